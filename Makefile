@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV := .venv
+
+.PHONY: up test lint pins
+
+up: $(VENV)/installed
+	@exec $(VENV)/bin/kindling up $(ARGS)
+
+test: $(VENV)/installed-dev
+	$(VENV)/bin/pytest $(ARGS)
+
+lint: $(VENV)/installed-dev
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+# Rewrites the pinned versions from the ranges in pyproject.toml. Needs uv.
+pins:
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements/run.txt
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --extra dev \
+		-c requirements/run.txt -o requirements/dev.txt
+
+$(VENV)/installed: requirements/run.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Kindling needs Python 3.11 or later. Name one with: make up PYTHON=python3.12")'
+	@echo "Installing Kindling's dependencies into $(VENV), which takes a minute the first time …"
+	@test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r requirements/run.txt -e .
+	@touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed requirements/dev.txt
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r requirements/dev.txt
+	@touch $@

@@ -1,0 +1,83 @@
+"""The table that makes `import pyspark` reach Kindling, without a package of that name on disk."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from os.path import abspath, dirname
+from types import ModuleType
+
+ROOT = dirname(dirname(abspath(__file__)))
+OWN_PACKAGES = ("engine", "graphx", "jobs", "mllib", "sparkui")
+
+# Each alias offers the `__all__` of the modules beside it, which are imported on first use.
+ALIASES: dict[str, tuple[str, ...]] = {
+    "findspark": ("engine.findspark",),
+    "py4j": (),
+    "py4j.protocol": ("engine.errors",),
+    "pyspark": (
+        "engine.accumulators",
+        "engine.broadcast",
+        "engine.conf",
+        "engine.context",
+        "engine.files",
+        "engine.local_properties",
+        "engine.rdd.rdd",
+        "engine.status",
+        "engine.storage.level",
+        "engine.taskcontext",
+        "engine.version",
+    ),
+    "pyspark.accumulators": ("engine.accumulators",),
+    "pyspark.broadcast": ("engine.broadcast",),
+    "pyspark.conf": ("engine.conf",),
+    "pyspark.context": ("engine.context", "engine.conf"),
+    "pyspark.errors": ("engine.errors",),
+    "pyspark.files": ("engine.files",),
+    "pyspark.mllib": (),
+    "pyspark.mllib.classification": ("mllib.classification", "mllib.regression"),
+    "pyspark.mllib.clustering": ("mllib.clustering",),
+    "pyspark.mllib.linalg": ("mllib.linalg",),
+    "pyspark.mllib.regression": ("mllib.regression",),
+    "pyspark.rdd": ("engine.rdd.rdd", "engine.rdd.hashing", "engine.rdd.partitioner"),
+    "pyspark.resultiterable": ("engine.rdd.resultiterable",),
+    "pyspark.sql": ("engine.sql.session",),
+    "pyspark.sql.session": ("engine.sql.session",),
+    "pyspark.statcounter": ("engine.rdd.statcounter",),
+    "pyspark.status": ("engine.status",),
+    "pyspark.storagelevel": ("engine.storage.level",),
+    "pyspark.taskcontext": ("engine.taskcontext",),
+    "pyspark.util": ("engine.local_properties",),
+    "pyspark.version": ("engine.version",),
+}
+
+
+class AliasImporter:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name in OWN_PACKAGES:  # ours come first, so that a script may be called mllib.py
+            return PathFinder.find_spec(name, [ROOT])
+        if name in ALIASES:
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        if name.partition(".")[0] in ALIASES:
+            raise ImportError(f"Kindling does not support {name}. docs/differences.md lists what it has.", name=name)
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sources = [importlib.import_module(source) for source in ALIASES[module.__name__]]
+        offered = {name: getattr(source, name) for source in sources for name in source.__all__}
+        vars(module).update(offered, __all__=list(offered))
+
+
+_IMPORTER = AliasImporter()
+
+
+def activate() -> None:
+    """Make `import pyspark` give Kindling in this process."""
+    if _IMPORTER in sys.meta_path:
+        return
+    if "pyspark" in sys.modules:
+        raise RuntimeError("Real PySpark is already imported. Call engine.activate() before `import pyspark`.")
+    sys.meta_path.insert(0, _IMPORTER)

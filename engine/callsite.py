@@ -1,0 +1,54 @@
+"""Telling users' code from ours: the line that made an RDD, and tracebacks without the engine's frames."""
+
+import os
+import sys
+import traceback
+from typing import NamedTuple
+
+from engine.aliases import ROOT
+
+_LIBRARY = tuple(os.path.join(ROOT, package, "") for package in ("engine", "graphx", "mllib"))
+_OURS = (*_LIBRARY, *(os.path.join(ROOT, part, "") for part in ("sparkui", "jobs/driver")), "<frozen ")
+
+
+class CallSite(NamedTuple):
+    operation: str
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.operation} at {os.path.basename(self.file)}:{self.line}"
+
+
+def call_site() -> CallSite:
+    """The user's line that is running, and the method of ours that it called."""
+    frame, operation = sys._getframe(1), "RDD"
+    while frame.f_back and frame.f_code.co_filename.startswith(_LIBRARY):
+        operation, frame = frame.f_code.co_name, frame.f_back
+    return CallSite(operation, frame.f_code.co_filename, frame.f_lineno)
+
+
+class UserTraceback(NamedTuple):
+    """An exception as plain data, to be shown in another process, which may have the source where this one has not."""
+
+    frames: list[tuple[str, int | None, str]]
+    message: str
+    cause: "UserTraceback | None"
+
+    @classmethod
+    def of(cls, error: BaseException, causes: int = 5) -> "UserTraceback":
+        everything = bool(os.environ.get("KINDLING_FULL_TRACEBACK"))
+        frames: list[tuple[str, int | None, str]] = [
+            (frame.f_code.co_filename, line, frame.f_code.co_name)
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if everything or not frame.f_code.co_filename.startswith(_OURS)
+        ]
+        cause = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+        message = "".join(traceback.format_exception_only(error)).rstrip().removeprefix("engine.errors.")
+        return cls(frames, message, cls.of(cause, causes - 1) if cause and causes else None)
+
+    def __str__(self) -> str:
+        stack = traceback.StackSummary.from_list([traceback.FrameSummary(*frame) for frame in self.frames])
+        heading = "Traceback (most recent call last):\n" if self.frames else ""
+        earlier = f"{self.cause}\n\nThat led to:\n\n" if self.cause else ""
+        return earlier + heading + "".join(stack.format()) + self.message

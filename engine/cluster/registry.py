@@ -1,0 +1,65 @@
+"""What each running application has been given: a Redis user, keys under one prefix, and a directory."""
+
+import json
+import os
+import shutil
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from engine import events
+from engine.storage.connection import as_user
+from engine.storage.store import StoreAccess, key_prefix
+
+_APPLICATIONS = "board:applications"
+# No scripts, which could stall Redis, and nothing that lists keys.
+_COMMANDS = (
+    "blmpop exec hdel hget hincrby hkeys hmget hset hsetnx info multi ping rpush select unlink zadd zrangebyscore zrem"
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    password: str
+    scratch: str
+    quota: int
+    cluster_quota: int
+    working_directory: str
+    shares_cluster: bool
+    is_submission: bool
+
+    def store_access(self, url: str) -> dict[str, Any]:
+        own_url = as_user(url, self.id, self.password)
+        return asdict(StoreAccess(self.id, own_url, self.scratch, self.quota, self.cluster_quota))
+
+    def runner_spec(self, url: str) -> dict[str, Any]:
+        own = {"HOME": self.working_directory, "TMPDIR": self.scratch} if self.is_submission else {}
+        return {"store": self.store_access(url), "directory": self.working_directory, "environment": own}
+
+
+def register(redis: Any, entry: Entry) -> None:
+    redis.hset(_APPLICATIONS, entry.id, json.dumps(asdict(entry)))
+    os.makedirs(os.path.join(entry.scratch, "files"))
+    rules = ["reset", "on", f">{entry.password}", f"~{key_prefix(entry.id)}*", *(f"+{name}" for name in _COMMANDS.split())]
+    redis.execute_command("ACL", "SETUSER", entry.id, *rules)
+
+
+def find(redis: Any, application: str) -> Entry | None:
+    described = redis.hget(_APPLICATIONS, application)
+    return Entry(**json.loads(described)) if described else None
+
+
+def release(redis: Any, application: str, error: str = "") -> None:
+    """Take everything back. The user goes first, which cuts off any task that is still writing."""
+    if not (entry := find(redis, application)):
+        return
+    redis.execute_command("ACL", "DELUSER", application)
+    cursor = None
+    while cursor != 0:
+        cursor, keys = redis.scan(cursor or 0, match=key_prefix(application) + "*", count=1000)
+        if keys:
+            redis.unlink(*keys)
+    shutil.rmtree(entry.scratch, ignore_errors=True)
+    redis.hdel(_APPLICATIONS, application)
+    if entry.shares_cluster:
+        events.publish(redis, [events.event("application_ended", error=error)], application)

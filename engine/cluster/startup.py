@@ -1,0 +1,109 @@
+"""Turning a SparkConf into a running application: its supervisor, its store and its scheduler."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from dataclasses import asdict
+from functools import partial
+from typing import NamedTuple
+
+from engine import settings
+from engine.cluster import link
+from engine.conf import EXECUTOR_ENV, SparkConf, boolean, launch_settings
+from engine.scheduler.dag import Policy
+from engine.scheduler.pools import Pool, read_allocations
+from engine.scheduler.runtime import Runtime
+from engine.scheduler.stage import POOL
+from engine.scheduler.ticket import Environment
+from engine.storage.store import Store, StoreAccess
+from engine.units import parse_duration, parse_size
+
+MAX_LOCAL_SLOTS = 64
+_SECRET = re.compile(r"secret|password|token|access[._]?key|credential|://[^/\s]*:[^/\s]*@", re.IGNORECASE)
+_PASSED_ON = ("AWS_", "FSSPEC_", "HADOOP_", "JAVA_HOME", "CLASSPATH", "TZ")  # what tasks need to reach the same files
+
+
+class Master(NamedTuple):
+    on_cluster: bool
+    parallelism: int | None  # None for as many as there are slots
+    max_failures: str | None
+
+    @classmethod
+    def of(cls, conf: SparkConf) -> Master:
+        """A program that was sent to the cluster runs there, whatever master its code names."""
+        name = conf.parsed("spark.master", str)
+        on_cluster = link.service_channel is not None or "cluster" in (name, launch_settings.get("spark.master"))
+        if local := re.fullmatch(r"local(?:\[\s*(\*|[1-9]\d*)\s*(?:,\s*([1-9]\d*)\s*)?\])?", name):
+            return cls(on_cluster, None if local[1] == "*" else int(local[1] or 1), local[2])
+        if on_cluster:
+            return cls(True, None, None)
+        raise ValueError(f"The master {name!r} is not supported. Use local, local[4], local[*] or cluster.")
+
+
+def start(conf: SparkConf) -> tuple[Runtime, int]:
+    """The application's runtime, and its default parallelism."""
+    master = Master.of(conf)
+    if master.max_failures:
+        conf.setIfMissing("spark.task.maxFailures", master.max_failures)
+    policy, pools = _policy(conf), {} if master.on_cluster else _local_pools(conf)
+    locality_wait = conf.parsed("spark.locality.wait", partial(parse_duration, default_unit="ms"))
+    task_memory = conf.parsed("spark.python.worker.memory", partial(parse_size, default_unit="m"))
+    show_progress, speculation = (conf.parsed(key, boolean) for key in ("spark.ui.showConsoleProgress", "spark.speculation"))
+    parallelism = conf.parsed("spark.default.parallelism", lambda text: settings.count(text) if text else None)
+    request = {
+        "name": conf.parsed("spark.app.name", str),
+        "conf": {key: "(hidden)" if _SECRET.search(f"{key} {value}") else value for key, value in conf.getAll()},
+        "cap": conf.parsed("spark.cores.max", lambda text: 0 if text == "0" else settings.count(text)),
+        "directory": os.getcwd(),
+        "pools": {name: asdict(pool) for name, pool in pools.items()},
+    }
+    local_slots = None if master.on_cluster else min(master.parallelism or settings.cores(), MAX_LOCAL_SLOTS)
+    supervisor = link.Link(link.service_channel) if link.service_channel else link.Link.to_sidecar(local_slots)
+    try:
+        granted = supervisor.open(**request)
+    except BaseException:
+        supervisor.close()
+        raise
+    supervisor.locality_wait = locality_wait
+    supervisor.pool_property = POOL if master.on_cluster or pools else None
+    if granted["runner_memory"]:  # a task may have several operators filling memory, and blocks besides
+        task_memory = min(task_memory, granted["runner_memory"] // 4)
+    environment = Environment(task_memory, policy.max_result_size, show_progress, _import_paths(), _variables(conf))
+    runtime = Runtime(supervisor, Store(StoreAccess(**granted["store"])), policy, environment, speculation)
+    return runtime, parallelism or master.parallelism or local_slots or max(2, granted["slots"])
+
+
+def _policy(conf: SparkConf) -> Policy:
+    return Policy(
+        max_failures=conf.parsed("spark.task.maxFailures", settings.count),
+        max_fetch_failures=conf.parsed("spark.stage.maxConsecutiveAttempts", settings.count),
+        max_result_size=conf.parsed("spark.driver.maxResultSize", parse_size),
+        speculation_quantile=conf.parsed("spark.speculation.quantile", float),
+        speculation_multiplier=conf.parsed("spark.speculation.multiplier", float),
+        speculation_minimum=conf.parsed("spark.speculation.minTaskRuntime", partial(parse_duration, default_unit="ms")),
+    )
+
+
+def _local_pools(conf: SparkConf) -> dict[str, Pool]:
+    """As in Spark, pools count only in FAIR mode. On a cluster the staff define them, and they always count."""
+    if conf.parsed("spark.scheduler.mode", lambda mode: Pool(mode=mode.upper())).mode == "FIFO":
+        return {}
+    pools = {"default": Pool()}
+    if path := conf.get("spark.scheduler.allocation.file"):
+        with open(path.removeprefix("file://"), "rb") as allocations:
+            pools |= read_allocations(allocations.read())
+    return pools
+
+
+def _import_paths() -> list[str]:
+    """The driver's own directories, such as its script's. Runners have an installation of their own."""
+    installation = tuple(os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))
+    return [path for path in map(os.path.abspath, sys.path) if not path.startswith(installation)]
+
+
+def _variables(conf: SparkConf) -> dict[str, str]:
+    passed_on = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)}
+    asked_for = {key.removeprefix(EXECUTOR_ENV): value for key, value in conf.getAll() if key.startswith(EXECUTOR_ENV)}
+    return passed_on | asked_for

@@ -1,0 +1,109 @@
+"""SparkConf, and the settings that Kindling acts on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, Self, TypeVar
+
+__all__ = ["SparkConf"]
+
+T = TypeVar("T")
+
+# What `kindling submit` was given, which every new SparkConf starts from.
+launch_settings: dict[str, str] = {}
+
+DEFAULTS: dict[str, str | None] = {
+    "spark.app.id": None,
+    "spark.app.name": "pyspark",
+    "spark.archives": "",
+    "spark.checkpoint.dir": None,
+    "spark.cores.max": "0",
+    "spark.default.parallelism": None,
+    "spark.driver.maxResultSize": "1g",
+    "spark.files": "",
+    "spark.hadoop.fs.s3a.access.key": None,
+    "spark.hadoop.fs.s3a.endpoint": None,
+    "spark.hadoop.fs.s3a.endpoint.region": None,
+    "spark.hadoop.fs.s3a.secret.key": None,
+    "spark.hadoop.fs.s3a.session.token": None,
+    "spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive": "false",
+    "spark.hadoop.textinputformat.record.delimiter": None,
+    "spark.hadoop.validateOutputSpecs": "true",
+    "spark.locality.wait": "50ms",
+    "spark.master": "local[*]",
+    "spark.python.worker.memory": "512m",
+    "spark.scheduler.allocation.file": None,
+    "spark.scheduler.mode": "FIFO",
+    "spark.speculation": "false",
+    "spark.speculation.minTaskRuntime": "100ms",
+    "spark.speculation.multiplier": "3",
+    "spark.speculation.quantile": "0.9",
+    "spark.stage.maxConsecutiveAttempts": "4",
+    "spark.submit.pyFiles": "",
+    "spark.task.maxFailures": "4",
+    "spark.ui.showConsoleProgress": "true",
+}
+EXECUTOR_ENV = "spark.executorEnv."
+
+
+def boolean(text: str) -> bool:
+    if text.strip().lower() not in ("true", "false"):
+        raise ValueError(f"{text!r} is neither true nor false")
+    return text.strip().lower() == "true"
+
+
+class SparkConf:
+    def __init__(self, loadDefaults: bool = True) -> None:
+        self._settings = dict(launch_settings) if loadDefaults else {}
+
+    def set(self, key: str, value: Any) -> Self:
+        self._settings[key] = str(value)
+        return self
+
+    def setIfMissing(self, key: str, value: Any) -> Self:
+        return self if self.contains(key) else self.set(key, value)
+
+    def setAll(self, pairs: Iterable[tuple[str, Any]]) -> Self:
+        for key, value in pairs:
+            self.set(key, value)
+        return self
+
+    def setMaster(self, value: str) -> Self:
+        return self.set("spark.master", value)
+
+    def setAppName(self, value: str) -> Self:
+        return self.set("spark.app.name", value)
+
+    def setSparkHome(self, value: str) -> Self:
+        return self.set("spark.home", value)
+
+    def setExecutorEnv(
+        self, key: str | None = None, value: str | None = None, pairs: Iterable[tuple[str, str]] | None = None
+    ) -> Self:
+        if (key is None) == (pairs is None):
+            raise ValueError("Give either one key and its value, or a list of pairs.")
+        return self.setAll((f"{EXECUTOR_ENV}{name}", text) for name, text in ([(key, value)] if pairs is None else pairs))
+
+    def get(self, key: str, defaultValue: str | None = None) -> str | None:
+        return self._settings.get(key, defaultValue)
+
+    def getAll(self) -> list[tuple[str, str]]:
+        return list(self._settings.items())
+
+    def contains(self, key: str) -> bool:
+        return key in self._settings
+
+    def toDebugString(self) -> str:
+        return "\n".join(f"{key}={value}" for key, value in sorted(self._settings.items()))
+
+    def unused(self) -> list[str]:
+        """Spark's settings that were given, but mean nothing here. A program's own keys are not among them."""
+        return sorted(
+            key for key in self._settings if key.startswith("spark.") and key not in DEFAULTS and not key.startswith(EXECUTOR_ENV)
+        )
+
+    def parsed(self, key: str, parse: Callable[[str], T]) -> T:
+        try:
+            return parse(self.get(key, DEFAULTS[key]) or "")
+        except ValueError as error:
+            raise ValueError(f"{key}: {error}") from None

@@ -1,0 +1,32 @@
+"""The stream of events from which history is recorded. docs/formats.md lists their fields."""
+
+import json
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from redis import Redis
+
+VERSION = 1
+STREAM = "events"
+STREAM_LIMIT = 500_000
+
+Event = dict[str, Any]
+
+# What a driver may say about its own application. Supervisors and the scheduler say the rest.
+DRIVER_EVENTS = frozenset(
+    ["job_started", "job_ended", "stage_planned", "stage_started", "stage_ended", "blocks_changed", "round_ended"]
+)
+
+
+def event(kind: str, **fields: Any) -> Event:
+    return {"type": kind, "time": time.time(), **fields}
+
+
+def encode(events: Iterable[Event], application: str | None) -> str:
+    """One stream entry. The application is named outside the events, so none of them can claim another's."""
+    return json.dumps({"version": VERSION, "application": application, "events": list(events)})
+
+
+def publish(redis: Redis, events: Iterable[Event], application: str | None = None) -> None:
+    redis.xadd(STREAM, {"json": encode(events, application)}, maxlen=STREAM_LIMIT)

@@ -1,0 +1,1 @@
+"""Running tasks. A slot (trusted) claims them and supervises; a runner (not trusted) runs users' code."""

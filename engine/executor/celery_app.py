@@ -1,0 +1,41 @@
+"""Celery's part: it starts and replaces the slots' processes, and its messages wake idle slots and start drivers.
+
+Messages only offer work. They are acknowledged early and never redelivered: leases do the recovering.
+"""
+
+from celery import Celery
+
+SERVE_TASK = "kindling.serve"
+
+
+def slot_queue(slot: str) -> str:
+    return f"slot.{slot}"
+
+
+def create(name: str, redis_url: str) -> Celery:
+    broker = redis_url.replace("unix://", "redis+socket://", 1)
+    app = Celery(name, broker=broker, set_as_current=False, fixups=[])
+    app.conf.update(
+        accept_content=["json"],
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        broker_transport_options={"global_keyprefix": "celery:", "priority_steps": [0]},
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_prefetch_multiplier=1,
+        worker_proc_alive_timeout=60,
+        worker_redirect_stdouts=False,
+    )
+    return app
+
+
+def work(app: Celery, name: str, queue: str, concurrency: int) -> None:
+    options = ["--without-mingle", "--without-gossip", "--without-heartbeat", "--loglevel=WARNING", "--pool=prefork"]
+    app.worker_main(["--quiet", "worker", f"--hostname={name}", f"--queues={queue}", f"-c{concurrency}", *options])
+
+
+def offer(app: Celery, slot: str) -> None:
+    """Tell an idle slot that tasks are waiting."""
+    app.send_task(SERVE_TASK, queue=slot_queue(slot))

@@ -1,0 +1,121 @@
+"""A supervisor's hold on one driver or runner."""
+
+import os
+import select
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from engine.channel import Channel, ChannelClosed, Message
+from engine.executor.forkserver import ForkServer
+from engine.executor.limits import Limits
+from engine.units import KB
+
+
+class Child:
+    def __init__(
+        self, server: ForkServer, entry: str, spec: dict[str, Any], limits: Limits, on_output: Callable[[bytes], None]
+    ) -> None:
+        self._limits, self._on_output = limits, on_output
+        self._printed = 0
+        self.pid: int | None = None
+        self.exit_code: int | None = None
+        ours, theirs = socket.socketpair()
+        self._status, their_status = socket.socketpair()
+        self._output, their_output = os.pipe()
+        server.fork(entry, [theirs.fileno(), their_output, their_status.fileno()])
+        theirs.close()
+        their_status.close()
+        os.close(their_output)
+        os.set_blocking(self._output, False)
+        ours.settimeout(30)  # for writing to a child that does not read
+        self._channel = Channel(ours)
+        self._poll = select.poll()
+        for source in (self._channel, self._status, self._output):
+            self._poll.register(source, select.POLLIN)
+        self._status_text = b""
+        self.send(spec)
+
+    def send(self, fields: dict[str, Any], payload: bytes = b"") -> None:
+        try:
+            self._channel.send(fields, payload)
+        except ChannelClosed:
+            self.signal(signal.SIGKILL)
+
+    def wait(self, seconds: float) -> Message | None:
+        """Its next message, if one comes in time. Whatever it printed before that has been passed on."""
+        if message := self._next_message():
+            return message
+        ready = {descriptor for descriptor, _ in self._poll.poll(max(0.0, seconds) * 1000)}
+        if self._output in ready:
+            self._read_output()
+        if self._channel.fileno() in ready:
+            try:
+                self._channel.read()
+            except ChannelClosed:
+                self._poll.unregister(self._channel)
+        if self._status.fileno() in ready:
+            self._read_status(may_exit=self._channel.fileno() not in ready)
+        return self._next_message()
+
+    def _next_message(self) -> Message | None:
+        try:
+            return self._channel.next_message()
+        except ChannelClosed:
+            self.signal(signal.SIGKILL)
+            self.exit_code = 1
+            return None
+
+    def _read_output(self) -> None:
+        with suppress(BlockingIOError):
+            if not (text := os.read(self._output, 64 * KB)):
+                with suppress(KeyError):
+                    self._poll.unregister(self._output)
+            allowed = text if self._limits.output is None else text[: max(0, self._limits.output - self._printed)]
+            self._printed += len(text)
+            if allowed:
+                self._on_output(allowed)
+            elif text:
+                self.signal(signal.SIGSTOP)  # until the next check of the limits ends it
+
+    def _read_status(self, may_exit: bool) -> None:
+        """The fork server says the child's id and then, one day, its exit code. Its last messages are read first."""
+        try:
+            news = self._status.recv(64)
+        except OSError:
+            news = b""
+        self._status_text += news
+        numbers = [int(line) for line in self._status_text.split()]
+        self.pid = numbers[0] if numbers else None
+        if not news and may_exit:
+            if len(numbers) < 2:  # the fork server has died
+                self.signal(signal.SIGKILL)
+            self.exit_code = numbers[1] if len(numbers) > 1 else -signal.SIGKILL
+            self._read_output()
+
+    def broken_limit(self) -> str | None:
+        return self._limits.broken_by(self.pid, self._printed) if self.pid else None
+
+    def signal(self, number: int) -> None:
+        if self.pid and self.exit_code is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, number)
+
+    def end(self) -> None:
+        """Letting go of the status socket has the fork server kill the child's process group."""
+        with suppress(OSError):
+            self._status.shutdown(socket.SHUT_WR)
+            self._status.settimeout(5)
+            while self._status.recv(64):
+                pass
+        self._status.close()
+        self._channel.close()
+        os.close(self._output)
+
+    def describe_exit(self) -> str:
+        assert self.exit_code is not None
+        if self.exit_code >= 0:
+            return f"exited with code {self.exit_code}"
+        return f"was ended by signal {-self.exit_code} ({signal.strsignal(-self.exit_code)})"

@@ -1,0 +1,147 @@
+"""The fork server: starts drivers and runners in milliseconds, by forking a process that has their imports done.
+
+It is a fresh interpreter that holds no secret, and never sees one: a child gets its orders through its own channel.
+It also ends each child's process group, when the child exits or its supervisor lets go of it.
+"""
+
+import gc
+import importlib
+import os
+import selectors
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+# One thread for each slot, one hash seed for all runners, and big arrays reused rather than mapped afresh.
+TUNING = {
+    "PYTHONHASHSEED": "0",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
+}
+HARMLESS_VARIABLES = ("PATH", "LANG", "LC_ALL", "TZ", "PYTHONPATH", "OPENBLAS_CORETYPE", "KINDLING_FULL_TRACEBACK")
+
+
+def harmless_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in HARMLESS_VARIABLES if name in os.environ}
+
+
+class ForkServer:
+    """The supervisors' handle. Processes forked from the one that made it may all use it."""
+
+    def __init__(self, preload: Sequence[str], environment: Mapping[str, str]) -> None:
+        self._preload, self._environment = preload, {**environment, **TUNING}
+        self._start()
+
+    def _start(self) -> None:
+        self._requests, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
+        with theirs:
+            command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), *self._preload]
+            self._process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, env=self._environment, pass_fds=[theirs.fileno()], process_group=0
+            )
+
+    def fork(self, entry: str, descriptors: Sequence[int]) -> None:
+        try:
+            socket.send_fds(self._requests, [entry.encode()], descriptors)
+        except OSError:  # it has died
+            self._process.poll()
+            self._start()
+            socket.send_fds(self._requests, [entry.encode()], descriptors)
+
+    def stop(self) -> None:
+        self._process.terminate()
+        self._process.wait()
+
+
+def _kill_group(pid: int) -> None:
+    for kill in (os.kill, os.killpg):  # the first is for a child that has not yet made its group
+        with suppress(ProcessLookupError, PermissionError):
+            kill(pid, signal.SIGKILL)
+
+
+class Server:
+    def __init__(self, requests: socket.socket) -> None:
+        self._requests = requests
+        self._children: dict[int, socket.socket] = {}  # each with the socket on which its supervisor hears of it
+        self._selector = selectors.PollSelector()
+        self._signalled, alarm = os.pipe()
+        os.set_blocking(alarm, False)
+        signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        for source in (requests, self._signalled, sys.stdin):
+            self._selector.register(source, selectors.EVENT_READ)
+
+    def serve(self) -> None:
+        while True:
+            for key, _ in self._selector.select():
+                if key.fileobj is sys.stdin:  # every supervisor has gone
+                    return
+                if key.fileobj is self._requests:
+                    self._fork()
+                elif key.fileobj == self._signalled:
+                    os.read(self._signalled, 4096)
+                    self._reap()
+                elif key.data in self._children:
+                    self._selector.unregister(key.fileobj)
+                    _kill_group(key.data)
+
+    def _fork(self) -> None:
+        entry, (channel, output, status_descriptor), _, _ = socket.recv_fds(self._requests, 1024, 3)
+        status = socket.socket(fileno=status_descriptor)
+        try:
+            pid = os.fork()
+        except OSError:  # the supervisor sees its child gone, and tries again
+            status.close()
+        else:
+            if pid == 0:
+                from engine.executor import child_main
+
+                child_main.become(entry.decode(), channel, output)
+            self._children[pid] = status
+            self._selector.register(status, selectors.EVENT_READ, pid)
+            with suppress(OSError):
+                status.sendall(b"%d\n" % pid)
+        os.close(channel)
+        os.close(output)
+
+    def _reap(self) -> None:
+        while self._children and (exited := os.waitpid(-1, os.WNOHANG))[0]:
+            pid, wait_status = exited
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(pid, signal.SIGKILL)
+            with self._children.pop(pid) as status, suppress(OSError):
+                with suppress(KeyError):
+                    self._selector.unregister(status)
+                status.sendall(b"%d\n" % os.waitstatus_to_exitcode(wait_status))
+
+    def end_children(self) -> None:
+        for pid in self._children:
+            _kill_group(pid)
+        for pid in self._children:
+            os.waitpid(pid, 0)
+
+
+def main() -> None:
+    server = Server(socket.socket(fileno=int(sys.argv[1])))
+    for module in ("engine.executor.child_main", *sys.argv[2:]):
+        importlib.import_module(module)
+    gc.freeze()  # so that children's collections leave these pages shared
+    try:
+        server.serve()
+    finally:
+        server.end_children()
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

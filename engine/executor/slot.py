@@ -1,0 +1,173 @@
+"""A slot: claims tasks from the board, one at a time, and supervises the runners that run them.
+
+It never unpickles anything, and no user's code can hold it up, so it can always beat, cancel and enforce limits.
+"""
+
+import logging
+import signal
+import threading
+import time
+from typing import Any
+
+from redis import RedisError
+
+from engine.channel import Message
+from engine.cluster import registry
+from engine.executor.child import Child
+from engine.executor.forkserver import ForkServer
+from engine.executor.runners import Runners
+from engine.scheduler.board import Board, Report, bell
+from engine.storage.connection import connect
+
+log = logging.getLogger(__name__)
+
+BUSY_BEAT = 0.1
+IDLE_BEAT = 0.5
+RUNNER_OUTCOMES = ("succeeded", "failed", "fetch_failed")
+METRICS = frozenset(
+    "blocks_computed blocks_read cpu_microseconds input_bytes output_bytes output_records result_bytes spill_bytes "
+    "shuffle_read_bytes shuffle_read_records shuffle_write_bytes shuffle_write_records".split()
+)
+TaskKey = tuple[str, int, int]
+
+
+def _key(task: dict[str, Any]) -> TaskKey:
+    return task["set"], task["partition"], task["attempt"]
+
+
+class Slot:
+    def __init__(self, name: str, url: str, server: ForkServer) -> None:
+        self.name = name
+        self._board = Board(connect(url))
+        self._runners = Runners(self._board.redis, url, server)
+        self._suspended: dict[TaskKey, Child] = {}
+        self._bell = self._board.redis.pubsub(ignore_subscribe_messages=True)
+        self._working = threading.Lock()
+        self._joined = False
+        self._next_beat = self._next_tidy = 0.0
+
+    def serve(self, linger: float) -> None:
+        """Run tasks until none has been left for `linger` seconds."""
+        with self._working:
+            try:
+                self._join()
+                self._serve(linger)
+            except RedisError as error:
+                self._start_over(error)
+
+    def stand_by(self) -> None:
+        """Keep the lease, for ever, while Celery has no work for this slot."""
+        while True:
+            if self._working.acquire(blocking=False):
+                try:
+                    self._join()
+                    self._beat()
+                except RedisError as error:
+                    self._start_over(error)
+                finally:
+                    self._working.release()
+            time.sleep(IDLE_BEAT)
+
+    def _join(self) -> None:
+        if not self._joined:
+            self._bell.subscribe(bell(self.name))
+            self._board.join(self.name)
+            self._joined = True
+
+    def _start_over(self, error: RedisError) -> None:
+        if self._joined:
+            log.warning("Slot %s lost Redis (%s), and will join again when it is back.", self.name, error)
+        self._joined = False
+        self._bell.reset()
+        self._runners.end(self._runners.applications)
+        while self._suspended:
+            self._suspended.popitem()[1].end()
+
+    def _serve(self, linger: float) -> None:
+        report, leave_at = None, time.monotonic() + linger
+        while True:
+            leaving = report is None and time.monotonic() >= leave_at
+            task, ticket, retry_after = self._board.claim(self.name, report, leaving)
+            if task:
+                report = self._run(task, ticket)
+                leave_at = time.monotonic() + linger
+            elif leaving:
+                return
+            else:
+                report = None
+                self._listen(min(IDLE_BEAT, leave_at - time.monotonic(), retry_after or IDLE_BEAT))
+
+    def _listen(self, seconds: float) -> None:
+        self._bell.get_message(timeout=max(0.001, seconds))
+        if time.monotonic() >= self._next_tidy:
+            self._beat()
+
+    def _run(self, task: dict[str, Any], ticket: bytes) -> Report:
+        if runner := self._suspended.pop(_key(task), None):
+            runner.signal(signal.SIGCONT)
+        elif runner := self._runners.take(task["app"]):
+            runner.send({name: task[name] for name in ("number", "stage", "partition", "attempt")}, ticket)
+        else:
+            return Report("killed")
+        try:
+            report = self._supervise(runner)
+        except RedisError:
+            runner.end()
+            raise
+        if report.outcome == "suspended":
+            runner.signal(signal.SIGSTOP)
+            self._suspended[_key(task)] = runner
+        elif report.outcome in RUNNER_OUTCOMES:
+            self._runners.give_back(task["app"], runner)
+        else:
+            runner.end()
+        return report
+
+    def _supervise(self, runner: Child) -> Report:
+        # A brief task is not held up by a beat that falls due, but a stream of them does not put it off for ever.
+        beat_at = max(self._next_beat, min(time.monotonic() + BUSY_BEAT, self._next_tidy + BUSY_BEAT))
+        while True:
+            if time.monotonic() >= beat_at:
+                orders, beat_at = self._beat(), time.monotonic() + BUSY_BEAT
+                if broken := runner.broken_limit():
+                    return _stopped("over_limit", f"The task {broken}")
+                if orders["kill"]:
+                    return Report("killed")
+                if orders.get("suspend"):
+                    return Report("suspended")
+            if message := runner.wait(beat_at - time.monotonic()):
+                return _finished(message)
+            if runner.exit_code is not None:
+                # SIGKILL comes from outside. Any other death is the task's own doing, and counts as a failure.
+                outcome = "lost" if runner.exit_code == -signal.SIGKILL else "crashed"
+                return _stopped(outcome, f"The task's process {runner.describe_exit()}.")
+
+    def _beat(self) -> dict[str, Any]:
+        orders = self._board.beat_slot(self.name, self._runners.applications)
+        self._next_beat = time.monotonic() + BUSY_BEAT
+        self._runners.end(orders["ended_apps"])
+        for key in self._suspended.keys() - set(map(_key, orders["suspended"])):
+            self._suspended.pop(key).end()
+        if time.monotonic() >= self._next_tidy:
+            self._next_tidy = time.monotonic() + IDLE_BEAT
+            self._runners.tidy()
+        for application in orders["orphans"]:
+            registry.release(self._board.redis, application, "its driver stopped answering")
+        return orders
+
+
+def _stopped(outcome: str, reason: str) -> Report:
+    return Report(outcome, reason.encode(), {"error": reason})
+
+
+def _finished(message: Message) -> Report:
+    """A runner may say anything, so only what has the expected shape is passed on."""
+    fields, payload = message
+    if fields.get("outcome") not in RUNNER_OUTCOMES or not isinstance(metrics := fields.get("metrics"), dict):
+        return _stopped("crashed", "The task's process sent a message that made no sense.")
+    details: dict[str, Any] = {
+        name: value for name, value in metrics.items() if name in METRICS and type(value) is int and 0 <= value < 1e14
+    }
+    if error := fields.get("error"):
+        details["error"] = str(error)[-4000:].encode(errors="replace").decode()
+    return Report(fields["outcome"], payload, details)

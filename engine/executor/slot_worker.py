@@ -1,0 +1,50 @@
+"""The Celery worker that is one slot: `python -m engine.executor.slot_worker NAME [MODULE_TO_PRELOAD …]`."""
+
+import sys
+import threading
+from contextlib import suppress
+
+from celery import signals
+from redis import RedisError
+
+from engine import settings
+from engine.executor import celery_app
+from engine.executor.forkserver import ForkServer, harmless_environment
+from engine.executor.slot import Slot
+from engine.scheduler.board import Board
+from engine.storage.connection import connect
+
+LINGER = 0.3  # an iterative job's next stage comes sooner than a Celery message could
+
+
+def main(name: str, *preload: str) -> None:
+    url = settings.redis_url()
+    server = ForkServer(["engine.executor.runner", *preload], harmless_environment())
+    app = celery_app.create("slot", url)
+    slot: Slot
+
+    @signals.worker_process_init.connect(weak=False)
+    def join(**_: object) -> None:
+        nonlocal slot
+        slot = Slot(name, url, server)
+        threading.Thread(target=slot.stand_by, daemon=True).start()
+
+    @signals.worker_shutting_down.connect(weak=False)
+    def drain(**_: object) -> None:
+        with suppress(RedisError):
+            Board(connect(url)).drain(name)
+
+    @app.task(name=celery_app.SERVE_TASK)
+    def serve() -> None:
+        slot.serve(LINGER)
+
+    try:
+        celery_app.work(app, f"slot@{name}", celery_app.slot_queue(name), concurrency=1)
+    finally:
+        server.stop()
+        with suppress(RedisError):
+            Board(connect(url)).leave(name)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Reading and writing files, on any filesystem that fsspec knows."""

@@ -1,0 +1,130 @@
+"""Transformations that bring equal keys together, by a shuffle unless the RDD is already partitioned that way."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from engine.rdd import combining, operators
+from engine.rdd.combining import Aggregator
+from engine.rdd.dependency import ShuffleDependency
+from engine.rdd.grouping import grouped_shards
+from engine.rdd.hashing import portable_hash
+from engine.rdd.partitioner import Partitioner
+from engine.rdd.resultiterable import ResultIterable
+from engine.rdd.shuffled import ShuffledRDD
+from engine.taskcontext import current_task
+
+if TYPE_CHECKING:
+    from engine.rdd.rdd import RDD
+
+Merge = Callable[[Any, Any], Any]
+PartitionFunc = Callable[[Any], int]
+
+
+def reducer_count(rdd: RDD, wanted: int | None, inherited: int | None = None) -> int:
+    if wanted is not None:
+        return wanted
+    if rdd.context.conf.contains("spark.default.parallelism"):
+        return rdd.context.defaultParallelism
+    return max(1, rdd.getNumPartitions() if inherited is None else inherited)
+
+
+def shuffle(rdd: RDD, partitioner: Partitioner, aggregator: Aggregator | None = None) -> RDD:
+    dependency = ShuffleDependency(rdd.sealed_node(), partitioner, aggregator)
+    rdd.context.runtime.cleaner.watch_shuffle(dependency)
+    return rdd.derive(ShuffledRDD(dependency))
+
+
+def partitionBy(rdd: RDD, numPartitions: int | None, partitionFunc: PartitionFunc = portable_hash) -> RDD:
+    """Move each pair to partition `partitionFunc(key) % numPartitions`."""
+    partitioner = Partitioner(reducer_count(rdd, numPartitions), partitionFunc)
+    return rdd if rdd.partitioner == partitioner else shuffle(rdd, partitioner)
+
+
+def _combine(rdd: RDD, aggregator: Aggregator, count: int | None, function: PartitionFunc) -> RDD:
+    partitioner = Partitioner(reducer_count(rdd, count), function)
+    if rdd.partitioner == partitioner:
+        return rdd.mapPartitions(partial(_combine_in_place, aggregator), True)
+    return shuffle(rdd, partitioner, aggregator)
+
+
+def _combine_in_place(aggregator: Aggregator, pairs: Iterable[Any]) -> Iterator[Any]:
+    task = current_task()
+    combiners = chain.from_iterable(combining.combine_values(pairs, aggregator, task))
+    return combining.merge_combiners(combiners, aggregator, task)
+
+
+def combineByKey(
+    rdd: RDD,
+    createCombiner: Callable[[Any], Any],
+    mergeValue: Merge,
+    mergeCombiners: Merge,
+    numPartitions: int | None = None,
+    partitionFunc: PartitionFunc = portable_hash,
+) -> RDD:
+    """Fold each key's values into a combiner within each partition, then shuffle the combiners and merge them."""
+    return _combine(rdd, Aggregator(createCombiner, mergeValue, mergeCombiners), numPartitions, partitionFunc)
+
+
+def reduceByKey(
+    rdd: RDD, func: Merge, numPartitions: int | None = None, partitionFunc: PartitionFunc = portable_hash
+) -> RDD:
+    """Merge each key's values with `func`, which must be associative and commutative."""
+    return _combine(rdd, Aggregator(None, func, func), numPartitions, partitionFunc)
+
+
+def aggregateByKey(
+    rdd: RDD,
+    zeroValue: Any,
+    seqFunc: Merge,
+    combFunc: Merge,
+    numPartitions: int | None = None,
+    partitionFunc: PartitionFunc = portable_hash,
+) -> RDD:
+    """Fold each key's values into its own copy of `zeroValue` with `seqFunc`, and merge those with `combFunc`."""
+    return rdd.combineByKey(partial(_from_zero, seqFunc, zeroValue), seqFunc, combFunc, numPartitions, partitionFunc)
+
+
+def _from_zero(merge: Merge, zero: Any, value: Any) -> Any:
+    return merge(copy.deepcopy(zero), value)
+
+
+def foldByKey(
+    rdd: RDD,
+    zeroValue: Any,
+    func: Merge,
+    numPartitions: int | None = None,
+    partitionFunc: PartitionFunc = portable_hash,
+) -> RDD:
+    """As `aggregateByKey`, with one function for both steps."""
+    return rdd.aggregateByKey(zeroValue, func, func, numPartitions, partitionFunc)
+
+
+def groupByKey(rdd: RDD, numPartitions: int | None = None, partitionFunc: PartitionFunc = portable_hash) -> RDD:
+    """Pair each key with all its values. Every value is shuffled, so prefer `reduceByKey` for a total."""
+    return rdd.partitionBy(numPartitions, partitionFunc).mapPartitions(_groups, True)
+
+
+def _groups(pairs: Iterable[Any]) -> Iterator[Any]:
+    shards = grouped_shards([pairs])
+    return chain.from_iterable(zip(groups, map(ResultIterable, groups.values())) for (groups,) in shards)
+
+
+def groupBy(
+    rdd: RDD, f: Callable[[Any], Any], numPartitions: int | None = None, partitionFunc: PartitionFunc = portable_hash
+) -> RDD:
+    """Group the records by `f(record)`."""
+    return rdd.keyBy(f).groupByKey(numPartitions, partitionFunc)
+
+
+def distinct(rdd: RDD, numPartitions: int | None = None) -> RDD:
+    """Each record once."""
+    return rdd.mapPartitions(partial(operators.paired_with, None)).reduceByKey(_first, numPartitions).keys()
+
+
+def _first(kept: Any, _: Any) -> Any:
+    return kept

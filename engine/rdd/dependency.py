@@ -1,0 +1,61 @@
+"""How an RDD depends on a parent. Narrow dependencies are pipelined within a stage; a shuffle ends one."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from engine.callsite import call_site
+from engine.closures import Snapshot
+
+if TYPE_CHECKING:
+    from engine.rdd.combining import Aggregator
+    from engine.rdd.lineage import LineageNode
+    from engine.rdd.partitioner import Partitioner
+
+_shuffle_ids = itertools.count()
+
+
+class Dependency:
+    def __init__(self, parent: LineageNode) -> None:
+        self.parent = parent
+
+
+class NarrowDependency(Dependency):
+    """Each partition of the child reads a few known partitions of the parent."""
+
+    def parent_partitions(self, partition: int) -> Sequence[int]:
+        raise NotImplementedError
+
+
+class OneToOneDependency(NarrowDependency):
+    def parent_partitions(self, partition: int) -> Sequence[int]:
+        return (partition,)
+
+
+class MappedDependency(NarrowDependency):
+    """The child says, once it has counted its partitions, which of the parent's each of them reads."""
+
+    mapping: Callable[[int], Sequence[int]]
+
+    def parent_partitions(self, partition: int) -> Sequence[int]:
+        return self.mapping(partition)
+
+
+class ShuffleDependency(Dependency):
+    """Each partition of the child reads some of every partition of the parent: a wide dependency."""
+
+    def __init__(self, parent: LineageNode, partitioner: Partitioner, aggregator: Aggregator | None = None) -> None:
+        super().__init__(parent)
+        self.id = next(_shuffle_ids)
+        self.call_site = call_site()
+        self.partitioner, self.aggregator = partitioner, aggregator
+        self._functions = Snapshot((partitioner, aggregator))
+
+    # The parent belongs to an earlier stage, so it stays on the driver.
+    def __getstate__(self) -> tuple[int, Snapshot]:
+        return self.id, self._functions
+
+    def __setstate__(self, state: tuple[int, Any]) -> None:
+        self.id, (self.partitioner, self.aggregator) = state

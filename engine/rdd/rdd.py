@@ -1,0 +1,118 @@
+"""The RDD that programs see: a thin face on a node of the lineage, with its methods in the modules beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from engine.rdd import actions, by_key, persistence, transformations
+
+if TYPE_CHECKING:
+    from engine.context import SparkContext
+    from engine.rdd.lineage import LineageNode
+    from engine.rdd.partitioner import Partitioner
+
+__all__ = ["RDD"]
+
+
+class RDD:
+    """A collection split into partitions. Transformations only describe it; an action computes it."""
+
+    driver_only = True
+    __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
+
+    def __init__(self, context: SparkContext, node: LineageNode) -> None:
+        self.context = self.ctx = context
+        self.node = node
+        self._sealed: LineageNode | None = None
+
+    def derive(self, node: LineageNode) -> RDD:
+        return RDD(self.context, node)
+
+    def sealed_node(self) -> LineageNode:
+        """What anything but a map builds on: see `MapPartitionsRDD.sealed`."""
+        self._sealed = self._sealed or self.node.sealed()
+        return self._sealed
+
+    def run(self, function: Callable[[Iterator[Any]], Any]) -> list[Any]:
+        """Run a job, which gives `function(records)` for each partition."""
+        return self.context.run(self.node, function)
+
+    @property
+    def partitioner(self) -> Partitioner | None:
+        return self.node.partitioner
+
+    @property
+    def is_cached(self) -> bool:
+        return self.node.persistence is not None
+
+    def id(self) -> int:
+        return self.node.id
+
+    def name(self) -> str | None:
+        return self.node.name
+
+    def setName(self, name: str) -> RDD:
+        self.node.name = (self._sealed or self.node).name = name
+        return self
+
+    def getNumPartitions(self) -> int:
+        return self.node.num_partitions
+
+    def __repr__(self) -> str:
+        return f"{self.node.name or ''} {type(self.node).__name__}[{self.node.id}] at {self.node.call_site}".lstrip()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "an RDD can be used only on the driver, not inside another RDD's function. "
+            "Join the two, or collect this one first and broadcast the result."
+        )
+
+    filter = transformations.filter
+    flatMap = transformations.flatMap
+    flatMapValues = transformations.flatMapValues
+    glom = transformations.glom
+    keyBy = transformations.keyBy
+    keys = transformations.keys
+    map = transformations.map
+    mapPartitions = transformations.mapPartitions
+    mapPartitionsWithIndex = mapPartitionsWithSplit = transformations.mapPartitionsWithIndex
+    mapValues = transformations.mapValues
+    values = transformations.values
+
+    aggregateByKey = by_key.aggregateByKey
+    combineByKey = by_key.combineByKey
+    distinct = by_key.distinct
+    foldByKey = by_key.foldByKey
+    groupBy = by_key.groupBy
+    groupByKey = by_key.groupByKey
+    partitionBy = by_key.partitionBy
+    reduceByKey = by_key.reduceByKey
+
+    aggregate = actions.aggregate
+    collect = actions.collect
+    collectAsMap = actions.collectAsMap
+    count = actions.count
+    countByKey = actions.countByKey
+    countByValue = actions.countByValue
+    first = actions.first
+    fold = actions.fold
+    foreach = actions.foreach
+    foreachPartition = actions.foreachPartition
+    isEmpty = actions.isEmpty
+    lookup = actions.lookup
+    max = actions.max
+    min = actions.min
+    reduce = actions.reduce
+    reduceByKeyLocally = actions.reduceByKeyLocally
+    sum = actions.sum
+    take = actions.take
+    takeOrdered = actions.takeOrdered
+    toLocalIterator = actions.toLocalIterator
+    top = actions.top
+
+    cache = persistence.cache
+    getStorageLevel = persistence.getStorageLevel
+    persist = persistence.persist
+    unpersist = persistence.unpersist

@@ -1,0 +1,1 @@
+"""Two schedulers: the driver's cuts a job into stages (dag.py), and the cluster's hands out slots (board.py)."""

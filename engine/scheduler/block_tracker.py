@@ -1,0 +1,50 @@
+"""What the driver believes is cached, and where. Tasks correct it, since a block can go at any time."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from engine.rdd.lineage import LineageNode
+from engine.scheduler.messages import Updates
+from engine.storage.blocks import BlockChange, BlockId
+
+
+class BlockTracker:
+    def __init__(self) -> None:
+        self._sizes: dict[int, dict[int, tuple[int, int]]] = defaultdict(dict)
+        self._holders: dict[int, dict[int, str]] = defaultdict(dict)
+        self._accumulated: dict[int, set[int]] = defaultdict(set)
+
+    def update(self, changes: Iterable[BlockChange], slot: str) -> list[BlockChange]:
+        """Take in what a task saw, and return the part of it that is news."""
+        news = []
+        for change in changes:
+            (rdd, partition), sizes = change.block, (change.memory, change.disk)
+            if self._sizes[rdd].get(partition, (0, 0)) != sizes:
+                news.append(change)
+            if any(sizes):
+                self._sizes[rdd][partition] = sizes
+            else:
+                self._sizes[rdd].pop(partition, None)
+                self._holders[rdd].pop(partition, None)
+            if change.used_here:
+                self._holders[rdd][partition] = slot
+        return news
+
+    def uncounted(self, block_updates: dict[BlockId, Updates]) -> Iterable[Updates]:
+        """What computing these blocks added to accumulators, unless an earlier computation has been counted."""
+        for (rdd, partition), updates in block_updates.items():
+            if partition not in self._accumulated[rdd]:
+                self._accumulated[rdd].add(partition)
+                yield updates
+
+    def holder(self, block: BlockId) -> str | None:
+        return self._holders.get(block.rdd, {}).get(block.partition)
+
+    def has_all(self, node: LineageNode) -> bool:
+        return node.persistence is not None and len(self._sizes.get(node.id, ())) == node.num_partitions
+
+    def forget(self, rdd_id: int, counts_too: bool) -> list[BlockId]:
+        self._holders.pop(rdd_id, None)
+        if counts_too:
+            self._accumulated.pop(rdd_id, None)
+        return [BlockId(rdd_id, partition) for partition in self._sizes.pop(rdd_id, ())]

@@ -1,0 +1,45 @@
+"""Frees blocks, shuffles and broadcasts once the program can no longer reach them."""
+
+from __future__ import annotations
+
+import weakref
+from collections import deque
+from collections.abc import Iterator
+
+from engine.rdd.dependency import ShuffleDependency
+from engine.rdd.lineage import LineageNode
+from engine.scheduler.messages import RDDReleased, ShuffleReleased
+from engine.storage.shuffle import shuffle_group
+
+Garbage = str | RDDReleased | ShuffleReleased  # text names a group in the store
+
+
+class Cleaner:
+    def __init__(self) -> None:
+        # A finaliser may run in any thread, holding any lock, so it only leaves a note for the scheduler's thread.
+        self._garbage: deque[Garbage] = deque()
+        self.persisted: weakref.WeakValueDictionary[int, LineageNode] = weakref.WeakValueDictionary()
+        self.broadcasts: weakref.WeakValueDictionary[int, object] = weakref.WeakValueDictionary()
+
+    def discard(self, *garbage: Garbage) -> None:
+        self._garbage.extend(garbage)
+
+    def watch(self, owner: object, *garbage: Garbage) -> None:
+        weakref.finalize(owner, self.discard, *garbage).atexit = False
+
+    def watch_shuffle(self, dependency: ShuffleDependency) -> None:
+        self.watch(dependency, ShuffleReleased(dependency.id), shuffle_group(dependency.id))
+
+    def watch_blocks(self, node: LineageNode) -> None:
+        if node.id not in self.persisted:
+            self.persisted[node.id] = node
+            self.watch(node, RDDReleased(node.id))
+
+    def in_use(self) -> tuple[list[int], list[int]]:
+        """The RDDs and the broadcasts that runners may keep their copies of."""
+        rdds, broadcasts = ([ref.key for ref in live.valuerefs()] for live in (self.persisted, self.broadcasts))  # type: ignore[attr-defined]
+        return rdds, broadcasts
+
+    def collect(self) -> Iterator[Garbage]:
+        while self._garbage:
+            yield self._garbage.popleft()

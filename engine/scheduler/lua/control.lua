@@ -1,0 +1,61 @@
+-- Everything that happens rarely: applications and slots coming and going, cancellation, and changes to pools.
+
+local actions = {}
+
+function actions.open_app()
+  apps[request.app] = {expires = now + request.lease, cap = request.cap}
+  state.unrecorded = request.unrecorded or nil
+end
+
+local function abandon(is_abandoned)
+  for _, slot in pairs(slots) do
+    each_held_task(slot, function(task)
+      if is_abandoned(task) then task.killed = true end
+    end)
+  end
+end
+
+function actions.close_app()
+  for name, slot in pairs(slots) do -- history hears now, since nothing is said of an application that has ended
+    each_held_task(slot, function(task)
+      if task.app == request.app then end_task(name, task, 'killed', '') end
+    end)
+  end
+  drop_app(request.app)
+end
+
+-- Slots learn of it at their next beat. With a partition, only that task's running attempts are stopped.
+function actions.cancel()
+  local set_id = request.app .. ':' .. request.number
+  abandon(function(task) return task.set == set_id and (request.partition or task.partition) == task.partition end)
+  if sets[set_id] and not request.partition then drop_set(set_id) end
+end
+
+function actions.join()
+  if slots[request.slot] then drop_slot(request.slot, 'its slot was restarted') end
+  renew_slot()
+end
+
+function actions.leave()
+  if slots[request.slot] then drop_slot(request.slot, 'its slot was stopped') end
+end
+
+function actions.drain()
+  if slots[request.slot] then slots[request.slot].draining = true end
+end
+
+function actions.configure_pools()
+  redis.call('DEL', 'board:pools')
+  for name, configured in pairs(request.pools) do
+    redis.call('HSET', 'board:pools', name, cjson.encode(configured))
+    if pools[name] then
+      pools[name].weight, pools[name].min_share, pools[name].mode = configured.weight, configured.min_share, configured.mode
+    end
+  end
+end
+
+function actions.look() return cjson.encode(state) end
+
+local reply = actions[request.action]()
+save()
+return reply

@@ -1,0 +1,59 @@
+"""Pools: how the slots are shared out."""
+
+from dataclasses import dataclass
+
+from engine.units import MB, format_size
+
+MAX_DOCUMENT = 1 * MB
+MODES = ("FIFO", "FAIR")
+MAX_WEIGHT = MAX_MIN_SHARE = 100_000
+
+
+@dataclass(frozen=True)
+class Pool:
+    weight: int = 1
+    min_share: int = 0
+    mode: str = "FIFO"
+
+    def __post_init__(self) -> None:
+        if self.mode not in MODES:
+            raise ValueError(f"schedulingMode must be FIFO or FAIR, not {self.mode!r}")
+        if not 1 <= self.weight <= MAX_WEIGHT:
+            raise ValueError(f"weight must be from 1 to {MAX_WEIGHT:,}, not {self.weight}")
+        if not 0 <= self.min_share <= MAX_MIN_SHARE:
+            raise ValueError(f"minShare must be from 0 to {MAX_MIN_SHARE:,}, not {self.min_share}")
+
+
+def read_allocations(document: bytes) -> dict[str, Pool]:
+    """The pools in Spark's `fairscheduler.xml`."""
+    from xml.etree import ElementTree
+
+    if len(document) > MAX_DOCUMENT:
+        raise ValueError(f"The file is larger than {format_size(MAX_DOCUMENT)}.")
+    try:
+        root = ElementTree.fromstring(document.lstrip())
+    except (ElementTree.ParseError, LookupError) as error:
+        raise ValueError(f"The file is not well-formed XML: {error}.") from None
+    if root.tag != "allocations":
+        raise ValueError(f"The file should start with <allocations>, not <{root.tag}>.")
+    pools: dict[str, Pool] = {}
+    for element in root:
+        if element.tag != "pool" or not (name := element.get("name", "").strip()):
+            raise ValueError('<allocations> should hold only elements of the form <pool name="…">.')
+        given = {part.tag.lower(): (part.text or "").strip() for part in element}
+        try:
+            if name in pools:
+                raise ValueError("it is defined twice")
+            if unknown := given.keys() - {"weight", "minshare", "schedulingmode"}:
+                raise ValueError(f"<{min(unknown)}> is not one of weight, minShare and schedulingMode")
+            weight, min_share = _whole(given.get("weight") or "1"), _whole(given.get("minshare") or "0")
+            pools[name] = Pool(weight, min_share, (given.get("schedulingmode") or "FIFO").upper())
+        except ValueError as error:
+            raise ValueError(f"Pool {name!r}: {error}.") from None
+    return pools
+
+
+def _whole(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError(f"{text!r} is not a whole number")
+    return int(text)

@@ -1,0 +1,101 @@
+"""What the operator sets, through environment variables. docs/configuration.md describes each."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from engine.errors import SetupError
+from engine.units import MB, parse_duration, parse_size
+
+T = TypeVar("T")
+
+
+def setting(name: str, parse: Callable[[str], T], default: str) -> T:
+    try:
+        return parse(os.environ.get(name) or default)
+    except ValueError as error:
+        raise SetupError(f"{name}: {error}") from None
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def home() -> Path:
+    """The database and the secrets. Workers never read it."""
+    if chosen := os.environ.get("KINDLING_HOME"):
+        return Path(chosen).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_data_path("kindling")
+
+
+def data_directory() -> Path:
+    """Datasets, scripts, results and spill: the one directory that every machine mounts."""
+    chosen = os.environ.get("KINDLING_DATA")
+    return Path(chosen).expanduser().resolve() if chosen else home() / "data"
+
+
+def redis_url_file() -> Path:
+    """Where `kindling up` leaves the address of its private Redis."""
+    return home() / "redis-url"
+
+
+def redis_url() -> str:
+    if url := os.environ.get("KINDLING_REDIS_URL"):
+        return url
+    try:
+        return redis_url_file().read_text()
+    except FileNotFoundError:
+        raise SetupError(
+            f"No cluster is running in {home()}. Start one with `kindling up`, or set KINDLING_REDIS_URL."
+        ) from None
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def store_memory() -> int:
+    """How much of Redis all applications together may fill before they spill."""
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return setting("KINDLING_STORE_MEMORY", parse_size, str(max(256 * MB, physical // 4)))
+
+
+def application_store_memory() -> int:
+    return setting("KINDLING_APP_STORE_MEMORY", parse_size, str(store_memory() // 2))
+
+
+def runner_memory() -> int:
+    return setting("KINDLING_RUNNER_MEMORY", parse_size, "2g")
+
+
+def driver_memory() -> int:
+    return setting("KINDLING_DRIVER_MEMORY", parse_size, "2g")
+
+
+def process_limit() -> int:
+    return setting("KINDLING_PROCESS_LIMIT", count, "32")
+
+
+def log_limit() -> int:
+    return setting("KINDLING_LOG_LIMIT", parse_size, "10m")
+
+
+def time_limit() -> float:
+    return setting("KINDLING_TIME_LIMIT", parse_duration, "1h")
+
+
+def slot_lease() -> float:
+    return setting("KINDLING_SLOT_LEASE", parse_duration, "3s")
+
+
+def time_slice() -> float:
+    return setting("KINDLING_TIME_SLICE", parse_duration, "1s")
+
+
+def driver_places() -> int:
+    return setting("KINDLING_DRIVERS", count, "12")
