@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
-import cloudpickle
+from engine import pickling
 
-_pickling = threading.local()
+_in_progress = threading.local()
 
 
 def keep_alive(captured: object) -> None:
     """Called by a broadcast as it is pickled: its data must outlive every closure that names it."""
-    if (held := getattr(_pickling, "held", None)) is not None:
+    if (held := getattr(_in_progress, "held", None)) is not None:
         held.append(captured)
 
 
@@ -25,13 +25,13 @@ class Snapshot:
 
     def __init__(self, value: Any) -> None:
         self._held: list[object] = []
-        _pickling.held = self._held
+        _in_progress.held = self._held
         try:
-            self.data: bytes = cloudpickle.dumps(value)
+            self.data: bytes = pickling.dumps(value)
         except Exception as error:
             raise pickle.PicklingError(_explain(value, error)) from None
         finally:
-            _pickling.held = None
+            _in_progress.held = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         keep_alive(self)
@@ -69,7 +69,7 @@ def _explain(value: Any, error: Exception) -> str:
 
 def _fails(value: Any) -> bool:
     try:
-        cloudpickle.dumps(value)
+        pickling.dumps(value)
     except Exception:
         return True
     return False

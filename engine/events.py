@@ -5,8 +5,6 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from redis import Redis
-
 VERSION = 1
 STREAM = "events"
 STREAM_LIMIT = 500_000
@@ -28,5 +26,5 @@ def encode(events: Iterable[Event], application: str | None) -> str:
     return json.dumps({"version": VERSION, "application": application, "events": list(events)})
 
 
-def publish(redis: Redis, events: Iterable[Event], application: str | None = None) -> None:
+def publish(redis: Any, events: Iterable[Event], application: str | None = None) -> None:
     redis.xadd(STREAM, {"json": encode(events, application)}, maxlen=STREAM_LIMIT)

@@ -39,6 +39,10 @@ def data_directory() -> Path:
     return Path(chosen).expanduser().resolve() if chosen else home() / "data"
 
 
+def scratch_directory() -> Path:
+    return data_directory() / "scratch"
+
+
 def redis_url_file() -> Path:
     """Where `kindling up` leaves the address of its private Redis."""
     return home() / "redis-url"

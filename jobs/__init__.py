@@ -1,0 +1,1 @@
+"""The service: accounts, datasets, submissions, their history, and the REST API."""

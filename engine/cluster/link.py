@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.channel import Channel, ChannelClosed
 from engine.errors import SparkException
+from engine.executor.forkserver import TUNING
 
 if TYPE_CHECKING:
     from engine.events import Event
@@ -35,6 +37,7 @@ class Link:
             arguments = [str(theirs.fileno()), str(local_slots or "cluster")]
             sidecar = subprocess.Popen(
                 [sys.executable, "-P", "-m", "engine.cluster.sidecar", *arguments],
+                env=os.environ | TUNING,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],

@@ -6,7 +6,7 @@ import shutil
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from engine import events
+from engine import events, settings
 from engine.storage.connection import as_user
 from engine.storage.store import StoreAccess, key_prefix
 
@@ -60,6 +60,19 @@ def release(redis: Any, application: str, error: str = "") -> None:
         if keys:
             redis.unlink(*keys)
     shutil.rmtree(entry.scratch, ignore_errors=True)
-    redis.hdel(_APPLICATIONS, application)
     if entry.shares_cluster:
         events.publish(redis, [events.event("application_ended", error=error)], application)
+    redis.hdel(_APPLICATIONS, application)
+
+
+def running(redis: Any) -> set[str]:
+    return {application.decode() for application in redis.hkeys(_APPLICATIONS)}
+
+
+def remove_leftovers(redis: Any) -> None:
+    """Delete the directories of applications that Redis forgot by restarting."""
+    directories = list(settings.scratch_directory().glob("app-*"))
+    known = running(redis)  # second, since an application is registered before it has a directory
+    for directory in directories:
+        if directory.name not in known:
+            shutil.rmtree(directory, ignore_errors=True)

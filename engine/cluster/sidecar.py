@@ -30,17 +30,16 @@ def _warn(text: str) -> None:
 class LocalCluster:
     def __init__(self, slots: int, channel: Channel, cleanup: ExitStack) -> None:
         self._channel = channel
-        self._server = ForkServer(["engine.executor.runner"], os.environ)
-        cleanup.callback(self._server.stop)
         redis = PrivateRedis()
         cleanup.callback(redis.remove)
         self.scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kindling-", ignore_cleanup_errors=True)))
         process = subprocess.Popen(redis.command, stdout=subprocess.DEVNULL)
         cleanup.callback(process.wait)
         cleanup.callback(process.kill)
-        import engine.cluster.supervisor  # only now, so that Redis and the fork server start meanwhile
-        import engine.executor.slot  # noqa: F401
+        import engine.executor.slot  # noqa: F401 - only now, so that Redis starts meanwhile
 
+        self._server = ForkServer(["engine.executor.runner"], os.environ, copy_this_process=True)
+        cleanup.callback(self._server.stop)
         redis.wait_until_ready(process)
         self.url = redis.url
         self._slots: dict[str, int] = {}
@@ -85,7 +84,7 @@ def supervise(channel: Channel, master: str, cleanup: ExitStack) -> None:
     else:
         from engine.executor import celery_app
 
-        url, terms = settings.redis_url(), Terms(settings.data_directory() / "scratch", "operator", warn=_warn)
+        url, terms = settings.redis_url(), Terms(settings.scratch_directory(), "operator", warn=_warn)
         app = celery_app.create("operator", url)
         offer = lambda slot: celery_app.offer(app, slot)  # noqa: E731
     supervisor = Supervisor(url, terms, offer)

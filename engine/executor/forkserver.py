@@ -1,6 +1,6 @@
 """The fork server: starts drivers and runners in milliseconds, by forking a process that has their imports done.
 
-It is a fresh interpreter that holds no secret, and never sees one: a child gets its orders through its own channel.
+On a cluster it is a fresh interpreter that holds no secret, and never sees one: a child gets its orders through its own channel.
 It also ends each child's process group, when the child exits or its supervisor lets go of it.
 """
 
@@ -14,6 +14,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import NoReturn
 
 # One thread for each slot, one hash seed for all runners, and big arrays reused rather than mapped afresh.
 TUNING = {
@@ -37,29 +38,35 @@ def harmless_environment() -> dict[str, str]:
 class ForkServer:
     """The supervisors' handle. Processes forked from the one that made it may all use it."""
 
-    def __init__(self, preload: Sequence[str], environment: Mapping[str, str]) -> None:
+    def __init__(self, preload: Sequence[str], environment: Mapping[str, str], copy_this_process: bool = False) -> None:
+        """A copy starts sooner than a fresh interpreter, but suits only `local[k]`, which has nothing to hide."""
         self._preload, self._environment = preload, {**environment, **TUNING}
-        self._start()
+        self._start(copy_this_process)
 
-    def _start(self) -> None:
-        self._requests, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
-        with theirs:
-            command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), *self._preload]
-            self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, env=self._environment, pass_fds=[theirs.fileno()], process_group=0
-            )
+    def _start(self, copy_this_process: bool = False) -> None:
+        self._requests, requests = socket.socketpair(type=socket.SOCK_DGRAM)
+        self._lifeline, lifeline = socket.socketpair()
+        with requests, lifeline:
+            descriptors = [requests.fileno(), lifeline.fileno()]
+            if not copy_this_process:
+                command = [sys.executable, "-P", "-m", __name__, *map(str, descriptors), *self._preload]
+                self._process = subprocess.Popen(command, env=self._environment, pass_fds=descriptors, process_group=0)
+            elif os.fork() == 0:
+                self._lifeline.close()
+                _serve(requests, lifeline, self._preload)
 
     def fork(self, entry: str, descriptors: Sequence[int]) -> None:
         try:
             socket.send_fds(self._requests, [entry.encode()], descriptors)
         except OSError:  # it has died
-            self._process.poll()
             self._start()
             socket.send_fds(self._requests, [entry.encode()], descriptors)
 
     def stop(self) -> None:
-        self._process.terminate()
-        self._process.wait()
+        """Return once it has ended its children, and gone."""
+        with suppress(OSError):
+            self._lifeline.shutdown(socket.SHUT_WR)
+            self._lifeline.recv(1)
 
 
 def _kill_group(pid: int) -> None:
@@ -69,8 +76,8 @@ def _kill_group(pid: int) -> None:
 
 
 class Server:
-    def __init__(self, requests: socket.socket) -> None:
-        self._requests = requests
+    def __init__(self, requests: socket.socket, lifeline: socket.socket) -> None:
+        self._requests, self._lifeline = requests, lifeline
         self._children: dict[int, socket.socket] = {}  # each with the socket on which its supervisor hears of it
         self._selector = selectors.PollSelector()
         self._signalled, alarm = os.pipe()
@@ -78,13 +85,13 @@ class Server:
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        for source in (requests, self._signalled, sys.stdin):
+        for source in (requests, self._signalled, lifeline):
             self._selector.register(source, selectors.EVENT_READ)
 
     def serve(self) -> None:
         while True:
             for key, _ in self._selector.select():
-                if key.fileobj is sys.stdin:  # every supervisor has gone
+                if key.fileobj is self._lifeline:  # every supervisor has gone
                     return
                 if key.fileobj is self._requests:
                     self._fork()
@@ -131,9 +138,9 @@ class Server:
             os.waitpid(pid, 0)
 
 
-def main() -> None:
-    server = Server(socket.socket(fileno=int(sys.argv[1])))
-    for module in ("engine.executor.child_main", *sys.argv[2:]):
+def _serve(requests: socket.socket, lifeline: socket.socket, preload: Sequence[str]) -> NoReturn:
+    server = Server(requests, lifeline)
+    for module in ("engine.executor.child_main", *preload):
         importlib.import_module(module)
     gc.freeze()  # so that children's collections leave these pages shared
     try:
@@ -144,4 +151,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    _serve(socket.socket(fileno=int(sys.argv[1])), socket.socket(fileno=int(sys.argv[2])), sys.argv[3:])

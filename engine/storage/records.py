@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-import cloudpickle
-
+from engine import pickling
 from engine.units import KB
 
 BATCH_BYTES = 256 * KB
@@ -19,7 +18,7 @@ class NotSerializable(pickle.PicklingError):
 
 def dumps(value: Any) -> bytes:
     try:
-        return cloudpickle.dumps(value)
+        return pickling.dumps(value)
     except MemoryError:
         raise
     except Exception as error:

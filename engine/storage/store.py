@@ -11,9 +11,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from redis.exceptions import OutOfMemoryError
-
-from engine.storage.connection import connect
 from engine.units import KB, MB
 
 CHUNK = 1 * MB  # Redis moves values of this size fastest
@@ -74,6 +71,8 @@ def new_token() -> str:
 
 class Store:
     def __init__(self, access: StoreAccess) -> None:
+        from engine.storage.connection import connect  # slow, so a driver imports it while its sidecar starts
+
         self.access = access
         self.redis: Any = connect(access.url, timeout=None)  # no timeout, since a runner may be suspended mid-read
         self._prefix = key_prefix(access.application)
@@ -155,24 +154,20 @@ class Store:
 
     def put(self, group: str, account: str, chunks: dict[str, memoryview]) -> bool:
         """Write to Redis unless that would pass the application's quota or the cluster's."""
-        size = sum(map(len, chunks.values()))
-        if not self._reserve(group, account, size):
-            return False
-        try:
-            self.redis.hset(self.key(group), mapping=chunks)
-        except OutOfMemoryError:
-            return False
-        return True
+        from redis import OutOfMemoryError
+
+        with suppress(OutOfMemoryError):
+            if self._reserve(group, account, sum(map(len, chunks.values()))):
+                self.redis.hset(self.key(group), mapping=chunks)
+                return True
+        return False
 
     def _reserve(self, group: str, account: str, size: int) -> bool:
         pipe = self.redis.pipeline(transaction=False)
         pipe.hincrby(self._usage, account, size).hincrby(self._usage, group, size)
         if size >= INLINE:
-            pipe.execute_command("INFO", "memory", NEVER_DECODE=True)
-        try:
-            used, _, *memory = pipe.execute()
-        except OutOfMemoryError:
-            return False
+            pipe.info("memory")
+        used, _, *memory = pipe.execute()
         cluster_used = memory[0]["used_memory"] if memory else 0
         if used <= self.quota(account) and cluster_used + size <= self.access.cluster_quota:
             return True

@@ -1,0 +1,147 @@
+"""A graph's edges as sparse matrix blocks that stay on the executors.
+
+Vertices are numbered from 0, those with most out-edges first, so that the values read most often sit together in
+the processor's cache. Block `b` of `n` holds the edges into vertices `b, b + n, b + 2n, …`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
+
+from engine.io.tables.parsing import Columns
+from engine.rdd.persistence import persist_decoded
+
+if TYPE_CHECKING:
+    from engine.broadcast import Broadcast
+    from engine.rdd.rdd import RDD
+
+_WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})$"
+
+
+class EdgeChunk(NamedTuple):
+    """One partition's edges, between vertices numbered for that partition alone."""
+
+    names: pa.Array
+    sources: np.ndarray
+    targets: np.ndarray
+    comments: int
+
+
+@dataclass(frozen=True)
+class Adjacency:
+    ids: pa.Array  # whole numbers if every name is one, and otherwise text
+    out_degrees: np.ndarray
+    blocks: RDD
+    repeated_edges: int
+    comments: int
+
+    @property
+    def vertex_count(self) -> int:
+        return len(self.ids)
+
+    @property
+    def edge_count(self) -> int:
+        return int(self.out_degrees.sum())
+
+    @property
+    def senders(self) -> int:
+        """The vertices from this number on have no out-edge."""
+        return int(np.count_nonzero(self.out_degrees))
+
+    def send(self, values: np.ndarray) -> np.ndarray:
+        """Send each sender's value along all its out-edges, and give the sum that reaches each vertex. One job."""
+        shared = self.blocks.context.broadcast(values)
+        parts = self.blocks.run(partial(_multiply, shared))
+        shared.destroy()
+        received = np.empty(self.vertex_count)
+        for index, part in enumerate(parts):
+            received[index :: len(parts)] = part
+        return received
+
+
+def _multiply(values: Broadcast, blocks: Iterable[csr_array]) -> np.ndarray:
+    (block,) = blocks
+    return block @ values.value
+
+
+def build(columns: RDD, count_repeats: bool = True) -> Adjacency:
+    """From an RDD of `Columns` that hold sources and targets. The driver sees the vertices, but never an edge."""
+    chunks = persist_decoded(columns.mapPartitions(_number_locally))
+    names, degrees, comments = zip(*chunks.run(_vertices))
+    ids, renumberings, senders = _number_globally(names, degrees)
+    count = min(len(names), len(ids))
+    routed = chunks.mapPartitionsWithIndex(partial(_route, chunks.context.broadcast(renumberings), count))
+    blocks = routed.partitionBy(count).mapPartitionsWithIndex(partial(_as_block, len(ids), senders, count, count_repeats))
+    persist_decoded(blocks).setName("edge blocks")
+    out_degrees, distinct = np.zeros(len(ids)), 0
+    for part, stored in blocks.run(_out_degrees):
+        out_degrees[:senders] += part
+        distinct += stored
+    chunks.unpersist()
+    return Adjacency(ids, out_degrees, blocks, sum(int(part.sum()) for part in degrees) - distinct, sum(comments))
+
+
+def _number_locally(stretches: Iterable[Columns]) -> list[EdgeChunk]:
+    parsed = list(stretches)
+    ends = pa.chunked_array([stretch.texts[end] for end in (0, 1) for stretch in parsed], pa.string())
+    encoded = ends.dictionary_encode().combine_chunks()
+    sources, targets = np.split(encoded.indices.to_numpy(), 2)
+    return [EdgeChunk(encoded.dictionary, sources, targets, sum(stretch.comments for stretch in parsed))]
+
+
+def _vertices(chunks: Iterable[EdgeChunk]) -> tuple[pa.Array, np.ndarray, int]:
+    (chunk,) = chunks
+    names = chunk.names
+    if pc.all(pc.match_substring_regex(names, _WHOLE_NUMBER), min_count=0).as_py():
+        names = names.cast(pa.int64())
+    return names, np.bincount(chunk.sources, minlength=len(names)), chunk.comments
+
+
+def _number_globally(names: Iterable[pa.Array], degrees: Iterable[np.ndarray]) -> tuple[pa.Array, list[np.ndarray], int]:
+    """The ids in their final order, each partition's new numbers for its own, and how many have out-edges."""
+    parts = list(names)
+    if any(part.type == pa.string() for part in parts):
+        parts = [part.cast(pa.string()) for part in parts]
+    encoded = pa.concat_arrays(parts).dictionary_encode()
+    numbers = encoded.indices.to_numpy()
+    out_degrees = np.bincount(numbers, np.concatenate(list(degrees)))
+    order = np.argsort(-out_degrees, kind="stable")
+    place = np.empty(len(order), np.int32)
+    place[order] = np.arange(len(order))
+    renumberings = np.split(place[numbers], np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+    return encoded.dictionary.take(order), renumberings, int(np.count_nonzero(out_degrees))
+
+
+def _route(
+    renumberings: Broadcast, count: int, partition: int, chunks: Iterable[EdgeChunk]
+) -> Iterator[tuple[int, tuple[np.ndarray, np.ndarray]]]:
+    (chunk,) = chunks
+    numbers = renumberings.value[partition]
+    rows, blocks = np.divmod(numbers, count)
+    destinations = blocks.astype(np.min_scalar_type(count))[chunk.targets]
+    order = np.argsort(destinations, kind="stable")
+    for block, edges in enumerate(np.split(order, np.cumsum(np.bincount(destinations, minlength=count))[:-1])):
+        yield block, (rows[chunk.targets[edges]], numbers[chunk.sources[edges]])
+
+
+def _as_block(
+    vertices: int, senders: int, count: int, count_repeats: bool, index: int, pairs: Iterable[tuple[int, tuple]]
+) -> list[csr_array]:
+    rows, columns = map(np.concatenate, zip(*(edges for _, edges in pairs)))
+    block = csr_array((np.ones(len(rows)), (rows, columns)), shape=(len(range(index, vertices, count)), senders))
+    if not count_repeats:
+        block.data[:] = 1
+    return [block]
+
+
+def _out_degrees(blocks: Iterable[csr_array]) -> tuple[np.ndarray, int]:
+    (block,) = blocks
+    return block.sum(axis=0), block.nnz

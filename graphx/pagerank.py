@@ -1,0 +1,44 @@
+"""PageRank. The edges stay where they are; each round is one job, in which only the ranks move."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphx.adjacency import Adjacency
+
+
+def random_surfer(graph: Adjacency, damping: float) -> Iterator[tuple[np.ndarray, float]]:
+    """Each round's ranks, which sum to 1, and how far they moved in all.
+
+        rank(v) = (1 - d) / n  +  d · Σ rank(u) / out(u), over u → v  +  d · (rank of the dead ends) / n
+
+    The ranks are then within `change · d / (1 - d)` of their limit.
+    """
+    count, senders = graph.vertex_count, graph.senders
+    share_per_edge = damping / graph.out_degrees[:senders]
+    ranks = np.full(count, 1 / count)
+    while True:
+        jump = (1 - damping + damping * ranks[senders:].sum()) / count
+        previous, ranks = ranks, graph.send(ranks[:senders] * share_per_edge)
+        ranks += jump
+        yield ranks, float(np.abs(ranks - previous).sum())
+
+
+def for_rounds(graph: Adjacency, rounds: int, reset: float) -> np.ndarray:
+    """GraphX's `staticPageRank`: ranks start at 1, dead ends lose theirs, and the total is restored at the end."""
+    senders = graph.senders
+    ranks = np.ones(graph.vertex_count)
+    for _ in range(rounds):
+        ranks = reset + (1 - reset) * graph.send(ranks[:senders] / graph.out_degrees[:senders])
+    return ranks * (graph.vertex_count / ranks.sum())
+
+
+def until_settled(graph: Adjacency, tolerance: float, reset: float) -> np.ndarray:
+    """GraphX's `pageRank`: a vertex passes on its latest change, for as long as that is above the tolerance."""
+    senders = graph.senders
+    ranks = change = np.full(graph.vertex_count, reset)
+    while (active := change[:senders] > tolerance).any():
+        previous = ranks
+        ranks = ranks + (1 - reset) * graph.send(active * change[:senders] / graph.out_degrees[:senders])
+        change = ranks - previous
+    return ranks * (graph.vertex_count / ranks.sum())

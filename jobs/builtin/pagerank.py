@@ -1,0 +1,49 @@
+"""The built-in application `pagerank`."""
+
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from engine.context import SparkContext
+from engine.events import event
+from graphx import edge_list
+from graphx.pagerank import random_surfer
+from jobs.builtin.result import HEADER_CHOICES, Result, Stopwatch, comment_notes, round_limit_notes
+
+
+def run(
+    sc: SparkContext, path: str, damping: float, tolerance: float, max_rounds: int, repeated_edges: str, header: str
+) -> Result:
+    watch = Stopwatch()
+    sc.setJobDescription("Load the edges")
+    graph, layout = edge_list.load(sc, path, HEADER_CHOICES[header], count_repeats=repeated_edges == "count")
+    watch.lap("load")
+    print(f"Loaded {graph.edge_count:,} edges between {graph.vertex_count:,} vertices.")
+
+    changes: list[float] = []
+    sc.setJobDescription("Round 1")
+    for ranks, change in islice(random_surfer(graph, damping), max_rounds):  # noqa: B007
+        changes.append(change)
+        print(f"Round {len(changes)}: the ranks moved by {change:.3g}.")
+        sc.runtime.record(event("round_ended", round=len(changes), values={"change": change}))
+        sc.setJobDescription(f"Round {len(changes) + 1}")
+        if change < tolerance:
+            break
+    watch.lap("fit")
+
+    converged = changes[-1] < tolerance
+    notes = layout.notes() + comment_notes(graph.comments) + round_limit_notes(converged, len(changes))
+    if unused := [column for column in range(layout.width) if layout.filled[column] and column not in layout.edge_columns()]:
+        notes.append(f"Not used: {layout.names(unused)}. Every edge has the same weight.")
+    if graph.repeated_edges:
+        treatment = "counted again" if repeated_edges == "count" else "ignored"
+        notes.append(f"Repeats of an earlier edge: {graph.repeated_edges:,}, each {treatment}.")
+    # Rounded, so that equal ranks are listed by name whatever order their sums were made in.
+    table = pa.table({"vertex": graph.ids, "rank": ranks, "order": -np.round(ranks, 14)}).sort_by(
+        [("order", "ascending"), ("vertex", "ascending")]
+    )
+    rows = list(zip(table["vertex"].to_pylist(), table["rank"].to_numpy().tolist()))
+    facts = {"vertices": graph.vertex_count, "edges": graph.edge_count, "rounds": len(changes), "converged": converged}
+    details = {"changes": changes, "ranks": [{"vertex": vertex, "rank": rank} for vertex, rank in rows]}
+    return Result(facts, details, ["vertex", "rank"], rows, watch.seconds, notes, bar_column=1)

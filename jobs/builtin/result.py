@@ -1,0 +1,62 @@
+"""What a built-in application hands back, and the three files that it becomes. docs/formats.md describes them."""
+
+import csv
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+FORMAT = 1
+PREVIEW_ROWS, PREVIEW_COLUMNS = 20, 12
+HEADER_CHOICES = {"detect": None, "yes": True, "no": False}
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+        self._last = time.perf_counter()
+
+    def lap(self, name: str) -> None:
+        before, self._last = self._last, time.perf_counter()
+        self.seconds[name] = self._last - before
+
+
+@dataclass
+class Result:
+    facts: dict[str, Any]  # a few numbers, for the page and for result.json
+    details: dict[str, Any]  # the rest of result.json
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    seconds: dict[str, float]
+    notes: list[str] = field(default_factory=list)
+    bar_column: int | None = None  # the page draws this column's values as bars
+
+    def write(self, directory: Path) -> None:
+        shared = {"format": FORMAT, "notes": self.notes, "seconds": self.seconds}
+        preview = {
+            "facts": self.facts,
+            "header": self.header[:PREVIEW_COLUMNS],
+            "rows": [row[:PREVIEW_COLUMNS] for row in self.rows[:PREVIEW_ROWS]],
+            "row_count": len(self.rows),
+            "column_count": len(self.header),
+            "bar_column": self.bar_column,
+        }
+        (directory / "preview.json").write_text(json.dumps(shared | preview))
+        (directory / "result.json").write_text(json.dumps(shared | self.facts | self.details))
+        with open(directory / "result.csv", "w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(map(_as_text, row) for row in [self.header, *self.rows])
+
+
+def _as_text(value: Any) -> Any:
+    """A spreadsheet runs a cell that starts like a formula, unless a quote comes first."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+
+
+def comment_notes(count: int) -> list[str]:
+    return [f"Comment lines (starting with #) among the data: {count:,}, skipped."] if count else []
+
+
+def round_limit_notes(converged: bool, rounds: int) -> list[str]:
+    return [] if converged else [f"It had not converged when it stopped, after round {rounds}."]

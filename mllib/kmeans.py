@@ -1,0 +1,128 @@
+"""k-means by Lloyd's algorithm. Each round sends the centres out, and gets each cluster's sum and size back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mllib.blocks import Block, Points
+
+
+class Centres(NamedTuple):
+    """Scores that order the centres as the distances from a point do, at the cost of one matrix product.
+
+    ‖x - c‖² = ‖x - m‖² + score. Measuring from the data's mean `m` keeps far-off data, such as timestamps, precise.
+    """
+
+    positions: np.ndarray
+    origin: np.ndarray
+
+    def scorer(self) -> Callable[[np.ndarray], np.ndarray]:
+        offsets = self.positions - self.origin
+        weights, constants = -2 * offsets, np.einsum("ij,ij->i", offsets, offsets + 2 * self.origin)[:, None]
+
+        def scores(points: np.ndarray) -> np.ndarray:
+            table = weights @ points
+            table += constants
+            return table
+
+        return scores
+
+    def nearest(self, block: Block) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Chunks of points, with each point's nearest centre and its squared distance from that."""
+        scores = self.scorer()
+        for chunk in block.chunks(len(self.positions)):
+            points = block.features[:, chunk]
+            labels = scores(points).argmin(axis=0)
+            gaps = points - self.positions.T[:, labels]
+            yield points, labels, np.einsum("ij,ij->j", gaps, gaps)
+
+
+class Assignment(NamedTuple):
+    sums: np.ndarray
+    sizes: np.ndarray
+    cost: float  # the sum of squared distances to the nearest centre
+
+
+class Round(NamedTuple):
+    centres: np.ndarray
+    cost_before: float
+    largest_move: float
+
+
+def assign(points: Points, centres: np.ndarray) -> Assignment:
+    sums, sizes, scores = points.total(partial(_cluster_sums, Centres(centres, points.summary.mean)))
+    return Assignment(sums, sizes, max(0.0, float(scores + points.summary.scatter.sum())))
+
+
+def _cluster_sums(centres: Centres, blocks: Iterable[Block]) -> tuple[np.ndarray, np.ndarray, float]:
+    count, score = len(centres.positions), centres.scorer()
+    sums, sizes, total = np.zeros_like(centres.positions), np.zeros(count), 0.0
+    for block in blocks:
+        for chunk in block.chunks(count):
+            points = block.features[:, chunk]
+            table = score(points)
+            best = table.min(axis=0)
+            members = np.equal(table, best, out=table, casting="unsafe")  # 1 where the point is nearest that centre
+            if (added := members.sum(axis=1)).sum() > len(best):  # a tie goes to the first centre
+                members *= members.cumsum(axis=0) == 1
+                added = members.sum(axis=1)
+            sums += members @ points.T
+            sizes += added
+            total += best.sum()
+    return sums, sizes, total
+
+
+def rounds(points: Points, start: np.ndarray, refill_empty: bool = True) -> Iterator[Round]:
+    """An empty cluster takes the point that is furthest from its own centre or, as in Spark, stays where it is."""
+    centres = start
+    while True:
+        sums, sizes, cost = assign(points, centres)
+        empty = np.flatnonzero(sizes == 0)
+        if refill_empty and len(empty):
+            for cluster, (distance, former, point) in zip(empty, _furthest(points, centres, len(empty))):
+                if distance > 0 and sizes[former] > 1:
+                    sums[former], sizes[former] = sums[former] - point, sizes[former] - 1
+                    sums[cluster], sizes[cluster] = point, 1
+        previous, centres = centres, np.where(sizes[:, None] > 0, sums / np.maximum(sizes, 1)[:, None], centres)
+        yield Round(centres, cost, float(np.linalg.norm(centres - previous, axis=1).max()))
+
+
+Candidate = tuple[float, int, np.ndarray]  # its priority, its nearest centre, and the point
+
+
+def _furthest(points: Points, centres: np.ndarray, count: int) -> list[Candidate]:
+    return highest(points, centres, count, _by_distance)
+
+
+def _by_distance(partition: int) -> Callable[[np.ndarray], np.ndarray]:
+    return np.asarray
+
+
+def highest(
+    points: Points, centres: np.ndarray, count: int, priority: Callable[[int], Callable[[np.ndarray], np.ndarray]]
+) -> list[Candidate]:
+    """The points of highest priority, which `priority(partition)` works out from their squared distances."""
+    search = partial(_highest_here, Centres(centres, points.summary.mean), count, priority)
+    return _best(points.blocks.mapPartitionsWithIndex(search).collect(), count)
+
+
+def _highest_here(
+    centres: Centres, count: int, priority: Callable[[int], Callable], partition: int, blocks: Iterable[Block]
+) -> list[Candidate]:
+    best: list[Candidate] = []
+    priority_of = priority(partition)
+    for block in blocks:
+        for points, labels, distances in centres.nearest(block):
+            priorities = priority_of(distances)
+            better = np.flatnonzero(priorities > best[-1][0]) if len(best) == count else np.arange(len(labels))
+            better = better[np.argsort(-priorities[better], kind="stable")[:count]]
+            best = _best(best + [(priorities[i], labels[i], points[:, i].copy()) for i in better], count)
+    return best
+
+
+def _best(candidates: list[Candidate], count: int) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: -candidate[0])[:count]
