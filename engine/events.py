@@ -28,3 +28,8 @@ def encode(events: Iterable[Event], application: str | None) -> str:
 
 def publish(redis: Any, events: Iterable[Event], application: str | None = None) -> None:
     redis.xadd(STREAM, {"json": encode(events, application)}, maxlen=STREAM_LIMIT)
+
+
+def storable(text: str) -> str:
+    """Users' text without what a database refuses: NUL, and halves of surrogate pairs."""
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from engine.aliases import OWN_PACKAGES, ROOT, activate
 from engine.callsite import UserTraceback
+from engine.errors import SetupError
 
 
 class Ending(NamedTuple):
@@ -26,6 +27,16 @@ def refuse_our_names(file_names: Iterable[str]) -> None:
     for name in file_names:
         if name.removesuffix(".py") in OWN_PACKAGES:
             raise _name_taken(name.removesuffix(".py"))
+
+
+def use_helpers(py_files: str) -> None:
+    """Make `--py-files` importable at once, since a script imports them before it makes its context."""
+    for path in map(os.path.abspath, filter(None, py_files.split(","))):
+        try:
+            refuse_our_names([os.path.basename(path)])
+        except ImportError as error:
+            raise SetupError(str(error)) from None
+        sys.path.insert(0, os.path.dirname(path) if path.endswith(".py") else path)
 
 
 def _guard_helpers(script: str) -> None:

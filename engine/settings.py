@@ -103,3 +103,10 @@ def time_slice() -> float:
 
 def driver_places() -> int:
     return setting("KINDLING_DRIVERS", count, "12")
+
+
+def check() -> None:
+    """Report a mistyped setting at the start, not when some job first needs it."""
+    sizes = (application_store_memory, runner_memory, driver_memory, log_limit)
+    for read in (*sizes, process_limit, time_limit, slot_lease, time_slice, driver_places):
+        read()

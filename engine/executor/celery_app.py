@@ -3,7 +3,10 @@
 Messages only offer work. They are acknowledged early and never redelivered: leases do the recovering.
 """
 
+import warnings
+
 from celery import Celery
+from celery.exceptions import SecurityWarning
 
 SERVE_TASK = "kindling.serve"
 
@@ -32,6 +35,7 @@ def create(name: str, redis_url: str) -> Celery:
 
 
 def work(app: Celery, name: str, queue: str, concurrency: int) -> None:
+    warnings.filterwarnings("ignore", category=SecurityWarning)  # about root, at length, from every slot
     options = ["--without-mingle", "--without-gossip", "--without-heartbeat", "--loglevel=WARNING", "--pool=prefork"]
     app.worker_main(["--quiet", "worker", f"--hostname={name}", f"--queues={queue}", f"-c{concurrency}", *options])
 

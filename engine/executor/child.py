@@ -16,7 +16,7 @@ from engine.units import KB
 
 class Child:
     def __init__(
-        self, server: ForkServer, entry: str, spec: dict[str, Any], limits: Limits, on_output: Callable[[bytes], None]
+        self, server: ForkServer, entry: str, spec: dict[str, Any], limits: Limits, on_output: Callable[[bytes], object]
     ) -> None:
         self._limits, self._on_output = limits, on_output
         self._printed = 0

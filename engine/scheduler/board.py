@@ -78,9 +78,9 @@ class Board:
     def join(self, slot: str) -> None:
         self._run("control", action="join", slot=slot, **self._slot)
 
-    def drain(self, slot: str) -> None:
-        """Let a slot finish what it holds, and give it nothing more."""
-        self._run("control", action="drain", slot=slot)
+    def drain(self, slot: str) -> bool:
+        """Let a slot finish what it holds, and give it nothing more. True once it holds nothing."""
+        return bool(self._run("control", action="drain", slot=slot))
 
     def leave(self, slot: str) -> None:
         self._run("control", action="leave", slot=slot)

@@ -59,6 +59,7 @@ def stage_planned(stage: Stage, job: Job, parents: list[int]) -> Event:
         "job": job.id,
         "tasks": len(stage.partitions),
         "parents": parents,
+        "shared": len(stage.jobs) > 1,
         "rdds": [_rdd(node) for node in stage.pipeline[-RDDS_SHOWN:]],
         **_place(stage.call_site),
     }

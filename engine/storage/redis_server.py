@@ -75,7 +75,7 @@ class PrivateRedis:
             "requirepass": password,
             "dir": self.directory,
             "save": '""',
-            "loglevel": "warning",
+            "logfile": "/dev/null",  # its advice is about saving to disk, which this one never does
             # Eviction would drop queues and leases, so applications keep to a quota well under this limit.
             "maxmemory": 2 * settings.store_memory() + 512 * MB,
             "maxmemory-policy": "noeviction",

@@ -41,7 +41,9 @@ function actions.leave()
 end
 
 function actions.drain()
-  if slots[request.slot] then slots[request.slot].draining = true end
+  local slot = slots[request.slot]
+  if slot then slot.draining = true end
+  return not slot or (not slot.task and #slot.suspended == 0)
 end
 
 function actions.configure_pools()

@@ -1,0 +1,1 @@
+"""Speed against peers, side by side. `python -m benchmarks --help` lists the rows; docs/benchmarks.md has the method."""

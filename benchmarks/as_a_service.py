@@ -1,0 +1,57 @@
+"""The rows that have no peer: how the service feels, and what it takes up."""
+
+import statistics
+import subprocess
+import time
+
+import networkx
+import psutil
+
+from benchmarks import inputs
+from benchmarks.bench import HERE, Bench, require, row
+from benchmarks.service import KINDLING, wait_for
+from engine.units import MB
+
+
+def small_graph() -> tuple[bytes, dict[int, float]]:
+    path = inputs.find("edges_small.txt")
+    graph = networkx.read_edgelist(path, create_using=networkx.DiGraph, nodetype=int)
+    return path.read_bytes(), networkx.pagerank(graph, tol=1e-14, max_iter=1000)
+
+
+def require_ranks(result: dict, expected: dict[int, float]) -> None:
+    ranks = {item["vertex"]: item["rank"] for item in result["ranks"]}
+    require(ranks.keys() == expected.keys() and all(abs(ranks[v] - expected[v]) < 1e-6 for v in ranks), "the ranks")
+
+
+@row
+def submit_to_result(bench: Bench) -> None:
+    (edges, expected), samples = small_graph(), []
+    with bench.cluster() as service:
+        client = service.client("bench")
+        dataset = client.upload("edges.txt", edges)
+        for _ in range(3 * len(bench.runs)):
+            wait_for(lambda: all(slot["mode"] == "idle" for slot in service.board.look()["slots"].values()))
+            start = time.perf_counter()
+            client.wait(submission := client.submit(app="pagerank", dataset=dataset))
+            samples.append(time.perf_counter() - start)
+            require_ranks(client.result(submission), expected)
+    bench.report_limit("submit_to_result", statistics.median(samples), "s", 1.5)
+
+
+def _proportional_memory(pid: int) -> float:
+    root = psutil.Process(pid)
+    return sum(process.memory_full_info().pss for process in [root, *root.children(recursive=True)]) / MB
+
+
+@row
+def idle_memory(bench: Bench) -> None:
+    with bench.cluster() as service:
+        client = service.client("bench")  # after a job, so that everything has been loaded
+        client.result(client.submit(app="pagerank", dataset=client.upload("edges.txt", small_graph()[0])))
+        wait_for(lambda: not service.runners(1) and not service.runners(2))
+        bench.report_limit("idle_memory", _proportional_memory(service.process.pid), "MB", 600, "(kindling up)")
+    command = [*KINDLING, "submit", "--master", "local[2]", str(HERE / "one_count.py"), "wait"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as local:
+        require(local.stdout and local.stdout.readline() == b"100\n", "the count")
+        bench.report_limit("idle_memory", _proportional_memory(local.pid), "MB", 200, "(local[2])")

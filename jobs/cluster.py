@@ -1,0 +1,34 @@
+"""The service's connection to the cluster."""
+
+from contextlib import suppress
+from functools import cache
+
+from redis import RedisError
+
+from engine import settings
+from engine.errors import SetupError
+from engine.scheduler.board import Board
+from engine.storage.connection import connect
+from jobs.driver.protocol import DISPATCHER_BELL, alive_key
+
+UNREACHABLE = (RedisError, SetupError)
+
+
+@cache
+def board() -> Board:
+    return Board(connect(settings.redis_url(), timeout=10))
+
+
+def ring_dispatcher() -> None:
+    """Only to save it the wait: it looks at the database every second anyway."""
+    with suppress(*UNREACHABLE):
+        board().redis.pipeline().lpush(DISPATCHER_BELL, "").ltrim(DISPATCHER_BELL, 0, 0).execute()
+
+
+def missing_parts() -> list[str]:
+    """What would have to be running for a job to run, and is not."""
+    try:
+        missing = [name for name in ("dispatcher", "recorder", "drivers") if not board().redis.exists(alive_key(name))]
+        return missing if board().live_slots() else [*missing, "slots"]
+    except UNREACHABLE:
+        return ["redis"]

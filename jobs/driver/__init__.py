@@ -1,0 +1,1 @@
+"""Running a submission. Nothing here uses Django: the workers that run users' code never hold the database."""

@@ -1,0 +1,35 @@
+"""A submission's driver process: runs the user's script, or a built-in application."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+from engine import program
+from engine.channel import Channel
+from engine.cluster import link
+from engine.conf import launch_settings
+from engine.context import SparkContext
+from engine.errors import InputError, SparkException
+
+
+def main(channel: Channel, spec: dict[str, Any]) -> int:
+    link.service_channel = channel
+    launch_settings.update({"spark.master": "cluster", "spark.app.name": spec["app"] or spec["script"]})
+    ending = _run_built_in(spec) if spec["app"] else program.run_script(spec["script"], spec["args"])
+    channel.send({"op": "ending", "error": ending.error})
+    return ending.exit_code
+
+
+def _run_built_in(spec: dict[str, Any]) -> program.Ending:
+    application = importlib.import_module(f"jobs.builtin.{spec['app']}")
+    try:
+        with SparkContext() as sc:
+            result = application.run(sc, spec["datasets"][0], **spec["params"])
+        result.write(Path(spec["result"]))
+    except (InputError, SparkException) as error:
+        print(error)
+        return program.Ending(1, str(error))
+    except Exception as error:
+        return program.report(error)
+    print(*result.notes, sep="\n")
+    return program.Ending(0)

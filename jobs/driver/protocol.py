@@ -1,0 +1,93 @@
+"""What the service and the drivers' worker share: a submission's order, its directory, and its keys in Redis."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from engine import settings
+
+QUEUE, TASK = "drivers", "kindling.drive"
+DISPATCHER_BELL = "dispatcher:bell"
+LEASE_SECONDS = 10
+OUTCOME_FORMAT = 1
+
+
+def alive_key(part: str) -> str:
+    return f"alive:{part}"
+
+
+def say_alive(redis: Any, part: str) -> None:
+    redis.set(alive_key(part), "", ex=5)
+
+
+def lease_key(submission: int) -> str:
+    return f"submission:{submission}:lease"
+
+
+def cancel_key(submission: int) -> str:
+    return f"submission:{submission}:cancel"
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that a worker is told of a submission. Paths are relative to the data directory."""
+
+    id: int
+    directory: str
+    app: str  # empty for a script
+    params: dict[str, Any]
+    script: str
+    args: list[str]
+    datasets: list[str]
+    pool: str
+    other_pools: list[str]
+
+
+class Outcome(NamedTuple):
+    state: str
+    error: str
+    time: float
+
+
+class SubmissionFiles:
+    """Users' code may write in `work` alone. The rest is the supervisor's, so the service can trust it."""
+
+    def __init__(self, directory: str) -> None:
+        self.root = settings.data_directory() / directory
+        self.work, self.result, self.log = self.root / "work", self.root / "result", self.root / "log.txt"
+        self._started, self._outcome = self.root / "started", self.root / "outcome.json"
+
+    def claim(self) -> bool:
+        """True for the first caller only, so that an order that was sent twice runs once."""
+        try:
+            self._started.touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        return True
+
+    @property
+    def was_started(self) -> bool:
+        return self._started.exists()
+
+    def write_outcome(self, outcome: Outcome) -> None:
+        """Redis keeps nothing on disk, so this is written, whole, before the ending is announced."""
+        for path in self.result.glob("*") if outcome.state == "succeeded" else ():
+            _make_durable(path)
+        draft = self._outcome.with_suffix(".draft")
+        draft.write_text(json.dumps({"format": OUTCOME_FORMAT, **outcome._asdict()}))
+        _make_durable(draft)
+        draft.replace(self._outcome)
+
+    def outcome(self) -> Outcome | None:
+        with suppress(FileNotFoundError):
+            stored = json.loads(self._outcome.read_text())
+            return Outcome(stored["state"], stored["error"], stored["time"])
+        return None
+
+
+def _make_durable(path: Path) -> None:
+    with open(path, "rb") as file:
+        os.fsync(file.fileno())

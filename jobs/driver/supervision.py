@@ -1,0 +1,125 @@
+"""Supervising one submission's driver, from its start to the outcome on disk."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any
+
+from redis import RedisError
+
+from engine import events, settings
+from engine.cluster.supervisor import Refused, Supervisor, Terms
+from engine.executor.child import Child
+from engine.executor.forkserver import ForkServer
+from engine.executor.limits import Limits
+from engine.units import format_duration
+from jobs.driver.protocol import LEASE_SECONDS, Order, Outcome, SubmissionFiles, cancel_key, lease_key
+
+CHECK_PERIOD = 0.1
+ERROR_LENGTH = 20_000
+
+
+class Supervision:
+    def __init__(self, order: Order, url: str, server: ForkServer, offer: Callable[[str], None]) -> None:
+        self._order, self._server, self._files = order, server, SubmissionFiles(order.directory)
+        terms = Terms(
+            settings.scratch_directory(),
+            order.pool,
+            frozenset(order.other_pools),
+            submission=order.id,
+            working_directory=str(self._files.work),
+            warn=self._note,
+        )
+        self._supervisor = Supervisor(url, terms, offer)
+        self._redis = self._supervisor.board.redis
+        self._log: IO[bytes] | None = None
+
+    def run(self) -> None:
+        is_cancelled = self._renew_lease()  # before the claim: a started submission with no lease is taken for dead
+        if not self._files.claim():
+            return
+        try:
+            with open(self._files.log, "ab", buffering=0) as self._log:
+                state, error = ("cancelled", "") if is_cancelled else self._drive(self._log)
+        except RedisError:
+            state, error = "failed", "Interrupted: the cluster's Redis was restarted or could not be reached."
+        except OSError as problem:
+            state, error = "failed", f"The submission's files could not be written: {problem.strerror}."
+        with suppress(RedisError):
+            self._supervisor.close(error and "its submission failed")
+        outcome = Outcome(state, error, time.time())
+        with suppress(OSError):  # on a full disk, the announcement alone must do
+            self._files.write_outcome(outcome)
+        with suppress(RedisError):
+            self._announce("submission_ended", **outcome._asdict())
+            self._redis.expire(lease_key(self._order.id), 2)
+
+    def _drive(self, log: IO[bytes]) -> tuple[str, str]:
+        self._announce("submission_started")
+        limits = Limits(settings.driver_memory(), "KINDLING_DRIVER_MEMORY", settings.process_limit(), settings.log_limit())
+        driver = Child(self._server, "jobs.driver.main", self._prepare(), limits, log.write)
+        try:
+            return self._watch(driver)
+        except Refused as refusal:
+            self._note(str(refusal))
+            return "failed", str(refusal)
+        finally:
+            driver.end()
+
+    def _prepare(self) -> dict[str, Any]:
+        order, work = self._order, self._files.work
+        datasets = [settings.data_directory() / path for path in order.datasets]
+        for dataset in datasets:
+            (work / dataset.name).symlink_to(dataset)
+        (temporary := work / ".tmp").mkdir()
+        if order.app:
+            self._files.result.mkdir()
+        return {
+            "directory": str(work),
+            "environment": {"HOME": str(work), "TMPDIR": str(temporary), "USER": "kindling"},
+            "app": order.app,
+            "params": order.params,
+            "script": order.script,
+            "args": order.args,
+            "datasets": list(map(str, datasets)),
+            "result": str(self._files.result),
+        }
+
+    def _watch(self, driver: Child) -> tuple[str, str]:
+        error, next_check, deadline = "", 0.0, time.monotonic() + settings.time_limit()
+        while True:
+            if message := driver.wait(next_check - time.monotonic()):
+                if message.fields.get("op") == "ending":
+                    error = events.storable(str(message.fields.get("error"))[-ERROR_LENGTH:])
+                elif (answer := self._supervisor.handle(message)) is not None:
+                    driver.send(answer)
+            elif driver.exit_code == 0:
+                return "succeeded", ""
+            elif driver.exit_code is not None:
+                if error:
+                    return "failed", error
+                raise Refused(f"The program {driver.describe_exit()}.")
+            if time.monotonic() >= next_check:
+                next_check = time.monotonic() + CHECK_PERIOD
+                self._supervisor.beat()
+                if self._renew_lease():
+                    self._note("Cancelled.")
+                    return "cancelled", ""
+                if broken := driver.broken_limit():
+                    raise Refused(f"The program {broken}")
+                if time.monotonic() > deadline:
+                    limit = format_duration(settings.time_limit())
+                    raise Refused(f"The program ran for more than {limit} (KINDLING_TIME_LIMIT).")
+
+    def _renew_lease(self) -> bool:
+        """True if the submission has been cancelled."""
+        pipe = self._redis.pipeline(transaction=False)
+        pipe.set(lease_key(self._order.id), "", ex=LEASE_SECONDS).exists(cancel_key(self._order.id))
+        return bool(pipe.execute()[1])
+
+    def _announce(self, kind: str, **fields: Any) -> None:
+        events.publish(self._redis, [events.event(kind, submission=self._order.id, **fields)])
+
+    def _note(self, text: str) -> None:
+        if self._log:
+            self._log.write(f"\n[Kindling] {text}\n".encode(errors="replace"))

@@ -1,0 +1,63 @@
+"""The Celery worker that runs drivers: `python -m jobs.driver.worker`. Each of its children supervises one."""
+
+import os
+import socket
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from celery import signals
+from redis import RedisError
+
+from engine import settings
+from engine.executor import celery_app
+from engine.executor.forkserver import ForkServer, harmless_environment
+from engine.storage.connection import connect
+from jobs.driver import protocol
+from jobs.driver.supervision import Supervision
+
+PRELOAD = (
+    "jobs.driver.main",
+    "engine.scheduler.runtime",
+    "engine.storage.connection",
+    "jobs.builtin.pagerank",
+    "jobs.builtin.kmeans",
+    "jobs.builtin.logistic_regression",
+    "charset_normalizer",
+    "fsspec.implementations.local",
+    "numpy.random",
+    "scipy.optimize",
+)
+
+
+def _keep_saying_alive(url: str) -> None:
+    redis = connect(url, timeout=5)
+    while True:
+        with suppress(RedisError):
+            protocol.say_alive(redis, "drivers")
+        time.sleep(1)
+
+
+def main() -> None:
+    url = settings.redis_url()
+    server = ForkServer(PRELOAD, harmless_environment())
+    app = celery_app.create("drivers", url)
+
+    @app.task(name=protocol.TASK)
+    def drive(**order: Any) -> None:
+        Supervision(protocol.Order(**order), url, server, partial(celery_app.offer, app)).run()
+
+    @signals.worker_ready.connect(weak=False)
+    def start_beating(**_: object) -> None:
+        threading.Thread(target=_keep_saying_alive, args=[url], daemon=True).start()
+
+    try:
+        celery_app.work(app, f"drivers-{os.getpid()}@{socket.gethostname()}", protocol.QUEUE, settings.driver_places())
+    finally:
+        server.stop()
+
+
+if __name__ == "__main__":
+    main()

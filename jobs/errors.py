@@ -1,0 +1,28 @@
+"""Why the service turns a request down. The pages and the API both show these."""
+
+
+class Rejected(Exception):
+    status = 422
+
+
+class Forbidden(Rejected):
+    status = 403
+
+
+class NoResult(Rejected):
+    status = 409
+
+
+class TooLarge(Rejected):
+    status = 413
+
+
+class TooMany(Rejected):
+    status = 429
+
+
+class DiskFull(Rejected):
+    status = 507
+
+    def __init__(self, cause: OSError) -> None:
+        super().__init__(f"The server could not store that: {cause.strerror}. Tell whoever runs it.")

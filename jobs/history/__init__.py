@@ -1,0 +1,1 @@
+"""Turning the cluster's events into rows of the database."""

@@ -1,0 +1,88 @@
+"""The shapes of the events that drivers send. Users' code could send anything, so each is checked before it is kept."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+
+from engine.events import storable
+
+Number = Annotated[int, Field(ge=0, lt=2**31)]
+Size = Annotated[int, Field(ge=0, lt=2**62)]
+Text = Annotated[str, BeforeValidator(lambda text: storable(text[:4000]) if isinstance(text, str) else text)]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Report(Shape):
+    time: Annotated[float, Field(ge=0, lt=1e11)]
+
+
+class Place(Shape):
+    name: Text
+    file: Text
+    line: Number
+
+
+class Ending(Report):
+    state: Literal["succeeded", "failed", "cancelled"]
+    error: Text
+
+
+class JobStarted(Report, Place):
+    type: Literal["job_started"]
+    job: Number
+    group: Text
+    description: Text
+
+
+class JobEnded(Ending):
+    type: Literal["job_ended"]
+    job: Number
+
+
+class RDD(Place):
+    id: Number
+    kind: Text
+    label: Text | None
+    level: Text | None
+    parents: list[tuple[Number, bool]]
+
+
+class StagePlanned(Report, Place):
+    type: Literal["stage_planned"]
+    stage: Number
+    job: Number
+    tasks: Number
+    parents: list[Number]
+    rdds: list[RDD]
+    shared: bool = False
+    skipped: bool = False
+    done_by: Number | None = None
+
+
+class StageStarted(Report):
+    type: Literal["stage_started"]
+    stage: Number
+    attempt: Annotated[int, Field(ge=0, lt=2**30)]
+
+
+class StageEnded(Ending):
+    type: Literal["stage_ended"]
+    stage: Number
+
+
+class BlocksChanged(Report):
+    type: Literal["blocks_changed"]
+    blocks: list[tuple[Number, Number, Size, Size, Text]]
+
+
+class RoundEnded(Report):
+    type: Literal["round_ended"]
+    round: Number
+    values: dict[Text, float]
+
+
+AnyReport = JobStarted | JobEnded | StagePlanned | StageStarted | StageEnded | BlocksChanged | RoundEnded
+REPORTS: TypeAdapter[AnyReport] = TypeAdapter(Annotated[AnyReport, Field(discriminator="type")])

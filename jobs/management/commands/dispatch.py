@@ -1,0 +1,12 @@
+from django.core.management import BaseCommand
+
+from jobs.daemon import repeat
+from jobs.dispatcher import Dispatcher
+
+
+class Command(BaseCommand):
+    help = "Hand queued submissions to the drivers' worker, for ever."
+    requires_system_checks: list[str] = []
+
+    def handle(self, *_: object, **options: object) -> None:
+        repeat("dispatcher", Dispatcher().step)

@@ -1,0 +1,12 @@
+from django.core.management import BaseCommand
+
+from jobs.daemon import repeat
+from jobs.history.recorder import Recorder
+
+
+class Command(BaseCommand):
+    help = "Record the cluster's events in the database, for ever."
+    requires_system_checks: list[str] = []
+
+    def handle(self, *_: object, **options: object) -> None:
+        repeat("recorder", Recorder().step)

@@ -1,0 +1,140 @@
+"""A submission's life: checked and queued, perhaps cancelled, and finished. The pages and the API both come here."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+from pydantic import ValidationError
+
+from engine.events import storable
+from engine.units import KB, MB, format_size
+from jobs import cluster
+from jobs.accounts import can_run_code
+from jobs.builtin.catalog import CATALOG
+from jobs.datasets import checked_file_name
+from jobs.driver.protocol import Outcome, cancel_key
+from jobs.errors import DiskFull, Forbidden, Rejected, TooLarge, TooMany
+from jobs.models import Dataset, Pool, Submission
+
+MAX_CODE = 1 * MB
+MAX_ARGUMENTS = 64 * KB
+MAX_DATASETS = 100
+MAX_UNFINISHED = 500  # for one person
+
+
+def find_datasets(user: User, ids: Sequence[int]) -> list[Dataset]:
+    if len(ids) > MAX_DATASETS:
+        raise Rejected(f"A submission may have at most {MAX_DATASETS} datasets.")
+    found = Dataset.objects.visible_to(user).in_bulk([number for number in ids if 0 < number < 2**63])
+    if missing := [number for number in ids if number not in found]:
+        raise Rejected(f"You have no dataset {missing[0]}.")
+    return list(found.values())
+
+
+def submit_built_in(user: User, app: str, dataset: Dataset, params: dict[str, Any], pool: str = "") -> Submission:
+    if app not in CATALOG:
+        raise Rejected(f"There is no application {app!r}. The built-in ones are {', '.join(CATALOG)}.")
+    try:
+        checked = CATALOG[app].parameters.model_validate(params).model_dump()
+    except ValidationError as error:
+        problems = "; ".join(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
+        raise Rejected(f"{problems}. {app} takes {', '.join(CATALOG[app].parameters.model_fields)}.") from None
+    return _enqueue(Submission(owner=user, app=app, params=checked), [dataset], pool)
+
+
+def require_code_permission(user: User) -> None:
+    if not can_run_code(user):
+        raise Forbidden("You do not have the permission to run your own code. Ask a member of staff for it.")
+
+
+def submit_script(
+    user: User, code: str, args: Sequence[str], datasets: Sequence[Dataset], pool: str = "", name: str = "main.py"
+) -> Submission:
+    require_code_permission(user)
+    if not code.strip():
+        raise Rejected("The script is empty.")
+    if len(code) > MAX_CODE or sum(len(argument) + 1 for argument in args) > MAX_ARGUMENTS:
+        raise TooLarge(f"A script may be at most {format_size(MAX_CODE)}, and its arguments {format_size(MAX_ARGUMENTS)}.")
+    if any(storable(text) != text for text in (code, *args)):
+        raise Rejected("The script and its arguments must be text, with no NUL characters.")
+    names = [checked_file_name(name), *(dataset.name for dataset in datasets)]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise Rejected(f"Two files are called {repeated[0]}, and they would share one working directory.")
+    return _enqueue(Submission(owner=user, script=name, code=code, args=list(args)), datasets, pool)
+
+
+def run_again(user: User, earlier: Submission) -> Submission:
+    datasets = list(earlier.datasets.all())
+    pool = earlier.pool if earlier.pool in Pool.names_open_to(user) else ""
+    if earlier.app:
+        return submit_built_in(user, earlier.app, datasets[0], earlier.params, pool)
+    return submit_script(user, earlier.code, earlier.args, datasets, pool, earlier.script)
+
+
+def _enqueue(submission: Submission, datasets: Sequence[Dataset], pool: str) -> Submission:
+    own, *shared = Pool.names_open_to(submission.owner)
+    if pool not in ("", "default", own, *shared):
+        raise Rejected(f"There is no pool {pool!r} that you may use. Yours are: {', '.join([own, *shared])}.")
+    if submission.owner.submissions.filter(state__in=Submission.UNFINISHED).count() >= MAX_UNFINISHED:
+        raise TooMany(f"You already have {MAX_UNFINISHED} submissions waiting. Let some finish, or cancel them.")
+    submission.pool = pool if pool in shared else own
+    submission.directory = f"submissions/{secrets.token_hex(12)}"
+    try:
+        submission.files.work.mkdir(parents=True)
+        if submission.script:
+            (submission.files.work / submission.script).write_text(submission.code, encoding="utf-8")
+    except OSError as error:
+        raise DiskFull(error) from None
+    with transaction.atomic():
+        submission.save()
+        submission.datasets.add(*datasets)
+    cluster.ring_dispatcher()
+    return submission
+
+
+def cancel(submission: Submission) -> None:
+    """One that has already ended keeps its ending."""
+    if outcome := submission.files.outcome():
+        finish(submission.pk, outcome)
+    elif _unfinished(submission.pk).update(state=Submission.CANCELLED, ended=timezone.now()):
+        with suppress(*cluster.UNREACHABLE):  # the dispatcher says it again
+            signal_cancel(submission.pk)
+    submission.refresh_from_db()
+
+
+def signal_cancel(submission_id: int) -> None:
+    cluster.board().redis.set(cancel_key(submission_id), "", ex=3600)
+
+
+def start(submission_id: int, time: float) -> None:
+    waiting = Submission.objects.filter(pk=submission_id, state=Submission.QUEUED)
+    waiting.update(state=Submission.RUNNING)
+    Submission.objects.filter(pk=submission_id, started=None).update(started=datetime.fromtimestamp(time, UTC))
+
+
+def finish(submission_id: int, outcome: Outcome) -> None:
+    ended = datetime.fromtimestamp(outcome.time, UTC)
+    with transaction.atomic():
+        _unfinished(submission_id).update(state=outcome.state, error=outcome.error, ended=ended)
+        Submission.objects.filter(pk=submission_id).update(admitted=None)
+
+
+def _unfinished(submission_id: int) -> Any:
+    return Submission.objects.filter(pk=submission_id, state__in=Submission.UNFINISHED)
+
+
+def log_text(submission: Submission, last_bytes: int | None = None) -> str:
+    try:
+        with open(submission.files.log, "rb") as log:
+            if last_bytes and (skipped := log.seek(0, 2) - last_bytes) > 0:
+                log.seek(skipped)
+                return "…" + log.read().decode(errors="replace")
+            log.seek(0)
+            return log.read().decode(errors="replace")
+    except FileNotFoundError:
+        return ""

@@ -1,0 +1,3 @@
+from sparkui.cli.main import main
+
+main()

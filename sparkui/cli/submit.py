@@ -1,0 +1,27 @@
+"""`kindling submit`: run a PySpark program in this process, as its driver."""
+
+import argparse
+import os
+import sys
+
+from engine import program
+from engine.conf import launch_settings
+from engine.errors import SetupError
+from sparkui.cli import launch_options
+
+
+def main(arguments: list[str]) -> None:
+    parser = launch_options.parser("submit", "Run a PySpark program. spark-submit's flags for the JVM are accepted too.")
+    parser.add_argument("script")
+    parser.add_argument("args", nargs=argparse.REMAINDER, help="for the script")
+    options = parser.parse_args(arguments)
+    if not os.path.isfile(options.script):
+        raise SetupError(f"There is no file {options.script}.")
+    if options.script.endswith(".jar"):
+        raise SetupError("Kindling has no JVM, so it runs only Python programs.")
+    launch_options.apply(options, os.path.basename(options.script))
+    program.use_helpers(launch_settings.get("spark.submit.pyFiles", ""))
+    exit_code = program.run_script(options.script, options.args).exit_code
+    if exit_code:  # without waiting for the threads of a program that has failed
+        sys.stdout.flush()
+        os._exit(exit_code)

@@ -1,0 +1,91 @@
+"""`kindling up`: the whole service on one machine."""
+
+import argparse
+import fcntl
+import os
+import subprocess
+from contextlib import ExitStack
+from http.client import HTTPConnection, HTTPException
+
+from engine import settings
+from engine.errors import SetupError
+from engine.storage.redis_server import PrivateRedis
+from sparkui import home
+from sparkui.cli import web, worker
+from sparkui.cli.processes import Process, Processes, python
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser("kindling up", description="Start the whole service. Ctrl-C stops it.")
+    web.add_options(parser)
+    worker.add_slots_option(parser)
+    parser.add_argument("--no-drivers", action="store_true", help="leave drivers to `kindling worker --drivers`")
+    options = parser.parse_args(arguments)
+    settings.check()
+    with ExitStack() as cleanup:
+        listener = cleanup.enter_context(web.listen(options.host, options.port))
+        _lock_home(cleanup)
+        address = options.public_url or web.address(listener, options.host)
+        environment = os.environ | {"KINDLING_HOST": options.host, "KINDLING_PUBLIC_URL": options.public_url}
+        redis = None if os.environ.get("KINDLING_REDIS_URL") else PrivateRedis()
+        if redis:
+            cleanup.callback(redis.remove)
+            cleanup.callback(settings.redis_url_file().unlink, missing_ok=True)
+        processes = cleanup.enter_context(Processes())
+        if redis:
+            redis.wait_until_ready(processes.start(Process("Redis server", redis.command, environment)).running)
+            home.write_secret(settings.redis_url_file(), redis.url, replace=True)
+        else:
+            _check_redis()
+
+        slots = worker.start_workers(processes, environment, "slot", options.slots, not options.no_drivers)
+        first_run = _prepare_database(address, environment)
+        try:
+            processes.start(web.server(listener, environment))
+            for name, command in (("dispatcher", "dispatch"), ("recorder", "record")):
+                processes.start(Process(name, python("sparkui", "manage", command), environment))
+            host, port = listener.getsockname()[:2]
+            if processes.run_until(lambda: _is_ready(host, port, bool(slots) and not options.no_drivers), starting=True):
+                print(f"\nKindling is running at {address} with {len(slots)} slots. Ctrl-C stops it.", flush=True)
+        finally:
+            print(first_run or f"  Its state is in {settings.home()}.", flush=True)  # a password is shown only now
+        processes.run_until(lambda: False)
+    print("Kindling has stopped.")
+
+
+def _lock_home(cleanup: ExitStack) -> None:
+    lock = cleanup.enter_context(open(home.prepare() / "lock", "w"))  # noqa: SIM115
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise SetupError(f"Kindling is already running in {settings.home()}. Stop it, or set another KINDLING_HOME.") from None
+
+
+def _check_redis() -> None:
+    from redis import RedisError
+
+    from engine.storage.connection import connect
+
+    try:
+        connect(settings.redis_url()).ping()
+    except (RedisError, ValueError) as error:
+        raise SetupError(f"The Redis at KINDLING_REDIS_URL cannot be reached: {error}") from None
+
+
+def _prepare_database(address: str, environment: dict[str, str]) -> str:
+    """What to tell the admin, if this is the first run."""
+    prepared = subprocess.run(python("sparkui", "manage", "prepare", address), env=environment, capture_output=True, text=True)
+    if prepared.returncode:
+        raise SetupError(f"The database could not be prepared:\n{prepared.stderr[-2000:].strip()}")
+    return prepared.stdout
+
+
+def _is_ready(host: str, port: int, needs_workers: bool) -> bool:
+    connection = HTTPConnection({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port, timeout=1)
+    try:
+        connection.request("GET", "/healthz", headers={"Host": "localhost"})
+        return connection.getresponse().status in ((200,) if needs_workers else (200, 503))
+    except (OSError, HTTPException):
+        return False
+    finally:
+        connection.close()

@@ -1,0 +1,54 @@
+"""Where the web server listens, and how it is started."""
+
+import argparse
+import errno
+import socket
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from engine.errors import SetupError
+from sparkui.cli.processes import Process, python
+
+EVERYWHERE = ("0.0.0.0", "::")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=_port, default=4040, help="default 4040; 0 takes any that is free")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; 0.0.0.0 lets other machines in")
+    parser.add_argument("--public-url", type=_public_url, default="", help="what people type, as behind a TLS proxy")
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError("must be a whole number from 0 to 65535")
+    return int(text)
+
+
+def _public_url(text: str) -> str:
+    parts = urlsplit(text.rstrip("/"))
+    if text and (parts.scheme not in ("http", "https") or not parts.hostname or parts.path or parts.query):
+        raise argparse.ArgumentTypeError("must be like https://kindling.example.edu, with no path")
+    return parts.geturl()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """The supervisor holds the socket, so that requests wait rather than fail while the web server restarts."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            other = f"--port {port + 1}"
+            raise SetupError(f'Port {port} is taken. Choose another: kindling up {other}, or make up ARGS="{other}".') from None
+        raise SetupError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+
+
+def address(listener: socket.socket, host: str) -> str:
+    """For people to type."""
+    name = socket.gethostname() if host in EVERYWHERE else f"[{host}]" if ":" in host else host
+    return f"http://{name}:{listener.getsockname()[1]}"
+
+
+def server(listener: socket.socket, environment: Mapping[str, str]) -> Process:
+    options = ["--workers=2", "--threads=8", "--preload", "--log-level=warning", "--no-control-socket"]
+    command = python("gunicorn", "sparkui.wsgi", f"--bind=fd://{listener.fileno()}", *options)
+    return Process("web server", command, environment, pass_fds=[listener.fileno()])

@@ -1,0 +1,80 @@
+"""`kindling worker`: this machine's slots, and perhaps its drivers, as part of a cluster."""
+
+import argparse
+import os
+import secrets
+import socket
+import time
+from collections.abc import Mapping
+
+from engine import settings
+from engine.errors import SetupError
+from sparkui.cli.processes import Process, Processes, python
+
+MOST_SLOTS_BY_DEFAULT = 8
+# What the built-in applications' tasks import. The slots' fork servers do it once for all runners.
+PRELOAD = ("engine.storage.connection", "engine.context", "fsspec.implementations.local", "graphx", "mllib.seeding", "mllib.logistic", "numpy.random")
+_SERVICE_SECRETS = ("DATABASE_URL", "KINDLING_TOKEN")
+
+
+def add_slots_option(parser: argparse.ArgumentParser) -> None:
+    default = min(settings.cores(), MOST_SLOTS_BY_DEFAULT)
+    parser.add_argument("--slots", type=_slot_count, default=default, help=f"how many tasks run at once (default {default})")
+
+
+def _slot_count(text: str) -> int:
+    if not text.isdecimal() or int(text) > 256:
+        raise argparse.ArgumentTypeError("must be a whole number from 0 to 256")
+    return int(text)
+
+
+def start_workers(processes: Processes, environment: Mapping[str, str], prefix: str, slots: int, drivers: bool) -> list[str]:
+    """The names of the slots."""
+    environment = {name: value for name, value in environment.items() if name not in _SERVICE_SECRETS}
+    if os.geteuid() == 0:
+        print("Note: this is running as root. On a shared machine, give Kindling a user of its own.", flush=True)
+    names = [f"{prefix}-{number}" for number in range(1, slots + 1)]
+    if drivers:
+        processes.start(Process("drivers' worker", python("jobs.driver.worker"), environment))
+    for name in names:
+        processes.start(Process(f"slot {name}", python("engine.executor.slot_worker", name, *PRELOAD), environment))
+    return names
+
+
+def main(arguments: list[str]) -> None:
+    from redis import RedisError
+
+    from engine.scheduler.board import Board
+    from engine.storage.connection import connect
+
+    parser = argparse.ArgumentParser(
+        "kindling worker",
+        description="Add this machine's slots to the cluster at KINDLING_REDIS_URL. "
+        "Ctrl-C lets their running tasks finish first; a second Ctrl-C does not.",
+    )
+    add_slots_option(parser)
+    parser.add_argument("--drivers", action="store_true", help="also run submissions' drivers")
+    options = parser.parse_args(arguments)
+    if not settings.data_directory().is_dir():
+        raise SetupError(f"There is no {settings.data_directory()}. Mount the cluster's data there, or set KINDLING_DATA.")
+    board = Board(connect(settings.redis_url()))
+    try:
+        board.redis.ping()
+    except RedisError as error:
+        raise SetupError(f"The cluster's Redis cannot be reached: {error}") from None
+    prefix = f"{socket.gethostname().partition('.')[0]}-{secrets.token_hex(2)}"
+    with Processes() as processes:
+        names = start_workers(processes, os.environ, prefix, options.slots, options.drivers)
+        if processes.run_until(lambda: set(names) <= set(board.live_slots()), starting=True):
+            print(f"Joined the cluster with {len(names)} slots.", flush=True)
+        processes.run_until(lambda: False)
+        print("Draining: waiting for running tasks to finish. Ctrl-C again stops them.", flush=True)
+        try:
+            while processes.stop_requests < 2 and not all([board.drain(name) for name in names]):  # noqa: C419
+                time.sleep(0.1)
+            for process in processes.all:
+                process.kill()
+            for name in names:
+                board.leave(name)
+        except RedisError:
+            pass  # then there is nobody to tell

@@ -1,0 +1,41 @@
+"""How the templates write sizes, durations and numbers."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.utils import timezone
+from django.utils.timesince import timesince
+
+from engine.units import format_duration, format_size
+
+register = template.Library()
+
+
+@register.filter
+def size(value: float | None) -> str:
+    return format_size(value) if value else ""
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    return "" if seconds is None else format_duration(max(0, seconds))
+
+
+@register.filter
+def readable(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"
+    return f"{value:,}" if isinstance(value, int) else value
+
+
+@register.filter
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    return "just now" if (timezone.now() - moment).total_seconds() < 60 else f"{timesince(moment, depth=1)} ago"

@@ -1,0 +1,43 @@
+"""The state directory, and the secrets in it."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from engine import settings
+from engine.errors import SetupError
+
+
+def prepare() -> Path:
+    home = settings.home()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        uploads_directory().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SetupError(f"Cannot use {error.filename}: {error.strerror}. Set KINDLING_HOME or KINDLING_DATA.") from None
+    return home
+
+
+def uploads_directory() -> Path:
+    """Where uploads wait while they arrive. Not /tmp, which may be small."""
+    return settings.data_directory() / "uploads"
+
+
+def write_secret(path: Path, text: str, replace: bool) -> None:
+    """Readable by its owner alone, and never seen half written."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+        draft.write(text)
+        draft.flush()
+        if replace:
+            path.unlink(missing_ok=True)
+        with suppress(FileExistsError):
+            os.link(draft.name, path)
+
+
+def secret_key() -> str:
+    path = prepare() / "secret-key"
+    if not path.exists():
+        write_secret(path, secrets.token_urlsafe(50), replace=False)
+    return path.read_text()

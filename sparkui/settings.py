@@ -1,0 +1,96 @@
+"""Django's settings. What an operator may change comes from the environment: see docs/configuration.md."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from engine.settings import count, setting
+from engine.units import MB, parse_size
+from sparkui import home
+
+PACKAGE = Path(__file__).parent
+HOME = home.prepare()
+
+UPLOAD_LIMIT = setting("KINDLING_UPLOAD_LIMIT", parse_size, "2g")
+DRIVERS_PER_USER = setting("KINDLING_DRIVERS_PER_USER", count, "4")
+
+SECRET_KEY = home.secret_key()
+DEBUG = False
+
+_host, _public = os.environ.get("KINDLING_HOST", "127.0.0.1"), urlsplit(os.environ.get("KINDLING_PUBLIC_URL", ""))
+_names = [name for name in (_host, _public.hostname) if name]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *(f"[{name}]" if ":" in name else name for name in _names)]
+if _host in ("0.0.0.0", "::") and not _public.hostname:
+    ALLOWED_HOSTS = ["*"]
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "kindling_session", "kindling_csrf"
+
+if os.environ.get("DATABASE_URL"):
+    DATABASES: dict = {"default": dj_database_url.config(conn_max_age=60, conn_health_checks=True)}
+else:
+    # Several processes write, so each takes the lock as its transaction begins, and waits its turn for it.
+    _options = {"timeout": 30, "transaction_mode": "IMMEDIATE", "init_command": "PRAGMA journal_mode=WAL"}
+    _sqlite = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "kindling.sqlite3", "CONN_MAX_AGE": None}
+    DATABASES = {"default": _sqlite | {"OPTIONS": _options}}
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "jobs",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "sparkui.middleware.Guard",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+]
+ROOT_URLCONF = "sparkui.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["sparkui.filters"],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [PACKAGE / "static"]
+WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is nothing to collect
+
+LOGIN_URL, LOGIN_REDIRECT_URL, LOGOUT_REDIRECT_URL = "sign-in", "home", "sign-in"
+PASSWORD_RESET_TIMEOUT = 24 * 3600  # how long a sign-in link lasts
+AUTH_PASSWORD_VALIDATORS = [{"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"}]
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * MB
+FILE_UPLOAD_TEMP_DIR = home.uploads_directory()
+NINJA_PAGINATION_MAX_LIMIT = 1000
+NINJA_PAGINATION_MAX_OFFSET = 10**9
+
+USE_I18N = False
+TIME_ZONE = "UTC"
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}},
+}

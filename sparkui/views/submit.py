@@ -1,0 +1,47 @@
+"""The pages that submit work."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from jobs.accounts import can_run_code
+from jobs.builtin.catalog import CATALOG
+from jobs.errors import Rejected
+from jobs.submissions import require_code_permission
+from sparkui.forms import BuiltInForm, ScriptForm
+
+
+def _posted(request: HttpRequest) -> tuple[Any, ...]:
+    return (request.POST, request.FILES) if request.method == "POST" else ()
+
+
+@login_required
+def built_in(request: HttpRequest, app: str = "pagerank") -> HttpResponse:
+    if app not in CATALOG:
+        raise Http404
+    form = BuiltInForm(CATALOG[app], request.user, *_posted(request), initial={"dataset": request.GET.get("dataset")})
+    return _submit_or_show(request, form, "submit/built_in.html", app)
+
+
+@login_required
+def script(request: HttpRequest) -> HttpResponse:
+    require_code_permission(request.user)
+    return _submit_or_show(request, ScriptForm(request.user, *_posted(request)), "submit/script.html", "script")
+
+
+def _submit_or_show(request: HttpRequest, form: BuiltInForm | ScriptForm, template: str, chosen: str) -> HttpResponse:
+    try:
+        if form.is_valid():
+            return redirect(form.submit())
+    except Rejected as error:
+        form.add_error(None, str(error))
+    context = {
+        "form": form,
+        "apps": CATALOG.values(),
+        "chosen": chosen,
+        "can_run_code": can_run_code(request.user),
+        "submissions": request.user.submissions.defer("code").prefetch_related("datasets")[:5],
+    }
+    return render(request, template, context)
