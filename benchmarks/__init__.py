@@ -1,1 +1,1 @@
-"""Speed against peers, side by side. `python -m benchmarks --help` lists the rows; docs/benchmarks.md has the method."""
+"""Speed against peers. `python -m benchmarks --help` lists the rows; docs/benchmarks.md has the method."""

@@ -5,7 +5,9 @@ from pathlib import Path
 from benchmarks import against_libraries, against_spark, as_a_service  # noqa: F401 - they register their rows
 from benchmarks.bench import ROWS, Bench
 
-parser = argparse.ArgumentParser("python -m benchmarks", description="Run rows beside their peers, and print each ratio.")
+parser = argparse.ArgumentParser(
+    "python -m benchmarks", description="Run rows beside their peers, and print each ratio."
+)
 parser.add_argument("rows", nargs="*", metavar="ROW", help=f"all, if none is given: {', '.join(ROWS)}")
 parser.add_argument("--runs", type=int, default=3, help="how many runs the median is taken of (default 3)")
 parser.add_argument("--spark", type=Path, metavar="VENV", help="a virtualenv with PySpark; otherwise one is installed")

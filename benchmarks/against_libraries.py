@@ -58,7 +58,9 @@ def graphx_pagerank(bench: Bench) -> None:
         present = np.zeros(max(sources.max(), targets.max()) + 1, bool)
         present[sources] = present[targets] = True
         number, ids = np.cumsum(present, dtype=np.int32) - 1, np.flatnonzero(present)
-        edges = scipy.sparse.csr_array((np.ones(len(sources)), (number[targets], number[sources])), (len(ids), len(ids)))
+        edges = scipy.sparse.csr_array(
+            (np.ones(len(sources)), (number[targets], number[sources])), (len(ids), len(ids))
+        )
         return ids, edges, edges.sum(axis=0)
 
     def fit(graph: tuple[np.ndarray, Any, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +76,9 @@ def graphx_pagerank(bench: Bench) -> None:
         return np.array_equal(ids, answer[0]) and np.allclose(ranks, answer[1], rtol=1e-9, atol=0)
 
     submission = {"app": "pagerank", "params": {"max_rounds": ROUNDS, "tolerance": 0}}
-    _compare(bench, "graphx_pagerank", "edges_5m.txt", submission, ("SciPy", load, fit), agree, {"load": 2.5, "fit": 2.5})
+    _compare(
+        bench, "graphx_pagerank", "edges_5m.txt", submission, ("SciPy", load, fit), agree, {"load": 2.5, "fit": 2.5}
+    )
 
 
 @row
@@ -83,7 +87,9 @@ def kmeans_app(bench: Bench) -> None:
         return KMeans(10, init=points[:10], n_init=1, max_iter=ROUNDS, tol=0).fit(points)
 
     def agree(result: dict[str, Any], model: KMeans) -> bool:
-        return result["rounds"] == model.n_iter_ == ROUNDS and np.allclose(result["centres"], model.cluster_centers_, atol=1e-6)
+        return result["rounds"] == model.n_iter_ == ROUNDS and np.allclose(
+            result["centres"], model.cluster_centers_, atol=1e-6
+        )
 
     submission = {"app": "kmeans", "params": {"k": 10, "seeding": "first", "max_rounds": ROUNDS, "tolerance": 0}}
     peer = "scikit-learn", lambda path: np.column_stack(_read(path)), fit
@@ -100,7 +106,9 @@ def logreg_app(bench: Bench) -> None:
         return LogisticRegression(C=np.inf, tol=1e-6, max_iter=100).fit(*data)
 
     def agree(result: dict[str, Any], model: LogisticRegression) -> bool:
-        return np.allclose([*result["weights"][0], *result["intercepts"]], [*model.coef_[0], *model.intercept_], atol=1e-3)
+        return np.allclose(
+            [*result["weights"][0], *result["intercepts"]], [*model.coef_[0], *model.intercept_], atol=1e-3
+        )
 
     submission = {"app": "logistic_regression", "params": {"label": "1", "tolerance": 1e-6, "max_rounds": 100}}
     _compare(bench, "logreg_app", "labelled.csv", submission, ("scikit-learn", load, fit), agree, {"load": 3, "fit": 1})

@@ -53,7 +53,9 @@ def ten_times(bench: Bench) -> None:
     small = dict.fromkeys(["KINDLING_RUNNER_MEMORY", "KINDLING_STORE_MEMORY"], "512m")
     with bench.cluster(2, **small) as service:
         for name in ("wordcount", "sort"):
-            once, tenfold = zip(*[[bench.workload_on(service, name + size) for size in ("", "_x10")] for _ in bench.runs])
+            once, tenfold = zip(
+                *[[bench.workload_on(service, name + size) for size in ("", "_x10")] for _ in bench.runs]
+            )
             expected = key_total if name == "sort" else once[0]["checksum"]
             require(all(run["checksum"] == expected for run in tenfold), f"{name} at ten times the size")
             times = f"({name}: {median(tenfold):.3g} s against {median(once):.3g} s)"

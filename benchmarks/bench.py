@@ -68,7 +68,9 @@ class Bench:
         return json.loads(self.on_spark("workloads.py", name, str(inputs.DIRECTORY)))
 
     def workload_on(self, service: Service, name: str) -> dict[str, Any]:
-        return json.loads(service.run("submit", "--master", "cluster", str(HERE / "workloads.py"), name, str(inputs.DIRECTORY)))
+        return json.loads(
+            service.run("submit", "--master", "cluster", str(HERE / "workloads.py"), name, str(inputs.DIRECTORY))
+        )
 
     def report(self, name: str, measured: str, bar: str, met: bool) -> None:
         self.missed |= not met

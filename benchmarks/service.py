@@ -93,7 +93,9 @@ class Service:
     def start(self) -> Self:
         with open(self._output_file, "w") as output:
             command = [*self._kindling, "up", "--port", str(self.port), *self._flags]
-            self.process = subprocess.Popen(command, env=self.environment, cwd=self.home.parent, stdout=output, stderr=output)
+            self.process = subprocess.Popen(
+                command, env=self.environment, cwd=self.home.parent, stdout=output, stderr=output
+            )
         wait_for(lambda: self.process.poll() is not None or re.search("shown again|state is in", self.output), 120)
         if "is running at" not in self.output:
             self.stop()
@@ -144,7 +146,9 @@ class Service:
         return self.forked_by(f"slot_worker slot-{slot}")
 
     def forked_by(self, worker: str) -> list[psutil.Process]:
-        return [child for server in _matching(self.child(worker).children(), "forkserver") for child in server.children()]
+        return [
+            child for server in _matching(self.child(worker).children(), "forkserver") for child in server.children()
+        ]
 
 
 def _matching(processes: Sequence[psutil.Process], words: str) -> list[psutil.Process]:

@@ -42,7 +42,9 @@ def once(action: Callable[[], Any], checksum: Callable[[Any], Any] = lambda resu
     return {"seconds": seconds, "checksum": checksum(result)}
 
 
-def median_of(runs: int, action: Callable[[], Any], checksum: Callable[[Any], Any] = lambda result: result) -> Measurement:
+def median_of(
+    runs: int, action: Callable[[], Any], checksum: Callable[[Any], Any] = lambda result: result
+) -> Measurement:
     samples = [once(action, checksum) for _ in range(runs)]
     return {**samples[-1], "seconds": statistics.median(s["seconds"] for s in samples)}
 

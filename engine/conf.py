@@ -82,7 +82,9 @@ class SparkConf:
     ) -> Self:
         if (key is None) == (pairs is None):
             raise ValueError("Give either one key and its value, or a list of pairs.")
-        return self.setAll((f"{EXECUTOR_ENV}{name}", text) for name, text in ([(key, value)] if pairs is None else pairs))
+        return self.setAll(
+            (f"{EXECUTOR_ENV}{name}", text) for name, text in ([(key, value)] if pairs is None else pairs)
+        )
 
     def get(self, key: str, defaultValue: str | None = None) -> str | None:
         return self._settings.get(key, defaultValue)
@@ -99,7 +101,9 @@ class SparkConf:
     def unused(self) -> list[str]:
         """Spark's settings that were given, but mean nothing here. A program's own keys are not among them."""
         return sorted(
-            key for key in self._settings if key.startswith("spark.") and key not in DEFAULTS and not key.startswith(EXECUTOR_ENV)
+            key
+            for key in self._settings
+            if key.startswith("spark.") and key not in DEFAULTS and not key.startswith(EXECUTOR_ENV)
         )
 
     def parsed(self, key: str, parse: Callable[[str], T]) -> T:

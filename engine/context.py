@@ -89,10 +89,14 @@ class SparkContext(local_properties.LocalProperties):
             print(f"Kindling has no use for these settings: {', '.join(unused)}", file=sys.stderr)
         for path in py_files:
             self.addPyFile(path)
-        adders = {"spark.submit.pyFiles": self.addPyFile, "spark.files": self.addFile, "spark.archives": self.addArchive}
+        adders = {
+            "spark.submit.pyFiles": self.addPyFile,
+            "spark.files": self.addFile,
+            "spark.archives": self.addArchive,
+        }
         for key, add in adders.items():
             for path in filter(None, self.conf.parsed(key, str).split(",")):
-                add(path)  # type: ignore[operator]
+                add(path)
 
     @classmethod
     def getOrCreate(cls, conf: SparkConf | None = None) -> SparkContext:

@@ -102,7 +102,7 @@ def time_slice() -> float:
 
 
 def driver_places() -> int:
-    return setting("KINDLING_DRIVERS", count, "12")
+    return setting("KINDLING_DRIVERS", count, "24")
 
 
 def check() -> None:

@@ -79,7 +79,9 @@ def build(columns: RDD, count_repeats: bool = True) -> Adjacency:
     ids, renumberings, senders = _number_globally(names, degrees)
     count = min(len(names), len(ids))
     routed = chunks.mapPartitionsWithIndex(partial(_route, chunks.context.broadcast(renumberings), count))
-    blocks = routed.partitionBy(count).mapPartitionsWithIndex(partial(_as_block, len(ids), senders, count, count_repeats))
+    blocks = routed.partitionBy(count).mapPartitionsWithIndex(
+        partial(_as_block, len(ids), senders, count, count_repeats)
+    )
     persist_decoded(blocks).setName("edge blocks")
     out_degrees, distinct = np.zeros(len(ids)), 0
     for part, stored in blocks.run(_out_degrees):
@@ -92,20 +94,38 @@ def build(columns: RDD, count_repeats: bool = True) -> Adjacency:
 def _number_locally(stretches: Iterable[Columns]) -> list[EdgeChunk]:
     parsed = list(stretches)
     ends = pa.chunked_array([stretch.texts[end] for end in (0, 1) for stretch in parsed], pa.string())
+    names, numbers = _by_table(ends) or _by_hashing(ends)
+    sources, targets = np.split(numbers, 2)
+    return [EdgeChunk(names, sources, targets, sum(stretch.comments for stretch in parsed))]
+
+
+def _by_table(ends: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray] | None:
+    """Names that are small whole numbers can index a table, which is several times faster than hashing them."""
+    if not pc.all(pc.ascii_is_decimal(ends)).as_py() or pc.max(pc.binary_length(ends)).as_py() > 9:
+        return None
+    values = ends.cast(pa.int32()).to_numpy()
+    has_leading_zeros = pc.any(pc.not_equal(ends.filter(pc.starts_with(ends, "0")), "0")).as_py()  # 007 is not 7
+    if has_leading_zeros or values.max() > 4 * len(values):
+        return None
+    present = np.zeros(values.max() + 1, bool)
+    present[values] = True
+    return pa.array(np.flatnonzero(present)), (np.cumsum(present, dtype=np.int32) - 1)[values]
+
+
+def _by_hashing(ends: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     encoded = ends.dictionary_encode().combine_chunks()
-    sources, targets = np.split(encoded.indices.to_numpy(), 2)
-    return [EdgeChunk(encoded.dictionary, sources, targets, sum(stretch.comments for stretch in parsed))]
+    are_numbers = pc.all(pc.match_substring_regex(encoded.dictionary, _WHOLE_NUMBER), min_count=0).as_py()
+    return encoded.dictionary.cast(pa.int64() if are_numbers else pa.string()), encoded.indices.to_numpy()
 
 
 def _vertices(chunks: Iterable[EdgeChunk]) -> tuple[pa.Array, np.ndarray, int]:
     (chunk,) = chunks
-    names = chunk.names
-    if pc.all(pc.match_substring_regex(names, _WHOLE_NUMBER), min_count=0).as_py():
-        names = names.cast(pa.int64())
-    return names, np.bincount(chunk.sources, minlength=len(names)), chunk.comments
+    return chunk.names, np.bincount(chunk.sources, minlength=len(chunk.names)), chunk.comments
 
 
-def _number_globally(names: Iterable[pa.Array], degrees: Iterable[np.ndarray]) -> tuple[pa.Array, list[np.ndarray], int]:
+def _number_globally(
+    names: Iterable[pa.Array], degrees: Iterable[np.ndarray]
+) -> tuple[pa.Array, list[np.ndarray], int]:
     """The ids in their final order, each partition's new numbers for its own, and how many have out-edges."""
     parts = list(names)
     if any(part.type == pa.string() for part in parts):

@@ -19,7 +19,7 @@ def result(submission: Submission, extension: str) -> FileResponse:
     if not submission.has_result:
         raise NoResult(f"There is no result, because the submission's state is {submission.state}.")
     return FileResponse(
-        open(submission.files.result / f"result.{extension}", "rb"),  # noqa: SIM115 - the response closes it
+        open(submission.files.result / f"result.{extension}", "rb"),
         as_attachment=True,
         filename=f"{submission.app}-{submission.pk}.{extension}",
         content_type=CONTENT_TYPES[extension],

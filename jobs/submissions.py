@@ -59,7 +59,9 @@ def submit_script(
     if not code.strip():
         raise Rejected("The script is empty.")
     if len(code) > MAX_CODE or sum(len(argument) + 1 for argument in args) > MAX_ARGUMENTS:
-        raise TooLarge(f"A script may be at most {format_size(MAX_CODE)}, and its arguments {format_size(MAX_ARGUMENTS)}.")
+        raise TooLarge(
+            f"A script may be at most {format_size(MAX_CODE)}, and its arguments {format_size(MAX_ARGUMENTS)}."
+        )
     if any(storable(text) != text for text in (code, *args)):
         raise Rejected("The script and its arguments must be text, with no NUL characters.")
     names = [checked_file_name(name), *(dataset.name for dataset in datasets)]

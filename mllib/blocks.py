@@ -105,7 +105,9 @@ def _blocks_of_records(labelled: bool, records: Iterator[Any]) -> Iterator[Block
     while batch := list(islice(records, BLOCK_ROWS)):
         vectors = [point.features for point in batch] if labelled else batch
         try:
-            rows = np.array([getattr(vector, "array", vector) for vector in vectors], dtype=float).reshape(len(batch), -1)
+            rows = np.array([getattr(vector, "array", vector) for vector in vectors], dtype=float).reshape(
+                len(batch), -1
+            )
         except (ValueError, TypeError) as error:
             raise InputError(f"Every point must be a vector of numbers, all of one length: {error}") from None
         features = _frozen(np.ascontiguousarray(rows.T))

@@ -28,7 +28,12 @@ def _describe(dataset: Dataset) -> str:
 
 
 def _parameter_field(schema: dict[str, Any]) -> forms.Field:
-    common = {"label": schema["title"], "help_text": schema["description"], "initial": schema["default"], "required": False}
+    common = {
+        "label": schema["title"],
+        "help_text": schema["description"],
+        "initial": schema["default"],
+        "required": False,
+    }
     if "enum" in schema:
         return forms.ChoiceField(choices=[(choice, choice) for choice in schema["enum"]], **common)
     if schema["type"] == "string":
@@ -43,11 +48,14 @@ class SubmissionForm(forms.Form):
         self.user = user
         _own, *shared = Pool.names_open_to(user)
         choices = [("", "Your own"), *((name, name) for name in shared)]
-        self.fields["pool"] = forms.ChoiceField(choices=choices, required=False, help_text="Whose share of the slots it uses.")
+        self.fields["pool"] = forms.ChoiceField(
+            choices=choices, required=False, help_text="Whose share of the slots it uses."
+        )
         self.has_pools = bool(shared)
 
 
 class BuiltInForm(SubmissionForm):
+    data: Any
     file = forms.FileField(label="Upload a file", required=False)
     dataset = forms.ModelChoiceField(None, label="Or choose an earlier upload", required=False, empty_label="")
 
@@ -85,7 +93,9 @@ class ScriptForm(SubmissionForm):
         initial=STARTER_SCRIPT,
         widget=forms.Textarea({"rows": 14, "spellcheck": "false", "wrap": "off"}),
     )
-    file = forms.FileField(label="Or upload a script", required=False, help_text="It is run in place of the text above.")
+    file = forms.FileField(
+        label="Or upload a script", required=False, help_text="It is run in place of the text above."
+    )
     args = forms.CharField(label="Arguments", required=False, help_text="As on a command line, for sys.argv.")
     datasets = forms.ModelMultipleChoiceField(
         None,

@@ -16,7 +16,9 @@ def prepare() -> Path:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         uploads_directory().mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise SetupError(f"Cannot use {error.filename}: {error.strerror}. Set KINDLING_HOME or KINDLING_DATA.") from None
+        raise SetupError(
+            f"Cannot use {error.filename}: {error.strerror}. Set KINDLING_HOME or KINDLING_DATA."
+        ) from None
     return home
 
 

@@ -40,7 +40,13 @@ class Entry:
 def register(redis: Any, entry: Entry) -> None:
     redis.hset(_APPLICATIONS, entry.id, json.dumps(asdict(entry)))
     os.makedirs(os.path.join(entry.scratch, "files"))
-    rules = ["reset", "on", f">{entry.password}", f"~{key_prefix(entry.id)}*", *(f"+{name}" for name in _COMMANDS.split())]
+    rules = [
+        "reset",
+        "on",
+        f">{entry.password}",
+        f"~{key_prefix(entry.id)}*",
+        *(f"+{name}" for name in _COMMANDS.split()),
+    ]
     redis.execute_command("ACL", "SETUSER", entry.id, *rules)
 
 

@@ -32,7 +32,9 @@ class LocalCluster:
         self._channel = channel
         redis = PrivateRedis()
         cleanup.callback(redis.remove)
-        self.scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kindling-", ignore_cleanup_errors=True)))
+        self.scratch = Path(
+            cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kindling-", ignore_cleanup_errors=True))
+        )
         process = subprocess.Popen(redis.command, stdout=subprocess.DEVNULL)
         cleanup.callback(process.wait)
         cleanup.callback(process.kill)

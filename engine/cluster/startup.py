@@ -52,7 +52,9 @@ def start(conf: SparkConf) -> tuple[Runtime, int]:
     policy, pools = _policy(conf), {} if master.on_cluster else _local_pools(conf)
     locality_wait = conf.parsed("spark.locality.wait", partial(parse_duration, default_unit="ms"))
     task_memory = conf.parsed("spark.python.worker.memory", partial(parse_size, default_unit="m"))
-    show_progress, speculation = (conf.parsed(key, boolean) for key in ("spark.ui.showConsoleProgress", "spark.speculation"))
+    show_progress, speculation = (
+        conf.parsed(key, boolean) for key in ("spark.ui.showConsoleProgress", "spark.speculation")
+    )
     parallelism = conf.parsed("spark.default.parallelism", lambda text: settings.count(text) if text else None)
     request = {
         "name": conf.parsed("spark.app.name", str),

@@ -103,7 +103,9 @@ class Supervisor:
     def _submit(
         self, application: str, ticket: bytes, job: int, pool: str | None, queues: dict[str, Any], **fields: Any
     ) -> None:
-        tasks = {str(slot)[:200]: [f"{_whole(p)} {_whole(a)}" for p, a in queue] for slot, queue in queues.items() if queue}
+        tasks = {
+            str(slot)[:200]: [f"{_whole(p)} {_whole(a)}" for p, a in queue] for slot, queue in queues.items() if queue
+        }
         if sum(map(len, tasks.values())) > MAX_TASKS or len(tasks) > 10_000:
             raise Refused(f"A stage may have at most {MAX_TASKS:,} tasks.")
         if len(self._job_order) > 10 * TASK_SET_LIMIT:
@@ -138,7 +140,9 @@ class Supervisor:
     def _encode(self, reported: list[events.Event]) -> str:
         if not reported or not self._terms.shares_cluster or self._event_bytes > MAX_EVENT_BYTES:
             return ""
-        encoded = events.encode([event for event in reported if event["type"] in events.DRIVER_EVENTS], self.application)
+        encoded = events.encode(
+            [event for event in reported if event["type"] in events.DRIVER_EVENTS], self.application
+        )
         self._event_bytes += len(encoded)
         if self._event_bytes > MAX_EVENT_BYTES:
             self._terms.warn("This application has run so many jobs that history will leave out the rest.")
@@ -147,7 +151,9 @@ class Supervisor:
     def _look(self) -> dict[str, Any]:
         state = self.board.look()
         own = {
-            name: task for name, slot in state["slots"].items() if (task := slot.get("task")) and task["app"] == self.application
+            name: task
+            for name, slot in state["slots"].items()
+            if (task := slot.get("task")) and task["app"] == self.application
         }
         return {
             "running": [[task["number"], task["partition"], state["time"] - task["started"]] for task in own.values()],

@@ -3,6 +3,8 @@
 Messages only offer work. They are acknowledged early and never redelivered: leases do the recovering.
 """
 
+import gc
+import os
 import warnings
 
 from celery import Celery
@@ -34,10 +36,11 @@ def create(name: str, redis_url: str) -> Celery:
     return app
 
 
-def work(app: Celery, name: str, queue: str, concurrency: int) -> None:
+def work(app: Celery, name: str, queue: str, *pool_options: str) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root, at length, from every slot
+    os.register_at_fork(before=gc.freeze)  # or each child's first collection would copy all of its parent's memory
     options = ["--without-mingle", "--without-gossip", "--without-heartbeat", "--loglevel=WARNING", "--pool=prefork"]
-    app.worker_main(["--quiet", "worker", f"--hostname={name}", f"--queues={queue}", f"-c{concurrency}", *options])
+    app.worker_main(["--quiet", "worker", f"--hostname={name}", f"--queues={queue}", *options, *pool_options])
 
 
 def offer(app: Celery, slot: str) -> None:

@@ -1,7 +1,7 @@
 """The fork server: starts drivers and runners in milliseconds, by forking a process that has their imports done.
 
-On a cluster it is a fresh interpreter that holds no secret, and never sees one: a child gets its orders through its own channel.
-It also ends each child's process group, when the child exits or its supervisor lets go of it.
+On a cluster it is a fresh interpreter that holds no secret, and never sees one: a child gets its orders through its
+own channel. It also ends each child's process group, when the child exits or its supervisor lets go of it.
 """
 
 import gc

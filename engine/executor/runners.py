@@ -53,7 +53,12 @@ class Runners:
         """End the runners that have been idle for long, have died, or have misbehaved while idle."""
         for application, (runner, since) in list(self._idle.items()):
             spoke = runner.wait(0) is not None
-            if spoke or runner.exit_code is not None or time.monotonic() > since + IDLE_SECONDS or runner.broken_limit():
+            if (
+                spoke
+                or runner.exit_code is not None
+                or time.monotonic() > since + IDLE_SECONDS
+                or runner.broken_limit()
+            ):
                 self.end([application])
 
     def end(self, applications: Iterable[str]) -> None:

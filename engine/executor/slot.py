@@ -25,8 +25,9 @@ BUSY_BEAT = 0.1
 IDLE_BEAT = 0.5
 RUNNER_OUTCOMES = ("succeeded", "failed", "fetch_failed")
 METRICS = frozenset(
-    "blocks_computed blocks_read cpu_microseconds input_bytes output_bytes output_records result_bytes spill_bytes "
-    "shuffle_read_bytes shuffle_read_records shuffle_write_bytes shuffle_write_records".split()
+    ["blocks_computed", "blocks_read", "cpu_microseconds", "input_bytes", "output_bytes", "output_records"]
+    + ["result_bytes", "spill_bytes"]
+    + [f"shuffle_{way}_{unit}" for way in ("read", "write") for unit in ("bytes", "records")]
 )
 TaskKey = tuple[str, int, int]
 

@@ -39,7 +39,7 @@ def main(name: str, *preload: str) -> None:
         slot.serve(LINGER)
 
     try:
-        celery_app.work(app, f"slot@{name}", celery_app.slot_queue(name), concurrency=1)
+        celery_app.work(app, f"slot@{name}", celery_app.slot_queue(name), "--concurrency=1")
     finally:
         server.stop()
         with suppress(RedisError):

@@ -128,7 +128,9 @@ class Input(NamedTuple):
                 if not _hidden(child) and child["name"].rstrip("/") != entry["name"].rstrip("/"):
                     yield from self._files_in(place, child, named=False)
         else:
-            raise IsADirectoryError(f"{place.at(entry['name']).url} is a directory, not a file. Add /* to read inside it.")
+            raise IsADirectoryError(
+                f"{place.at(entry['name']).url} is a directory, not a file. Add /* to read inside it."
+            )
 
     def splits(self, at_least: int) -> list[Split]:
         files = self.files()

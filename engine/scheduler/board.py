@@ -25,7 +25,9 @@ def bell(slot: str) -> str:
 
 
 def _source(name: str) -> str:
-    return "\n".join((Path(__file__).parent / "lua" / f"{part}.lua").read_text() for part in ("state", "fairness", name))
+    return "\n".join(
+        (Path(__file__).parent / "lua" / f"{part}.lua").read_text() for part in ("state", "fairness", name)
+    )
 
 
 class Report(NamedTuple):
@@ -57,7 +59,9 @@ class Board:
         return self._scripts[script](args=[json.dumps(given), *payloads])
 
     def open_application(self, application: str, cap: int = 0, recorded: bool = True) -> None:
-        self._run("control", action="open_app", app=application, cap=cap, lease=APPLICATION_LEASE, unrecorded=not recorded)
+        self._run(
+            "control", action="open_app", app=application, cap=cap, lease=APPLICATION_LEASE, unrecorded=not recorded
+        )
 
     def close_application(self, application: str) -> None:
         self._run("control", action="close_app", app=application)
@@ -65,8 +69,10 @@ class Board:
     def submit(
         self, application: str, queues: Mapping[str, list[str]], ticket: bytes, events: str = "", **task_set: Any
     ) -> list[str] | None:
-        """Add tasks, listed under the slot that they prefer. Returns the idle slots to offer them to, or None if refused."""
-        offers = self._run("submit", ticket, events, app=application, queues=queues, set_limit=TASK_SET_LIMIT, **task_set)
+        """Add tasks, listed by the slot they prefer. Returns the idle slots to offer them to, or None if refused."""
+        offers = self._run(
+            "submit", ticket, events, app=application, queues=queues, set_limit=TASK_SET_LIMIT, **task_set
+        )
         return None if offers is None else [slot.decode() for slot in offers]
 
     def cancel(self, application: str, task_set: int, partition: int | None = None) -> None:
@@ -105,4 +111,8 @@ class Board:
 
     def live_slots(self) -> list[str]:
         state = self.look()
-        return [name for name, slot in state["slots"].items() if slot["expires"] > state["time"] and not slot.get("draining")]
+        return [
+            name
+            for name, slot in state["slots"].items()
+            if slot["expires"] > state["time"] and not slot.get("draining")
+        ]

@@ -37,7 +37,7 @@ class Cleaner:
 
     def in_use(self) -> tuple[list[int], list[int]]:
         """The RDDs and the broadcasts that runners may keep their copies of."""
-        rdds, broadcasts = ([ref.key for ref in live.valuerefs()] for live in (self.persisted, self.broadcasts))  # type: ignore[attr-defined]
+        rdds, broadcasts = ([ref.key for ref in live.valuerefs()] for live in (self.persisted, self.broadcasts))
         return rdds, broadcasts
 
     def collect(self) -> Iterator[Garbage]:

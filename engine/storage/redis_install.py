@@ -8,7 +8,9 @@ import rattler
 
 
 async def install(prefix: str) -> None:
-    records = await rattler.solve(["conda-forge"], ["redis-server >=7"], virtual_packages=rattler.VirtualPackage.detect())
+    records = await rattler.solve(
+        ["conda-forge"], ["redis-server >=7"], virtual_packages=rattler.VirtualPackage.detect()
+    )
     await rattler.install(records, target_prefix=prefix, show_progress=False)
 
 

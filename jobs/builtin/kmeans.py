@@ -12,7 +12,15 @@ from mllib.seeding import first_rows, kmeans_parallel, random_points
 
 
 def run(
-    sc: SparkContext, path: str, k: int, columns: str, seeding: str, seed: int, tolerance: float, max_rounds: int, header: str
+    sc: SparkContext,
+    path: str,
+    k: int,
+    columns: str,
+    seeding: str,
+    seed: int,
+    tolerance: float,
+    max_rounds: int,
+    header: str,
 ) -> Result:
     watch = Stopwatch()
     points, features, _, notes = table.load(sc, path, header, columns)
@@ -43,7 +51,13 @@ def run(
 
     sizes, converged = final.sizes.astype(int).tolist(), move <= tolerance
     facts = {"points": points.summary.points, "k": k, "cost": final.cost, "rounds": len(costs), "converged": converged}
-    details = {"columns": features, "centres": centres.tolist(), "sizes": sizes, "initial_centres": start.tolist(), "costs": costs}
+    details = {
+        "columns": features,
+        "centres": centres.tolist(),
+        "sizes": sizes,
+        "initial_centres": start.tolist(),
+        "costs": costs,
+    }
     rows = [[cluster, size, *centre] for cluster, (size, centre) in enumerate(zip(sizes, centres.tolist()))]
     notes += round_limit_notes(converged, len(costs))
     return Result(facts, details, ["cluster", "size", *features], rows, watch.seconds, notes, bar_column=1)

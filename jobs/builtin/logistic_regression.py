@@ -16,7 +16,14 @@ MAX_CLASSES = 100
 
 
 def run(
-    sc: SparkContext, path: str, label: str, columns: str, regularization: float, tolerance: float, max_rounds: int, header: str
+    sc: SparkContext,
+    path: str,
+    label: str,
+    columns: str,
+    regularization: float,
+    tolerance: float,
+    max_rounds: int,
+    header: str,
 ) -> Result:
     watch = Stopwatch()
     points, features, label_name, notes = table.load(sc, path, header, columns, label)
@@ -38,7 +45,9 @@ def run(
     watch.lap("fit")
 
     is_binary = len(names) == 2
-    notes.append(f"Label: {label_name}." + (f" A positive weight favours {names[1]} over {names[0]}." if is_binary else ""))
+    notes.append(
+        f"Label: {label_name}." + (f" A positive weight favours {names[1]} over {names[0]}." if is_binary else "")
+    )
     if accuracy == 1 and not regularization:
         notes.append("The classes can be told apart perfectly, so the weights have no best size. Add regularization.")
     facts = {
@@ -61,10 +70,14 @@ def _classes(spellings: Collection[str], column: str) -> tuple[list[Any], dict[s
     if missing := [text for text in spellings if is_missing(text) and text.lower() not in ("none", "-")]:
         raise InputError(f"{column} has a missing value ({missing[0]!r}). Fill it in, or remove those rows.")
     numeric = all(map(is_number, spellings))
-    meanings: dict[str, Any] = {text: float(text.replace(",", ".")) if numeric else text.casefold() for text in spellings}
+    meanings: dict[str, Any] = {
+        text: float(text.replace(",", ".")) if numeric else text.casefold() for text in spellings
+    }
     order = sorted(set(meanings.values()))
     if len(order) < 2:
-        raise InputError(f"Every row has the same label, {next(iter(spellings))!r}, in {column}. At least two are needed.")
+        raise InputError(
+            f"Every row has the same label, {next(iter(spellings))!r}, in {column}. At least two are needed."
+        )
     if len(order) > MAX_CLASSES:
         raise InputError(
             f"{column} has {len(order):,} different values, and a label may have at most {MAX_CLASSES}. "

@@ -34,7 +34,9 @@ def run(
 
     converged = changes[-1] < tolerance
     notes = layout.notes() + comment_notes(graph.comments) + round_limit_notes(converged, len(changes))
-    if unused := [column for column in range(layout.width) if layout.filled[column] and column not in layout.edge_columns()]:
+    if unused := [
+        column for column in range(layout.width) if layout.filled[column] and column not in layout.edge_columns()
+    ]:
         notes.append(f"Not used: {layout.names(unused)}. Every edge has the same weight.")
     if graph.repeated_edges:
         treatment = "counted again" if repeated_edges == "count" else "ignored"

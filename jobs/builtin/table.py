@@ -22,7 +22,9 @@ def load(sc: SparkContext, path: str, header: str, columns: str, label: str | No
     file = find_file(sc, path)
     layout = understand(file.file, HEADER_CHOICES[header])
     # A column that has a name is data even where its first rows are empty.
-    present = [column for column in range(layout.width) if layout.filled[column] or (layout.header and layout.header[column])]
+    present = [
+        column for column in range(layout.width) if layout.filled[column] or (layout.header and layout.header[column])
+    ]
     labels = [] if label is None else [layout.find(label) if label.strip() else max(present, default=0)]
     features = _features(layout, columns, labels)
     sc.setJobDescription("Load the table")
@@ -41,7 +43,9 @@ def _features(layout: Layout, wanted: str, labels: list[int]) -> list[int]:
             raise InputError(f"{layout.name(labels[0])} is the label, so it cannot also be a feature.")
     else:
         row_numbers = [0] if layout.header and not layout.header[0] else []  # as pandas and R save them
-        chosen = [column for column in range(layout.width) if layout.numeric[column] and column not in labels + row_numbers]
+        chosen = [
+            column for column in range(layout.width) if layout.numeric[column] and column not in labels + row_numbers
+        ]
     if not chosen:
         raise InputError(f"The file has no column of numbers to use as a feature. {layout.notes()[0]}")
     return chosen

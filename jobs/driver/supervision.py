@@ -56,7 +56,9 @@ class Supervision:
 
     def _drive(self, log: IO[bytes]) -> tuple[str, str]:
         self._announce("submission_started")
-        limits = Limits(settings.driver_memory(), "KINDLING_DRIVER_MEMORY", settings.process_limit(), settings.log_limit())
+        limits = Limits(
+            settings.driver_memory(), "KINDLING_DRIVER_MEMORY", settings.process_limit(), settings.log_limit()
+        )
         driver = Child(self._server, "jobs.driver.main", self._prepare(), limits, log.write)
         try:
             return self._watch(driver)

@@ -18,6 +18,7 @@ from engine.storage.connection import connect
 from jobs.driver import protocol
 from jobs.driver.supervision import Supervision
 
+IDLE_CHILDREN = 2  # more are forked as submissions need them
 PRELOAD = (
     "jobs.driver.main",
     "engine.scheduler.runtime",
@@ -53,8 +54,14 @@ def main() -> None:
     def start_beating(**_: object) -> None:
         threading.Thread(target=_keep_saying_alive, args=[url], daemon=True).start()
 
+    places = settings.driver_places()
     try:
-        celery_app.work(app, f"drivers-{os.getpid()}@{socket.gethostname()}", protocol.QUEUE, settings.driver_places())
+        celery_app.work(
+            app,
+            f"drivers-{os.getpid()}@{socket.gethostname()}",
+            protocol.QUEUE,
+            f"--autoscale={places},{min(places, IDLE_CHILDREN)}",
+        )
     finally:
         server.stop()
 

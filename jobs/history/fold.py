@@ -113,6 +113,10 @@ class Fold:
         if report.shared and (stage := self.rows.get(Stage, key)):
             stage["jobs"].append(report.job)
             return
-        about: dict[str, Any] = report.model_dump(include={"name", "file", "line", "tasks", "parents", "rdds", "done_by"})
+        about: dict[str, Any] = report.model_dump(
+            include={"name", "file", "line", "tasks", "parents", "rdds", "done_by"}
+        )
         counts = {"running": 0, "succeeded": 0, "failed": 0, "metrics": {}}
-        self.rows.put(Stage, key, jobs=[report.job], state="skipped" if report.skipped else "waiting", **about, **counts)
+        self.rows.put(
+            Stage, key, jobs=[report.job], state="skipped" if report.skipped else "waiting", **about, **counts
+        )

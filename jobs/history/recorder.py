@@ -37,7 +37,9 @@ class Recorder:
             for _, fields in entries:
                 entry = json.loads(fields[b"json"])
                 if entry["version"] != events.VERSION:
-                    log.warning("Skipped events of version %s. Run one version of Kindling everywhere.", entry["version"])
+                    log.warning(
+                        "Skipped events of version %s. Run one version of Kindling everywhere.", entry["version"]
+                    )
                     continue
                 for event in entry["events"]:
                     fold.apply(entry["application"], event)

@@ -46,7 +46,10 @@ def _upsert(model: type[models.Model], rows: dict[Any, dict[str, Any]]) -> None:
     parameters = [
         [
             *(key if len(keys) > 1 else [key]),
-            *[json.dumps(row.get(name, default)) if is_json else row.get(name, default) for name, default, is_json in values],
+            *[
+                json.dumps(row.get(name, default)) if is_json else row.get(name, default)
+                for name, default, is_json in values
+            ],
         ]
         for key, row in rows.items()
     ]

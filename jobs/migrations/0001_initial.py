@@ -7,7 +7,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
@@ -16,193 +15,333 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='Application',
+            name="Application",
             fields=[
-                ('id', models.CharField(max_length=50, primary_key=True, serialize=False)),
-                ('name', models.TextField()),
-                ('conf', models.JSONField(default=dict)),
-                ('started', models.FloatField()),
-                ('ended', models.FloatField(db_index=True, null=True)),
-                ('error', models.TextField(default='')),
+                ("id", models.CharField(max_length=50, primary_key=True, serialize=False)),
+                ("name", models.TextField()),
+                ("conf", models.JSONField(default=dict)),
+                ("started", models.FloatField()),
+                ("ended", models.FloatField(db_index=True, null=True)),
+                ("error", models.TextField(default="")),
             ],
         ),
         migrations.CreateModel(
-            name='Executor',
+            name="Executor",
             fields=[
-                ('name', models.CharField(max_length=200, primary_key=True, serialize=False)),
-                ('host', models.TextField(default='')),
-                ('joined', models.FloatField(null=True)),
-                ('left', models.FloatField(null=True)),
-                ('reason', models.TextField(default='')),
+                ("name", models.CharField(max_length=200, primary_key=True, serialize=False)),
+                ("host", models.TextField(default="")),
+                ("joined", models.FloatField(null=True)),
+                ("left", models.FloatField(null=True)),
+                ("reason", models.TextField(default="")),
             ],
         ),
         migrations.CreateModel(
-            name='RecorderPosition',
+            name="RecorderPosition",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('event_id', models.CharField(default='0', max_length=50)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("event_id", models.CharField(default="0", max_length=50)),
             ],
         ),
         migrations.CreateModel(
-            name='ApiToken',
+            name="ApiToken",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=100)),
-                ('digest', models.CharField(max_length=64, unique=True)),
-                ('created', models.DateTimeField(auto_now_add=True)),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tokens", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-id'],
+                "ordering": ["-id"],
             },
         ),
         migrations.CreateModel(
-            name='Block',
+            name="Block",
             fields=[
-                ('pk', models.CompositePrimaryKey('application_id', 'rdd', 'partition', blank=True, editable=False, primary_key=True, serialize=False)),
-                ('rdd', models.IntegerField()),
-                ('partition', models.IntegerField()),
-                ('memory', models.BigIntegerField()),
-                ('disk', models.BigIntegerField()),
-                ('slot', models.TextField()),
-                ('application', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='jobs.application')),
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "application_id",
+                        "rdd",
+                        "partition",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("rdd", models.IntegerField()),
+                ("partition", models.IntegerField()),
+                ("memory", models.BigIntegerField()),
+                ("disk", models.BigIntegerField()),
+                ("slot", models.TextField()),
+                (
+                    "application",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="jobs.application"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Dataset',
+            name="Dataset",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=255)),
-                ('directory', models.CharField(max_length=100)),
-                ('size', models.BigIntegerField()),
-                ('created', models.DateTimeField(auto_now_add=True)),
-                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='datasets', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=255)),
+                ("directory", models.CharField(max_length=100)),
+                ("size", models.BigIntegerField()),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="datasets",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-id'],
+                "ordering": ["-id"],
             },
         ),
         migrations.CreateModel(
-            name='Job',
+            name="Job",
             fields=[
-                ('pk', models.CompositePrimaryKey('application_id', 'number', blank=True, editable=False, primary_key=True, serialize=False)),
-                ('number', models.IntegerField()),
-                ('name', models.TextField(default='')),
-                ('file', models.TextField(default='')),
-                ('line', models.IntegerField(default=0)),
-                ('state', models.CharField(default='waiting', max_length=10)),
-                ('error', models.TextField(default='')),
-                ('started', models.FloatField(null=True)),
-                ('ended', models.FloatField(null=True)),
-                ('group', models.TextField(default='')),
-                ('description', models.TextField(default='')),
-                ('application', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='jobs.application')),
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "application_id", "number", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("number", models.IntegerField()),
+                ("name", models.TextField(default="")),
+                ("file", models.TextField(default="")),
+                ("line", models.IntegerField(default=0)),
+                ("state", models.CharField(default="waiting", max_length=10)),
+                ("error", models.TextField(default="")),
+                ("started", models.FloatField(null=True)),
+                ("ended", models.FloatField(null=True)),
+                ("group", models.TextField(default="")),
+                ("description", models.TextField(default="")),
+                (
+                    "application",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="jobs.application"
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Pool',
+            name="Pool",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(help_text="To change one person's own pool, call it user: followed by their username.", max_length=160, unique=True, validators=[django.core.validators.RegexValidator('^(user:)?\\w[\\w .@+-]*\\Z', 'Use letters, digits, spaces and . @ + - _ only.')])),
-                ('weight', models.PositiveIntegerField(default=1, help_text='Busy pools get slot time in proportion to their weights.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100000)])),
-                ('min_share', models.PositiveIntegerField(default=0, help_text='This many slots go to the pool first, whenever it has tasks waiting.', validators=[django.core.validators.MaxValueValidator(100000)], verbose_name='minimum share')),
-                ('mode', models.CharField(choices=[('FIFO', 'FIFO'), ('FAIR', 'FAIR')], default='FAIR', help_text='Within the pool, jobs share its slots (FAIR) or go in order of arrival (FIFO).', max_length=4)),
-                ('open_to_all', models.BooleanField(default=False, verbose_name='everybody may use it')),
-                ('members', models.ManyToManyField(blank=True, related_name='pools', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="To change one person's own pool, call it user: followed by their username.",
+                        max_length=160,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^(user:)?\\w[\\w .@+-]*\\Z", "Use letters, digits, spaces and . @ + - _ only."
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "weight",
+                    models.PositiveIntegerField(
+                        default=1,
+                        help_text="Busy pools get slot time in proportion to their weights.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100000),
+                        ],
+                    ),
+                ),
+                (
+                    "min_share",
+                    models.PositiveIntegerField(
+                        default=0,
+                        help_text="This many slots go to the pool first, whenever it has tasks waiting.",
+                        validators=[django.core.validators.MaxValueValidator(100000)],
+                        verbose_name="minimum share",
+                    ),
+                ),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[("FIFO", "FIFO"), ("FAIR", "FAIR")],
+                        default="FAIR",
+                        help_text="Within the pool, jobs share its slots (FAIR) or go in order of arrival (FIFO).",
+                        max_length=4,
+                    ),
+                ),
+                ("open_to_all", models.BooleanField(default=False, verbose_name="everybody may use it")),
+                ("members", models.ManyToManyField(blank=True, related_name="pools", to=settings.AUTH_USER_MODEL)),
             ],
             options={
-                'ordering': ['name'],
+                "ordering": ["name"],
             },
         ),
         migrations.CreateModel(
-            name='Round',
+            name="Round",
             fields=[
-                ('pk', models.CompositePrimaryKey('application_id', 'number', blank=True, editable=False, primary_key=True, serialize=False)),
-                ('number', models.IntegerField()),
-                ('time', models.FloatField()),
-                ('values', models.JSONField()),
-                ('application', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='jobs.application')),
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "application_id", "number", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("number", models.IntegerField()),
+                ("time", models.FloatField()),
+                ("values", models.JSONField()),
+                (
+                    "application",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="jobs.application"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Stage',
+            name="Stage",
             fields=[
-                ('pk', models.CompositePrimaryKey('application_id', 'number', blank=True, editable=False, primary_key=True, serialize=False)),
-                ('number', models.IntegerField()),
-                ('name', models.TextField(default='')),
-                ('file', models.TextField(default='')),
-                ('line', models.IntegerField(default=0)),
-                ('state', models.CharField(default='waiting', max_length=10)),
-                ('error', models.TextField(default='')),
-                ('started', models.FloatField(null=True)),
-                ('ended', models.FloatField(null=True)),
-                ('jobs', models.JSONField(default=list)),
-                ('parents', models.JSONField(default=list)),
-                ('rdds', models.JSONField(default=list)),
-                ('done_by', models.IntegerField(null=True)),
-                ('attempts', models.IntegerField(default=0)),
-                ('tasks', models.IntegerField(default=0)),
-                ('running', models.IntegerField(default=0)),
-                ('succeeded', models.IntegerField(default=0)),
-                ('failed', models.IntegerField(default=0)),
-                ('metrics', models.JSONField(default=dict)),
-                ('application', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='jobs.application')),
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "application_id", "number", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("number", models.IntegerField()),
+                ("name", models.TextField(default="")),
+                ("file", models.TextField(default="")),
+                ("line", models.IntegerField(default=0)),
+                ("state", models.CharField(default="waiting", max_length=10)),
+                ("error", models.TextField(default="")),
+                ("started", models.FloatField(null=True)),
+                ("ended", models.FloatField(null=True)),
+                ("jobs", models.JSONField(default=list)),
+                ("parents", models.JSONField(default=list)),
+                ("rdds", models.JSONField(default=list)),
+                ("done_by", models.IntegerField(null=True)),
+                ("attempts", models.IntegerField(default=0)),
+                ("tasks", models.IntegerField(default=0)),
+                ("running", models.IntegerField(default=0)),
+                ("succeeded", models.IntegerField(default=0)),
+                ("failed", models.IntegerField(default=0)),
+                ("metrics", models.JSONField(default=dict)),
+                (
+                    "application",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="jobs.application"
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Submission',
+            name="Submission",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('app', models.CharField(blank=True, max_length=50)),
-                ('params', models.JSONField(default=dict)),
-                ('script', models.CharField(blank=True, max_length=255)),
-                ('code', models.TextField(blank=True)),
-                ('args', models.JSONField(default=list)),
-                ('pool', models.CharField(max_length=160)),
-                ('directory', models.CharField(max_length=100)),
-                ('state', models.CharField(choices=[('queued', 'queued'), ('running', 'running'), ('succeeded', 'succeeded'), ('failed', 'failed'), ('cancelled', 'cancelled')], db_index=True, default='queued', max_length=10)),
-                ('error', models.TextField(blank=True)),
-                ('created', models.DateTimeField(auto_now_add=True)),
-                ('admitted', models.DateTimeField(db_index=True, null=True)),
-                ('started', models.DateTimeField(null=True)),
-                ('ended', models.DateTimeField(null=True)),
-                ('datasets', models.ManyToManyField(related_name='submissions', to='jobs.dataset')),
-                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='submissions', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("app", models.CharField(blank=True, max_length=50)),
+                ("params", models.JSONField(default=dict)),
+                ("script", models.CharField(blank=True, max_length=255)),
+                ("code", models.TextField(blank=True)),
+                ("args", models.JSONField(default=list)),
+                ("pool", models.CharField(max_length=160)),
+                ("directory", models.CharField(max_length=100)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "queued"),
+                            ("running", "running"),
+                            ("succeeded", "succeeded"),
+                            ("failed", "failed"),
+                            ("cancelled", "cancelled"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                ("admitted", models.DateTimeField(db_index=True, null=True)),
+                ("started", models.DateTimeField(null=True)),
+                ("ended", models.DateTimeField(null=True)),
+                ("datasets", models.ManyToManyField(related_name="submissions", to="jobs.dataset")),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="submissions",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-id'],
-                'permissions': [('run_code', 'Can run their own code')],
-                'default_permissions': (),
+                "ordering": ["-id"],
+                "permissions": [("run_code", "Can run their own code")],
+                "default_permissions": (),
             },
         ),
         migrations.AddField(
-            model_name='application',
-            name='submission',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='applications', to='jobs.submission'),
+            model_name="application",
+            name="submission",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="applications",
+                to="jobs.submission",
+            ),
         ),
         migrations.CreateModel(
-            name='TaskAttempt',
+            name="TaskAttempt",
             fields=[
-                ('pk', models.CompositePrimaryKey('application_id', 'stage', 'stage_attempt', 'partition', 'attempt', blank=True, editable=False, primary_key=True, serialize=False)),
-                ('stage', models.IntegerField()),
-                ('stage_attempt', models.IntegerField()),
-                ('partition', models.IntegerField()),
-                ('attempt', models.IntegerField()),
-                ('slot', models.TextField()),
-                ('pool', models.TextField()),
-                ('locality', models.CharField(max_length=20)),
-                ('state', models.CharField(max_length=20)),
-                ('queued', models.FloatField()),
-                ('started', models.FloatField()),
-                ('ended', models.FloatField(null=True)),
-                ('details', models.JSONField(null=True)),
-                ('application', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='jobs.application')),
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "application_id",
+                        "stage",
+                        "stage_attempt",
+                        "partition",
+                        "attempt",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("stage", models.IntegerField()),
+                ("stage_attempt", models.IntegerField()),
+                ("partition", models.IntegerField()),
+                ("attempt", models.IntegerField()),
+                ("slot", models.TextField()),
+                ("pool", models.TextField()),
+                ("locality", models.CharField(max_length=20)),
+                ("state", models.CharField(max_length=20)),
+                ("queued", models.FloatField()),
+                ("started", models.FloatField()),
+                ("ended", models.FloatField(null=True)),
+                ("details", models.JSONField(null=True)),
+                (
+                    "application",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="jobs.application"
+                    ),
+                ),
             ],
         ),
     ]

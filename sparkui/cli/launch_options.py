@@ -38,8 +38,12 @@ def parser(command: str, description: str) -> argparse.ArgumentParser:
         parser.add_argument(flag, dest=key, metavar="X", help=summary)
     for flag, key in JVM_SETTINGS.items():
         parser.add_argument(flag, dest=key, help=argparse.SUPPRESS)
-    parser.add_argument("--conf", "-c", type=_setting, action="append", default=[], metavar="KEY=VALUE", help="a setting")
-    parser.add_argument("--properties-file", type=_properties, default={}, metavar="FILE", help="settings, one on each line")
+    parser.add_argument(
+        "--conf", "-c", type=_setting, action="append", default=[], metavar="KEY=VALUE", help="a setting"
+    )
+    parser.add_argument(
+        "--properties-file", type=_properties, default={}, metavar="FILE", help="settings, one on each line"
+    )
     parser.add_argument("--verbose", "-v", action="store_true", help="print the settings")
     return parser
 
@@ -54,7 +58,9 @@ def _setting(text: str) -> tuple[str, str]:
 def _properties(path: str) -> dict[str, str]:
     try:
         with open(path, encoding="utf-8-sig") as file:
-            return dict(re.findall(r"^[ \t]*([^#!\s=:][^\s=:]*)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", file.read(), re.MULTILINE))
+            return dict(
+                re.findall(r"^[ \t]*([^#!\s=:][^\s=:]*)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", file.read(), re.MULTILINE)
+            )
     except (OSError, UnicodeError) as error:
         raise argparse.ArgumentTypeError(str(error)) from None
 

@@ -90,7 +90,9 @@ class Processes:
             process.kill()
             process.delay = 0 if now > process.started_at + STEADY_AFTER else min(10.0, 2 * process.delay or 0.25)
             process.restart_at = now + process.delay
-            print(f"The {process.name} stopped (exit code {code}), and is being restarted.", file=sys.stderr, flush=True)
+            print(
+                f"The {process.name} stopped (exit code {code}), and is being restarted.", file=sys.stderr, flush=True
+            )
         if process.restart_at is not None and now >= process.restart_at:
             process.start()
 

@@ -11,7 +11,9 @@ from sparkui.cli import launch_options
 
 
 def main(arguments: list[str]) -> None:
-    parser = launch_options.parser("submit", "Run a PySpark program. spark-submit's flags for the JVM are accepted too.")
+    parser = launch_options.parser(
+        "submit", "Run a PySpark program. spark-submit's flags for the JVM are accepted too."
+    )
     parser.add_argument("script")
     parser.add_argument("args", nargs=argparse.REMAINDER, help="for the script")
     options = parser.parse_args(arguments)

@@ -45,7 +45,9 @@ def main(arguments: list[str]) -> None:
             for name, command in (("dispatcher", "dispatch"), ("recorder", "record")):
                 processes.start(Process(name, python("sparkui", "manage", command), environment))
             host, port = listener.getsockname()[:2]
-            if processes.run_until(lambda: _is_ready(host, port, bool(slots) and not options.no_drivers), starting=True):
+            if processes.run_until(
+                lambda: _is_ready(host, port, bool(slots) and not options.no_drivers), starting=True
+            ):
                 print(f"\nKindling is running at {address} with {len(slots)} slots. Ctrl-C stops it.", flush=True)
         finally:
             print(first_run or f"  Its state is in {settings.home()}.", flush=True)  # a password is shown only now
@@ -58,7 +60,9 @@ def _lock_home(cleanup: ExitStack) -> None:
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        raise SetupError(f"Kindling is already running in {settings.home()}. Stop it, or set another KINDLING_HOME.") from None
+        raise SetupError(
+            f"Kindling is already running in {settings.home()}. Stop it, or set another KINDLING_HOME."
+        ) from None
 
 
 def _check_redis() -> None:
@@ -74,7 +78,9 @@ def _check_redis() -> None:
 
 def _prepare_database(address: str, environment: dict[str, str]) -> str:
     """What to tell the admin, if this is the first run."""
-    prepared = subprocess.run(python("sparkui", "manage", "prepare", address), env=environment, capture_output=True, text=True)
+    prepared = subprocess.run(
+        python("sparkui", "manage", "prepare", address), env=environment, capture_output=True, text=True
+    )
     if prepared.returncode:
         raise SetupError(f"The database could not be prepared:\n{prepared.stderr[-2000:].strip()}")
     return prepared.stdout

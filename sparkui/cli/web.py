@@ -34,11 +34,15 @@ def _public_url(text: str) -> str:
 def listen(host: str, port: int) -> socket.socket:
     """The supervisor holds the socket, so that requests wait rather than fail while the web server restarts."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024)
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             other = f"--port {port + 1}"
-            raise SetupError(f'Port {port} is taken. Choose another: kindling up {other}, or make up ARGS="{other}".') from None
+            raise SetupError(
+                f'Port {port} is taken. Choose another: kindling up {other}, or make up ARGS="{other}".'
+            ) from None
         raise SetupError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
 
 

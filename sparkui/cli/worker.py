@@ -13,13 +13,23 @@ from sparkui.cli.processes import Process, Processes, python
 
 MOST_SLOTS_BY_DEFAULT = 8
 # What the built-in applications' tasks import. The slots' fork servers do it once for all runners.
-PRELOAD = ("engine.storage.connection", "engine.context", "fsspec.implementations.local", "graphx", "mllib.seeding", "mllib.logistic", "numpy.random")
+PRELOAD = (
+    "engine.storage.connection",
+    "engine.context",
+    "fsspec.implementations.local",
+    "graphx",
+    "mllib.seeding",
+    "mllib.logistic",
+    "numpy.random",
+)
 _SERVICE_SECRETS = ("DATABASE_URL", "KINDLING_TOKEN")
 
 
 def add_slots_option(parser: argparse.ArgumentParser) -> None:
     default = min(settings.cores(), MOST_SLOTS_BY_DEFAULT)
-    parser.add_argument("--slots", type=_slot_count, default=default, help=f"how many tasks run at once (default {default})")
+    parser.add_argument(
+        "--slots", type=_slot_count, default=default, help=f"how many tasks run at once (default {default})"
+    )
 
 
 def _slot_count(text: str) -> int:
@@ -28,7 +38,9 @@ def _slot_count(text: str) -> int:
     return int(text)
 
 
-def start_workers(processes: Processes, environment: Mapping[str, str], prefix: str, slots: int, drivers: bool) -> list[str]:
+def start_workers(
+    processes: Processes, environment: Mapping[str, str], prefix: str, slots: int, drivers: bool
+) -> list[str]:
     """The names of the slots."""
     environment = {name: value for name, value in environment.items() if name not in _SERVICE_SECRETS}
     if os.geteuid() == 0:
@@ -56,7 +68,9 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--drivers", action="store_true", help="also run submissions' drivers")
     options = parser.parse_args(arguments)
     if not settings.data_directory().is_dir():
-        raise SetupError(f"There is no {settings.data_directory()}. Mount the cluster's data there, or set KINDLING_DATA.")
+        raise SetupError(
+            f"There is no {settings.data_directory()}. Mount the cluster's data there, or set KINDLING_DATA."
+        )
     board = Board(connect(settings.redis_url()))
     try:
         board.redis.ping()

@@ -33,7 +33,9 @@ def sign_in_by_link(request: HttpRequest, pk: int, token: str) -> HttpResponse:
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
     token_form = TokenForm(request.POST if "token_name" in request.POST else None, label_suffix="")
-    password_form = PasswordChangeForm(request.user, request.POST if "old_password" in request.POST else None, label_suffix="")
+    password_form = PasswordChangeForm(
+        request.user, request.POST if "old_password" in request.POST else None, label_suffix=""
+    )
     password_form.fields["old_password"].widget.attrs.pop("autofocus")
     password_form.fields["new_password1"].help_text = "At least 8 characters."
     password_form.fields["new_password2"].help_text = ""
@@ -42,7 +44,9 @@ def account(request: HttpRequest) -> HttpResponse:
         messages.success(request, "Your password has been changed.")
         return redirect("account")
     token = ApiToken.issue(request.user, token_form.cleaned_data["token_name"]) if token_form.is_valid() else None
-    return render(request, "account.html", {"token_form": token_form, "password_form": password_form, "new_token": token})
+    return render(
+        request, "account.html", {"token_form": token_form, "password_form": password_form, "new_token": token}
+    )
 
 
 @login_required

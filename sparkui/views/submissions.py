@@ -53,11 +53,17 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 def all_stages(request: HttpRequest, pk: int) -> HttpResponse:
     submission = _find(request, pk)
     page = Paginator(_stages(submission), 100).get_page(request.GET.get("page"))
-    return render(request, "submissions/stages.html", {"submission": submission, "page": page, "stages": _with_jobs(page)})
+    return render(
+        request, "submissions/stages.html", {"submission": submission, "page": page, "stages": _with_jobs(page)}
+    )
 
 
 def _stages(submission: Submission) -> Any:
-    return Stage.objects.filter(application__submission=submission).defer("rdds").order_by("application__started", "number")
+    return (
+        Stage.objects.filter(application__submission=submission)
+        .defer("rdds")
+        .order_by("application__started", "number")
+    )
 
 
 def _with_jobs(stages: Iterable[Stage]) -> list[tuple[Stage, Job | None]]:
@@ -72,7 +78,7 @@ def _preview(submission: Submission) -> dict[str, Any]:
     bar = preview["bar_column"]
     # The first column names the row, so a vertex called 1234 must not become 1,234.
     rows = [(row[0], map(readable, row[1:]), row[bar] if bar else None) for row in preview["rows"]]
-    return preview | {"rows": rows, "bar_max": max(row[2] for row in rows) if bar else None}
+    return preview | {"rows": rows, "bar_max": max(row[bar] for row in preview["rows"]) if bar else None}
 
 
 @login_required

@@ -18,7 +18,9 @@ SAMPLE_BYTES = MAX_LINE = 1 * MB
 SAMPLE_ROWS = 200
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", BLANKS: "spaces"}
 _EDGE_END = r"(?:node|vertex|page|user|id|name|url|[ _-])*"
-_SOURCE = re.compile(rf"{_EDGE_END}(?:source|src|from|start|origin|follower){_EDGE_END}|(?:node|vertex|id|user)[ _]?[1a]")
+_SOURCE = re.compile(
+    rf"{_EDGE_END}(?:source|src|from|start|origin|follower){_EDGE_END}|(?:node|vertex|id|user)[ _]?[1a]"
+)
 _TARGET = re.compile(
     rf"{_EDGE_END}(?:target|dst|dest|destination|to|end|followee){_EDGE_END}|(?:node|vertex|id|user)[ _]?[2b]"
 )
@@ -65,7 +67,9 @@ class Layout(NamedTuple):
 
     def edge_columns(self) -> list[int]:
         """Source and target: as the header names them, or else the first two."""
-        columns = [column for column in range(self.width) if self.filled[column] and (not self.header or self.header[column])]
+        columns = [
+            column for column in range(self.width) if self.filled[column] and (not self.header or self.header[column])
+        ]
         if len(columns) < 2:
             raise InputError(f"An edge needs a source and a target, but line {self.first_line + 1} has only one value.")
         return _named_ends(self.header or []) or columns[:2]
@@ -88,7 +92,9 @@ def understand(file: Location, header: bool | None = None, edges: bool = False) 
     if not numbered:
         raise InputError("The file has no data: it is empty, or has only blank lines and comments (#).")
     try:
-        readings = {mark: [Row(index, split_cells(line, mark)) for index, line in numbered[:SAMPLE_ROWS]] for mark in SEPARATORS}
+        readings = {
+            mark: [Row(index, split_cells(line, mark)) for index, line in numbered[:SAMPLE_ROWS]] for mark in SEPARATORS
+        }
     except csv.Error as error:
         raise InputError(f"The file cannot be read as a table: {error}.") from None
     separator = _choose_separator(readings)
@@ -180,7 +186,9 @@ def _first_data_row(rows: list[Row], width: int, edges: bool) -> int:
         elif edges and _reappears(row, rows[index + 1 :]):
             is_data = True
         else:
-            verdicts = [looks_numeric(cell) for cell, wanted in zip(row.cells, numeric) if wanted and not is_missing(cell)]
+            verdicts = [
+                looks_numeric(cell) for cell, wanted in zip(row.cells, numeric) if wanted and not is_missing(cell)
+            ]
             is_data = not verdicts or verdicts[0] or 2 * sum(verdicts) > len(verdicts)
         if is_data:
             return index
@@ -198,7 +206,9 @@ def _could_be_header(cells: list[str], width: int, body: list[Row]) -> bool:
 
 
 def _decimal_mark(body: list[Row], numeric: list[bool], separator: str) -> str:
-    numbers = [(row, cell) for row in body for cell, wanted in zip(row.cells, numeric) if wanted and looks_numeric(cell)]
+    numbers = [
+        (row, cell) for row in body for cell, wanted in zip(row.cells, numeric) if wanted and looks_numeric(cell)
+    ]
     commas = [(row, cell) for row, cell in numbers if cell.rfind(",") > cell.rfind(".")]
     if len(commas) <= sum(cell.rfind(".") > cell.rfind(",") for _, cell in numbers):
         return "."

@@ -127,16 +127,25 @@ def _parse_in_bulk(stretch: bytes, selection: Selection) -> Columns | None:
     types |= {str(column): pa.string() for column in selection.texts}
     table = pyarrow.csv.read_csv(
         pa.BufferReader(stretch),
-        pyarrow.csv.ReadOptions(column_names=list(map(str, range(layout.width))), use_threads=False, block_size=len(stretch) + 1),
+        pyarrow.csv.ReadOptions(
+            column_names=list(map(str, range(layout.width))), use_threads=False, block_size=len(stretch) + 1
+        ),
         pyarrow.csv.ParseOptions(delimiter=layout.separator),
         pyarrow.csv.ConvertOptions(
-            column_types=types, include_columns=list(types), decimal_point=layout.decimal, null_values=[], check_utf8=False
+            column_types=types,
+            include_columns=list(types),
+            decimal_point=layout.decimal,
+            null_values=[],
+            check_utf8=False,
         ),
     )
     if b'"' in stretch and table.num_rows != sum(map(bool, stretch.split(b"\n"))):
         return None  # an unclosed quote has swallowed lines
     numbers = [table[str(column)].to_numpy() for column in selection.numbers]
-    texts = [pc.utf8_trim_whitespace(table[str(column)].combine_chunks()) for column in selection.texts]
+    texts = [table[str(column)].combine_chunks() for column in selection.texts]
+    paddings = {b" ", b"\t", b'"'} - {layout.separator.encode()}
+    if not stretch.isascii() or any(padding in stretch for padding in paddings):
+        texts = list(map(pc.utf8_trim_whitespace, texts))
     is_whole = all(np.isfinite(column).all() for column in numbers) and all(
         pc.min(pc.binary_length(column)).as_py() for column in texts
     )
@@ -162,7 +171,9 @@ def _parse_by_line(stretch: bytes, selection: Selection) -> Columns:
                     names.append(cells[column])
         except (ValueError, csv.Error) as error:
             raise BadLine(index, str(error)) from None
-    return Columns([np.array(values) for values in numbers], [pa.array(names, pa.string()) for names in texts], comments)
+    return Columns(
+        [np.array(values) for values in numbers], [pa.array(names, pa.string()) for names in texts], comments
+    )
 
 
 def _check_width(cells: list[str], selection: Selection) -> None:
@@ -182,5 +193,7 @@ def _number(cell: str, layout: Layout, column: int) -> float:
     if is_missing(cell):
         raise ValueError(f"{name} has a missing value ({cell!r}). Fill it in, or remove the row.")
     if has_grouped_digits(cell) or (is_number(cell) and other_mark in cell):
-        raise ValueError(f"{name} is {cell!r}. Write every number with {layout.decimal!r} for decimals, and no thousands separator.")
+        raise ValueError(
+            f"{name} is {cell!r}. Write every number with {layout.decimal!r} for decimals, and no thousands separator."
+        )
     raise ValueError(f"{name} is {cell[:80]!r}, which is not a finite number.")
