@@ -1,0 +1,122 @@
+import shutil
+import subprocess
+import textwrap
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import engine
+from benchmarks.service import KINDLING, Service, outside_environment
+from engine.conf import SparkConf
+from engine.context import SparkContext
+from engine.storage.connection import connect
+from engine.storage.redis_server import PrivateRedis
+
+engine.activate()
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def stop_context():
+    if SparkContext._active_spark_context:
+        SparkContext._active_spark_context.stop()
+
+
+@pytest.fixture
+def sc():
+    """One `local[2]` context, shared for as long as no test needs another."""
+    yield SparkContext.getOrCreate(SparkConf().setMaster("local[2]"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_context_left():
+    yield
+    stop_context()
+
+
+@pytest.fixture
+def new_context(monkeypatch):
+    def start(conf=(), master="local[2]", **variables):
+        stop_context()
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        return SparkContext(master, conf=SparkConf().setAll(dict(conf).items()))
+
+    yield start
+    stop_context()
+
+
+@pytest.fixture
+def stages_run(sc, monkeypatch):
+    """The stage and the partitions of each task set that is launched from now on."""
+    launched, submit = [], sc.runtime.link.submit
+
+    def note(task_set, queues, *rest):
+        launched.append((task_set.stage.call_site.operation, sorted(p for queue in queues.values() for p, _ in queue)))
+        submit(task_set, queues, *rest)
+
+    monkeypatch.setattr(sc.runtime.link, "submit", note)
+    return launched
+
+
+@pytest.fixture
+def submit(tmp_path):
+    """Run a script with `kindling submit`."""
+
+    def run(code, *flags, name="app.py", args=(), environment=None):
+        (tmp_path / name).write_text(textwrap.dedent(code).lstrip())
+        command = [*KINDLING, "submit", "--master", "local[2]", *flags, name, *args]
+        variables = environment or outside_environment()
+        return subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=120)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def _redis_server():
+    server = PrivateRedis()
+    with subprocess.Popen(server.command) as process:
+        server.wait_until_ready(process)
+        yield connect(server.url)
+        process.kill()
+    server.remove()
+
+
+@pytest.fixture
+def redis(_redis_server):
+    _redis_server.flushall()
+    return _redis_server
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """A whole `kindling up`. Tests that share it leave it working."""
+    with Service(tmp_path_factory.mktemp("service") / "home") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def student(service):
+    return service.client("student", "--code")
+
+
+@pytest.fixture
+def new_service(tmp_path):
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(Service(tmp_path / "home", **options))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    # Playwright's event loop makes Django think that it is being called from async code.
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+        if not found and not shutil.which(playwright.chromium.executable_path):
+            pytest.fail("These tests need Chromium on PATH, or from `.venv/bin/playwright install chromium`.")
+        yield playwright.chromium.launch(executable_path=found)

@@ -1,0 +1,48 @@
+import json
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from jobs.accounts import allow_code
+from jobs.models import ApiToken
+
+
+class Person:
+    """Signed in to the pages, and holding a token for the API."""
+
+    def __init__(self, name, code=False, staff=False):
+        self.user = User.objects.create_user(name, is_staff=staff)
+        allow_code(self.user, code)
+        self.token = ApiToken.issue(self.user, "test")
+        self.pages = Client(headers={"Host": "localhost"})
+        self.pages.force_login(self.user)
+        self._api = Client(headers={"Host": "localhost", "Authorization": f"Bearer {self.token}"})
+
+    def get(self, path):
+        return self._api.get(f"/api/v1/{path}")
+
+    def post(self, path, **body):
+        return self._api.post(f"/api/v1/{path}", json.dumps(body), "application/json")
+
+    def upload(self, name="edges.txt", content=b"1 2\n"):
+        return self._api.post("/api/v1/datasets", {"file": SimpleUploadedFile(name, content)})
+
+    def submit(self, **body):
+        return self.post("submissions", **({"app": "pagerank", "dataset": self.upload().json()["id"]} | body))
+
+
+@pytest.fixture
+def owner(db):
+    return Person("owner", code=True)
+
+
+@pytest.fixture
+def other(db):
+    return Person("other")
+
+
+@pytest.fixture
+def staff(db):
+    return Person("staff", staff=True)
