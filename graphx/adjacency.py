@@ -1,7 +1,8 @@
 """A graph's edges as sparse matrix blocks that stay on the executors.
 
 Vertices are numbered from 0, those with most out-edges first, so that the values read most often sit together in
-the processor's cache. Block `b` of `n` holds the edges into vertices `b, b + n, b + 2n, …`.
+the processor's cache; and then by in-edges, so that neighbouring rows have the same length, which it can predict.
+Block `b` of `n` holds the edges into vertices `b, b + n, b + 2n, …`.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 
 from engine.io.tables.parsing import Columns
 from engine.rdd.persistence import persist_decoded
@@ -88,7 +89,7 @@ def build(columns: RDD, count_repeats: bool = True) -> Adjacency:
         out_degrees[:senders] += part
         distinct += stored
     chunks.unpersist()
-    return Adjacency(ids, out_degrees, blocks, sum(int(part.sum()) for part in degrees) - distinct, sum(comments))
+    return Adjacency(ids, out_degrees, blocks, sum(int(part[0].sum()) for part in degrees) - distinct, sum(comments))
 
 
 def _number_locally(stretches: Iterable[Columns]) -> list[EdgeChunk]:
@@ -105,7 +106,11 @@ def _by_table(ends: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray] | None:
         return None
     values = ends.cast(pa.int32()).to_numpy()
     has_leading_zeros = pc.any(pc.not_equal(ends.filter(pc.starts_with(ends, "0")), "0")).as_py()  # 007 is not 7
-    if has_leading_zeros or values.max() > 4 * len(values):
+    return None if has_leading_zeros else _numbered_by_table(values)
+
+
+def _numbered_by_table(values: np.ndarray) -> tuple[pa.Array, np.ndarray] | None:
+    if not len(values) or values.min() < 0 or values.max() > 4 * len(values):
         return None
     present = np.zeros(values.max() + 1, bool)
     present[values] = True
@@ -113,14 +118,20 @@ def _by_table(ends: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray] | None:
 
 
 def _by_hashing(ends: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
-    encoded = ends.dictionary_encode().combine_chunks()
-    are_numbers = pc.all(pc.match_substring_regex(encoded.dictionary, _WHOLE_NUMBER), min_count=0).as_py()
-    return encoded.dictionary.cast(pa.int64() if are_numbers else pa.string()), encoded.indices.to_numpy()
+    names, numbers = _encoded(ends)
+    are_numbers = pc.all(pc.match_substring_regex(names, _WHOLE_NUMBER), min_count=0).as_py()
+    return names.cast(pa.int64() if are_numbers else pa.string()), numbers
+
+
+def _encoded(values: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    encoded = values.dictionary_encode().combine_chunks()
+    return encoded.dictionary, encoded.indices.to_numpy()
 
 
 def _vertices(chunks: Iterable[EdgeChunk]) -> tuple[pa.Array, np.ndarray, int]:
     (chunk,) = chunks
-    return chunk.names, np.bincount(chunk.sources, minlength=len(chunk.names)), chunk.comments
+    degrees = [np.bincount(end, minlength=len(chunk.names)) for end in (chunk.sources, chunk.targets)]
+    return chunk.names, np.array(degrees, np.int32), chunk.comments
 
 
 def _number_globally(
@@ -130,14 +141,15 @@ def _number_globally(
     parts = list(names)
     if any(part.type == pa.string() for part in parts):
         parts = [part.cast(pa.string()) for part in parts]
-    encoded = pa.concat_arrays(parts).dictionary_encode()
-    numbers = encoded.indices.to_numpy()
-    out_degrees = np.bincount(numbers, np.concatenate(list(degrees)))
-    order = np.argsort(-out_degrees, kind="stable")
+    together = pa.concat_arrays(parts)
+    by_table = _numbered_by_table(together.to_numpy()) if together.type != pa.string() else None
+    ids, numbers = by_table or _encoded(pa.chunked_array([together]))
+    out_degrees, in_degrees = (np.bincount(numbers, counts) for counts in np.hstack(list(degrees)))
+    order = np.lexsort([-np.minimum(key, 2**15 - 1).astype(np.int16) for key in (in_degrees, out_degrees)])  # by radix
     place = np.empty(len(order), np.int32)
     place[order] = np.arange(len(order))
     renumberings = np.split(place[numbers], np.cumsum([len(part) for part in parts[:-1]], dtype=int))
-    return encoded.dictionary.take(order), renumberings, int(np.count_nonzero(out_degrees))
+    return ids.take(order), renumberings, int(np.count_nonzero(out_degrees))
 
 
 def _route(
@@ -156,9 +168,12 @@ def _as_block(
     vertices: int, senders: int, count: int, count_repeats: bool, index: int, pairs: Iterable[tuple[int, tuple]]
 ) -> list[csr_array]:
     rows, columns = map(np.concatenate, zip(*(edges for _, edges in pairs)))
-    block = csr_array((np.ones(len(rows)), (rows, columns)), shape=(len(range(index, vertices, count)), senders))
-    if not count_repeats:
-        block.data[:] = 1
+    edges = coo_array((np.ones(len(rows), np.int32), (rows, columns)), (len(range(index, vertices, count)), senders))
+    # Two counting sorts, by column and then by row, order each row sooner than SciPy's sort, which this flag skips.
+    edges.has_canonical_format = True
+    block = edges.tocsc().tocsr()
+    block.sum_duplicates()
+    block.data = block.data.astype(float) if count_repeats else np.ones(block.nnz)
     return [block]
 
 

@@ -21,7 +21,8 @@ def random_surfer(graph: Adjacency, damping: float) -> Iterator[tuple[np.ndarray
         jump = (1 - damping + damping * ranks[senders:].sum()) / count
         previous, ranks = ranks, graph.send(ranks[:senders] * share_per_edge)
         ranks += jump
-        yield ranks, float(np.abs(ranks - previous).sum())
+        moves = ranks - previous
+        yield ranks, float(np.abs(moves, out=moves).sum())
 
 
 def for_rounds(graph: Adjacency, rounds: int, reset: float) -> np.ndarray:

@@ -46,3 +46,10 @@ def test_a_round_neither_shuffles_nor_reads_the_file(sc, tmp_path, stages_run):
     stages_run.clear()
     graph.staticPageRank(5)
     assert len(stages_run) == 5
+
+
+def test_repeated_edges_can_be_ignored(sc, tmp_path):
+    path = write(tmp_path, [(1, 2), (1, 3), (1, 2), (1, 2)])
+    result = pagerank.run(sc, path, **PageRankParameters(repeated_edges="ignore").model_dump())
+    assert dict(result.rows)[2] == dict(result.rows)[3]
+    assert "Repeats of an earlier edge: 2, each ignored." in result.notes

@@ -1,3 +1,5 @@
+import os
+
 from django.core.management import BaseCommand
 
 from jobs.daemon import repeat
@@ -9,4 +11,5 @@ class Command(BaseCommand):
     requires_system_checks: list[str] = []
 
     def handle(self, *_: object, **options: object) -> None:
+        os.nice(10)  # when cores are short, tasks come before their history
         repeat("recorder", Recorder().step)
