@@ -1,5 +1,6 @@
 """Telling users' code from ours: the line that made an RDD, and tracebacks without the engine's frames."""
 
+import linecache
 import os
 import sys
 import traceback
@@ -31,15 +32,15 @@ def call_site() -> CallSite:
 class UserTraceback(NamedTuple):
     """An exception as plain data, to be shown in another process, which may have the source where this one has not."""
 
-    frames: list[tuple[str, int | None, str]]
+    frames: list[tuple[str, int, str]]
     message: str
     cause: "UserTraceback | None"
 
     @classmethod
     def of(cls, error: BaseException, causes: int = 5) -> "UserTraceback":
         everything = bool(os.environ.get("KINDLING_FULL_TRACEBACK"))
-        frames: list[tuple[str, int | None, str]] = [
-            (frame.f_code.co_filename, line, frame.f_code.co_name)
+        frames = [
+            (frame.f_code.co_filename, line or 0, frame.f_code.co_name)
             for frame, line in traceback.walk_tb(error.__traceback__)
             if everything or not frame.f_code.co_filename.startswith(_OURS)
         ]
@@ -48,7 +49,10 @@ class UserTraceback(NamedTuple):
         return cls(frames, message, cls.of(cause, causes - 1) if cause and causes else None)
 
     def __str__(self) -> str:
-        stack = traceback.StackSummary.from_list([traceback.FrameSummary(*frame) for frame in self.frames])
+        here = os.path.join(sys.path[0], "")  # the script's directory, which on a server is long and says nothing
+        stack = traceback.StackSummary.from_list(
+            [(file.removeprefix(here), line, name, linecache.getline(file, line)) for file, line, name in self.frames]
+        )
         heading = "Traceback (most recent call last):\n" if self.frames else ""
         earlier = f"{self.cause}\n\nThat led to:\n\n" if self.cause else ""
         return earlier + heading + "".join(stack.format()) + self.message

@@ -1,8 +1,10 @@
 """The built-in application `logistic_regression`."""
 
 import itertools
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
+from unicodedata import normalize
 
 from engine.context import SparkContext
 from engine.errors import InputError
@@ -48,6 +50,12 @@ def run(
     notes.append(
         f"Label: {label_name}." + (f" A positive weight favours {names[1]} over {names[0]}." if is_binary else "")
     )
+    sizes = Counter[int]()
+    for spelling, count in points.summary.labels.items():
+        sizes[classes[spelling]] += count
+    notes.append(
+        "Rows in each class: " + ", ".join(f"{name} {sizes[index]:,}" for index, name in enumerate(names)) + "."
+    )
     if accuracy == 1 and not regularization:
         notes.append("The classes can be told apart perfectly, so the weights have no best size. Add regularization.")
     facts = {
@@ -71,13 +79,15 @@ def _classes(spellings: Collection[str], column: str) -> tuple[list[Any], dict[s
         raise InputError(f"{column} has a missing value ({missing[0]!r}). Fill it in, or remove those rows.")
     numeric = all(map(is_number, spellings))
     meanings: dict[str, Any] = {
-        text: float(text.replace(",", ".")) if numeric else text.casefold() for text in spellings
+        text: float(text.replace(",", ".")) if numeric else normalize("NFKC", text).casefold() for text in spellings
     }
     order = sorted(set(meanings.values()))
     if len(order) < 2:
         raise InputError(
             f"Every row has the same label, {next(iter(spellings))!r}, in {column}. At least two are needed."
         )
+    if numeric and len(order) > 2 and not all(value.is_integer() for value in order):
+        raise InputError(f"{column} has fractions, so it is a measurement. Name the column of classes as the label.")
     if len(order) > MAX_CLASSES:
         raise InputError(
             f"{column} has {len(order):,} different values, and a label may have at most {MAX_CLASSES}. "

@@ -4,6 +4,7 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from engine.context import SparkContext
 from engine.events import event
@@ -38,6 +39,7 @@ def run(
         column for column in range(layout.width) if layout.filled[column] and column not in layout.edge_columns()
     ]:
         notes.append(f"Not used: {layout.names(unused)}. Every edge has the same weight.")
+    notes += _lookalike_notes(graph.ids)
     if graph.repeated_edges:
         treatment = "counted again" if repeated_edges == "count" else "ignored"
         notes.append(f"Repeats of an earlier edge: {graph.repeated_edges:,}, each {treatment}.")
@@ -49,3 +51,17 @@ def run(
     facts = {"vertices": graph.vertex_count, "edges": graph.edge_count, "rounds": len(changes), "converged": converged}
     details = {"changes": changes, "ranks": [{"vertex": vertex, "rank": rank} for vertex, rank in rows]}
     return Result(facts, details, ["vertex", "rank"], rows, watch.seconds, notes, bar_column=1)
+
+
+def _lookalike_notes(names: pa.Array) -> list[str]:
+    """Names may be addresses or keys, in which case matters, so they are pointed out rather than merged."""
+    if names.type != pa.string():
+        return []
+    folded = pc.utf8_lower(pc.utf8_normalize(names, "NFKD")).dictionary_encode().indices.to_numpy()
+    sizes = np.bincount(folded)
+    if sizes.max() == 1:
+        return []
+    first, second = sorted(names.filter(folded == sizes.argmax()).to_pylist())[:2]
+    return [
+        f"Names that differ only in letter case or spelling of accents are different vertices, as {first} and {second} are."
+    ]

@@ -53,3 +53,8 @@ def test_repeated_edges_can_be_ignored(sc, tmp_path):
     result = pagerank.run(sc, path, **PageRankParameters(repeated_edges="ignore").model_dump())
     assert dict(result.rows)[2] == dict(result.rows)[3]
     assert "Repeats of an earlier edge: 2, each ignored." in result.notes
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(sc, tmp_path):
+    result = pagerank.run(sc, write(tmp_path, [("a", "b"), ("b", "A")]), **PageRankParameters().model_dump())
+    assert result.facts["vertices"] == 3 and result.notes[-1].endswith("as A and a are.")

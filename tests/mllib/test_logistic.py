@@ -37,9 +37,10 @@ def test_labels_may_be_words_in_any_case(sc, tmp_path):
     assert result.details["weights"][0][0] > 0
 
 
-def test_one_class_is_refused(sc, tmp_path):
-    with pytest.raises(InputError, match="same label"):
-        run(sc, tmp_path, "x,y\n1,1\n2,1\n")
+@pytest.mark.parametrize(("rows", "message"), [("1,1\n2,1\n", "same label"), ("1,1.5\n0,2\n1,3.1\n", "a measurement")])
+def test_a_column_that_holds_no_classes_is_refused(sc, tmp_path, rows, message):
+    with pytest.raises(InputError, match=message):
+        run(sc, tmp_path, "x,y\n" + rows)
 
 
 def test_under_pyspark_s_names(sc):

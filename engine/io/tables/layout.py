@@ -189,7 +189,9 @@ def _first_data_row(rows: list[Row], width: int, edges: bool) -> int:
             verdicts = [
                 looks_numeric(cell) for cell, wanted in zip(row.cells, numeric) if wanted and not is_missing(cell)
             ]
-            is_data = not verdicts or verdicts[0] or 2 * sum(verdicts) > len(verdicts)
+            # Under a header, one number is enough: the row is then faulty data, and not a second header.
+            under_header = index > 0 and _could_be_header(rows[index - 1].cells, width, regular)
+            is_data = not verdicts or verdicts[0] or 2 * sum(verdicts) > len(verdicts) * (not under_header)
         if is_data:
             return index
     return len(rows)

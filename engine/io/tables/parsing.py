@@ -9,6 +9,7 @@ from __future__ import annotations
 import csv
 import io
 import math
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 STRETCH = 4 * MB
 LARGEST_SPLIT = 64 * MB
+_OPEN_QUOTE = re.compile(r'(?:^|[,;|\s])"[^"]*$')
 
 
 class Columns(NamedTuple):
@@ -161,6 +163,8 @@ def _parse_by_line(stretch: bytes, selection: Selection) -> Columns:
             comments += 1
             continue
         try:
+            if line.count('"') % 2 and _OPEN_QUOTE.search(line):
+                raise ValueError("a quote is not closed. A value cannot run over several lines.")
             if any(cells := split_cells(line, layout.separator)):
                 _check_width(cells, selection)
                 for values, column in zip(numbers, selection.numbers):
