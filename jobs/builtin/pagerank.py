@@ -62,6 +62,4 @@ def _lookalike_notes(names: pa.Array) -> list[str]:
     if sizes.max() == 1:
         return []
     first, second = sorted(names.filter(folded == sizes.argmax()).to_pylist())[:2]
-    return [
-        f"Names that differ only in letter case or spelling of accents are different vertices, as {first} and {second} are."
-    ]
+    return [f"Names that differ only in case or encoding are different vertices, as {first} and {second} are."]
