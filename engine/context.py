@@ -20,10 +20,12 @@ from engine.broadcast import Broadcast
 from engine.callsite import call_site
 from engine.cluster import startup
 from engine.conf import SparkConf, launch_settings
-from engine.io import reading
+from engine.errors import unsupported
+from engine.io import hadoop, reading
+from engine.rdd import checkpoints, reshaping
 from engine.rdd.lineage import LineageNode
 from engine.rdd.rdd import RDD
-from engine.rdd.sources import ParallelCollectionRDD, RangeRDD
+from engine.rdd.sources import EmptyRDD, ParallelCollectionRDD, RangeRDD
 from engine.status import StatusTracker
 
 __all__ = ["SparkContext"]
@@ -38,6 +40,7 @@ class SparkContext(local_properties.LocalProperties):
     driver_only = True
     version = version.__version__
     uiWebUrl = None
+    PACKAGE_EXTENSIONS = (".zip", ".egg", ".jar")
     _active_spark_context: ClassVar[SparkContext | None] = None
     _lock = threading.RLock()
 
@@ -60,6 +63,7 @@ class SparkContext(local_properties.LocalProperties):
         self.conf.setAll((key, value) for key, value in given.items() if value)
         self.conf.setExecutorEnv(pairs=(environment or {}).items())
         self.master, self.appName = (self.conf.parsed(key, str) for key in ("spark.master", "spark.app.name"))
+        self.checkpoints = checkpoints.Checkpoints()
         self.listFiles: list[str] = []
         self.listArchives: list[str] = []
         self.resources: dict[str, Any] = {}
@@ -87,6 +91,8 @@ class SparkContext(local_properties.LocalProperties):
         local_properties.current().clear()
         if unused := self.conf.unused():
             print(f"Kindling has no use for these settings: {', '.join(unused)}", file=sys.stderr)
+        if directory := self.conf.get("spark.checkpoint.dir"):
+            self.setCheckpointDir(directory)
         for path in py_files:
             self.addPyFile(path)
         adders = {
@@ -169,7 +175,11 @@ class SparkContext(local_properties.LocalProperties):
 
     def emptyRDD(self) -> RDD:
         """An RDD with no partitions."""
-        return RDD(self, RangeRDD(builtins.range(0), 0))
+        return RDD(self, EmptyRDD())
+
+    def union(self, rdds: Iterable[RDD]) -> RDD:
+        """The records of all of them, in one step of the lineage."""
+        return reshaping.one_after_another(list(rdds) or [self.emptyRDD()])
 
     def broadcast(self, value: Any) -> Broadcast:
         return Broadcast(self.runtime, value)
@@ -182,7 +192,19 @@ class SparkContext(local_properties.LocalProperties):
             raise TypeError(f"No default accumulator param for type {type(value)}. Pass an AccumulatorParam.")
         return Accumulator(value, accum_param)
 
+    binaryFiles = reading.binaryFiles
+    binaryRecords = reading.binaryRecords
+    pickleFile = reading.pickleFile
+    sequenceFile = reading.sequenceFile
     textFile = reading.textFile
+    wholeTextFiles = reading.wholeTextFiles
+    newAPIHadoopFile = hadoopFile = hadoop.hadoopFile
+    newAPIHadoopRDD = hadoopRDD = hadoop.hadoopRDD
+
+    getCheckpointDir = checkpoints.getCheckpointDir
+    setCheckpointDir = checkpoints.setCheckpointDir
+
+    dump_profiles = show_profiles = unsupported("Profiling tasks")
 
     addArchive = files.addArchive
     addFile = files.addFile
@@ -198,7 +220,9 @@ class SparkContext(local_properties.LocalProperties):
         if partitions is not None and (outside := [index for index in partitions if index not in everything]):
             raise ValueError(f"There is no partition {outside[0]}: this RDD has {len(everything)}.")
         chosen = everything if partitions is None else partitions
-        return self.runtime.run_job(node, function, chosen, dict(local_properties.current()))
+        results = self.runtime.run_job(node, function, chosen, dict(local_properties.current()))
+        self.checkpoints.save_those_behind(self, node)
+        return results
 
     def runJob(
         self,

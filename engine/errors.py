@@ -1,5 +1,8 @@
 """The errors that programs can catch."""
 
+from collections.abc import Callable
+from typing import NoReturn
+
 __all__ = ["InputError", "JobCancelled", "Py4JJavaError", "PySparkException", "PythonException", "SparkException"]
 
 
@@ -17,6 +20,15 @@ class InputError(ValueError):
 
 class SetupError(Exception):
     """Kindling cannot start as it is set up. The message says what to change."""
+
+
+def unsupported(what: str, advice: str = "") -> Callable[..., NoReturn]:
+    """A method that Spark has and Kindling has not."""
+
+    def refuse(*_: object, **__: object) -> NoReturn:
+        raise NotImplementedError(f"{what} is not supported. {advice}".strip())
+
+    return refuse
 
 
 # The names under which PySpark programs catch a failed job.

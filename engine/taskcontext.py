@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -48,6 +49,9 @@ class TaskContext:
 
     def cpus(self) -> int:
         return 1
+
+    def cpuAmount(self) -> Decimal:
+        return Decimal(1)
 
     def resources(self) -> dict[str, Any]:
         return {}

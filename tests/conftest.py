@@ -1,4 +1,6 @@
+import os
 import shutil
+import socket
 import subprocess
 import textwrap
 from contextlib import ExitStack
@@ -101,6 +103,27 @@ def service(tmp_path_factory):
 @pytest.fixture(scope="session")
 def student(service):
     return service.client("student", "--code")
+
+
+@pytest.fixture(scope="session")
+def program():
+    """The path of a program that only some tests need. `.ci/run` installs them all."""
+
+    def find(name):
+        if not (path := shutil.which(name)):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def free_ports():
+    def find(count):
+        with ExitStack() as held:
+            return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+    return find
 
 
 @pytest.fixture

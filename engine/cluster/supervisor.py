@@ -74,7 +74,8 @@ class Supervisor:
     def _open(self, name: str, conf: dict[str, str], cap: int, directory: str, pools: dict[str, Any]) -> dict[str, Any]:
         self.close()
         terms, cluster_quota = self._terms, settings.store_memory()
-        self.application = application = f"app-{time.strftime('%Y%m%d%H%M%S')}-{secrets.token_hex(3)}"
+        kind = "app" if terms.shares_cluster else "local"
+        self.application = application = f"{kind}-{time.strftime('%Y%m%d%H%M%S')}-{secrets.token_hex(3)}"
         entry = registry.Entry(
             id=application,
             password=secrets.token_hex(24),

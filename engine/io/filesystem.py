@@ -137,13 +137,13 @@ class Input(NamedTuple):
         size = max(1, min(sum(file.end for file in files) // max(1, at_least), MAX_SPLIT))
         return [split for file in files for split in cut(file, size)]
 
-    def bundles(self, wanted: int) -> list[list[Split]]:
+    def bundles(self, wanted: int, smallest: int = 1) -> list[list[Split]]:
         """Whole files, gathered into about `wanted` partitions of equal size."""
         files = self.files()
         size, filled = -(-sum(file.end for file in files) // max(1, wanted)), 0
         bundles: list[list[Split]] = []
         for file in files:
-            if not bundles or filled >= max(1, size):
+            if not bundles or filled >= max(smallest, size):
                 bundles.append([])
                 filled = 0
             bundles[-1].append(file)

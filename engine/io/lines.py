@@ -78,3 +78,18 @@ def _split_block(block: bytes, as_text: bool, delimiter: bytes | None) -> list[A
     if not lines[-1]:
         lines.pop()
     return lines
+
+
+def read_lines_with_offsets(delimiter: bytes | None, split: Split) -> Iterator[tuple[int, str]]:
+    """Each line with the place in the file where it starts."""
+    with split.file.open() as file:
+        position, _ = line_range(file, split, delimiter)
+        file.seek(0)
+        mark = len(codecs.BOM_UTF8) if position == 0 and file.read(3) == codecs.BOM_UTF8 else 0
+    line_end = re.compile(b"(%b)" % (re.escape(delimiter) if delimiter else _LINE_END.pattern))
+    for block in line_blocks(split, delimiter):
+        pieces = line_end.split(block)
+        for line, ending in zip(pieces[::2], [*pieces[1::2], b""]):
+            if line or ending:
+                yield position, line.decode(errors="replace")
+                position, mark = position + mark + len(line) + len(ending), 0

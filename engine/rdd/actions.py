@@ -37,6 +37,12 @@ def collect(rdd: RDD) -> list[Any]:
     return list(unpickled(chain.from_iterable(rdd.context.run(rdd.sealed_node(), _as_batches))))
 
 
+def collectWithJobGroup(rdd: RDD, groupId: str, description: str, interruptOnCancel: bool = False) -> list[Any]:
+    """`setJobGroup`, and then `collect`."""
+    rdd.context.setJobGroup(groupId, description, interruptOnCancel)
+    return rdd.collect()
+
+
 def toLocalIterator(rdd: RDD, prefetchPartitions: bool = False) -> Iterator[Any]:
     """All the records, with one job for each partition, so that the driver holds only one at a time."""
     node, step = rdd.sealed_node(), 2 if prefetchPartitions else 1
@@ -77,10 +83,10 @@ def isEmpty(rdd: RDD) -> bool:
 
 def count(rdd: RDD) -> int:
     """The number of records."""
-    return builtins.sum(rdd.run(_count))
+    return builtins.sum(rdd.run(length))
 
 
-def _count(records: Iterable[Any]) -> int:
+def length(records: Iterable[Any]) -> int:
     return builtins.sum(1 for _ in records)
 
 
@@ -153,7 +159,7 @@ def foreachPartition(rdd: RDD, f: Callable[[Iterator[Any]], Any]) -> None:
 
 def _visit(f: Callable[[Iterator[Any]], Any], records: Iterator[Any]) -> None:
     if isinstance(outcome := f(records), Iterator):  # a generator does nothing until it is read
-        _count(outcome)
+        length(outcome)
 
 
 def countByValue(rdd: RDD) -> dict[Any, int]:

@@ -100,6 +100,9 @@ class LineageNode:
         """This RDD, with the variables that its functions use fixed at their present values."""
         return self
 
+    def __str__(self) -> str:
+        return f"{self.name or ''} {type(self).__name__}[{self.id}] at {self.call_site}".lstrip()
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("partitioner", "call_site")}
 

@@ -6,6 +6,7 @@ the end of the partition and silently drop the rest.
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 Records = Iterable[Any]
@@ -46,3 +47,12 @@ def items_at(index: int, records: Records) -> Iterator[Any]:
 
 def as_one_list(records: Records) -> list[list[Any]]:
     return [list(records)]
+
+
+def first_two_items(records: Records) -> Iterator[Any]:
+    """As in PySpark, a join takes a longer record's second item for its value."""
+    return map(itemgetter(0, 1), records)
+
+
+def unchanged(record: Any) -> Any:
+    return record

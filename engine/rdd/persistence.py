@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from engine.errors import SparkException
+from engine.graphs import parents_first
 from engine.rdd.lineage import Persistence
+from engine.scheduler.stage import shuffles_read
 from engine.storage.blocks import PRIORITIES
 from engine.storage.level import StorageLevel
 
@@ -58,3 +60,9 @@ def unpersist(rdd: RDD, blocking: bool = False) -> RDD:
 def getStorageLevel(rdd: RDD) -> StorageLevel:
     """The level that this RDD is persisted at, or `StorageLevel.NONE`."""
     return rdd.node.persistence.level if rdd.node.persistence else StorageLevel.NONE
+
+
+def cleanShuffleDependencies(rdd: RDD, blocking: bool = False) -> None:
+    """Free the shuffles that this RDD comes from. A later job that needs one makes it again."""
+    lineage = list(parents_first(rdd.node, lambda node: [dependency.parent for dependency in node.dependencies]))
+    rdd.context.runtime.free_shuffles([shuffle.id for shuffle in shuffles_read(lineage)])

@@ -6,7 +6,23 @@ from collections.abc import Callable, Iterator
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from engine.rdd import actions, by_key, persistence, transformations
+from engine.errors import unsupported
+from engine.io import hadoop, writing
+from engine.rdd import (
+    actions,
+    by_key,
+    checkpoints,
+    debugging,
+    joins,
+    persistence,
+    piping,
+    reshaping,
+    sampling,
+    sorting,
+    summaries,
+    transformations,
+    trees,
+)
 
 if TYPE_CHECKING:
     from engine.context import SparkContext
@@ -20,6 +36,7 @@ class RDD:
     """A collection split into partitions. Transformations only describe it; an action computes it."""
 
     driver_only = True
+    is_checkpointed = is_locally_checkpointed = False  # whether it has been marked
     __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
 
     def __init__(self, context: SparkContext, node: LineageNode) -> None:
@@ -60,8 +77,11 @@ class RDD:
     def getNumPartitions(self) -> int:
         return self.node.num_partitions
 
+    def getResourceProfile(self) -> None:
+        """Every task has one slot, so no RDD has a profile."""
+
     def __repr__(self) -> str:
-        return f"{self.node.name or ''} {type(self.node).__name__}[{self.node.id}] at {self.node.call_site}".lstrip()
+        return str(self.node)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(
@@ -90,9 +110,39 @@ class RDD:
     partitionBy = by_key.partitionBy
     reduceByKey = by_key.reduceByKey
 
+    cogroup = joins.cogroup
+    fullOuterJoin = joins.fullOuterJoin
+    groupWith = joins.groupWith
+    intersection = joins.intersection
+    join = joins.join
+    leftOuterJoin = joins.leftOuterJoin
+    rightOuterJoin = joins.rightOuterJoin
+    subtract = joins.subtract
+    subtractByKey = joins.subtractByKey
+
+    __add__ = union = reshaping.union
+    cartesian = reshaping.cartesian
+    coalesce = reshaping.coalesce
+    repartition = reshaping.repartition
+    zipWithIndex = reshaping.zipWithIndex
+    zipWithUniqueId = reshaping.zipWithUniqueId
+    zip = reshaping.zip_records
+
+    repartitionAndSortWithinPartitions = sorting.repartitionAndSortWithinPartitions
+    sortBy = sorting.sortBy
+    sortByKey = sorting.sortByKey
+
+    randomSplit = sampling.randomSplit
+    sample = sampling.sample
+    sampleByKey = sampling.sampleByKey
+    takeSample = sampling.takeSample
+
+    pipe = piping.pipe
+
     aggregate = actions.aggregate
     collect = actions.collect
     collectAsMap = actions.collectAsMap
+    collectWithJobGroup = actions.collectWithJobGroup
     count = actions.count
     countByKey = actions.countByKey
     countByValue = actions.countByValue
@@ -112,7 +162,41 @@ class RDD:
     toLocalIterator = actions.toLocalIterator
     top = actions.top
 
+    treeAggregate = trees.treeAggregate
+    treeReduce = trees.treeReduce
+
+    countApprox = summaries.countApprox
+    countApproxDistinct = summaries.countApproxDistinct
+    histogram = summaries.histogram
+    mean = summaries.mean
+    meanApprox = summaries.meanApprox
+    sampleStdev = summaries.sampleStdev
+    sampleVariance = summaries.sampleVariance
+    stats = summaries.stats
+    stdev = summaries.stdev
+    sumApprox = summaries.sumApprox
+    variance = summaries.variance
+
+    saveAsPickleFile = writing.saveAsPickleFile
+    saveAsSequenceFile = writing.saveAsSequenceFile
+    saveAsTextFile = writing.saveAsTextFile
+    saveAsNewAPIHadoopDataset = saveAsHadoopDataset = hadoop.saveAsHadoopDataset
+    saveAsNewAPIHadoopFile = saveAsHadoopFile = hadoop.saveAsHadoopFile
+
     cache = persistence.cache
+    cleanShuffleDependencies = persistence.cleanShuffleDependencies
     getStorageLevel = persistence.getStorageLevel
     persist = persistence.persist
     unpersist = persistence.unpersist
+
+    checkpoint = checkpoints.checkpoint
+    getCheckpointFile = checkpoints.getCheckpointFile
+    isCheckpointed = checkpoints.isCheckpointed
+    isLocallyCheckpointed = checkpoints.isLocallyCheckpointed
+    localCheckpoint = checkpoints.localCheckpoint
+
+    toDebugString = debugging.toDebugString
+
+    barrier = unsupported("Barrier execution", "Slots are shared, so a stage's tasks may not all run at once.")
+    withResources = unsupported("Choosing resources for a stage", "Every task has one slot.")
+    toDF = unsupported("toDF", "Kindling has no DataFrames yet.")

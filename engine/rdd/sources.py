@@ -33,6 +33,11 @@ class RangeRDD(LineageNode):
         return iter(self._numbers[share.start : share.stop])
 
 
+class EmptyRDD(LineageNode):
+    def count_partitions(self) -> int:
+        return 0
+
+
 class ParallelCollectionRDD(LineageNode):
     """The driver's own collection. A small one travels with the stage; a task fetches only its slice of a big one."""
 

@@ -28,6 +28,7 @@ from engine.scheduler.stage import Job, TaskSet
 from engine.scheduler.ticket import Environment, StageCode, result_group, task_set_group
 from engine.status import StatusTracker
 from engine.storage.blocks import BlockId, BlockManager
+from engine.storage.shuffle import shuffle_group
 from engine.storage.store import Store
 
 RUNNER_OUTCOMES = ("succeeded", "failed", "fetch_failed")
@@ -97,6 +98,13 @@ class Runtime:
             self.tell(m.RDDReleased(node.id))
             # The scheduler knows only of the blocks that tasks lived to report.
             BlockManager(self.store).drop(BlockId(node.id, index) for index in range(node.num_partitions))
+
+    def free_shuffles(self, shuffle_ids: list[int]) -> None:
+        with self.lock:
+            if self.scheduler.result_stages:
+                raise SparkException("Shuffles cannot be freed while a job is running, which may need them.")
+            self.tell(*map(m.ShuffleReleased, shuffle_ids))
+            self.store.free(list(map(shuffle_group, shuffle_ids)))
 
     def record(self, event: Event) -> None:
         with self.lock:

@@ -173,12 +173,14 @@ class BlockWriter:
             self.append(pickle.dumps([]))
         block, evicted = self._block._replace(sizes=tuple(self._sizes), accumulated=accumulated), []
         if self._held is not None:
-            evicted = self._manager.make_room(block, self._size)
-            memory = Writer(self._manager.store, block.group, CACHE)
-            if memory.append_in_memory(self._held):
-                block = block._replace(in_memory=memory.origin)
-            else:
+            for _ in range(3):  # another task may take the room that this one has made
+                evicted += self._manager.make_room(block, self._size)
+                memory = Writer(self._manager.store, block.group, CACHE)
+                if memory.append_in_memory(self._held):
+                    block = block._replace(in_memory=memory.origin)
+                    break
                 self._manager.store.free([block.group], CACHE, files=False)
+            else:
                 self._give_up_memory(self._held)
         block = block._replace(on_disk=tuple(copy.origin for copy in self._copies))
         stored = (block.in_memory or block.on_disk) and self._manager.publish(block)

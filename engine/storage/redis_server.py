@@ -47,7 +47,7 @@ def _install(prefix: Path) -> None:
             return
         print(f"Found no Redis 7 or later on PATH, so installing conda-forge's into {prefix} …", file=sys.stderr)
         # In a process of its own, since the installer leaves threads behind and our callers fork.
-        command = [sys.executable, "-P", "-m", "engine.storage.redis_install", str(prefix)]
+        command = [sys.executable, "-P", "-m", "engine.storage.conda_install", str(prefix), "redis-server >=7"]
         installer = subprocess.run(command, capture_output=True, text=True)
         if installer.returncode:
             reason = installer.stderr.strip().rpartition("\n")[2]

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def link_dependencies(site):
-    for name in re.findall(r"^[\w.-]+", (ROOT / "requirements/run.txt").read_text(), re.MULTILINE):
+    for name in set(re.findall(r"^[\w.-]+", (ROOT / "requirements/run.txt").read_text(), re.MULTILINE)):
         with suppress(importlib.metadata.PackageNotFoundError):  # it is for another platform
             package = importlib.metadata.distribution(name)
             for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:

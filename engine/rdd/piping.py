@@ -1,0 +1,38 @@
+"""Passing each partition through another program."""
+
+from __future__ import annotations
+
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from engine.taskcontext import current_task
+
+if TYPE_CHECKING:
+    from engine.rdd.rdd import RDD
+
+
+def pipe(rdd: RDD, command: str, env: Mapping[str, str] | None = None, checkCode: bool = False) -> RDD:
+    """The lines that `command` prints, given the records as lines. It runs once for each partition, with no shell.
+
+    As in PySpark, `env` is its whole environment, and its exit code counts only with `checkCode`.
+    """
+    return rdd.mapPartitions(partial(_piped, shlex.split(command), dict(env or {}), checkCode))
+
+
+def _piped(command: list[str], environment: dict[str, str], check: bool, records: Iterable[Any]) -> Iterator[str]:
+    task = current_task()
+    # Through a file, since feeding a pipe would take a second thread, in which the task's errors would be lost.
+    with tempfile.TemporaryFile(dir=task.store.path()) as lines:
+        lines.writelines(str(record).rstrip("\n").encode() + b"\n" for record in records)
+        lines.seek(0)
+        process = subprocess.Popen(command, env=environment, stdin=lines, stdout=subprocess.PIPE)
+    task.on_exit.enter_context(process)
+    task.on_exit.callback(process.kill)
+    assert process.stdout
+    yield from (line.removesuffix(b"\n").decode(errors="replace") for line in process.stdout)
+    if process.wait() and check:
+        raise RuntimeError(f"The command `{shlex.join(command)}` exited with code {process.returncode}.")

@@ -1,0 +1,1 @@
+"""`pyspark.sql`. It has the session, as a way to a SparkContext."""

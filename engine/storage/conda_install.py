@@ -1,0 +1,17 @@
+"""Installs a program from conda-forge, with no root: `python -m engine.storage.conda_install DIRECTORY PACKAGE`."""
+
+import asyncio
+import os
+import sys
+
+import rattler
+
+
+async def install(prefix: str, package: str) -> None:
+    records = await rattler.solve(["conda-forge"], [package], virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, target_prefix=prefix, show_progress=False)
+
+
+if __name__ == "__main__":
+    asyncio.run(install(*sys.argv[1:]))
+    os._exit(0)  # the installer's threads can crash an interpreter that is shutting down

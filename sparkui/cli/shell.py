@@ -1,0 +1,45 @@
+"""`kindling shell`: Python's prompt, with `sc` and `spark`."""
+
+import code
+import sys
+from contextlib import suppress
+from types import ModuleType
+
+import engine
+from engine import program
+from engine.conf import launch_settings
+from engine.errors import SetupError, SparkException
+from engine.sql.session import SparkSession
+from engine.version import KINDLING_VERSION
+from sparkui.cli import launch_options
+
+
+class Console(code.InteractiveConsole):
+    def showtraceback(self) -> None:
+        error = sys.last_value = sys.exception()
+        assert error
+        error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next  # the first frame is the console's
+        program.report(error)
+
+
+def main(arguments: list[str]) -> None:
+    options = launch_options.parser("shell", "A Python prompt with `sc` and `spark`.").parse_args(arguments)
+    launch_options.apply(options, "shell")
+    program.use_helpers(launch_settings.get("spark.submit.pyFiles", ""))
+    engine.activate()
+    sys.path.insert(0, "")
+    try:
+        spark = SparkSession.builder.getOrCreate()
+    except (SparkException, ValueError) as error:
+        raise SetupError(str(error)) from None
+    # As the main module, so that what is defined at the prompt is sent to the executors whole.
+    prompt = sys.modules["__main__"] = ModuleType("__main__")
+    vars(prompt).update(spark=spark, sc=spark.sparkContext)
+    with suppress(ImportError):  # some builds of Python have no readline
+        import readline
+        import rlcompleter
+
+        readline.set_completer(rlcompleter.Completer(vars(prompt)).complete)
+        readline.parse_and_bind("bind ^I rl_complete" if "libedit" in (readline.__doc__ or "") else "tab: complete")
+    banner = f"Kindling {KINDLING_VERSION} on {spark.sparkContext.master}. You have `sc` and `spark`. Ctrl-D leaves."
+    Console(vars(prompt)).interact(banner, exitmsg="")

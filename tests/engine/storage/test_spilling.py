@@ -1,0 +1,46 @@
+"""With 4 MB for a task, each of these has to go through the disk."""
+
+from operator import add
+
+import pytest
+
+from engine.taskcontext import current_task
+
+COUNT = 300_000
+
+
+@pytest.fixture
+def pairs(new_context):
+    sc = new_context({"spark.python.worker.memory": "4m"})
+    return lambda keys: sc.range(COUNT, numSlices=2).map(lambda n: (n * 7919 % keys, n))
+
+
+def spilt(rdd, summarise):
+    """The summary of an RDD's one partition, whose task must have spilt."""
+    ((summary, size),) = rdd.mapPartitions(
+        lambda rows: [(summarise(rows), current_task().metrics["spill_bytes"])]
+    ).collect()
+    assert size > 0
+    return summary
+
+
+def test_a_sort(pairs):
+    keys = pairs(COUNT).sortByKey(False, 1).keys()
+    assert spilt(keys, lambda rows: list(rows) == list(range(COUNT))[::-1])
+
+
+def test_a_reduction(pairs):
+    totals = pairs(COUNT // 2).reduceByKey(add, 1).values()
+    assert spilt(totals, lambda rows: (len(rows := list(rows)), sum(rows))) == (COUNT // 2, sum(range(COUNT)))
+
+
+@pytest.mark.parametrize("keys", [1, 3, 50_000])
+def test_a_grouping(pairs, keys):
+    groups = pairs(keys).groupByKey(1).values().map(lambda values: (len(values), sum(values)))
+    summary = spilt(groups, lambda rows: (len(rows := list(rows)), *map(sum, zip(*rows))))
+    assert summary == (keys, COUNT, sum(range(COUNT)))
+
+
+def test_a_join(pairs):
+    matches = pairs(COUNT).join(pairs(COUNT), 1).values()
+    assert spilt(matches, lambda rows: sum(left == right for left, right in rows)) == COUNT
