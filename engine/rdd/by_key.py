@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from engine.graphs import parents_first
 from engine.rdd import combining, operators
 from engine.rdd.combining import Aggregator
 from engine.rdd.dependency import ShuffleDependency
 from engine.rdd.grouping import grouped_shards
 from engine.rdd.hashing import portable_hash
+from engine.rdd.lineage import LineageNode
 from engine.rdd.partitioner import Partitioner
 from engine.rdd.resultiterable import ResultIterable
 from engine.rdd.shuffled import ShuffledRDD
@@ -23,14 +25,28 @@ if TYPE_CHECKING:
 
 Merge = Callable[[Any, Any], Any]
 PartitionFunc = Callable[[Any], int]
+MAX_GROWTH = 200
 
 
-def reducer_count(rdd: RDD, wanted: int | None, inherited: int | None = None) -> int:
+def reducer_count(rdd: RDD, wanted: int | None, others: Sequence[RDD] = ()) -> int:
+    """Unless it is given, a shuffle has as many partitions as its inputs have together.
+
+    A loop of joins or unions doubles that each round, so past `MAX_GROWTH` shuffled inputs no longer add up.
+    """
     if wanted is not None:
         return wanted
     if rdd.context.conf.contains("spark.default.parallelism"):
         return rdd.context.defaultParallelism
-    return max(1, rdd.getNumPartitions() if inherited is None else inherited)
+    nodes = [side.node for side in (rdd, *others)]
+    count = max(1, sum(node.num_partitions for node in nodes))
+    if count <= MAX_GROWTH:
+        return count
+    inputs = {
+        step for node in nodes for step in parents_first(node, LineageNode.narrow_parents) if not step.narrow_parents()
+    }
+    shuffled = [step.num_partitions for step in inputs if step.dependencies]
+    unshuffled = sum(step.num_partitions for step in inputs if not step.dependencies)
+    return min(count, max(MAX_GROWTH, unshuffled, *shuffled)) if shuffled else count
 
 
 def shuffle(rdd: RDD, partitioner: Partitioner, aggregator: Aggregator | None = None) -> RDD:

@@ -25,8 +25,7 @@ _NO_PARTNER = (None,)
 def _matched(sides: Sequence[RDD], match: Match, wanted: int | None) -> RDD:
     require_rdds(sides)
     shared = shared_partitioner(sides)
-    inherited = shared.numPartitions if shared else sum(side.getNumPartitions() for side in sides)
-    count = reducer_count(sides[0], wanted, inherited)
+    count = reducer_count(sides[0], wanted, () if shared else sides[1:])
     partitioner = shared if shared and shared.numPartitions == count else Partitioner(count)
     pairs = [side.mapPartitions(operators.first_two_items, True) for side in sides]
     parents = [

@@ -1,5 +1,6 @@
 """Partitioners: which partition a key belongs in."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +24,7 @@ class Partitioner:
     def __call__(self, k: Any) -> int:
         return self.partitionFunc(k) % self.numPartitions
 
-    def deal(self, pairs: Iterable[tuple[Any, Any]], buckets: list[list[Any]]) -> None:
+    def deal(self, pairs: Iterable[tuple[Any, Any]], buckets: defaultdict[int, list[Any]]) -> None:
         """Append each key and its value to the bucket of its partition."""
         count, function = self.numPartitions, self.partitionFunc
         plain = PLAIN_TYPES if function is portable_hash else ()

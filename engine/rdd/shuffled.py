@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -25,11 +26,14 @@ def write_map_output(dependency: ShuffleDependency, pairs: Iterable[Any]) -> Map
     if dependency.aggregator:
         pairs = chain.from_iterable(combining.combine_values(pairs, dependency.aggregator, task))
     writer = ShuffleWriter(task.store, dependency.id)
-    buckets: list[list[Any]] = [[] for _ in range(dependency.partitioner.numPartitions)]
-    gauge, step = MemoryGauge(task.memory // 2), max(RECORDS_PER_WRITE, RECORDS_PER_BUCKET * len(buckets))
+    buckets = defaultdict[int, list[Any]](list)
+    gauge, step = (
+        MemoryGauge(task.memory // 2),
+        max(RECORDS_PER_WRITE, RECORDS_PER_BUCKET * dependency.partitioner.numPartitions),
+    )
     for stride in gauge.strides(pairs):
         dependency.partitioner.deal(stride, buckets)
-        if gauge.full or sum(map(len, buckets)) >= 2 * step:
+        if gauge.full or sum(map(len, buckets.values())) >= 2 * step:
             writer.write(buckets)
             gauge.emptied()
     writer.write(buckets)

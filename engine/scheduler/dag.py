@@ -19,6 +19,7 @@ from engine.scheduler import messages as m
 from engine.scheduler.block_tracker import BlockTracker
 from engine.scheduler.stage import Job, Shuffle, Stage, TaskSet, shuffles_read
 from engine.storage.blocks import BlockChange
+from engine.storage.shuffle import MapOutputs
 from engine.units import GB
 
 
@@ -128,7 +129,7 @@ class DAGScheduler:
         if missing := [index for index in stage.partitions if index not in done and index not in stage.in_flight]:
             inputs = {edge.id: self._shuffle(edge) for edge in stage.reads}
             map_outputs = {
-                shuffle_id: [shuffle.outputs[index] for index in range(shuffle.map_count)]
+                shuffle_id: MapOutputs(shuffle.outputs[index] for index in range(shuffle.map_count))
                 for shuffle_id, shuffle in inputs.items()
                 if shuffle.is_complete
             }

@@ -11,7 +11,7 @@ from engine.callsite import CallSite
 from engine.graphs import parents_first
 from engine.rdd.dependency import ShuffleDependency
 from engine.rdd.lineage import LineageNode
-from engine.storage.shuffle import MapOutput
+from engine.storage.shuffle import MapOutput, MapOutputs
 from engine.storage.store import Parcel
 
 # The local properties that a thread sets for the jobs that it starts.
@@ -101,7 +101,7 @@ class TaskSet:
     stage: Stage
     attempt: int
     size: int
-    map_outputs: dict[int, list[MapOutput]]
+    map_outputs: dict[int, MapOutputs]
     durations: list[float] = field(default_factory=list)
 
 

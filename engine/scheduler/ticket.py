@@ -10,7 +10,7 @@ from typing import NamedTuple
 from engine.closures import Snapshot
 from engine.rdd.shuffled import write_map_output
 from engine.scheduler.stage import TaskSet
-from engine.storage.shuffle import MapOutput
+from engine.storage.shuffle import MapOutputs
 from engine.storage.store import Store
 
 
@@ -36,7 +36,7 @@ class Environment:
 class StageCode(NamedTuple):
     # Left pickled, so that each task gets a fresh copy of whatever the user's functions captured.
     pipeline: bytes
-    map_outputs: dict[int, list[MapOutput]]
+    map_outputs: dict[int, MapOutputs]
     environment: Environment
     properties: dict[str, str]
     in_use: tuple[list[int], list[int]]  # persisted RDDs, and broadcasts

@@ -84,3 +84,10 @@ def test_an_unseeded_sample_is_the_same_each_time(sc):
 
 def test_distinct_values_are_estimated_within_the_stated_error(sc):
     assert sc.range(200_000).map(lambda n: n // 2).countApproxDistinct(0.02) == pytest.approx(100_000, rel=0.06)
+
+
+def test_a_loop_does_not_double_its_partitions_for_ever(sc):
+    edges = paths = numbered(sc, 4, 2)
+    counts = [(paths := paths.union(paths.join(edges)).distinct()).getNumPartitions() for _ in range(9)]
+    assert counts == [6, 14, 30, 62, 126, 200, 200, 200, 200]
+    assert numbered(sc, 4, 300).join(numbered(sc, 4, 300)).distinct().getNumPartitions() == 600
