@@ -3,8 +3,9 @@
 import importlib
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder
-from os.path import abspath, dirname
+from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
+from os.path import abspath, dirname, join
 from types import ModuleType
 
 ROOT = dirname(dirname(abspath(__file__)))
@@ -57,7 +58,7 @@ ALIASES: dict[str, tuple[str, ...]] = {
 class AliasImporter:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name in OWN_PACKAGES:  # ours come first, so that a script may be called mllib.py
-            return PathFinder.find_spec(name, [ROOT])
+            return spec_from_file_location(name, join(ROOT, name, "__init__.py"))
         if name in ALIASES:
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
         if name.partition(".")[0] in ALIASES:

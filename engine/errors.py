@@ -5,6 +5,11 @@ from typing import NoReturn
 
 __all__ = ["InputError", "JobCancelled", "Py4JJavaError", "PySparkException", "PythonException", "SparkException"]
 
+DISK_FULL = (
+    "The disk is full, so this job could not keep its shuffles, blocks or output. "
+    "Filter or aggregate earlier, cache less, or ask for more disk space."
+)
+
 
 class SparkException(Exception):
     """A job failed, or the cluster could not run it."""

@@ -89,6 +89,18 @@ def log_limit() -> int:
     return setting("KINDLING_LOG_LIMIT", parse_size, "10m")
 
 
+def disk_limit() -> int:
+    return setting("KINDLING_DISK_LIMIT", parse_size, "20g")
+
+
+def opened(name: str) -> list[str]:
+    """Directories that the admin has opened to scripts, separated as in PATH."""
+    paths = [os.path.expanduser(path) for path in os.environ.get(name, "").split(os.pathsep) if path]
+    if wrong := [path for path in paths if not os.path.isabs(path) or not os.path.exists(path)]:
+        raise SetupError(f"{name}: {wrong[0]!r} is not the full path of something that exists")
+    return paths
+
+
 def time_limit() -> float:
     return setting("KINDLING_TIME_LIMIT", parse_duration, "1h")
 
@@ -107,6 +119,8 @@ def driver_places() -> int:
 
 def check() -> None:
     """Report a mistyped setting at the start, not when some job first needs it."""
-    sizes = (application_store_memory, runner_memory, driver_memory, log_limit)
+    sizes = (application_store_memory, runner_memory, driver_memory, log_limit, disk_limit)
     for read in (*sizes, process_limit, time_limit, slot_lease, time_slice, driver_places):
         read()
+    for name in ("KINDLING_READABLE", "KINDLING_WRITABLE"):
+        opened(name)

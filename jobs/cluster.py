@@ -6,6 +6,7 @@ from functools import cache
 from redis import RedisError
 
 from engine import settings
+from engine.confinement.policy import WARNING_KEY
 from engine.errors import SetupError
 from engine.scheduler.board import Board
 from engine.storage.connection import connect
@@ -23,6 +24,12 @@ def ring_dispatcher() -> None:
     """Only to save it the wait: it looks at the database every second anyway."""
     with suppress(*UNREACHABLE):
         board().redis.pipeline().lpush(DISPATCHER_BELL, "").ltrim(DISPATCHER_BELL, 0, 0).execute()
+
+
+def confinement_warning() -> str:
+    with suppress(*UNREACHABLE):
+        return (board().redis.get(WARNING_KEY) or b"").decode()
+    return ""
 
 
 def missing_parts() -> list[str]:

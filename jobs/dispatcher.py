@@ -11,7 +11,7 @@ from django.utils import timezone
 from engine import settings
 from engine.cluster import registry
 from engine.executor import celery_app
-from jobs import admission, cluster, submissions
+from jobs import admission, cluster, pools, submissions
 from jobs.driver import protocol
 from jobs.models import Pool, Submission
 
@@ -34,7 +34,7 @@ class Dispatcher:
 
     def _review(self) -> None:
         """Make Redis, the files and the database agree, whichever of them has been restarted."""
-        cluster.board().configure_pools(Pool.for_scheduler())
+        pools.publish()
         registry.remove_leftovers(self._redis)
         for submission in Submission.objects.exclude(admitted=None).defer("code"):
             self._settle(submission)
@@ -48,6 +48,7 @@ class Dispatcher:
             return
         if was_started:
             interrupted = protocol.Outcome(Submission.FAILED, INTERRUPTED, time.time())
+            submission.files.remove_scratch()
             submissions.finish(submission.pk, submission.files.outcome() or interrupted)
         elif timezone.now() > submission.admitted + RESEND_AFTER:  # its order may have been lost
             Submission.objects.filter(pk=submission.pk).update(admitted=None)

@@ -2,7 +2,7 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path, re_path
 
 from jobs.api.root import api
-from sparkui.views import accounts, datasets, people, status, submissions, submit
+from sparkui.views import accounts, datasets, people, pools, status, submissions, submit
 
 urlpatterns = [
     path("", submit.built_in, name="home"),
@@ -16,6 +16,11 @@ urlpatterns = [
     path("submissions/<int:pk>/again", submissions.run_again, name="run-again"),
     path("submissions/<int:pk>/log", submissions.log, name="log"),
     re_path(r"^submissions/(?P<pk>[0-9]{1,18})/result\.(?P<extension>csv|json)$", submissions.result, name="result"),
+    path("pools", pools.index, name="pools"),
+    path("pools/new", pools.edit, name="new-pool"),
+    path("pools/import", pools.import_file, name="import-pools"),
+    path("pools/<int:pk>", pools.edit, name="pool"),
+    path("pools/<int:pk>/delete", pools.delete, name="delete-pool"),
     path("people", people.index, name="people"),
     path("people/<int:pk>/code", people.set_code_permission, name="code-permission"),
     path("account", accounts.account, name="account"),

@@ -7,14 +7,13 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from engine import events, settings
+from engine.confinement import policy
 from engine.storage.connection import as_user
 from engine.storage.store import StoreAccess, key_prefix
 
 _APPLICATIONS = "board:applications"
 # No scripts, which could stall Redis, and nothing that lists keys.
-_COMMANDS = (
-    "blmpop exec hdel hget hincrby hkeys hmget hset hsetnx info multi ping rpush select unlink zadd zrangebyscore zrem"
-)
+_COMMANDS = "blmpop exec hdel hget hincrby hkeys hmget hset hsetnx info multi ping rpush unlink zadd zrangebyscore zrem"
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,11 @@ class Entry:
     cluster_quota: int
     working_directory: str
     shares_cluster: bool
-    is_submission: bool
+    reach: dict[str, list[str]] | None  # what a submission may read and write; an operator's program is not confined
+
+    @property
+    def is_submission(self) -> bool:
+        return self.reach is not None
 
     def store_access(self, url: str) -> dict[str, Any]:
         own_url = as_user(url, self.id, self.password)
@@ -34,7 +37,13 @@ class Entry:
 
     def runner_spec(self, url: str) -> dict[str, Any]:
         own = {"HOME": self.working_directory, "TMPDIR": self.scratch} if self.is_submission else {}
-        return {"store": self.store_access(url), "directory": self.working_directory, "environment": own}
+        confinement = policy.rules(**self.reach, redis_url=url) if self.reach else None
+        return {
+            "store": self.store_access(url),
+            "directory": self.working_directory,
+            "environment": own,
+            "confinement": confinement,
+        }
 
 
 def register(redis: Any, entry: Entry) -> None:
@@ -46,6 +55,7 @@ def register(redis: Any, entry: Entry) -> None:
         f">{entry.password}",
         f"~{key_prefix(entry.id)}*",
         *(f"+{name}" for name in _COMMANDS.split()),
+        f"+select|{redis.get_connection_kwargs().get('db', 0)}",
     ]
     redis.execute_command("ACL", "SETUSER", entry.id, *rules)
 
@@ -69,6 +79,14 @@ def release(redis: Any, application: str, error: str = "") -> None:
     if entry.shares_cluster:
         events.publish(redis, [events.event("application_ended", error=error)], application)
     redis.hdel(_APPLICATIONS, application)
+
+
+def memory_used(redis: Any, application: str) -> int:
+    """As Redis measures it, whatever the application's own accounts say."""
+    pipe = redis.pipeline(transaction=False)
+    for key in redis.scan_iter(match=key_prefix(application) + "*", count=1000):
+        pipe.memory_usage(key, samples=0)
+    return sum(filter(None, pipe.execute()))
 
 
 def running(redis: Any) -> set[str]:

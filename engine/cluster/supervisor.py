@@ -13,9 +13,10 @@ from engine.cluster import registry
 from engine.scheduler.board import TASK_SET_LIMIT, Board
 from engine.scheduler.pools import MODES, Pool
 from engine.storage.connection import connect
-from engine.units import MB
+from engine.units import MB, format_size
 
 BEAT = 0.25
+STORE_SLACK = 64 * MB
 MAX_TASKS = 1_000_000  # in one stage
 MAX_EVENT_BYTES = 256 * MB  # from one driver; later events are not recorded
 
@@ -34,6 +35,7 @@ class Terms:
     shares_cluster: bool = True
     submission: int | None = None
     working_directory: str | None = None  # an operator's driver names its own
+    reach: dict[str, list[str]] | None = None
     warn: Callable[[str], None] = field(default=lambda text: None)
 
 
@@ -45,7 +47,7 @@ class Supervisor:
         self._next_beat = 0.0
         self._event_bytes = 0
         self._job_order: dict[int, float] = {}
-        self._refused_pools: set[str] = set()
+        self._pools_seen: set[str] = set()
 
     def handle(self, message: Message) -> dict[str, Any] | None:
         """Do what the driver asks, and return the answer if it waits for one."""
@@ -84,7 +86,7 @@ class Supervisor:
             cluster_quota=cluster_quota,
             working_directory=terms.working_directory or str(directory),
             shares_cluster=terms.shares_cluster,
-            is_submission=terms.submission is not None,
+            reach=terms.reach,
         )
         self.board.open_application(application, _whole(cap), recorded=terms.shares_cluster)
         registry.register(self.board.redis, entry)
@@ -131,12 +133,15 @@ class Supervisor:
         terms = self._terms
         if not wanted or wanted == terms.pool:
             return terms.pool
-        if terms.other_pools is None or wanted in terms.other_pools:
-            return str(wanted)[:200]
-        if wanted not in self._refused_pools and len(self._refused_pools) < 100:
-            self._refused_pools.add(wanted)
-            terms.warn(f"There is no pool {wanted[:200]!r} that you may use, so those jobs run in {terms.pool!r}.")
-        return terms.pool
+        wanted = str(wanted)[:200]
+        is_allowed = terms.other_pools is None or wanted in terms.other_pools
+        if wanted not in self._pools_seen and len(self._pools_seen) < 100:
+            self._pools_seen.add(wanted)
+            if not is_allowed:
+                terms.warn(f"There is no pool {wanted!r} that you may use, so those jobs run in {terms.pool!r}.")
+            elif not self.board.has_pool(wanted):
+                terms.warn(f"The pool {wanted!r} is not defined, so it has a weight of 1 and no minimum share.")
+        return wanted if is_allowed else terms.pool
 
     def _encode(self, reported: list[events.Event]) -> str:
         if not reported or not self._terms.shares_cluster or self._event_bytes > MAX_EVENT_BYTES:
@@ -172,6 +177,18 @@ class Supervisor:
         if not reply["alive"]:
             raise Refused("The cluster lost track of this application, as happens when Redis restarts.")
         self._send_offers(reply["offers"])
+        if self._terms.shares_cluster:
+            self._check_store(self.application)
+
+    def _check_store(self, application: str) -> None:
+        """The store spills at its quota, but users' code can write to its keys without going through the store."""
+        quota, redis = settings.application_store_memory(), self.board.redis
+        is_full = redis.info("memory")["used_memory"] > settings.store_memory() + STORE_SLACK
+        if is_full and registry.memory_used(redis, application) > 1.25 * quota + STORE_SLACK:
+            raise Refused(
+                f"The program put more than {format_size(quota)} in Redis (KINDLING_APP_STORE_MEMORY). "
+                "Keep data in RDDs, which spill to disk, and have tasks return and print less."
+            )
 
     def _send_offers(self, slots: Iterable[str]) -> None:
         for slot in slots:

@@ -5,10 +5,18 @@ Messages only offer work. They are acknowledged early and never redelivered: lea
 
 import gc
 import os
+import threading
+import time
 import warnings
+from collections.abc import Mapping
+from contextlib import suppress
 
-from celery import Celery
+from celery import Celery, signals
 from celery.exceptions import SecurityWarning
+from redis import RedisError
+
+from engine.confinement import policy
+from engine.storage.connection import connect
 
 SERVE_TASK = "kindling.serve"
 
@@ -41,6 +49,21 @@ def work(app: Celery, name: str, queue: str, *pool_options: str) -> None:
     os.register_at_fork(before=gc.freeze)  # or each child's first collection would copy all of its parent's memory
     options = ["--without-mingle", "--without-gossip", "--without-heartbeat", "--loglevel=WARNING", "--pool=prefork"]
     app.worker_main(["--quiet", "worker", f"--hostname={name}", f"--queues={queue}", *options, *pool_options])
+
+
+def keep_saying(redis_url: str, facts: Mapping[str, str]) -> None:
+    """Keep these keys in Redis for as long as the worker lives, with a warning if its machine cannot confine."""
+    facts = {**facts, policy.WARNING_KEY: warning} if (warning := policy.shortcoming()) else facts
+
+    def repeat() -> None:
+        redis = connect(redis_url, timeout=5)
+        while facts:
+            with suppress(RedisError):
+                for key, value in facts.items():
+                    redis.set(key, value, ex=5)
+            time.sleep(1)
+
+    signals.worker_ready.connect(lambda **_: threading.Thread(target=repeat, daemon=True).start(), weak=False)
 
 
 def offer(app: Celery, slot: str) -> None:

@@ -20,6 +20,7 @@ class Child:
     ) -> None:
         self._limits, self._on_output = limits, on_output
         self._printed = 0
+        self._is_paused = False
         self.pid: int | None = None
         self.exit_code: int | None = None
         ours, theirs = socket.socketpair()
@@ -102,6 +103,15 @@ class Child:
         if self.pid and self.exit_code is None:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, number)
+
+    def pause(self) -> None:
+        self._is_paused = True
+        self.signal(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        if self._is_paused:
+            self._is_paused = False
+            self.signal(signal.SIGCONT)
 
     def end(self) -> None:
         """Letting go of the status socket has the fork server kill the child's process group."""

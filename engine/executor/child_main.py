@@ -12,6 +12,7 @@ import traceback
 from typing import Any, NoReturn
 
 from engine.channel import Channel, ChannelClosed
+from engine.confinement import policy
 
 _CHANNEL_DESCRIPTOR = 3
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
@@ -69,3 +70,5 @@ def _settle(spec: dict[str, Any]) -> None:
     tempfile.tempdir = None
     if os.path.isdir(spec["directory"]):  # an operator's directory may be on another machine
         os.chdir(spec["directory"])
+    if spec["confinement"]:
+        policy.confine(**spec["confinement"])

@@ -4,11 +4,12 @@ process's children nor explained to the user."""
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from engine.units import format_size
+from engine.units import KB, format_size
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ def _own_memory(pid: int) -> int:
     import psutil
 
     try:
-        memory = psutil.Process(pid).memory_info()
-    except psutil.Error:
+        if sys.platform != "linux":
+            return psutil.Process(pid).memory_info().rss
+        with open(f"/proc/{pid}/status", "rb") as status:
+            return KB * sum(int(line.split()[1]) for line in status if line.startswith((b"RssAnon", b"RssShmem")))
+    except (psutil.Error, OSError):
         return 0
-    return memory.rss - getattr(memory, "shared", 0)

@@ -16,6 +16,7 @@ from engine.storage.store import key_prefix
 
 MAX_IDLE = 8
 IDLE_SECONDS = 300
+PAUSE_AFTER = 1.0
 
 
 class Runners:
@@ -30,7 +31,9 @@ class Runners:
     def take(self, application: str) -> Child | None:
         """The application's runner, started if need be, unless the application has ended."""
         if application in self._idle:
-            return self._idle.pop(application)[0]
+            runner, _ = self._idle.pop(application)
+            runner.resume()
+            return runner
         if not (entry := registry.find(self._redis, application)):
             return None
         limits = Limits()
@@ -60,6 +63,8 @@ class Runners:
                 or runner.broken_limit()
             ):
                 self.end([application])
+            elif time.monotonic() > since + PAUSE_AFTER:
+                runner.pause()  # or a thread that a task left behind could keep a core busy
 
     def end(self, applications: Iterable[str]) -> None:
         for application in applications:

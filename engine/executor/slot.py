@@ -105,7 +105,7 @@ class Slot:
 
     def _run(self, task: dict[str, Any], ticket: bytes) -> Report:
         if runner := self._suspended.pop(_key(task), None):
-            runner.signal(signal.SIGCONT)
+            runner.resume()
         elif runner := self._runners.take(task["app"]):
             runner.send({name: task[name] for name in ("number", "stage", "partition", "attempt")}, ticket)
         else:
@@ -116,7 +116,7 @@ class Slot:
             runner.end()
             raise
         if report.outcome == "suspended":
-            runner.signal(signal.SIGSTOP)
+            runner.pause()
             self._suspended[_key(task)] = runner
         elif report.outcome in RUNNER_OUTCOMES:
             self._runners.give_back(task["app"], runner)

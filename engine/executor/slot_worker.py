@@ -38,6 +38,7 @@ def main(name: str, *preload: str) -> None:
     def serve() -> None:
         slot.serve(LINGER)
 
+    celery_app.keep_saying(url, {})
     try:
         celery_app.work(app, f"slot@{name}", celery_app.slot_queue(name), "--concurrency=1")
     finally:

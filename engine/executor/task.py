@@ -13,7 +13,7 @@ from typing import Any
 from engine import taskcontext
 from engine.accumulators import Ledger
 from engine.callsite import UserTraceback
-from engine.errors import InputError, SparkException
+from engine.errors import DISK_FULL, InputError, SparkException
 from engine.executor.cache import HotBlocks, TaskCache
 from engine.scheduler.describe import result_too_large
 from engine.scheduler.messages import TaskReport
@@ -24,10 +24,6 @@ from engine.storage.spill import MemoryGauge, SpillableList, SpillFile
 from engine.storage.store import Store
 
 FRAMES_PER_RDD = 6
-DISK_FULL = (
-    "The disk is full, so this job could not keep its shuffles, blocks or output. "
-    "Filter or aggregate earlier, cache less, or ask for more disk space."
-)
 
 
 class ResultTooLarge(SparkException):
@@ -101,7 +97,7 @@ class Task:
 def failure(error: BaseException) -> TaskReport:
     if isinstance(error, ResultTooLarge):
         return TaskReport(error=UserTraceback([], str(error), None), retry=False)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return TaskReport(error=UserTraceback([], DISK_FULL, None), retry=False)
     if isinstance(error, RuntimeError) and isinstance(error.__cause__, StopIteration):
         error = error.__cause__  # which a generator of ours wrapped

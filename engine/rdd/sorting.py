@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import heapq
 import math
+import operator
 import random
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -108,4 +109,29 @@ def _sorted(keyfunc: KeyFunc, reverse: bool, pairs: Iterable[Any]) -> Iterable[A
             held.clear()
             gauge.emptied()
     held.sort(key=order, reverse=reverse)
-    return heapq.merge(*runs, held, key=order, reverse=reverse) if runs else held
+    return chain.from_iterable(merged([*runs, held], order, reverse)) if runs else held
+
+
+def merged(runs: Sequence[Iterable[Any]], order: KeyFunc, reverse: bool, step: int = 4096) -> Iterator[list[Any]]:
+    """Sorted runs as one, a stretch at a time, which `list.sort` merges several times faster than a heap would.
+
+    A stretch ends where the first of the runs' windows does, since nothing that is still unread can come before that.
+    """
+    precedes = operator.gt if reverse else operator.lt
+    sources = [(source, window) for source in map(iter, runs) if (window := list(islice(source, step)))]
+    while sources:
+        ends = [order(window[-1]) for _, window in sources]
+        first = (max if reverse else min)(range(len(ends)), key=ends.__getitem__)
+        stretch: list[Any] = []
+        for index, (source, window) in enumerate(sources):
+
+            def must_wait(record: Any, end: Any = ends[first], is_later: bool = index > first) -> bool:
+                """Of equal keys, those of later runs wait, which keeps the sort stable."""
+                return not precedes(order(record), end) if is_later else precedes(end, order(record))
+
+            count = len(window) if index == first else bisect_left(window, True, key=must_wait)
+            stretch += window[:count]
+            window[:] = [*window[count:], *islice(source, count)]
+        sources = [(source, window) for source, window in sources if window]
+        stretch.sort(key=order, reverse=reverse)
+        yield stretch

@@ -25,7 +25,8 @@ def bell(slot: str) -> str:
 
 
 def _source(name: str) -> str:
-    return "\n".join(
+    """The first line lets it run when Redis is full, which is when an application most needs to be stopped."""
+    return "#!lua flags=allow-oom\n" + "\n".join(
         (Path(__file__).parent / "lua" / f"{part}.lua").read_text() for part in ("state", "fairness", name)
     )
 
@@ -102,8 +103,16 @@ class Board:
     def beat_slot(self, slot: str, applications: list[str]) -> dict[str, Any]:
         return json.loads(self._run("beat", slot=slot, apps=applications, time_slice=self._time_slice, **self._slot))
 
-    def configure_pools(self, pools: Mapping[str, Pool]) -> None:
-        self._run("control", action="configure_pools", pools={name: asdict(pool) for name, pool in pools.items()})
+    def configure_pools(self, pools: Mapping[str, Pool], between_pools: str = "FAIR") -> None:
+        self._run(
+            "control",
+            action="configure_pools",
+            fifo=between_pools == "FIFO",
+            pools={name: asdict(pool) for name, pool in pools.items()},
+        )
+
+    def has_pool(self, name: str) -> bool:
+        return self.redis.hexists("board:pools", name)
 
     def look(self) -> dict[str, Any]:
         """The whole state, as lua/state.lua describes it."""

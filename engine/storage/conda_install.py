@@ -1,4 +1,4 @@
-"""Installs a program from conda-forge, with no root: `python -m engine.storage.conda_install DIRECTORY PACKAGE`."""
+"""Installs from conda-forge, with no root: `python -m engine.storage.conda_install DIRECTORY PACKAGE …`."""
 
 import asyncio
 import os
@@ -7,8 +7,8 @@ import sys
 import rattler
 
 
-async def install(prefix: str, package: str) -> None:
-    records = await rattler.solve(["conda-forge"], [package], virtual_packages=rattler.VirtualPackage.detect())
+async def install(prefix: str, *packages: str) -> None:
+    records = await rattler.solve(["conda-forge"], list(packages), virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, target_prefix=prefix, show_progress=False)
 
 

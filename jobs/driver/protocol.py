@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,12 +54,16 @@ class Outcome(NamedTuple):
 
 
 class SubmissionFiles:
-    """Users' code may write in `work` alone. The rest is the supervisor's, so the service can trust it."""
+    """Users' code may write inside `work` and `scratch` alone. The rest is the supervisor's, and trusted."""
 
     def __init__(self, directory: str) -> None:
         self.root = settings.data_directory() / directory
         self.work, self.result, self.log = self.root / "work", self.root / "result", self.root / "log.txt"
+        self.scratch = self.root / "scratch"
         self._started, self._outcome = self.root / "started", self.root / "outcome.json"
+
+    def remove_scratch(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
 
     def claim(self) -> bool:
         """True for the first caller only, so that an order that was sent twice runs once."""

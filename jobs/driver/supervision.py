@@ -1,5 +1,7 @@
 """Supervising one submission's driver, from its start to the outcome on disk."""
 
+import errno
+import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,25 +11,35 @@ from redis import RedisError
 
 from engine import events, settings
 from engine.cluster.supervisor import Refused, Supervisor, Terms
+from engine.confinement import policy
+from engine.errors import DISK_FULL
 from engine.executor.child import Child
 from engine.executor.forkserver import ForkServer
 from engine.executor.limits import Limits
 from engine.units import format_duration
+from jobs.driver.disk import DiskWatch
 from jobs.driver.protocol import LEASE_SECONDS, Order, Outcome, SubmissionFiles, cancel_key, lease_key
 
 CHECK_PERIOD = 0.1
 ERROR_LENGTH = 20_000
+CONFINED = "\n\nA script can reach only its working directory and its attached datasets. Use relative paths."
 
 
 class Supervision:
     def __init__(self, order: Order, url: str, server: ForkServer, offer: Callable[[str], None]) -> None:
         self._order, self._server, self._files = order, server, SubmissionFiles(order.directory)
+        self._url, self._disk = url, DiskWatch()
+        self._datasets = [settings.data_directory() / path for path in order.datasets]
+        # Only paths that users' code cannot replace: a rule for a link would open whatever that points at.
+        self._writable = [self._files.work, self._files.scratch, *([self._files.result] if order.app else [])]
+        self._reach = {"readable": list(map(str, self._datasets)), "writable": list(map(str, self._writable))}
         terms = Terms(
-            settings.scratch_directory(),
+            self._files.scratch,
             order.pool,
             frozenset(order.other_pools),
             submission=order.id,
             working_directory=str(self._files.work),
+            reach=self._reach,
             warn=self._note,
         )
         self._supervisor = Supervisor(url, terms, offer)
@@ -45,8 +57,14 @@ class Supervision:
             state, error = "failed", "Interrupted: the cluster's Redis was restarted or could not be reached."
         except OSError as problem:
             state, error = "failed", f"The submission's files could not be written: {problem.strerror}."
+            error = DISK_FULL if problem.errno == errno.ENOSPC else error
+        complaint = self._disk.look(self._writable, now=True)
         with suppress(RedisError):
             self._supervisor.close(error and "its submission failed")
+        self._files.remove_scratch()
+        if complaint:
+            shutil.rmtree(self._files.work, ignore_errors=True)
+            state, error = "failed", complaint
         outcome = Outcome(state, error, time.time())
         with suppress(OSError):  # on a full disk, the announcement alone must do
             self._files.write_outcome(outcome)
@@ -70,10 +88,9 @@ class Supervision:
 
     def _prepare(self) -> dict[str, Any]:
         order, work = self._order, self._files.work
-        datasets = [settings.data_directory() / path for path in order.datasets]
-        for dataset in datasets:
+        for dataset in self._datasets:
             (work / dataset.name).symlink_to(dataset)
-        (temporary := work / ".tmp").mkdir()
+        (temporary := self._files.scratch / "tmp").mkdir(parents=True)
         if order.app:
             self._files.result.mkdir()
         return {
@@ -83,7 +100,8 @@ class Supervision:
             "params": order.params,
             "script": order.script,
             "args": order.args,
-            "datasets": list(map(str, datasets)),
+            "datasets": list(map(str, self._datasets)),
+            "confinement": policy.rules(**self._reach, redis_url=self._url),
             "result": str(self._files.result),
         }
 
@@ -99,7 +117,7 @@ class Supervision:
                 return "succeeded", ""
             elif driver.exit_code is not None:
                 if error:
-                    return "failed", error
+                    return "failed", error + (CONFINED if "PermissionError" in error else "")
                 raise Refused(f"The program {driver.describe_exit()}.")
             if time.monotonic() >= next_check:
                 next_check = time.monotonic() + CHECK_PERIOD
@@ -109,6 +127,8 @@ class Supervision:
                     return "cancelled", ""
                 if broken := driver.broken_limit():
                     raise Refused(f"The program {broken}")
+                if complaint := self._disk.look(self._writable):
+                    raise Refused(complaint)
                 if time.monotonic() > deadline:
                     limit = format_duration(settings.time_limit())
                     raise Refused(f"The program ran for more than {limit} (KINDLING_TIME_LIMIT).")
@@ -117,7 +137,7 @@ class Supervision:
         """True if the submission has been cancelled."""
         pipe = self._redis.pipeline(transaction=False)
         pipe.set(lease_key(self._order.id), "", ex=LEASE_SECONDS).exists(cancel_key(self._order.id))
-        return bool(pipe.execute()[1])
+        return pipe.execute(raise_on_error=False)[1] == 1  # while Redis is full, the lease must last as it is
 
     def _announce(self, kind: str, **fields: Any) -> None:
         events.publish(self._redis, [events.event(kind, submission=self._order.id, **fields)])

@@ -2,19 +2,12 @@
 
 import os
 import socket
-import threading
-import time
-from contextlib import suppress
 from functools import partial
 from typing import Any
-
-from celery import signals
-from redis import RedisError
 
 from engine import settings
 from engine.executor import celery_app
 from engine.executor.forkserver import ForkServer, harmless_environment
-from engine.storage.connection import connect
 from jobs.driver import protocol
 from jobs.driver.supervision import Supervision
 
@@ -33,14 +26,6 @@ PRELOAD = (
 )
 
 
-def _keep_saying_alive(url: str) -> None:
-    redis = connect(url, timeout=5)
-    while True:
-        with suppress(RedisError):
-            protocol.say_alive(redis, "drivers")
-        time.sleep(1)
-
-
 def main() -> None:
     url = settings.redis_url()
     server = ForkServer(PRELOAD, harmless_environment())
@@ -50,10 +35,7 @@ def main() -> None:
     def drive(**order: Any) -> None:
         Supervision(protocol.Order(**order), url, server, partial(celery_app.offer, app)).run()
 
-    @signals.worker_ready.connect(weak=False)
-    def start_beating(**_: object) -> None:
-        threading.Thread(target=_keep_saying_alive, args=[url], daemon=True).start()
-
+    celery_app.keep_saying(url, {protocol.alive_key("drivers"): ""})
     places = settings.driver_places()
     try:
         celery_app.work(

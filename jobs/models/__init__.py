@@ -1,6 +1,6 @@
 from jobs.models.accounts import ApiToken
 from jobs.models.history import Application, Block, Executor, Job, RecorderPosition, Round, Stage, TaskAttempt
-from jobs.models.pools import Pool
+from jobs.models.pools import Pool, Scheduling
 from jobs.models.work import Dataset, Submission
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "Pool",
     "RecorderPosition",
     "Round",
+    "Scheduling",
     "Stage",
     "Submission",
     "TaskAttempt",

@@ -48,6 +48,11 @@ class Pool(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def owner(self) -> str:
+        """The username, if this is somebody's own pool."""
+        return self.name.removeprefix(OWN_PREFIX) if self.name.startswith(OWN_PREFIX) else ""
+
     @classmethod
     def names_open_to(cls, user: User) -> list[str]:
         """The user's own pool, and then the others that they may use."""
@@ -59,3 +64,21 @@ class Pool(models.Model):
     @classmethod
     def for_scheduler(cls) -> dict[str, pools.Pool]:
         return {pool.name: pools.Pool(pool.weight, pool.min_share, pool.mode) for pool in cls.objects.all()}
+
+
+class Scheduling(models.Model):
+    """The one row that holds what applies to all pools."""
+
+    between_pools = models.CharField(
+        "order",
+        max_length=4,
+        choices=[
+            ("FAIR", "FAIR: by minimum share, then by weight"),
+            ("FIFO", "FIFO: the oldest job first, whatever its pool"),
+        ],
+        default="FAIR",
+    )
+
+    @classmethod
+    def current(cls) -> Scheduling:
+        return cls.objects.first() or cls(pk=1)

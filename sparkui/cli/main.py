@@ -11,6 +11,8 @@ COMMANDS = {
     "submit": ("submit", "main", "run a PySpark program, with spark-submit's flags"),
     "shell": ("shell", "main", "a Python prompt with `sc` and `spark`"),
     "worker": ("worker", "main", "add this machine's slots to a cluster"),
+    "web": ("web", "main", "run the web server alone, as in a container"),
+    "health": ("health", "main", "check that one part of the service is working"),
     "token": ("django_commands", "token", "print a new API token, creating the user if need be"),
     "manage": ("django_commands", "manage", "run one of Django's management commands"),
 }

@@ -3,7 +3,6 @@
 import argparse
 import fcntl
 import os
-import subprocess
 from contextlib import ExitStack
 from http.client import HTTPConnection, HTTPException
 
@@ -26,7 +25,7 @@ def main(arguments: list[str]) -> None:
         listener = cleanup.enter_context(web.listen(options.host, options.port))
         _lock_home(cleanup)
         address = options.public_url or web.address(listener, options.host)
-        environment = os.environ | {"KINDLING_HOST": options.host, "KINDLING_PUBLIC_URL": options.public_url}
+        environment = web.environment(options)
         redis = None if os.environ.get("KINDLING_REDIS_URL") else PrivateRedis()
         if redis:
             cleanup.callback(redis.remove)
@@ -39,7 +38,7 @@ def main(arguments: list[str]) -> None:
             _check_redis()
 
         slots = worker.start_workers(processes, environment, "slot", options.slots, not options.no_drivers)
-        first_run = _prepare_database(address, environment)
+        first_run = web.prepare_database(address, environment)
         try:
             processes.start(web.server(listener, environment))
             for name, command in (("dispatcher", "dispatch"), ("recorder", "record")):
@@ -74,16 +73,6 @@ def _check_redis() -> None:
         connect(settings.redis_url()).ping()
     except (RedisError, ValueError) as error:
         raise SetupError(f"The Redis at KINDLING_REDIS_URL cannot be reached: {error}") from None
-
-
-def _prepare_database(address: str, environment: dict[str, str]) -> str:
-    """What to tell the admin, if this is the first run."""
-    prepared = subprocess.run(
-        python("sparkui", "manage", "prepare", address), env=environment, capture_output=True, text=True
-    )
-    if prepared.returncode:
-        raise SetupError(f"The database could not be prepared:\n{prepared.stderr[-2000:].strip()}")
-    return prepared.stdout
 
 
 def _is_ready(host: str, port: int, needs_workers: bool) -> bool:

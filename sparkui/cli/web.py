@@ -1,13 +1,15 @@
-"""Where the web server listens, and how it is started."""
+"""Where the web server listens and how it is started, and `kindling web`, which runs it alone."""
 
 import argparse
 import errno
+import os
 import socket
+import subprocess
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from engine.errors import SetupError
-from sparkui.cli.processes import Process, python
+from sparkui.cli.processes import Process, Processes, python
 
 EVERYWHERE = ("0.0.0.0", "::")
 
@@ -56,3 +58,29 @@ def server(listener: socket.socket, environment: Mapping[str, str]) -> Process:
     options = ["--workers=2", "--threads=8", "--preload", "--log-level=warning", "--no-control-socket"]
     command = python("gunicorn", "sparkui.wsgi", f"--bind=fd://{listener.fileno()}", *options)
     return Process("web server", command, environment, pass_fds=[listener.fileno()])
+
+
+def environment(options: argparse.Namespace) -> dict[str, str]:
+    return os.environ | {"KINDLING_HOST": options.host, "KINDLING_PUBLIC_URL": options.public_url}
+
+
+def prepare_database(address: str, environment: dict[str, str]) -> str:
+    """What to tell the admin, if this is the first run."""
+    prepared = subprocess.run(
+        python("sparkui", "manage", "prepare", address), env=environment, capture_output=True, text=True
+    )
+    if prepared.returncode:
+        raise SetupError(f"The database could not be prepared:\n{prepared.stderr[-2000:].strip()}")
+    return prepared.stdout
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser("kindling web", description="Migrate the database, and run the web server alone.")
+    add_options(parser)
+    options = parser.parse_args(arguments)
+    with listen(options.host, options.port) as listener, Processes() as processes:
+        public_address = options.public_url or address(listener, options.host)
+        first_run = prepare_database(public_address, environment(options))
+        processes.start(server(listener, environment(options)))
+        print(f"The web server is running at {public_address}.\n{first_run}", flush=True)
+        processes.run_until(lambda: False)

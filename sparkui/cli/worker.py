@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 
 from engine import settings
+from engine.confinement import policy
 from engine.errors import SetupError
 from sparkui.cli.processes import Process, Processes, python
 
@@ -45,6 +46,8 @@ def start_workers(
     environment = {name: value for name, value in environment.items() if name not in _SERVICE_SECRETS}
     if os.geteuid() == 0:
         print("Note: this is running as root. On a shared machine, give Kindling a user of its own.", flush=True)
+    if warning := policy.shortcoming():
+        print(f"Warning: {warning}", flush=True)
     names = [f"{prefix}-{number}" for number in range(1, slots + 1)]
     if drivers:
         processes.start(Process("drivers' worker", python("jobs.driver.worker"), environment))
@@ -67,6 +70,7 @@ def main(arguments: list[str]) -> None:
     add_slots_option(parser)
     parser.add_argument("--drivers", action="store_true", help="also run submissions' drivers")
     options = parser.parse_args(arguments)
+    settings.check()
     if not settings.data_directory().is_dir():
         raise SetupError(
             f"There is no {settings.data_directory()}. Mount the cluster's data there, or set KINDLING_DATA."

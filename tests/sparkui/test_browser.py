@@ -45,3 +45,17 @@ def test_watch_a_script_s_stage_and_cancel_it(page):
     expect(page.locator("#log")).to_contain_text("hello")
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator("#state")).to_have_text("cancelled")
+
+
+def test_staff_add_change_and_delete_a_pool(page, service):
+    page.get_by_role("link", name="Pools").click()
+    page.get_by_role("link", name="Add a pool").click()
+    page.get_by_label("Name", exact=True).fill("lecture")
+    page.get_by_label("Weight").fill("3")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#pools")).to_contain_text("lecture")
+    assert b'"weight":3' in service.board.redis.hget("board:pools", "lecture")
+    page.get_by_role("link", name="lecture").click()
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("status")).to_contain_text("Deleted lecture")
+    assert not service.board.has_pool("lecture")

@@ -32,14 +32,17 @@ if slot then
 
   local task = slot.task
   reply.kill = not (task and is_wanted(task))
-  if not reply.kill and now >= task.since + request.time_slice then
-    -- The task has had its slice. It gives way if, were this slot free, another pool would get it.
+  if not reply.kill and not state.fifo and now >= task.since + request.time_slice then
+    -- The task has had its slice. It gives way if, were this slot free, another pool would get it, or
+    -- another job in its own FAIR pool.
     count_running(sets[task.set], -1)
     local next_set = choose(request.slot)
-    reply.suspend = next_set and sets[next_set].pool ~= task.pool and pool_before(sets[next_set].pool, task.pool)
+    local own, other = sets[task.set], sets[next_set or task.set]
+    local is_rival = other.pool ~= own.pool or (pools[own.pool].mode == 'FAIR' and other.order ~= own.order)
+    reply.suspend = is_rival and set_before(next_set, task.set)
     count_running(sets[task.set], 1)
-    for _, other in pairs(slots) do
-      if other.mode == 'offered' and now < other.offered + 1 then reply.suspend = false end -- help is on its way
+    for _, peer in pairs(slots) do
+      if peer.mode == 'offered' and now < peer.offered + 1 then reply.suspend = false end -- help is on its way
     end
   end
 else

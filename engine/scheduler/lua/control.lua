@@ -48,12 +48,12 @@ end
 
 function actions.configure_pools()
   redis.call('DEL', 'board:pools')
-  for name, configured in pairs(request.pools) do
-    redis.call('HSET', 'board:pools', name, cjson.encode(configured))
-    if pools[name] then
-      pools[name].weight, pools[name].min_share, pools[name].mode = configured.weight, configured.min_share, configured.mode
-    end
+  for name, configured in pairs(request.pools) do redis.call('HSET', 'board:pools', name, cjson.encode(configured)) end
+  for name, pool in pairs(pools) do
+    local configured = request.pools[name] or {weight = 1, min_share = 0, mode = pool.mode}
+    pool.weight, pool.min_share, pool.mode = configured.weight, configured.min_share, configured.mode
   end
+  state.fifo = request.fifo or nil
 end
 
 function actions.look() return cjson.encode(state) end

@@ -15,8 +15,10 @@ end
 
 local function set_before(a_id, b_id)
   local a, b = sets[a_id], sets[b_id]
-  if a.pool ~= b.pool then return pool_before(a.pool, b.pool) end
-  if pools[a.pool].mode == 'FAIR' and a.used ~= b.used then return a.used < b.used end
+  if not state.fifo then
+    if a.pool ~= b.pool then return pool_before(a.pool, b.pool) end
+    if pools[a.pool].mode == 'FAIR' and a.used ~= b.used then return a.used < b.used end
+  end
   if a.order ~= b.order then return a.order < b.order end
   return a_id < b_id
 end

@@ -5,6 +5,7 @@
 --   apps   id   -> {expires, cap}
 --   pools  name -> {weight, min_share, mode, used}
 --   sets   id   -> {app, pool, stage, order, used, waiting, queues, anywhere_from}
+--   fifo   true when jobs go in order of arrival, whatever their pools
 -- A slot's mode is "busy", "lingering" (listening for its bell), "idle" (reached through Celery) or "offered".
 -- `used` is slot time, and for a pool slot time per weight. `queues` counts waiting tasks by the slot that they
 -- prefer, "" being none.

@@ -1,9 +1,12 @@
 """With 4 MB for a task, each of these has to go through the disk."""
 
-from operator import add
+from operator import add, itemgetter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from engine.rdd.sorting import merged
 from engine.taskcontext import current_task
 
 COUNT = 300_000
@@ -44,3 +47,12 @@ def test_a_grouping(pairs, keys):
 def test_a_join(pairs):
     matches = pairs(COUNT).join(pairs(COUNT), 1).values()
     assert spilt(matches, lambda rows: sum(left == right for left, right in rows)) == COUNT
+
+
+@given(st.lists(st.lists(st.tuples(st.integers(0, 4), st.integers()))), st.booleans(), st.integers(1, 4))
+def test_merging_runs_is_a_stable_sort(runs, reverse, step):
+    key = itemgetter(0)
+    stretches = merged([sorted(run, key=key, reverse=reverse) for run in runs], key, reverse, step)
+    assert [pair for stretch in stretches for pair in stretch] == sorted(
+        (p for run in runs for p in run), key=key, reverse=reverse
+    )

@@ -1,0 +1,106 @@
+# Kindling with PostgreSQL and as many workers as you like. docs/deployment.md has the steps.
+name: kindling
+
+x-cluster-settings: &cluster-settings
+  KINDLING_REDIS_URL: redis://default:${REDIS_PASSWORD:?Set it in .env}@redis:6379
+  KINDLING_STORE_MEMORY: ${KINDLING_STORE_MEMORY:-1g}
+
+x-kindling: &kindling
+  build: .
+  init: true
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+# These hold the database's password and the secret key, and run no users' code.
+x-trusted: &trusted
+  <<: *kindling
+  environment:
+    <<: *cluster-settings
+    DATABASE_URL: postgres://kindling:${POSTGRES_PASSWORD:?Set it in .env}@postgres:5432/kindling
+  networks: [database, cluster]
+  volumes: ["state:/state", "data:/data"]
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+    redis: {condition: service_healthy}
+
+# These run users' code. They have neither secret, and no route to the database.
+x-untrusted: &untrusted
+  <<: *kindling
+  environment: *cluster-settings
+  networks: [cluster]
+  volumes: ["data:/data"]
+  pids_limit: 2048
+  stop_grace_period: 1m
+  depends_on:
+    redis: {condition: service_healthy}
+
+x-often: &often {interval: 10s, timeout: 8s, retries: 3, start_period: 1m}
+
+services:
+  migrate:
+    <<: *trusted
+    command: [manage, migrate]
+    restart: "no"
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  web:
+    <<: *trusted
+    command: [web, --host, 0.0.0.0, --port, "4040", --public-url, "${KINDLING_PUBLIC_URL:-http://localhost:4040}"]
+    ports: ["${KINDLING_LISTEN:-127.0.0.1:4040}:4040"]
+    healthcheck:
+      <<: *often
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://localhost:4040/healthz')"]
+
+  dispatcher:
+    <<: *trusted
+    command: [manage, dispatch]
+    healthcheck: {<<: *often, test: [CMD, kindling, health, dispatcher]}
+
+  recorder:
+    <<: *trusted
+    command: [manage, record]
+    healthcheck: {<<: *often, test: [CMD, kindling, health, recorder]}
+
+  drivers:
+    <<: *untrusted
+    command: [worker, --slots, "0", --drivers]
+    healthcheck: {<<: *often, test: [CMD, kindling, health, drivers]}
+
+  worker:
+    <<: *untrusted
+    command: [worker, --slots, "1"]
+    scale: 2
+    healthcheck: {<<: *often, test: [CMD, kindling, health, slots]}
+
+  postgres:
+    image: postgres:17
+    user: postgres
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: kindling
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
+    networks: [database]
+    volumes: ["database:/var/lib/postgresql/data"]
+    healthcheck: {<<: *often, test: [CMD, pg_isready, -h, 127.0.0.1, -U, kindling]}
+
+  redis:
+    image: redis:8
+    user: redis
+    restart: unless-stopped
+    # Keep its memory at twice KINDLING_STORE_MEMORY and 512 MB more.
+    command: [redis-server, --requirepass, "${REDIS_PASSWORD}", --save, "", --maxmemory, "${REDIS_MEMORY:-2560mb}", --maxmemory-policy, noeviction]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD}
+    networks: [cluster]
+    healthcheck: {<<: *often, test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]}
+
+networks:
+  database: {internal: true}
+  cluster: {}
+
+volumes:
+  data: {}
+  database: {}
+  state: {}

@@ -1,0 +1,37 @@
+"""Changing how the slots are shared, while jobs run."""
+
+from contextlib import suppress
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from engine.scheduler.pools import read_allocations
+from jobs import cluster
+from jobs.errors import Rejected
+from jobs.models import Pool, Scheduling
+
+
+def publish() -> None:
+    """Tell the task board. The dispatcher does so every second, which also covers a restart of Redis."""
+    with suppress(*cluster.UNREACHABLE):
+        cluster.board().configure_pools(Pool.for_scheduler(), Scheduling.current().between_pools)
+
+
+@transaction.atomic
+def import_allocations(document: bytes, open_to_all: bool) -> list[str]:
+    """Add or update all the pools in a `fairscheduler.xml`, or none. One that exists keeps its members."""
+    try:
+        found = read_allocations(document)
+    except ValueError as error:
+        raise Rejected(str(error)) from None
+    if not found:
+        raise Rejected("The file defines no pool.")
+    for name, given in found.items():
+        pool = Pool.objects.filter(name=name).first() or Pool(name=name, open_to_all=open_to_all)
+        pool.weight, pool.min_share, pool.mode = given.weight, given.min_share, given.mode
+        try:
+            pool.full_clean()
+        except ValidationError as error:
+            raise Rejected(f"Pool {name!r}: {' '.join(error.messages)}") from None
+        pool.save()
+    return list(found)

@@ -1,0 +1,143 @@
+"""Real processes die. The answer is right, accumulators count once, and only what was lost is done again."""
+
+import os
+import signal
+from collections import Counter
+
+import psutil
+import pytest
+
+from benchmarks.service import wait_for
+
+# Partitions 0 to 3 finish. 4 and 5 then hold both slots, until the test says go.
+HELD_MID_STAGE = """
+    sc = SparkContext()
+    seen = sc.accumulator(0)
+
+    def step(n):
+        seen.add(1)
+        if n >= 4:
+            mark(f"holding-{n}")
+            until("go")
+        return n % 2, n
+
+    print(sorted(sc.range(6, numSlices=6).map(step).reduceByKey(add, 2).collect()), seen.value)
+"""
+ANSWER = "[(0, 6), (1, 9)] 6"
+
+
+def redone(script):
+    return Counter(state for _, _, state in script.attempts()) - Counter(succeeded=8)
+
+
+def kill_runner(service):
+    (runner,) = [runner for runner in service.runners(1) if runner.status() != psutil.STATUS_STOPPED]
+    runner.kill()
+
+
+def kill_slot(service):
+    service.slot(1).kill()
+
+
+def kill_worker(service):
+    os.killpg(service.child("slot_worker slot-1").pid, signal.SIGKILL)
+
+
+@pytest.mark.parametrize("kill", [kill_runner, kill_slot, kill_worker])
+def test_kill_9(service, run, kill):
+    script = run(HELD_MID_STAGE).reaches("holding-4", "holding-5")
+    doomed = service.runners(1)
+    kill(service)
+    wait_for(lambda: not any(runner.is_running() for runner in doomed))
+    script.tell("go")
+    assert script.output() == ANSWER and redone(script) == {"lost": 1}
+
+
+def test_a_frozen_slot_comes_back_late_with_its_result(service, run):
+    script = run(
+        HELD_MID_STAGE.replace("    print(", "    result = (") + "    mark('done'); until('end'); print(*result)"
+    )
+    script.reaches("holding-4", "holding-5")
+    (slot := service.slot(1)).suspend()
+    try:
+        script.tell("go")
+        script.reaches("done")
+    finally:
+        slot.resume()
+    wait_for(lambda: len(service.board.live_slots()) == 2)
+    script.tell("end")
+    assert script.output() == ANSWER and redone(script) == {"lost": 1}
+
+
+def test_lost_shuffle_output(service, run):
+    script = run("""
+        sc = SparkContext()
+        seen = sc.accumulator(0)
+        totals = sc.range(8, numSlices=4).map(lambda n: seen.add(1) or (n % 2, n)).reduceByKey(add, 1)
+        totals.count()
+        mark("shuffled"); until("go")
+        print(sorted(totals.collect()), seen.value)
+    """).reaches("shuffled")
+    (key,) = service.board.redis.keys(f"app:{script.application}:shuffle_*")
+    service.board.redis.hdel(key, service.board.redis.hkeys(key)[0])
+    script.tell("go")
+    assert script.output() == "[(0, 12), (1, 16)] 8"
+    assert Counter(state for _, _, state in script.attempts()) == {"succeeded": 4 + 1 + 1 + 1, "fetch_failed": 1}
+
+
+def test_a_lost_cached_block(service, run):
+    script = run("""
+        sc = SparkContext()
+        seen = sc.accumulator(0)
+        squares = sc.range(8, numSlices=4).map(lambda n: seen.add(1) or n * n).cache()
+        squares.count()
+        mark("cached"); until("go")
+        print(squares.sum(), squares.sum(), seen.value)
+    """).reaches("cached")
+    service.board.redis.delete(*service.board.redis.keys(f"app:{script.application}:rdd_*_2-*"))
+    script.tell("go")
+    assert script.output() == "140 140 8" and script.blocks_computed() == 4 + 1
+
+
+@pytest.mark.parametrize("part", ["gunicorn", "manage record"])
+def test_a_restart_of_the_web_server_or_the_recorder_loses_no_event(service, run, part):
+    script = run(HELD_MID_STAGE).reaches("holding-4", "holding-5")
+    (victim := service.child(part)).suspend()
+    script.tell("go")
+    wait_for((script.work.parent / "outcome.json").exists)
+    os.killpg(victim.pid, signal.SIGKILL)
+    wait_for(lambda: service.child(part).pid != victim.pid and service.is_ready())
+    assert script.output() == ANSWER
+    assert [state for _, _, state in script.attempts()] == ["succeeded"] * 8
+
+
+@pytest.mark.parametrize(("victim", "reason"), [("driver", "signal 9"), ("supervisor", "Interrupted")])
+def test_a_dead_driver_s_tasks_stop_and_its_keys_are_freed(service, run, victim, reason):
+    script = run(HELD_MID_STAGE).reaches("holding-4", "holding-5")
+    application, (driver,) = script.application, service.forked_by("jobs.driver.worker")
+    assert service.board.redis.keys(f"app:{application}:*")
+    for process in [driver] if victim == "driver" else service.child("jobs.driver.worker").children():
+        if "forkserver" not in " ".join(process.cmdline()) or process is driver:
+            process.kill()
+    assert reason in script.error()
+    wait_for(lambda: not (service.runners(1) or service.runners(2) or service.board.redis.keys(f"app:{application}:*")))
+    assert application not in service.board.redis.acl_users() and not (script.work.parent / "scratch").exists()
+
+
+@pytest.mark.parametrize("what", ["Redis", "everything"])
+def test_a_restart_loses_no_submission_and_no_result(new_service, start, what):
+    service = new_service(settings={"KINDLING_DRIVERS_PER_USER": "1"})
+    client = service.client("student", "--code")
+    ranks = client.result(finished := client.submit(app="pagerank", dataset=client.upload("edges", "1 2\n")))
+    interrupted = start(service, client, HELD_MID_STAGE).reaches("holding-4", "holding-5")
+    queued = start(service, client, "print(SparkContext().range(5).sum())")
+    if what == "Redis":
+        service.child("redis-server").kill()
+    else:
+        started = service.processes()
+        service.process.kill()
+        wait_for(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in started), 20)
+        service.start()
+    assert interrupted.error().startswith("Interrupted")
+    assert queued.output() == "10" and client.result(finished) == ranks
+    wait_for(lambda: not list(service.home.glob("data/**/scratch/*")))

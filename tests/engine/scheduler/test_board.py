@@ -1,0 +1,170 @@
+"""The Lua scheduler on a real Redis, with a clock that the test moves."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import count
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine.scheduler.board import Board, Report
+from engine.scheduler.pools import Pool
+
+
+class Rig:
+    def __init__(self, redis, slots, pools, between="FAIR"):
+        redis.flushall()
+        self.now, self.slots, self._numbers = 1024.0, [f"slot-{number}" for number in range(slots)], count(100)
+        self.board = Board(redis, lambda: self.now)
+        self.board.configure_pools(pools, between)
+        for slot in self.slots:
+            self.board.join(slot)
+        self.board.open_application("app")
+
+    def submit(self, pool, tasks, application="app", home="", wait=0):
+        number, queue = next(self._numbers), [f"{partition} 0" for partition in range(tasks)]
+        about = {"stage": 0, "stage_attempt": 0, "order": number, "mode": "FAIR", "locality_wait": wait}
+        self.board.submit(application, {home: queue}, b"", pool=pool, number=number, **about)
+        return number
+
+    def claim(self, slot, outcome="succeeded"):
+        return self.board.claim(slot, Report(outcome)).task
+
+    def wait(self, seconds, slots=None):
+        """What each slot is told at the end."""
+        self.now += seconds
+        self.board.beat_application("app")
+        return [self.board.beat_slot(slot, []) for slot in slots or self.slots]
+
+
+@dataclass
+class TaskSet:
+    number: int
+    pool: str
+    waiting: int
+    used: float
+
+
+class Model:
+    """Pools under their minimum share first, then the least slot time per weight, with no credit for idling."""
+
+    def __init__(self, pools, between):
+        self.pools, self.between, self.used, self.sets, self.running = pools, between, Counter(), [], {}
+
+    def submit(self, number, pool, tasks):
+        asking = {task_set.pool for task_set in self.sets if task_set.waiting}
+        if pool not in asking:
+            level = min((self.used[other] for other in asking), default=max(self.used.values(), default=0))
+            self.used[pool] = max(self.used[pool], level)
+        siblings = [s.used for s in self.sets if s.pool == pool and (s.waiting or s in self.running.values())]
+        self.sets.append(TaskSet(number, pool, tasks, min(siblings, default=0)))
+
+    def wait(self, seconds):
+        for task_set in self.running.values():
+            task_set.used += seconds
+            self.used[task_set.pool] += seconds / self.pools[task_set.pool].weight
+
+    def rank(self, task_set):
+        if self.between == "FIFO":
+            return task_set.number
+        pool, running = self.pools[task_set.pool], sum(s.pool == task_set.pool for s in self.running.values())
+        share = (0, running / pool.min_share) if running < pool.min_share else (1, self.used[task_set.pool])
+        return share, task_set.pool, task_set.used * (pool.mode == "FAIR"), task_set.number
+
+    def claim(self, slot):
+        self.running.pop(slot, None)
+        if chosen := min((task_set for task_set in self.sets if task_set.waiting), key=self.rank, default=None):
+            chosen.waiting -= 1
+            self.running[slot] = chosen
+        return chosen and chosen.number
+
+
+# Weights and times are powers of two, so that both sides add them exactly and meet the same ties.
+modes = st.sampled_from(["FAIR", "FIFO"])
+pools = st.builds(Pool, st.sampled_from([1, 2, 4]), st.sampled_from([0, 0, 1, 2]), modes)
+moves = st.one_of(
+    st.tuples(st.just("submit"), st.sampled_from("abc"), st.integers(1, 6)),
+    *[st.tuples(st.just("claim"), st.integers(0, 3), st.sampled_from([0, 0.125, 0.5, 1]))] * 3,
+)
+
+
+@settings(max_examples=100)
+@given(
+    st.tuples(pools, pools, pools),
+    st.sampled_from(["FAIR"] * 4 + ["FIFO"]),
+    st.integers(1, 4),
+    st.lists(moves, min_size=30),
+)
+def test_the_board_picks_what_the_model_picks(redis, defined, between, slots, moves):
+    defined = dict(zip("abc", defined))
+    rig, model = Rig(redis, slots, defined, between), Model(defined, between)
+    for kind, which, amount in moves:
+        if kind == "submit":
+            model.submit(rig.submit(which, amount), which, amount)
+        else:
+            rig.wait(amount)
+            model.wait(amount)
+            slot = rig.slots[which % slots]
+            assert (rig.claim(slot) or {}).get("number") == model.claim(slot)
+
+
+@pytest.mark.parametrize("slots", [1, 2, 8])
+def test_weights_share_slot_time_whatever_the_tasks_lengths(redis, slots):
+    rig, seconds = Rig(redis, slots, {"heavy": Pool(3), "light": Pool(1)}), {"heavy": 0.03, "light": 0.11}
+    for pool in seconds:
+        rig.submit(pool, 5000)
+    free_at, used = dict.fromkeys(rig.slots, rig.now), Counter()
+    for _ in range(300 * slots):
+        slot = min(free_at, key=free_at.get)
+        rig.wait(free_at[slot] - rig.now, [slot])
+        pool = rig.claim(slot)["pool"]
+        free_at[slot] += seconds[pool]
+        used[pool] += seconds[pool]
+    assert used["heavy"] / used["light"] == pytest.approx(3, rel=0.1)
+
+
+def test_a_task_waits_for_its_slot_but_not_for_long(redis):
+    rig = Rig(redis, 2, {})
+    rig.submit("a", 2, home="slot-0", wait=0.5)
+    assert rig.claim("slot-1") is None and rig.claim("slot-0")["locality"] == "PROCESS_LOCAL"
+    rig.wait(0.5)
+    assert rig.claim("slot-1")["locality"] == "ANY"
+
+
+def test_a_cap_holds(redis):
+    rig = Rig(redis, 3, {})
+    rig.board.open_application("capped", cap=2)
+    rig.submit("a", 9, "capped")
+    assert [bool(rig.claim(slot)) for slot in rig.slots] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("pool", "mode", "between", "gives_way"),
+    [
+        ("b", "FIFO", "FAIR", True),
+        ("a", "FAIR", "FAIR", True),
+        ("a", "FIFO", "FAIR", False),
+        ("b", "FAIR", "FIFO", False),
+    ],
+)
+def test_a_long_task_gives_way_only_to_a_job_with_a_claim_and_then_resumes(redis, pool, mode, between, gives_way):
+    rig = Rig(redis, 1, {"a": Pool(mode=mode)}, between)
+    rig.submit("a", 5)
+    long_task = rig.claim("slot-0")
+    assert not rig.wait(1)[0].get("suspend")
+    short = rig.submit(pool, 1)
+    assert bool(rig.wait(0.1)[0].get("suspend")) == gives_way
+    if gives_way:
+        assert rig.claim("slot-0", "suspended")["number"] == short
+        assert rig.claim("slot-0")["started"] == long_task["started"]
+
+
+def test_a_slot_that_stops_beating_loses_its_task_and_its_late_result(redis):
+    rig = Rig(redis, 2, {})
+    rig.submit("a", 1)
+    rig.claim("slot-0")
+    for _ in range(4):
+        rig.wait(1, ["slot-1"])
+    rig.claim("slot-0")
+    assert [message.split()[0] for message in redis.lrange("app:app:inbox", 0, -1)] == [b"lost"]

@@ -1,0 +1,53 @@
+import io
+
+import pytest
+
+from engine.scheduler import pools
+from jobs.models import Pool, Scheduling
+
+XML = '<?xml version="1.0"?>\n<allocations><pool name="lecture">{}</pool><pool name="rest"/></allocations>'
+LECTURE = "<schedulingMode>FAIR</schedulingMode><weight>3</weight><minShare>2</minShare>"
+
+
+def upload(person, document, **fields):
+    return person.pages.post("/pools/import", {"file": io.BytesIO(document), **fields}, follow=True).content.decode()
+
+
+@pytest.mark.parametrize(
+    "document",
+    [XML.format(LECTURE).encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16")]
+    + [b"\r\n" + XML.format(LECTURE.lower().replace("3", " 3 ")).encode()],
+)
+def test_spark_s_file_is_imported_with_spark_s_defaults(staff, document):
+    upload(staff, document)
+    assert Pool.for_scheduler() == {"lecture": pools.Pool(3, 2, "FAIR"), "rest": pools.Pool(1, 0, "FIFO")}
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        (XML.format("<weight>0</weight>"), "weight must be from 1"),
+        (XML.format("<wieght>2</wieght>"), "is not one of weight"),
+        (XML.format("").replace("rest", "a/b"), "Use letters"),
+        (XML[:50], "not well-formed"),
+        ("<allocations/>", "defines no pool"),
+    ],
+)
+def test_a_faulty_file_changes_nothing(staff, document, message):
+    assert message in upload(staff, document.encode())
+    assert not Pool.objects.exists()
+
+
+def test_staff_choose_who_may_use_a_pool(owner, other, staff):
+    fields = {"name": "project", "weight": 2, "min_share": 0, "mode": "FAIR", "members": [owner.user.pk]}
+    assert owner.pages.post("/pools/new", fields).status_code == 403
+    staff.pages.post("/pools/new", fields)
+    assert [person.submit(pool="project").status_code for person in (owner, staff, other)] == [201, 201, 422]
+    assert other.submit().json()["pool"] == "user:other"
+
+
+@pytest.mark.parametrize("path", ["/pools", "/pools/import", "/pools/1", "/pools/1/delete"])
+def test_only_staff_change_pools(owner, path):
+    Pool.objects.create(pk=1, name="lecture")
+    assert owner.pages.post(path, {"between_pools": "FIFO"}).status_code == 403
+    assert Pool.objects.exists() and Scheduling.current().between_pools == "FAIR"
