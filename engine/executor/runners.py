@@ -14,7 +14,6 @@ from engine.executor.forkserver import ForkServer
 from engine.executor.limits import Limits
 from engine.storage.store import key_prefix
 
-MAX_IDLE = 8
 IDLE_SECONDS = 300
 PAUSE_AFTER = 1.0
 
@@ -50,7 +49,9 @@ class Runners:
     def give_back(self, application: str, runner: Child) -> None:
         self.end([application])  # it has two when one was suspended
         self._idle[application] = runner, time.monotonic()
-        self.end(self.applications[:-MAX_IDLE])
+        self.end(
+            self.applications[: -settings.driver_places()]
+        )  # any fewer, and a class's jobs would evict each other's
 
     def tidy(self) -> None:
         """End the runners that have been idle for long, have died, or have misbehaved while idle."""
