@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import copy
 import itertools
+import reprlib
 import threading
 import weakref
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, Self
 
 from engine import taskcontext
+from engine.callsite import call_site
 
 if TYPE_CHECKING:
     from engine.storage.blocks import BlockId
@@ -61,7 +64,7 @@ class Accumulator:
 
     def __init__(self, value: Any, accum_param: AccumulatorParam) -> None:
         self.aid, self.accum_param, self._value = next(_ids), accum_param, value
-        self._in_task = False
+        self._in_task, self.made_at = False, str(call_site())
         _on_driver[self.aid] = self
 
     def __getstate__(self) -> dict[str, Any]:
@@ -105,3 +108,9 @@ def merge_updates(updates: dict[int, Any]) -> None:
     for accumulator_id, term in updates.items():
         if (accumulator := _on_driver.get(accumulator_id)) is not None:
             accumulator.add(term)
+
+
+def describe(ids: Iterable[int]) -> list[tuple[int, str, str]]:
+    """Each with the line that made it, and its value in short."""
+    found = filter(None, map(_on_driver.get, ids))
+    return [(accumulator.aid, accumulator.made_at, reprlib.repr(accumulator._value)) for accumulator in found]

@@ -6,6 +6,7 @@ A message is a JSON object and an opaque payload. Supervisors read the first and
 import json
 import socket
 import struct
+import threading
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ class Channel:
     def __init__(self, end: socket.socket) -> None:
         self._socket = end
         self._buffer = bytearray()
+        self._sending, self._asking = threading.Lock(), threading.Lock()
 
     def fileno(self) -> int:
         return self._socket.fileno()
@@ -35,9 +37,17 @@ class Channel:
     def send(self, fields: dict[str, Any], payload: bytes = b"") -> None:
         header = json.dumps(fields).encode()
         try:
-            self._socket.sendall(_LENGTHS.pack(len(header), len(payload)) + header + payload)
+            with self._sending:
+                self._socket.sendall(_LENGTHS.pack(len(header), len(payload)) + header + payload)
         except OSError as error:
             raise ChannelClosed(str(error)) from None
+
+    def ask(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Send a question and wait for its answer, whichever other threads are asking."""
+        with self._asking:
+            with suppress(ChannelClosed):  # a supervisor that has given up says why before it goes
+                self.send(fields)
+            return self.receive().fields
 
     def receive(self) -> Message:
         while (message := self.next_message()) is None:

@@ -14,6 +14,13 @@ DISK_FULL = (
 class SparkException(Exception):
     """A job failed, or the cluster could not run it."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows: the user's frames and none of ours."""
+        from engine.callsite import UserTraceback
+
+        story = UserTraceback.of(self)
+        return [str(story._replace(frames=[frame for frame in story.frames if "/IPython/" not in frame[0]]))]
+
 
 class JobCancelled(SparkException):
     """A job was cancelled before it finished."""

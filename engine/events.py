@@ -11,9 +11,28 @@ STREAM_LIMIT = 500_000
 
 Event = dict[str, Any]
 
+# What a task may say that it did.
+METRICS = (
+    *(
+        f"{flow}_{unit}"
+        for flow in ("input", "output", "shuffle_read", "shuffle_write")
+        for unit in ("bytes", "records")
+    ),
+    *("blocks_computed", "blocks_read", "cpu_microseconds", "result_bytes", "spill_bytes"),
+)
+
 # What a driver may say about its own application. Supervisors and the scheduler say the rest.
 DRIVER_EVENTS = frozenset(
-    ["job_started", "job_ended", "stage_planned", "stage_started", "stage_ended", "blocks_changed", "round_ended"]
+    [
+        "job_started",
+        "job_ended",
+        "stage_planned",
+        "stage_started",
+        "stage_ended",
+        "blocks_changed",
+        "round_ended",
+        "source_seen",
+    ]
 )
 
 

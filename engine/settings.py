@@ -117,10 +117,32 @@ def driver_places() -> int:
     return setting("KINDLING_DRIVERS", count, "24")
 
 
+def console_places() -> int:
+    return setting("KINDLING_CONSOLES", count, "40")
+
+
+def console_idle() -> float:
+    return setting("KINDLING_CONSOLE_IDLE", parse_duration, "30m")
+
+
+def history_kept() -> float:
+    return setting("KINDLING_HISTORY", parse_duration, "180d")
+
+
 def check() -> None:
     """Report a mistyped setting at the start, not when some job first needs it."""
     sizes = (application_store_memory, runner_memory, driver_memory, log_limit, disk_limit)
-    for read in (*sizes, process_limit, time_limit, slot_lease, time_slice, driver_places):
+    for read in (
+        *sizes,
+        process_limit,
+        time_limit,
+        slot_lease,
+        time_slice,
+        driver_places,
+        console_places,
+        console_idle,
+        history_kept,
+    ):
         read()
     for name in ("KINDLING_READABLE", "KINDLING_WRITABLE"):
         opened(name)

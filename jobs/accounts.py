@@ -1,8 +1,18 @@
-"""Who may do what, and the one-time sign-in link."""
+"""Who may do what, the one-time sign-in link, and the limit on guessing passwords."""
+
+from datetime import timedelta
 
 from django.contrib.auth.models import Permission, User
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.db import transaction
 from django.urls import reverse
+from django.utils import timezone
+
+from jobs.errors import TooMany
+from jobs.models import SignInAttempt
+
+# A class shares one address, so that has a wide allowance, and each account from it a narrow one.
+WINDOW_MINUTES, TRIES_FOR_AN_ACCOUNT, TRIES_FROM_AN_ADDRESS = 5, 10, 300
 
 
 class SignInTokens(PasswordResetTokenGenerator):
@@ -22,3 +32,17 @@ def can_run_code(user: User) -> bool:
 def allow_code(user: User, allowed: bool) -> None:
     permission = Permission.objects.get(content_type__app_label="jobs", codename="run_code")
     (user.user_permissions.add if allowed else user.user_permissions.remove)(permission)
+
+
+@transaction.atomic
+def count_attempt(username: str, address: str) -> None:
+    """Before the password is checked, so that guesses sent together count too. Signing in forgets them."""
+    SignInAttempt.objects.filter(time__lt=timezone.now() - timedelta(minutes=WINDOW_MINUTES)).delete()
+    recent = SignInAttempt.objects.filter(address=address)
+    if recent.filter(username=username).count() >= TRIES_FOR_AN_ACCOUNT or recent.count() >= TRIES_FROM_AN_ADDRESS:
+        raise TooMany(f"Too many wrong passwords. Wait {WINDOW_MINUTES} minutes, or ask staff to reset yours.")
+    SignInAttempt.objects.create(username=username, address=address)
+
+
+def forget_attempts(username: str) -> None:
+    SignInAttempt.objects.filter(username=username).delete()

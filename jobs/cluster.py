@@ -1,6 +1,7 @@
 """The service's connection to the cluster."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 
 from redis import RedisError
@@ -11,6 +12,7 @@ from engine.errors import SetupError
 from engine.scheduler.board import Board
 from engine.storage.connection import connect
 from jobs.driver.protocol import DISPATCHER_BELL, alive_key
+from jobs.errors import Unavailable
 
 UNREACHABLE = (RedisError, SetupError)
 
@@ -18,6 +20,15 @@ UNREACHABLE = (RedisError, SetupError)
 @cache
 def board() -> Board:
     return Board(connect(settings.redis_url(), timeout=10))
+
+
+@contextmanager
+def reached() -> Iterator[None]:
+    """For what cannot wait until Redis is back."""
+    try:
+        yield
+    except UNREACHABLE:
+        raise Unavailable("The cluster cannot be reached just now. Try again in a moment.") from None
 
 
 def ring_dispatcher() -> None:

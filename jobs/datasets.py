@@ -1,15 +1,23 @@
-"""Storing uploaded files."""
+"""Uploaded files: storing, sharing and deleting them."""
 
+import hashlib
 import secrets
 import shutil
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import Sum
 
+from engine.errors import InputError
+from engine.io.filesystem import Location
+from engine.io.tables.layout import sample_lines
 from engine.units import format_size
-from jobs.errors import DiskFull, Rejected, TooLarge
-from jobs.models import Dataset
+from jobs.errors import Conflict, DiskFull, Forbidden, Rejected, TooLarge
+from jobs.models import Dataset, Submission
+
+PREVIEW_LINES = 30
 
 
 def checked_file_name(name: str) -> str:
@@ -27,15 +35,58 @@ def store(owner: User, upload: UploadedFile) -> Dataset:
         raise too_large()
     if not upload.size:
         raise Rejected(f"{upload.name} is empty.")
+    _require_room(owner, upload.size)
     name, directory = checked_file_name(upload.name), f"datasets/{secrets.token_hex(12)}"
-    dataset = Dataset(owner=owner, name=name, directory=directory, size=upload.size)
+    dataset, digest = Dataset(owner=owner, name=name, directory=directory, size=upload.size), hashlib.sha256()
     try:
         dataset.path.parent.mkdir(parents=True)
         with open(dataset.path, "wb") as file:
-            file.writelines(upload.chunks())
+            for chunk in upload.chunks():
+                file.write(chunk)
+                digest.update(chunk)
         dataset.path.chmod(0o400)
-    except OSError as error:
+        dataset.sha256 = digest.hexdigest()
+        with transaction.atomic():  # again, in turn, since several uploads may have arrived at once
+            _require_room(User.objects.select_for_update().get(pk=owner.pk), upload.size)
+            dataset.save()
+    except (OSError, TooLarge) as error:
         shutil.rmtree(dataset.path.parent, ignore_errors=True)
-        raise DiskFull(error) from None
-    dataset.save()
+        raise DiskFull(error) if isinstance(error, OSError) else error from None
     return dataset
+
+
+def space_used(owner: User) -> int:
+    return owner.datasets.filter(deleted=False).aggregate(total=Sum("size", default=0))["total"]
+
+
+def _require_room(owner: User, size: int) -> None:
+    if (used := space_used(owner)) + size > settings.USER_QUOTA:
+        raise TooLarge(
+            f"Your datasets take {format_size(used)} of your {format_size(settings.USER_QUOTA)} "
+            f"(KINDLING_USER_QUOTA), and this one needs {format_size(size)}. Delete some first."
+        )
+
+
+def delete(user: User, dataset: Dataset) -> None:
+    if dataset.owner != user and not user.is_staff:
+        raise Forbidden("Only its owner and staff may delete a dataset.")
+    if dataset.submissions.filter(state__in=Submission.UNFINISHED).exists():
+        raise Conflict(f"{dataset.name} is in use by a submission or a console that has not ended.")
+    Dataset.objects.filter(pk=dataset.pk).update(deleted=True)
+    shutil.rmtree(dataset.path.parent, ignore_errors=True)
+
+
+def share(user: User, dataset: Dataset, shared: bool) -> None:
+    if not user.is_staff:
+        raise Forbidden("Only staff may share a dataset.")
+    dataset.shared = shared
+    dataset.save(update_fields=["shared"])
+
+
+def preview(dataset: Dataset) -> list[str]:
+    """Its first lines, as the built-in applications would read them."""
+    try:
+        _, lines = sample_lines(Location("file", "", str(dataset.path), {}))
+    except InputError as error:
+        raise Rejected(str(error)) from None
+    return [line[:300] for line in lines[:PREVIEW_LINES]]

@@ -11,7 +11,7 @@ from django.utils import timezone
 from engine import settings
 from engine.cluster import registry
 from engine.executor import celery_app
-from jobs import admission, cluster, pools, submissions
+from jobs import admission, cluster, pools, shares, submissions
 from jobs.driver import protocol
 from jobs.models import Pool, Submission
 
@@ -35,6 +35,7 @@ class Dispatcher:
     def _review(self) -> None:
         """Make Redis, the files and the database agree, whichever of them has been restarted."""
         pools.publish()
+        shares.take_sample()
         registry.remove_leftovers(self._redis)
         for submission in Submission.objects.exclude(admitted=None).defer("code"):
             self._settle(submission)
@@ -54,15 +55,21 @@ class Dispatcher:
             Submission.objects.filter(pk=submission.pk).update(admitted=None)
 
     def _admit(self) -> None:
-        queued = Submission.objects.filter(state=Submission.QUEUED, admitted=None)
-        waiting = [admission.Waiting(*row) for row in queued.values_list("id", "owner")]
-        if not waiting or not self._redis.exists(protocol.alive_key("drivers")):
-            return
-        holding = Counter(Submission.objects.exclude(admitted=None).values_list("owner", flat=True))
-        for chosen in admission.choose(waiting, holding, settings.driver_places(), django_settings.DRIVERS_PER_USER):
-            if queued.filter(pk=chosen).update(admitted=timezone.now()):
-                order = _order(Submission.objects.select_related("owner").get(pk=chosen))
-                self._celery.send_task(protocol.TASK, kwargs=asdict(order), queue=protocol.QUEUE)
+        """Consoles have places of their own, so that idle ones hold up no submission."""
+        for is_console, places, per_user in (
+            (False, settings.driver_places(), django_settings.DRIVERS_PER_USER),
+            (True, settings.console_places(), submissions.CONSOLES_PER_USER),
+        ):
+            kind = Submission.objects.filter(is_console=is_console)
+            queued = kind.filter(state=Submission.QUEUED, admitted=None)
+            waiting = [admission.Waiting(*row) for row in queued.values_list("id", "owner")]
+            if not waiting or not self._redis.exists(protocol.alive_key("drivers")):
+                continue
+            holding = Counter(kind.exclude(admitted=None).values_list("owner", flat=True))
+            for chosen in admission.choose(waiting, holding, places, per_user):
+                if queued.filter(pk=chosen).update(admitted=timezone.now()):
+                    order = _order(Submission.objects.select_related("owner").get(pk=chosen))
+                    self._celery.send_task(protocol.TASK, kwargs=asdict(order), queue=protocol.QUEUE)
 
 
 def _order(submission: Submission) -> protocol.Order:
@@ -73,6 +80,8 @@ def _order(submission: Submission) -> protocol.Order:
         params=submission.params,
         script=submission.script,
         args=submission.args,
+        conf=submission.conf,
+        is_console=submission.is_console,
         datasets=[dataset.relative_path for dataset in submission.datasets.all()],
         pool=submission.pool,
         other_pools=Pool.names_open_to(submission.owner),

@@ -1,26 +1,31 @@
-"""A submission's log and result, as responses that no browser will take for a page."""
+"""Logs, results and datasets, as responses that no browser will take for a page."""
 
 from django.http import FileResponse, HttpResponse
 
-from jobs import submissions
-from jobs.errors import NoResult
-from jobs.models import Submission
+from jobs import logs
+from jobs.errors import Conflict
+from jobs.models import Dataset, Submission
 
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
 
 
-def log(submission: Submission) -> HttpResponse:
-    return HttpResponse(submissions.log_text(submission), content_type="text/plain; charset=utf-8")
+def log(submission: Submission, offset: int = 0) -> HttpResponse:
+    return HttpResponse(logs.read(submission, offset), content_type="text/plain; charset=utf-8")
 
 
 def result(submission: Submission, extension: str) -> FileResponse:
     if not submission.app:
-        raise NoResult("Only built-in applications have a result. What a script prints is in its log.")
+        raise Conflict("Only built-in applications have a result. What a script prints is in its log.")
     if not submission.has_result:
-        raise NoResult(f"There is no result, because the submission's state is {submission.state}.")
+        raise Conflict(f"There is no result, because the submission's state is {submission.state}.")
     return FileResponse(
         open(submission.files.result / f"result.{extension}", "rb"),
         as_attachment=True,
         filename=f"{submission.app}-{submission.pk}.{extension}",
         content_type=CONTENT_TYPES[extension],
     )
+
+
+def dataset(stored: Dataset) -> FileResponse:
+    file = open(stored.path, "rb")  # noqa: SIM115
+    return FileResponse(file, as_attachment=True, filename=stored.name, content_type="application/octet-stream")

@@ -9,8 +9,12 @@ class Forbidden(Rejected):
     status = 403
 
 
-class NoResult(Rejected):
+class Conflict(Rejected):
     status = 409
+
+
+class Unavailable(Rejected):
+    status = 503
 
 
 class TooLarge(Rejected):

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from django import forms
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
@@ -9,6 +11,26 @@ from engine.scheduler.pools import read_allocations
 from jobs import cluster
 from jobs.errors import Rejected
 from jobs.models import Pool, Scheduling
+from jobs.models.pools import OWN_PREFIX
+
+
+class PoolForm(forms.ModelForm):
+    members = forms.ModelMultipleChoiceField(
+        User.objects.order_by("username"),
+        label="Or only these people, and staff",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    class Meta:
+        model = Pool
+        fields = ["name", "weight", "min_share", "mode", "open_to_all", "members"]
+
+    def clean_name(self) -> str:
+        name = self.cleaned_data["name"]
+        if name.startswith(OWN_PREFIX) and not User.objects.filter(username=name.removeprefix(OWN_PREFIX)).exists():
+            raise forms.ValidationError(f"Nobody has the username {name.removeprefix(OWN_PREFIX)}.")
+        return name
 
 
 def publish() -> None:

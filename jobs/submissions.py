@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import IO, Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -18,12 +18,13 @@ from jobs.accounts import can_run_code
 from jobs.builtin.catalog import CATALOG
 from jobs.datasets import checked_file_name
 from jobs.driver.protocol import Outcome, cancel_key
-from jobs.errors import DiskFull, Forbidden, Rejected, TooLarge, TooMany
-from jobs.models import Dataset, Pool, Submission
+from jobs.errors import Conflict, DiskFull, Forbidden, Rejected, TooLarge, TooMany
+from jobs.models import Cell, Dataset, Pool, Submission
 
 MAX_CODE = 1 * MB
 MAX_ARGUMENTS = 64 * KB
 MAX_DATASETS = 100
+CONSOLES_PER_USER = 2
 MAX_UNFINISHED = 500  # for one person
 
 
@@ -36,7 +37,9 @@ def find_datasets(user: User, ids: Sequence[int]) -> list[Dataset]:
     return list(found.values())
 
 
-def submit_built_in(user: User, app: str, dataset: Dataset, params: dict[str, Any], pool: str = "") -> Submission:
+def submit_built_in(
+    user: User, app: str, dataset: Dataset, params: dict[str, Any], pool: str = "", **fields: Any
+) -> Submission:
     if app not in CATALOG:
         raise Rejected(f"There is no application {app!r}. The built-in ones are {', '.join(CATALOG)}.")
     try:
@@ -44,7 +47,7 @@ def submit_built_in(user: User, app: str, dataset: Dataset, params: dict[str, An
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
         raise Rejected(f"{problems}. {app} takes {', '.join(CATALOG[app].parameters.model_fields)}.") from None
-    return _enqueue(Submission(owner=user, app=app, params=checked), [dataset], pool)
+    return _enqueue(Submission(owner=user, app=app, params=checked, **fields), [dataset], pool)
 
 
 def require_code_permission(user: User) -> None:
@@ -52,33 +55,73 @@ def require_code_permission(user: User) -> None:
         raise Forbidden("You do not have the permission to run your own code. Ask a member of staff for it.")
 
 
+def checked_code(code: str) -> str:
+    if len(code) > MAX_CODE:
+        raise TooLarge(f"Code may be at most {format_size(MAX_CODE)}.")
+    if storable(code) != code:
+        raise Rejected("Code must be text, with no NUL characters.")
+    return code
+
+
+def read_script(file: IO[bytes]) -> str:
+    if len(data := file.read(MAX_CODE + 1)) > MAX_CODE:
+        raise TooLarge(f"A script may be at most {format_size(MAX_CODE)}.")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Rejected("The script must be Python, saved as UTF-8.") from None
+
+
 def submit_script(
-    user: User, code: str, args: Sequence[str], datasets: Sequence[Dataset], pool: str = "", name: str = "main.py"
+    user: User,
+    code: str,
+    args: Sequence[str],
+    datasets: Sequence[Dataset],
+    pool: str = "",
+    name: str = "main.py",
+    **fields: Any,
 ) -> Submission:
     require_code_permission(user)
-    if not code.strip():
+    if not checked_code(code).strip():
         raise Rejected("The script is empty.")
-    if len(code) > MAX_CODE or sum(len(argument) + 1 for argument in args) > MAX_ARGUMENTS:
-        raise TooLarge(
-            f"A script may be at most {format_size(MAX_CODE)}, and its arguments {format_size(MAX_ARGUMENTS)}."
-        )
-    if any(storable(text) != text for text in (code, *args)):
-        raise Rejected("The script and its arguments must be text, with no NUL characters.")
-    names = [checked_file_name(name), *(dataset.name for dataset in datasets)]
+    script = Submission(owner=user, script=checked_file_name(name), code=code, args=list(args), **fields)
+    return _enqueue(script, datasets, pool)
+
+
+def start_console(user: User, datasets: Sequence[Dataset], pool: str = "", **fields: Any) -> Submission:
+    require_code_permission(user)
+    if user.submissions.filter(is_console=True, state__in=Submission.UNFINISHED).count() >= CONSOLES_PER_USER:
+        raise TooMany(f"You already have {CONSOLES_PER_USER} consoles open. Close one first.")
+    return _enqueue(Submission(owner=user, is_console=True, **fields), datasets, pool)
+
+
+def _check_launch(submission: Submission, datasets: Sequence[Dataset]) -> None:
+    texts = [*submission.args, *submission.conf, *submission.conf.values()]
+    if sum(len(text) + 1 for text in texts) > MAX_ARGUMENTS:
+        raise TooLarge(f"Arguments and settings may be at most {format_size(MAX_ARGUMENTS)} together.")
+    if any(storable(text) != text for text in texts):
+        raise Rejected("Arguments and settings must be text, with no NUL characters.")
+    if len(datasets) > MAX_DATASETS:
+        raise Rejected(f"A submission may have at most {MAX_DATASETS} datasets.")
+    names = [submission.script, *(dataset.name for dataset in datasets)]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise Rejected(f"Two files are called {repeated[0]}, and they would share one working directory.")
-    return _enqueue(Submission(owner=user, script=name, code=code, args=list(args)), datasets, pool)
 
 
 def run_again(user: User, earlier: Submission) -> Submission:
     datasets = list(earlier.datasets.all())
+    if gone := earlier.datasets.exclude(pk__in=Dataset.objects.visible_to(user)).first():
+        raise Conflict(f"{gone.name} has been deleted, or is no longer shared.")
     pool = earlier.pool if earlier.pool in Pool.names_open_to(user) else ""
     if earlier.app:
         return submit_built_in(user, earlier.app, datasets[0], earlier.params, pool)
-    return submit_script(user, earlier.code, earlier.args, datasets, pool, earlier.script)
+    if earlier.is_console:
+        return start_console(user, datasets, pool, conf=earlier.conf)
+    return submit_script(user, earlier.code, earlier.args, datasets, pool, earlier.script, conf=earlier.conf)
 
 
 def _enqueue(submission: Submission, datasets: Sequence[Dataset], pool: str) -> Submission:
+    _check_launch(submission, datasets)
     own, *shared = Pool.names_open_to(submission.owner)
     if pool not in ("", "default", own, *shared):
         raise Rejected(f"There is no pool {pool!r} that you may use. Yours are: {', '.join([own, *shared])}.")
@@ -106,6 +149,7 @@ def cancel(submission: Submission) -> None:
     elif _unfinished(submission.pk).update(state=Submission.CANCELLED, ended=timezone.now()):
         with suppress(*cluster.UNREACHABLE):  # the dispatcher says it again
             signal_cancel(submission.pk)
+        submission.cells.filter(state="waiting").update(state="cancelled")
     submission.refresh_from_db()
 
 
@@ -124,19 +168,8 @@ def finish(submission_id: int, outcome: Outcome) -> None:
     with transaction.atomic():
         _unfinished(submission_id).update(state=outcome.state, error=outcome.error, ended=ended)
         Submission.objects.filter(pk=submission_id).update(admitted=None)
+        Cell.objects.filter(console=submission_id, state__in=Cell.UNFINISHED).update(state="cancelled")
 
 
 def _unfinished(submission_id: int) -> Any:
     return Submission.objects.filter(pk=submission_id, state__in=Submission.UNFINISHED)
-
-
-def log_text(submission: Submission, last_bytes: int | None = None) -> str:
-    try:
-        with open(submission.files.log, "rb") as log:
-            if last_bytes and (skipped := log.seek(0, 2) - last_bytes) > 0:
-                log.seek(skipped)
-                return "…" + log.read().decode(errors="replace")
-            log.seek(0)
-            return log.read().decode(errors="replace")
-    except FileNotFoundError:
-        return ""

@@ -1,6 +1,6 @@
 """How the templates write sizes, durations and numbers."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from django import template
@@ -37,5 +37,6 @@ def words(name: str) -> str:
 
 
 @register.filter
-def ago(moment: datetime) -> str:
+def ago(moment: datetime | float) -> str:
+    moment = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
     return "just now" if (timezone.now() - moment).total_seconds() < 60 else f"{timesince(moment, depth=1)} ago"

@@ -10,17 +10,8 @@ from django.core.files.uploadedfile import UploadedFile
 from engine.units import format_size
 from jobs import datasets, submissions
 from jobs.builtin.catalog import BuiltIn
+from jobs.errors import Rejected
 from jobs.models import Dataset, Pool, Submission
-
-STARTER_SCRIPT = """\
-from pyspark import SparkContext
-
-sc = SparkContext(appName="word count")
-lines = sc.parallelize(["a spark and some kindling", "a fire and some tea"])
-counts = lines.flatMap(str.split).map(lambda word: (word, 1)).reduceByKey(lambda a, b: a + b)
-for word, count in sorted(counts.collect()):
-    print(word, count)
-"""
 
 
 def _describe(dataset: Dataset) -> str:
@@ -62,7 +53,7 @@ class BuiltInForm(SubmissionForm):
     def __init__(self, app: BuiltIn, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(user, *args, **kwargs)
         self.app = app
-        self.fields["dataset"].queryset = user.datasets.all()
+        self.fields["dataset"].queryset = Dataset.objects.usable_by(user)
         self.fields["dataset"].label_from_instance = _describe
         for name, schema in app.parameters.model_json_schema()["properties"].items():
             self.fields[name] = _parameter_field(schema)
@@ -85,29 +76,52 @@ class BuiltInForm(SubmissionForm):
         return submissions.submit_built_in(self.user, self.app.name, given["dataset"], params, given["pool"])
 
 
-class ScriptForm(SubmissionForm):
-    code = forms.CharField(
-        label="Script",
-        required=False,
-        strip=False,
-        initial=STARTER_SCRIPT,
-        widget=forms.Textarea({"rows": 14, "spellcheck": "false", "wrap": "off"}),
-    )
-    file = forms.FileField(
-        label="Or upload a script", required=False, help_text="It is run in place of the text above."
-    )
-    args = forms.CharField(label="Arguments", required=False, help_text="As on a command line, for sys.argv.")
+class SeveralFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FormWithDatasets(SubmissionForm):
     datasets = forms.ModelMultipleChoiceField(
         None,
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="Each appears in the script's working directory, under its own name.",
+        help_text="Each appears in the working directory, under its own name.",
     )
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(user, *args, **kwargs)
-        self.fields["datasets"].queryset = user.datasets.all()
+        attached = self.data.getlist("datasets") if self.is_bound and self.data else self.initial.get("datasets", [])
+        earlier = Dataset.objects.visible_to(user).filter(pk__in=[pk for pk in attached if str(pk).isdecimal()])
+        self.fields["datasets"].queryset = Dataset.objects.usable_by(user) | earlier
         self.fields["datasets"].label_from_instance = _describe
+
+
+class ConsoleForm(FormWithDatasets):
+    def submit(self) -> Submission:
+        return submissions.start_console(self.user, list(self.cleaned_data["datasets"]), self.cleaned_data["pool"])
+
+
+class ScriptForm(FormWithDatasets):
+    data: Any
+    code = forms.CharField(
+        label="Script",
+        required=False,
+        strip=False,
+        help_text="Shift-Enter runs it. Escape and then Tab leaves the editor.",
+        widget=forms.Textarea({"rows": 12, "spellcheck": "false", "wrap": "off", "data-editor": True}),
+    )
+    name = forms.CharField(required=False, widget=forms.HiddenInput)
+    earlier = forms.IntegerField(required=False, widget=forms.HiddenInput)  # the submission whose settings it keeps
+    file = forms.FileField(
+        label="Or upload a script", required=False, help_text="It is run in place of the text above."
+    )
+    uploads = forms.Field(
+        label="Helper modules and data",
+        required=False,
+        widget=SeveralFiles,
+        help_text="They are kept as datasets, and attached.",
+    )
+    args = forms.CharField(label="Arguments", required=False, help_text="As on a command line, for sys.argv.")
 
     def clean_args(self) -> list[str]:
         try:
@@ -117,14 +131,34 @@ class ScriptForm(SubmissionForm):
 
     def clean_file(self) -> tuple[str, str] | None:
         upload: UploadedFile | None = self.cleaned_data["file"]
-        if upload and upload.size > submissions.MAX_CODE:
-            raise forms.ValidationError(f"A script may be at most {format_size(submissions.MAX_CODE)}.")
         try:
-            return (upload.name, upload.read().decode("utf-8-sig")) if upload else None
-        except UnicodeDecodeError:
-            raise forms.ValidationError("The script must be text, saved as UTF-8.") from None
+            return (upload.name, submissions.read_script(upload)) if upload else None
+        except Rejected as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def clean(self) -> None:
+        """Uploads are kept even if something else is wrong, since a browser cannot put a file back into the form."""
+        given, self.data = self.cleaned_data, self.data.copy()
+        if given.get("file"):
+            given["name"], given["code"] = self.data["name"], self.data["code"] = given["file"]
+        stored = [datasets.store(self.user, upload) for upload in given.get("uploads") or ()]
+        replaced = {dataset.name for dataset in stored}
+        given["datasets"] = [*(old for old in given.get("datasets", ()) if old.name not in replaced), *stored]
+        self.data.setlist("datasets", [dataset.pk for dataset in given["datasets"]])
+        self.fields["datasets"].queryset = self.fields["datasets"].queryset.all()
 
     def submit(self) -> Submission:
         given = self.cleaned_data
-        name, code = given["file"] or ("main.py", given["code"].replace("\r\n", "\n"))
-        return submissions.submit_script(self.user, code, given["args"], list(given["datasets"]), given["pool"], name)
+        earlier = Submission.objects.visible_to(self.user).filter(pk=given["earlier"]).first()
+        code, name = given["code"].replace("\r\n", "\n"), given["name"] or "main.py"
+        conf = earlier.conf if earlier else {}
+        return submissions.submit_script(
+            self.user, code, given["args"], given["datasets"], given["pool"], name, conf=conf
+        )
+
+
+def as_it_was(earlier: Submission) -> dict[str, Any]:
+    """A form's initial values, for editing a submission and running it again."""
+    attached = list(earlier.datasets.filter(deleted=False).values_list("pk", flat=True))
+    script = {"code": earlier.code, "name": earlier.script, "args": shlex.join(earlier.args), "earlier": earlier.pk}
+    return earlier.params | script | {"pool": earlier.pool, "datasets": attached, "dataset": next(iter(attached), None)}

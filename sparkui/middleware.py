@@ -5,6 +5,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.cache import patch_vary_headers
 from django_htmx.http import HttpResponseClientRefresh
 
 from engine.units import MB, format_size
@@ -12,11 +13,13 @@ from jobs import datasets
 from jobs.api.root import error_response
 from jobs.errors import Rejected, TooLarge
 
-POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+# The editor and the API's page write their own styles and icons.
+POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+POLICY += "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 
 def is_api(request: HttpRequest) -> bool:
-    return request.path.startswith("/api/")
+    return request.path.startswith(("/api/", "/batches", "/sessions", "/version"))
 
 
 def refuse(request: HttpRequest, message: str, status: int) -> HttpResponse:
@@ -36,6 +39,7 @@ class Guard:
             response = HttpResponseClientRefresh()
         else:
             response = self._get_response(request)
+        patch_vary_headers(response, ["HX-Request"])  # or Back could show a live part without its page
         if response.status_code == 405 and is_api(request):
             response, allowed = error_response(f"This route takes only {response['Allow']}.", 405), response["Allow"]
             response["Allow"] = allowed

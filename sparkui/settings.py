@@ -14,6 +14,7 @@ PACKAGE = Path(__file__).parent
 HOME = home.prepare()
 
 UPLOAD_LIMIT = setting("KINDLING_UPLOAD_LIMIT", parse_size, "2g")
+USER_QUOTA = setting("KINDLING_USER_QUOTA", parse_size, "10g")
 DRIVERS_PER_USER = setting("KINDLING_DRIVERS_PER_USER", count, "4")
 
 SECRET_KEY = home.secret_key()
@@ -42,7 +43,9 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "django_ace",
     "django_htmx",
+    "ninja",
     "jobs",
 ]
 MIDDLEWARE = [
@@ -66,7 +69,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "sparkui.context.warnings",
+                "sparkui.context.page",
             ],
             "builtins": ["sparkui.filters"],
         },

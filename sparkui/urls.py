@@ -1,14 +1,47 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path, re_path
 
-from jobs.api.root import api
-from sparkui.views import accounts, datasets, people, pools, status, submissions, submit
+from jobs.api.root import api, livy
+from sparkui.views import (
+    accounts,
+    applications,
+    console,
+    datasets,
+    people,
+    pools,
+    resources,
+    stages,
+    status,
+    submissions,
+    submit,
+)
 
 urlpatterns = [
     path("", submit.built_in, name="home"),
     path("run/script", submit.script, name="run-script"),
     path("run/<slug:app>", submit.built_in, name="run"),
     path("datasets", datasets.index, name="datasets"),
+    path("datasets/<int:pk>", datasets.detail, name="dataset"),
+    path("datasets/<int:pk>/content", datasets.content, name="dataset-content"),
+    path("datasets/<int:pk>/delete", datasets.delete, name="delete-dataset"),
+    path("datasets/<int:pk>/share", datasets.share, name="share-dataset"),
+    path("console", console.index, name="consoles"),
+    path("console/<int:pk>", console.detail, name="console"),
+    path("console/<int:pk>/cells/<int:cell>/stop", console.interrupt, name="interrupt"),
+    path("applications", applications.index, name="applications"),
+    path("applications/<slug:application_id>", applications.overview, name="application"),
+    path("applications/<slug:application_id>/jobs/<int:job_id>", applications.job, name="job"),
+    path("applications/<slug:application_id>/stages/<int:stage_id>", stages.detail, name="stage"),
+    path("applications/<slug:application_id>/environment", applications.environment, name="environment"),
+    path("applications/<slug:application_id>/executors", resources.of_application, name="application-executors"),
+    path("applications/<slug:application_id>/storage", resources.storage, name="storage"),
+    path(
+        "applications/<slug:application_id>/storage/<int:rdd>/<int:partition>/drop",
+        resources.drop_block,
+        name="drop-block",
+    ),
+    path("executors", resources.executors, name="executors"),
+    path("executors/kill", resources.kill_executor, name="kill-executor"),
     path("submissions", submissions.index, name="submissions"),
     path("submissions/<int:pk>", submissions.detail, name="submission"),
     path("submissions/<int:pk>/stages", submissions.all_stages, name="stages"),
@@ -16,20 +49,27 @@ urlpatterns = [
     path("submissions/<int:pk>/again", submissions.run_again, name="run-again"),
     path("submissions/<int:pk>/log", submissions.log, name="log"),
     re_path(r"^submissions/(?P<pk>[0-9]{1,18})/result\.(?P<extension>csv|json)$", submissions.result, name="result"),
+    path("submissions/<int:pk>/files/<path:path>", submissions.output, name="output"),
     path("pools", pools.index, name="pools"),
+    path("pools/order", pools.set_order, name="pool-order"),
     path("pools/new", pools.edit, name="new-pool"),
     path("pools/import", pools.import_file, name="import-pools"),
     path("pools/<int:pk>", pools.edit, name="pool"),
     path("pools/<int:pk>/delete", pools.delete, name="delete-pool"),
     path("people", people.index, name="people"),
     path("people/<int:pk>/code", people.set_code_permission, name="code-permission"),
+    path("people/<int:pk>/password", people.reset_password, name="reset-password"),
+    path("people/links", people.new_join_link, name="new-join-link"),
+    path("people/links/<int:pk>/close", people.close_join_link, name="close-join-link"),
+    path("join/<slug:code>", people.join, name="join"),
     path("account", accounts.account, name="account"),
     path("account/tokens/<int:pk>/revoke", accounts.revoke_token, name="revoke-token"),
-    path("sign-in", LoginView.as_view(), name="sign-in"),
+    path("sign-in", LoginView.as_view(authentication_form=accounts.SignInForm), name="sign-in"),
     path("sign-in/<int:pk>/<str:token>", accounts.sign_in_by_link, name="sign-in-link"),
     path("sign-out", LogoutView.as_view(), name="sign-out"),
     path("healthz", status.health),
     path("api/v1/", api.urls),
+    path("", livy.urls),
 ]
 
 handler400, handler403, handler404, handler500 = status.bad_request, status.forbidden, status.not_found, status.crashed

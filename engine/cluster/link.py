@@ -46,9 +46,7 @@ class Link:
         return cls(Channel(ours), sidecar)
 
     def _ask(self, **request: Any) -> dict[str, Any]:
-        with suppress(ChannelClosed):  # a supervisor that has given up says why before it goes
-            self._channel.send(request)
-        answer = self._channel.receive().fields
+        answer = self._channel.ask(request)
         if "error" in answer:
             raise SparkException(answer["error"])
         return answer

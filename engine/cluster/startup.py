@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from engine.scheduler.runtime import Runtime
 
 MAX_LOCAL_SLOTS = 64
-_SECRET = re.compile(r"secret|password|token|access[._]?key|credential|://[^/\s]*:[^/\s]*@", re.IGNORECASE)
+SECRET = re.compile(r"secret|password|token|access[._]?key|credential|://[^/\s]*:[^/\s]*@", re.IGNORECASE)
 _PASSED_ON = ("AWS_", "FSSPEC_", "HADOOP_", "JAVA_HOME", "CLASSPATH", "TZ")  # what tasks need to reach the same files
 
 
@@ -58,7 +58,7 @@ def start(conf: SparkConf) -> tuple[Runtime, int]:
     parallelism = conf.parsed("spark.default.parallelism", lambda text: settings.count(text) if text else None)
     request = {
         "name": conf.parsed("spark.app.name", str),
-        "conf": {key: "(hidden)" if _SECRET.search(f"{key} {value}") else value for key, value in conf.getAll()},
+        "conf": {key: "(hidden)" if SECRET.search(f"{key} {value}") else value for key, value in conf.getAll()},
         "cap": conf.parsed("spark.cores.max", lambda text: 0 if text == "0" else settings.count(text)),
         "directory": os.getcwd(),
         "pools": {name: asdict(pool) for name, pool in pools.items()},

@@ -44,6 +44,7 @@ class Supervisor:
         self._url, self._terms, self._offer = url, terms, offer
         self.board = Board(connect(url))
         self.application: str | None = None
+        self._is_recorded = terms.shares_cluster and settings.history_kept() > 0
         self._next_beat = 0.0
         self._event_bytes = 0
         self._job_order: dict[int, float] = {}
@@ -88,7 +89,7 @@ class Supervisor:
             shares_cluster=terms.shares_cluster,
             reach=terms.reach,
         )
-        self.board.open_application(application, _whole(cap), recorded=terms.shares_cluster)
+        self.board.open_application(application, _whole(cap), recorded=self._is_recorded)
         registry.register(self.board.redis, entry)
         self._job_order.clear()
         if terms.shares_cluster:
@@ -144,7 +145,7 @@ class Supervisor:
         return wanted if is_allowed else terms.pool
 
     def _encode(self, reported: list[events.Event]) -> str:
-        if not reported or not self._terms.shares_cluster or self._event_bytes > MAX_EVENT_BYTES:
+        if not reported or not self._is_recorded or self._event_bytes > MAX_EVENT_BYTES:
             return ""
         encoded = events.encode(
             [event for event in reported if event["type"] in events.DRIVER_EVENTS], self.application
@@ -165,6 +166,9 @@ class Supervisor:
             "running": [[task["number"], task["partition"], state["time"] - task["started"]] for task in own.values()],
             "slots": [[slot["host"], int(name in own)] for name, slot in sorted(state["slots"].items())],
         }
+
+    def has_tasks(self) -> bool:
+        return any(task_set["app"] == self.application for task_set in self.board.look()["sets"].values())
 
     def beat(self, now: bool = False) -> None:
         """Renew the lease if it is time to. A driver cannot do so itself, since its user's code may never let it."""

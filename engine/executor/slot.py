@@ -4,6 +4,7 @@ It never unpickles anything, and no user's code can hold it up, so it can always
 """
 
 import logging
+import os
 import signal
 import threading
 import time
@@ -13,6 +14,7 @@ from redis import RedisError
 
 from engine.channel import Message
 from engine.cluster import registry
+from engine.events import METRICS
 from engine.executor.child import Child
 from engine.executor.forkserver import ForkServer
 from engine.executor.runners import Runners
@@ -24,11 +26,6 @@ log = logging.getLogger(__name__)
 BUSY_BEAT = 0.1
 IDLE_BEAT = 0.5
 RUNNER_OUTCOMES = ("succeeded", "failed", "fetch_failed")
-METRICS = frozenset(
-    ["blocks_computed", "blocks_read", "cpu_microseconds", "input_bytes", "output_bytes", "output_records"]
-    + ["result_bytes", "spill_bytes"]
-    + [f"shuffle_{way}_{unit}" for way in ("read", "write") for unit in ("bytes", "records")]
-)
 TaskKey = tuple[str, int, int]
 
 
@@ -145,6 +142,8 @@ class Slot:
 
     def _beat(self) -> dict[str, Any]:
         orders = self._board.beat_slot(self.name, self._runners.applications)
+        if orders.get("die"):  # staff have asked, to show a class a real failure
+            os.kill(os.getpid(), signal.SIGKILL)
         self._next_beat = time.monotonic() + BUSY_BEAT
         self._runners.end(orders["ended_apps"])
         for key in self._suspended.keys() - set(map(_key, orders["suspended"])):

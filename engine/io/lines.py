@@ -77,6 +77,7 @@ def _split_block(block: bytes, as_text: bool, delimiter: bytes | None) -> list[A
     lines: list[Any] = block.decode(errors="replace").split(separator.decode()) if as_text else block.split(separator)
     if not lines[-1]:
         lines.pop()
+    current_task().metrics["input_records"] += len(lines)
     return lines
 
 

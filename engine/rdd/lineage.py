@@ -41,6 +41,7 @@ class LineageNode:
     persistence: Persistence | None = None
     checkpoint: LineageNode | None = None
     name: str | None = None
+    reduces_groups = False  # it only totals what groupByKey gathered, which the dashboard has advice about
     _num_partitions: int | None = None
 
     def __init__(self, dependencies: Sequence[Dependency] = (), partitioner: Partitioner | None = None) -> None:

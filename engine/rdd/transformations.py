@@ -27,7 +27,7 @@ def mapPartitionsWithIndex(
 
 def map(rdd: RDD, f: Callable[[Any], Any], preservesPartitioning: bool = False) -> RDD:
     """Replace each record with `f(record)`."""
-    return rdd.mapPartitions(partial(operators.mapped, f), preservesPartitioning)
+    return _noting_totals(rdd, f, rdd.mapPartitions(partial(operators.mapped, f), preservesPartitioning))
 
 
 def flatMap(rdd: RDD, f: Callable[[Any], Iterable[Any]], preservesPartitioning: bool = False) -> RDD:
@@ -62,9 +62,16 @@ def values(rdd: RDD) -> RDD:
 
 def mapValues(rdd: RDD, f: Callable[[Any], Any]) -> RDD:
     """Apply `f` to the value of each pair. The keys stay where they are, so the partitioner is kept."""
-    return rdd.mapPartitions(partial(operators.values_mapped, f), True)
+    return _noting_totals(rdd, f, rdd.mapPartitions(partial(operators.values_mapped, f), True))
 
 
 def flatMapValues(rdd: RDD, f: Callable[[Any], Iterable[Any]]) -> RDD:
     """Pair each key with every item of `f(value)`, keeping the partitioner."""
     return rdd.mapPartitions(partial(operators.values_flat_mapped, f), True)
+
+
+def _noting_totals(parent: RDD, f: Callable[[Any], Any], child: RDD) -> RDD:
+    if parent.node.call_site.operation in ("groupByKey", "groupBy"):
+        called = set(f.__code__.co_names if hasattr(f, "__code__") else [getattr(f, "__name__", "")]) - {"list"}
+        child.node.reduces_groups = bool(called) and called <= {"len", "max", "min", "sum"}
+    return child

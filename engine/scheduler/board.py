@@ -114,9 +114,13 @@ class Board:
     def has_pool(self, name: str) -> bool:
         return self.redis.hexists("board:pools", name)
 
-    def look(self) -> dict[str, Any]:
-        """The whole state, as lua/state.lua describes it."""
-        return json.loads(self._run("control", action="look"))
+    def kill(self, slot: str) -> bool:
+        """Have a slot kill itself at its next beat. False if there is no such slot."""
+        return bool(self._run("control", action="kill", slot=slot))
+
+    def look(self, sample: bool = False) -> dict[str, Any]:
+        """The whole state, as lua/state.lua describes it. A sample starts the count of `spent` afresh."""
+        return json.loads(self._run("control", action="look", sample=sample))
 
     def live_slots(self) -> list[str]:
         state = self.look()

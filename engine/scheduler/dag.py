@@ -61,6 +61,9 @@ class DAGScheduler:
                 self._speculate(self.task_sets[number], partition, seconds)
             case m.RDDReleased(rdd_id):
                 self._drop_blocks(rdd_id, counts_too=True)
+            case m.BlockLost(block):
+                self._out.append(m.DropBlocks([block]))
+                self._record(describe.blocks_changed(self.blocks.update([BlockChange(block)], "")))
             case m.ShuffleReleased(shuffle_id):
                 self.shuffles.pop(shuffle_id, None)
         instructions, self._out = self._out, []
@@ -210,7 +213,7 @@ class DAGScheduler:
         if partition not in counted:
             counted.add(partition)
             batches.append(report.updates)
-        self._out += [m.Accumulate(stage.job.id, updates) for updates in batches if updates]
+        self._out += [m.Accumulate(stage.job.id, stage.id, updates) for updates in batches if updates]
 
     def _task_failed(self, task_set: TaskSet, ended: m.TaskEnded) -> None:
         stage, partition = task_set.stage, ended.partition

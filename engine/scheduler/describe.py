@@ -46,6 +46,8 @@ def _rdd(node: LineageNode) -> dict[str, Any]:
         "id": node.id,
         "kind": type(node).__name__,
         "label": node.name,
+        "partitions": node.num_partitions,
+        "reduces_groups": node.reduces_groups,
         "level": str(node.persistence.level) if node.persistence else None,
         "parents": [[edge.parent.id, isinstance(edge, ShuffleDependency)] for edge in node.dependencies[:RDDS_SHOWN]],
         **_place(node.call_site),

@@ -70,11 +70,15 @@ class RDDReleased(NamedTuple):
     rdd_id: int
 
 
+class BlockLost(NamedTuple):
+    block: BlockId
+
+
 class ShuffleReleased(NamedTuple):
     shuffle_id: int
 
 
-Input = JobSubmitted | JobAborted | TaskEnded | TaskRunning | StageAborted | RDDReleased | ShuffleReleased
+Input = JobSubmitted | JobAborted | TaskEnded | TaskRunning | StageAborted | RDDReleased | BlockLost | ShuffleReleased
 
 
 # Instructions
@@ -104,6 +108,7 @@ class Retire(NamedTuple):
 
 class Accumulate(NamedTuple):
     job_id: int
+    stage_id: int
     updates: Updates
 
 

@@ -21,6 +21,7 @@ from engine.errors import JobCancelled, SparkException
 from engine.events import Event
 from engine.rdd.lineage import LineageNode
 from engine.scheduler import messages as m
+from engine.scheduler.annotations import Annotations
 from engine.scheduler.cleaner import Cleaner
 from engine.scheduler.dag import DAGScheduler, Policy
 from engine.scheduler.progress import ProgressBar
@@ -53,6 +54,7 @@ class Runtime:
         self._waiters: dict[int, Waiter] = {}
         self._tickets: dict[int, tuple[bytes, bool]] = {}
         self._events: list[Event] = []
+        self._annotations = Annotations()
         self._stopped: BaseException | None = None
         self._listener = threading.Thread(target=self._listen, name="scheduler", daemon=True)
         self._listener.start()
@@ -143,7 +145,7 @@ class Runtime:
         match instruction:
             case m.Record(event):
                 self.status.note(event)
-                self._events.append({**event, "time": time.time()})
+                self._events += self._annotations.complete(event)
             case m.Launch(task_set, tasks):
                 try:
                     self._launch(task_set, tasks)
@@ -154,7 +156,8 @@ class Runtime:
             case m.Retire(number):
                 if self._tickets.pop(number, (b"", False))[1]:
                     self.cleaner.discard(task_set_group(number))
-            case m.Accumulate(job_id, updates):
+            case m.Accumulate(job_id, stage_id, updates):
+                self._annotations.note_updates(stage_id, updates)
                 try:
                     merge_updates(updates)
                 except Exception as error:  # in the user's own AccumulatorParam
@@ -202,12 +205,14 @@ class Runtime:
         except BaseException as error:
             self._lose_cluster(error)
 
-    def _read(self, message: bytes) -> m.TaskEnded | None:
+    def _read(self, message: bytes) -> m.TaskEnded | m.BlockLost | None:
         header, _, payload = message.partition(b"\n")
         outcome, *fields = header.decode().split(" ", 5)
         if outcome == "output":
             sys.stderr.write(payload.decode(errors="replace"))
             sys.stderr.flush()
+        if outcome == "drop":  # staff have asked, to show a class how it is rebuilt
+            return m.BlockLost(BlockId(*map(int, fields)))
         if not fields:
             return None
         if outcome in RUNNER_OUTCOMES:

@@ -1,1 +1,1 @@
-"""The REST API, under /api/v1. docs/api.md describes it."""
+"""The REST API under /api/v1, and Livy's routes. docs/api.md describes them."""

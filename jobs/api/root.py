@@ -1,12 +1,14 @@
-"""The API's authentication, and the one shape of its errors: `{"error": "a sentence"}`."""
+"""The two APIs' authentication, and the one shape of their errors: `{"error": "a sentence"}`."""
 
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, JsonResponse
-from ninja import NinjaAPI
+from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
-from ninja.security import HttpBearer
+from ninja.security import HttpBasicAuth, HttpBearer
 
-from jobs.api.routes import router
+from engine.events import storable
+from jobs.api import datasets, monitoring, pools, submissions
+from jobs.api.livy import batches, sessions
 from jobs.errors import Rejected
 from jobs.models import ApiToken
 
@@ -18,39 +20,57 @@ class Token(HttpBearer):
         return ApiToken.owner_of(token)
 
 
-api = NinjaAPI(title="Kindling", version="1", auth=Token(), docs_url=None)
-api.add_router("", router)
+class TokenAsPassword(HttpBasicAuth):
+    """For Livy's clients. No reply asks for it, so no browser ever prompts for one and then remembers it."""
+
+    def authenticate(self, request: HttpRequest, username: str, password: str) -> User | None:
+        return ApiToken.owner_of(password)
 
 
 def error_response(message: str, status: int) -> JsonResponse:
-    return JsonResponse({"error": message}, status=status)
+    return JsonResponse({"error": storable(message)}, status=status)
 
 
-@api.exception_handler(Rejected)
-def _rejected(request: HttpRequest, error: Rejected) -> JsonResponse:
-    return error_response(str(error), error.status)
-
-
-@api.exception_handler(AuthenticationError)
-def _unauthenticated(request: HttpRequest, error: AuthenticationError) -> JsonResponse:
-    response = error_response("Send a valid token, as the header `Authorization: Bearer TOKEN`.", 401)
-    response["WWW-Authenticate"] = "Bearer"
-    return response
-
-
-@api.exception_handler(Http404)
-def _not_found(request: HttpRequest, error: Http404) -> JsonResponse:
+def _explain(request: HttpRequest, error: Exception) -> JsonResponse:
+    match error:
+        case Rejected():
+            return error_response(str(error), error.status)
+        case AuthenticationError():
+            message = "Send a valid token: as `Authorization: Bearer TOKEN` or, to Livy's routes, as the password."
+            response = error_response(message, 401)
+            response["WWW-Authenticate"] = "Bearer"
+            return response
+        case HttpError():
+            return error_response(str(error), error.status_code)
+        case ValidationError():
+            return error_response(
+                "; ".join(f"{_place(problem)}: {problem['msg']}" for problem in error.errors[:10]), 422
+            )
     return error_response("There is no such thing, or it is not yours.", 404)
 
 
-@api.exception_handler(HttpError)
-def _unreadable(request: HttpRequest, error: HttpError) -> JsonResponse:
-    return error_response(str(error), error.status_code)
+def _place(problem: dict) -> str:
+    return ".".join(str(part) for part in problem["loc"][1:] if part != "body") or problem["loc"][0]
 
 
-@api.exception_handler(ValidationError)
-def _invalid(request: HttpRequest, error: ValidationError) -> JsonResponse:
-    def place(problem: dict) -> str:
-        return ".".join(str(part) for part in problem["loc"][1:] if part != "body") or problem["loc"][0]
-
-    return error_response("; ".join(f"{place(problem)}: {problem['msg']}" for problem in error.errors[:10]), 422)
+_docs = Swagger(settings={"validatorUrl": None})
+api = NinjaAPI(
+    title="Kindling", version="1", auth=Token(), docs=_docs, description="Livy's routes are [here](/livy/docs)."
+)
+livy = NinjaAPI(
+    title="Kindling, as Livy",
+    version="0.8",
+    auth=[TokenAsPassword(), Token()],
+    urls_namespace="livy",
+    docs=_docs,
+    docs_url="/livy/docs",
+    openapi_url="/livy/openapi.json",
+)
+for root, routers in {
+    api: [submissions.router, datasets.router, pools.router, monitoring.router],
+    livy: [batches, sessions],
+}.items():
+    for router in routers:
+        root.add_router("", router)
+    for kind in (Rejected, AuthenticationError, Http404, HttpError, ValidationError):
+        root.exception_handler(kind)(_explain)

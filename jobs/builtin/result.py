@@ -46,10 +46,10 @@ class Result:
         (directory / "preview.json").write_text(json.dumps(shared | preview))
         (directory / "result.json").write_text(json.dumps(shared | self.facts | self.details))
         with open(directory / "result.csv", "w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(map(_as_text, row) for row in [self.header, *self.rows])
+            csv.writer(file).writerows(map(as_text, row) for row in [self.header, *self.rows])
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     """A spreadsheet runs a cell that starts like a formula, unless a quote comes first."""
     return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
 

@@ -1,4 +1,4 @@
-"""A submission's driver process: runs the user's script, or a built-in application."""
+"""A submission's driver process: runs the user's script, a console, or a built-in application."""
 
 import importlib
 from pathlib import Path
@@ -10,12 +10,20 @@ from engine.cluster import link
 from engine.conf import launch_settings
 from engine.context import SparkContext
 from engine.errors import InputError, SparkException
+from jobs.driver import console
 
 
 def main(channel: Channel, spec: dict[str, Any]) -> int:
     link.service_channel = channel
-    launch_settings.update({"spark.master": "cluster", "spark.app.name": spec["app"] or spec["script"]})
-    ending = _run_built_in(spec) if spec["app"] else program.run_script(spec["script"], spec["args"])
+    launch_settings.update({"spark.app.name": spec["app"] or spec["script"] or "console"})
+    launch_settings.update(spec["conf"] | {"spark.master": "cluster"})
+    try:
+        program.use_helpers(launch_settings.get("spark.submit.pyFiles", ""))
+        if spec["is_console"]:
+            console.serve(channel)
+        ending = _run_built_in(spec) if spec["app"] else program.run_script(spec["script"], spec["args"])
+    except Exception as error:
+        ending = program.report(error)
     channel.send({"op": "ending", "error": ending.error})
     return ending.exit_code
 

@@ -32,6 +32,15 @@ def cancel_key(submission: int) -> str:
     return f"submission:{submission}:cancel"
 
 
+def cells_key(console: int) -> str:
+    return f"submission:{console}:cells"
+
+
+def interrupt_key(console: int) -> str:
+    """A set of the numbers of the cells that have been cancelled."""
+    return f"submission:{console}:interrupt"
+
+
 @dataclass(frozen=True)
 class Order:
     """All that a worker is told of a submission. Paths are relative to the data directory."""
@@ -42,6 +51,8 @@ class Order:
     params: dict[str, Any]
     script: str
     args: list[str]
+    conf: dict[str, str]
+    is_console: bool
     datasets: list[str]
     pool: str
     other_pools: list[str]

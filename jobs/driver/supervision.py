@@ -2,6 +2,7 @@
 
 import errno
 import shutil
+import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,8 +18,18 @@ from engine.executor.child import Child
 from engine.executor.forkserver import ForkServer
 from engine.executor.limits import Limits
 from engine.units import format_duration
+from jobs.driver.cell_feed import CellFeed
 from jobs.driver.disk import DiskWatch
-from jobs.driver.protocol import LEASE_SECONDS, Order, Outcome, SubmissionFiles, cancel_key, lease_key
+from jobs.driver.protocol import (
+    LEASE_SECONDS,
+    Order,
+    Outcome,
+    SubmissionFiles,
+    cancel_key,
+    cells_key,
+    interrupt_key,
+    lease_key,
+)
 
 CHECK_PERIOD = 0.1
 ERROR_LENGTH = 20_000
@@ -45,6 +56,7 @@ class Supervision:
         self._supervisor = Supervisor(url, terms, offer)
         self._redis = self._supervisor.board.redis
         self._log: IO[bytes] | None = None
+        self._cells = CellFeed(order.id, self._redis, self._files.log) if order.is_console else None
 
     def run(self) -> None:
         is_cancelled = self._renew_lease()  # before the claim: a started submission with no lease is taken for dead
@@ -71,6 +83,7 @@ class Supervision:
         with suppress(RedisError):
             self._announce("submission_ended", **outcome._asdict())
             self._redis.expire(lease_key(self._order.id), 2)
+            self._redis.delete(cells_key(self._order.id), interrupt_key(self._order.id))
 
     def _drive(self, log: IO[bytes]) -> tuple[str, str]:
         self._announce("submission_started")
@@ -100,6 +113,8 @@ class Supervision:
             "params": order.params,
             "script": order.script,
             "args": order.args,
+            "conf": order.conf,
+            "is_console": order.is_console,
             "datasets": list(map(str, self._datasets)),
             "confinement": policy.rules(**self._reach, redis_url=self._url),
             "result": str(self._files.result),
@@ -111,6 +126,8 @@ class Supervision:
             if message := driver.wait(next_check - time.monotonic()):
                 if message.fields.get("op") == "ending":
                     error = events.storable(str(message.fields.get("error"))[-ERROR_LENGTH:])
+                elif self._cells and message.fields.get("op") == "next_cell":
+                    driver.send(self._cells.exchange(message.fields))
                 elif (answer := self._supervisor.handle(message)) is not None:
                     driver.send(answer)
             elif driver.exit_code == 0:
@@ -129,6 +146,15 @@ class Supervision:
                     raise Refused(f"The program {broken}")
                 if complaint := self._disk.look(self._writable):
                     raise Refused(complaint)
+                if self._cells:
+                    if self._cells.must_interrupt():
+                        driver.signal(signal.SIGINT)
+                    if self._cells.has_idled(self._supervisor.has_tasks):
+                        self._note(
+                            f"Closed after {format_duration(settings.console_idle())} idle (KINDLING_CONSOLE_IDLE)."
+                        )
+                        return "succeeded", ""
+                    deadline = (self._cells.running_since or time.monotonic()) + settings.time_limit()
                 if time.monotonic() > deadline:
                     limit = format_duration(settings.time_limit())
                     raise Refused(f"The program ran for more than {limit} (KINDLING_TIME_LIMIT).")

@@ -36,7 +36,7 @@ def main() -> None:
         Supervision(protocol.Order(**order), url, server, partial(celery_app.offer, app)).run()
 
     celery_app.keep_saying(url, {protocol.alive_key("drivers"): ""})
-    places = settings.driver_places()
+    places = settings.driver_places() + settings.console_places()
     try:
         celery_app.work(
             app,

@@ -10,7 +10,20 @@ from jobs import submissions
 from jobs.driver.protocol import Outcome
 from jobs.history import reports
 from jobs.history.rows import Rows
-from jobs.models import Application, Block, Executor, Job, Round, Stage, Submission, TaskAttempt
+from jobs.history.source import source_key
+from jobs.models import (
+    Application,
+    Block,
+    CachedRDD,
+    Cell,
+    Executor,
+    Job,
+    Round,
+    Source,
+    Stage,
+    Submission,
+    TaskAttempt,
+)
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +60,8 @@ class Fold:
             case "submission_ended":
                 submissions.finish(event["submission"], Outcome(event["state"], event["error"], event["time"]))
                 self.freed_a_place = True
+            case "cell_started" | "cell_ended":
+                Cell.objects.filter(console=event["submission"], number=event["number"]).update(**event["changes"])
             case "slot_joined":
                 self.rows.put(Executor, event["slot"], host=event["host"], joined=event["time"])
             case "slot_left" if executor := self.rows.get(Executor, event["slot"]):
@@ -78,7 +93,7 @@ class Fold:
         if "error" in details:
             details["error"] = storable(details["error"])
         key = (application, event["stage"], event["stage_attempt"], event["partition"], event["attempt"])
-        event.update(state=state, ended=event["time"] if kind == "task_ended" else None, details=details)
+        event.update(state=state, ended=event["time"] if kind == "task_ended" else None, **details)
         event["pool"] = storable(event["pool"])
         self.rows.put(TaskAttempt, key, **event)
         if stage := self.rows.get(Stage, (application, event["stage"])):
@@ -87,12 +102,17 @@ class Fold:
             stage["failed"] += state in ("failed", "crashed", "over_limit")
             for name in details.keys() - {"error"}:
                 stage["metrics"][name] = stage["metrics"].get(name, 0) + details[name]
+            if state == "succeeded":
+                totals, seconds = stage["metrics"], event["ended"] - event["started"]
+                totals["seconds"] = totals.get("seconds", 0) + seconds
+                totals["longest"] = max(totals.get("longest", 0), seconds)
+                totals["most_read"] = max(totals.get("most_read", 0), details.get("shuffle_read_records", 0))
 
     def _of_driver(self, application: str, report: reports.AnyReport) -> None:
         match report:
             case reports.JobStarted():
                 about = report.model_dump(include={"name", "file", "line", "group", "description"})
-                self.rows.put(Job, (application, report.job), state="running", started=report.time, **about)
+                self.rows.put(Job, (application, report.job), state="running", started=report.time, stages=[], **about)
             case reports.JobEnded() if job := self.rows.get(Job, (application, report.job)):
                 job.update(state=report.state, error=report.error, ended=report.time)
             case reports.StagePlanned():
@@ -101,7 +121,11 @@ class Fold:
                 started = stage.get("started") or report.time
                 stage.update(state="running", attempts=report.attempt + 1, started=started, ended=None)
             case reports.StageEnded() if stage := self.rows.get(Stage, (application, report.stage)):
-                stage.update(state=report.state, error=report.error, ended=report.time)
+                stage.update(
+                    state=report.state, error=report.error, ended=report.time, accumulators=report.accumulators
+                )
+            case reports.SourceSeen():
+                self.rows.put(Source, (application, source_key(report.file)), text=report.text)
             case reports.BlocksChanged():
                 for rdd, partition, memory, disk, slot in report.blocks:
                     self.rows.put(Block, (application, rdd, partition), memory=memory, disk=disk, slot=slot)
@@ -110,6 +134,13 @@ class Fold:
 
     def _plan_stage(self, application: str, report: reports.StagePlanned) -> None:
         key = (application, report.stage)
+        if job := self.rows.get(Job, (application, report.job)):
+            job["stages"].append(report.stage)
+        for rdd in report.rdds:
+            if rdd.level:
+                self.rows.put(
+                    CachedRDD, (application, rdd.id), **rdd.model_dump(include={"name", "label", "level", "partitions"})
+                )
         if report.shared and (stage := self.rows.get(Stage, key)):
             stage["jobs"].append(report.job)
             return
@@ -118,5 +149,11 @@ class Fold:
         )
         counts = {"running": 0, "succeeded": 0, "failed": 0, "metrics": {}}
         self.rows.put(
-            Stage, key, jobs=[report.job], state="skipped" if report.skipped else "waiting", **about, **counts
+            Stage,
+            key,
+            job=report.job,
+            jobs=[report.job],
+            state="skipped" if report.skipped else "waiting",
+            **about,
+            **counts,
         )

@@ -10,6 +10,7 @@ from engine import events
 from engine.cluster import registry
 from jobs import cluster
 from jobs.driver.protocol import say_alive
+from jobs.history import retention
 from jobs.history.fold import Fold
 from jobs.models import Application, RecorderPosition
 
@@ -21,7 +22,7 @@ PAUSE = 0.1  # between batches, so that a busy cluster is recorded in few transa
 
 class Recorder:
     def __init__(self) -> None:
-        self._redis = cluster.board().redis
+        self._redis, self._next_pruning = cluster.board().redis, 0.0
         self._position = RecorderPosition.objects.get_or_create(pk=1)[0].event_id
 
     def step(self) -> None:
@@ -31,6 +32,8 @@ class Recorder:
         read = self._redis.xread({events.STREAM: self._position}, count=BATCH, block=1000)
         if not read:
             self._close_forgotten(running)
+            if time.monotonic() >= self._next_pruning and not retention.prune():
+                self._next_pruning = time.monotonic() + 600
             return
         entries, fold = read[0][1], Fold()
         with transaction.atomic():

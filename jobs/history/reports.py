@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 from engine.events import storable
+from engine.scheduler.annotations import MAX_SOURCE
 
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 Size = Annotated[int, Field(ge=0, lt=2**62)]
@@ -47,6 +48,8 @@ class RDD(Place):
     kind: Text
     label: Text | None
     level: Text | None
+    partitions: Number
+    reduces_groups: bool
     parents: list[tuple[Number, bool]]
 
 
@@ -71,6 +74,13 @@ class StageStarted(Report):
 class StageEnded(Ending):
     type: Literal["stage_ended"]
     stage: Number
+    accumulators: list[tuple[Number, Text, Text]] = Field(max_length=100)
+
+
+class SourceSeen(Report):
+    type: Literal["source_seen"]
+    file: Text
+    text: Annotated[str, Field(max_length=MAX_SOURCE), AfterValidator(storable)]
 
 
 class BlocksChanged(Report):
@@ -84,5 +94,5 @@ class RoundEnded(Report):
     values: dict[Text, float]
 
 
-AnyReport = JobStarted | JobEnded | StagePlanned | StageStarted | StageEnded | BlocksChanged | RoundEnded
+AnyReport = JobStarted | JobEnded | StagePlanned | StageStarted | StageEnded | BlocksChanged | RoundEnded | SourceSeen
 REPORTS: TypeAdapter[AnyReport] = TypeAdapter(Annotated[AnyReport, Field(discriminator="type")])

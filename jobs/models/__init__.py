@@ -1,19 +1,35 @@
-from jobs.models.accounts import ApiToken
-from jobs.models.history import Application, Block, Executor, Job, RecorderPosition, Round, Stage, TaskAttempt
+from jobs.models.accounts import ApiToken, JoinLink, SignInAttempt
+from jobs.models.history import (
+    Application,
+    Block,
+    CachedRDD,
+    Executor,
+    Job,
+    RecorderPosition,
+    Round,
+    Source,
+    Stage,
+    TaskAttempt,
+)
 from jobs.models.pools import Pool, Scheduling
-from jobs.models.work import Dataset, Submission
+from jobs.models.work import Cell, Dataset, Submission
 
 __all__ = [
     "ApiToken",
     "Application",
     "Block",
+    "CachedRDD",
+    "Cell",
     "Dataset",
     "Executor",
     "Job",
+    "JoinLink",
     "Pool",
     "RecorderPosition",
     "Round",
     "Scheduling",
+    "SignInAttempt",
+    "Source",
     "Stage",
     "Submission",
     "TaskAttempt",

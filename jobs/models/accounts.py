@@ -1,12 +1,15 @@
-"""API tokens. People are Django's own users."""
+"""API tokens, join links and failed sign-ins. People are Django's own users."""
 
 from __future__ import annotations
 
 import hashlib
 import secrets
+from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.utils import timezone
+from django.utils.crypto import get_random_string
 
 
 def _digest(secret: str) -> str:
@@ -33,3 +36,29 @@ class ApiToken(models.Model):
     @classmethod
     def owner_of(cls, secret: str) -> User | None:
         return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+
+
+def _join_code() -> str:
+    """Short and without lookalike letters, since a class copies it from a projector."""
+    return get_random_string(12, "abcdefghjkmnpqrstuvwxyz23456789")
+
+
+def _in_a_week() -> datetime:
+    return timezone.now() + timedelta(days=7)
+
+
+class JoinLink(models.Model):
+    code = models.CharField(max_length=20, unique=True, default=_join_code)
+    may_run_code = models.BooleanField(default=False)
+    places = models.PositiveIntegerField(default=300)
+    expires = models.DateTimeField(default=_in_a_week)
+
+    @classmethod
+    def open(cls) -> models.QuerySet:
+        return cls.objects.filter(expires__gt=timezone.now(), places__gt=0)
+
+
+class SignInAttempt(models.Model):
+    username = models.CharField(max_length=150)
+    address = models.CharField(max_length=64)
+    time = models.DateTimeField(auto_now_add=True, db_index=True)

@@ -1,7 +1,12 @@
 """What happened on the cluster, as the recorder keeps it. Times are seconds since 1970, as in the events."""
 
-from django.db import models
+import time
 
+from django.contrib.auth.models import User
+from django.db import models
+from django.urls import reverse
+
+from engine.events import METRICS
 from jobs.models.work import Submission
 
 
@@ -11,14 +16,54 @@ class RecorderPosition(models.Model):
     event_id = models.CharField(max_length=50, default="0")
 
 
+class Applications(models.QuerySet):
+    def visible_to(self, user: User) -> "Applications":
+        """An operator's belong to nobody, so only staff see them."""
+        visible = self if user.is_staff else self.filter(submission__owner=user)
+        return visible.select_related("submission__owner").defer("submission__code")
+
+
 class Application(models.Model):
     id = models.CharField(primary_key=True, max_length=50)
     submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="applications")
     name = models.TextField()
     conf = models.JSONField(default=dict)
-    started = models.FloatField()
+    started = models.FloatField(db_index=True)
     ended = models.FloatField(null=True, db_index=True)
     error = models.TextField(default="")
+
+    objects = Applications.as_manager()
+
+    class Meta:
+        ordering = ["-started"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("application", args=[self.pk])
+
+    @property
+    def seconds(self) -> float:
+        return (self.ended or time.time()) - self.started
+
+    @property
+    def state(self) -> str:
+        if self.ended is None:
+            return "running"
+        if self.submission and self.submission.is_finished:
+            return self.submission.state
+        return "failed" if self.error else "succeeded"
+
+    @property
+    def owner(self) -> str:
+        return self.submission.owner.username if self.submission else "operator"
+
+
+class Source(models.Model):
+    """A file of the program, as its driver read it."""
+
+    pk = models.CompositePrimaryKey("application_id", "file")
+    application = models.ForeignKey(Application, models.CASCADE, db_index=False)
+    file = models.CharField(max_length=500)
+    text = models.TextField()
 
 
 class Executor(models.Model):
@@ -52,6 +97,7 @@ class Step(models.Model):
 
 
 class Job(Step):
+    stages = models.JSONField(default=list)
     group = models.TextField(default="")
     description = models.TextField(default="")
 
@@ -66,7 +112,9 @@ class Stage(Step):
     running = models.IntegerField(default=0)
     succeeded = models.IntegerField(default=0)
     failed = models.IntegerField(default=0)
-    metrics = models.JSONField(default=dict)
+    metrics = models.JSONField(default=dict)  # its tasks' totals, with `seconds`, `longest` and `most_read`
+    accumulators = models.JSONField(default=list)
+    job = models.IntegerField(default=0)  # the first of `jobs`
 
     @property
     def done(self) -> int:
@@ -88,7 +136,30 @@ class TaskAttempt(models.Model):
     queued = models.FloatField()
     started = models.FloatField()
     ended = models.FloatField(null=True)
-    details = models.JSONField(null=True)  # its metrics, and its error
+    error = models.TextField(default="")
+
+    @property
+    def seconds(self) -> float:
+        return (self.ended or time.time()) - self.started
+
+    @property
+    def delay(self) -> float:
+        """How long it waited for a slot, from when its stage was launched."""
+        return self.started - self.queued
+
+
+for metric in METRICS:  # as columns, so that a large stage's quantiles need no JSON parsed
+    TaskAttempt.add_to_class(metric, models.BigIntegerField(default=0))
+
+
+class CachedRDD(models.Model):
+    pk = models.CompositePrimaryKey("application_id", "number")
+    application = models.ForeignKey(Application, models.CASCADE, db_index=False)
+    number = models.IntegerField()
+    name = models.TextField()
+    label = models.TextField(null=True)
+    level = models.TextField()
+    partitions = models.IntegerField()
 
 
 class Block(models.Model):

@@ -19,14 +19,25 @@ class Owned(models.QuerySet):
         return self if user.is_staff else self.filter(owner=user)
 
 
+class Datasets(models.QuerySet):
+    def usable_by(self, user: User) -> Datasets:
+        return self.filter(models.Q(owner=user) | models.Q(shared=True), deleted=False)
+
+    def visible_to(self, user: User) -> Datasets:
+        return self.filter(deleted=False) if user.is_staff else self.usable_by(user)
+
+
 class Dataset(models.Model):
     owner = models.ForeignKey(User, models.PROTECT, related_name="datasets")
     name = models.CharField(max_length=255)
     directory = models.CharField(max_length=100)  # within the data directory
     size = models.BigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    shared = models.BooleanField(default=False)  # with everybody
+    deleted = models.BooleanField(default=False)  # its file has gone; submissions still name it
     created = models.DateTimeField(auto_now_add=True)
 
-    objects = Owned.as_manager()
+    objects = Datasets.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -55,6 +66,11 @@ class Submission(models.Model):
     script = models.CharField(max_length=255, blank=True)
     code = models.TextField(blank=True)
     args = models.JSONField(default=list)
+    conf = models.JSONField(default=dict)
+    is_console = models.BooleanField(default=False)
+    dismissed = models.BooleanField(default=False)  # deleted through Livy's routes, which no longer list it
+    idempotency_key = models.CharField(max_length=200, null=True)
+    request_digest = models.CharField(max_length=64, blank=True)
     datasets = models.ManyToManyField(Dataset, related_name="submissions")
     pool = models.CharField(max_length=160)
     directory = models.CharField(max_length=100)  # within the data directory
@@ -70,15 +86,16 @@ class Submission(models.Model):
 
     class Meta:
         ordering = ["-id"]
+        constraints = [models.UniqueConstraint(fields=["owner", "idempotency_key"], name="one_submission_for_a_key")]
         default_permissions = ()
         permissions = [("run_code", "Can run their own code")]
 
     def get_absolute_url(self) -> str:
-        return reverse("submission", args=[self.pk])
+        return reverse("console" if self.is_console else "submission", args=[self.pk])
 
     @property
     def title(self) -> str:
-        return CATALOG[self.app].title if self.app else self.script
+        return CATALOG[self.app].title if self.app else "Console" if self.is_console else self.script
 
     @property
     def files(self) -> SubmissionFiles:
@@ -95,3 +112,33 @@ class Submission(models.Model):
     @property
     def seconds(self) -> float | None:
         return ((self.ended or timezone.now()) - self.started).total_seconds() if self.started else None
+
+
+class Cell(models.Model):
+    """Some code for a console. What it printed is a stretch of the console's log."""
+
+    UNFINISHED = ("waiting", "running")
+
+    console = models.ForeignKey(Submission, models.CASCADE, related_name="cells")
+    number = models.IntegerField()
+    code = models.TextField()
+    state = models.CharField(max_length=10, default="waiting")  # then running; then succeeded, failed or cancelled
+    log_start = models.BigIntegerField(null=True)
+    log_end = models.BigIntegerField(null=True)
+    error_name = models.TextField(default="")
+    error_value = models.TextField(default="")
+    traceback = models.TextField(default="")
+    started = models.FloatField(null=True)
+    ended = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["console", "number"], name="one_cell_for_a_number")]
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state not in self.UNFINISHED
+
+    @property
+    def seconds(self) -> float | None:
+        return self.ended - self.started if self.started and self.ended else None

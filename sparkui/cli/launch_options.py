@@ -6,7 +6,7 @@ import re
 from engine.conf import launch_settings
 
 SETTINGS = {
-    "--master": ("spark.master", "local[k], local[*] (the default) or cluster"),
+    "--master": ("spark.master", "local[k], local[*] (the default), cluster, or for submit the service's URL"),
     "--name": ("spark.app.name", "the application's name"),
     "--py-files": ("spark.submit.pyFiles", "modules and zips to import, separated by commas"),
     "--files": ("spark.files", "files for SparkFiles.get, separated by commas"),

@@ -1,4 +1,4 @@
-"""`kindling submit`: run a PySpark program in this process, as its driver."""
+"""`kindling submit`: run a PySpark program in this process, as its driver, or send it to the service."""
 
 import argparse
 import os
@@ -22,6 +22,10 @@ def main(arguments: list[str]) -> None:
     if options.script.endswith(".jar"):
         raise SetupError("Kindling has no JVM, so it runs only Python programs.")
     launch_options.apply(options, os.path.basename(options.script))
+    if launch_settings.get("spark.master", "").startswith(("http://", "https://")):
+        from sparkui.cli import remote
+
+        sys.exit(remote.run(options.script, options.args, launch_settings))
     program.use_helpers(launch_settings.get("spark.submit.pyFiles", ""))
     exit_code = program.run_script(options.script, options.args).exit_code
     if exit_code:  # without waiting for the threads of a program that has failed

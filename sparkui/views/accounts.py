@@ -1,22 +1,41 @@
-"""Signing in by link, and one's own password and tokens."""
+"""Signing in, and one's own password and tokens."""
+
+from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
-from jobs.accounts import SignInTokens
+from jobs.accounts import SignInTokens, count_attempt, forget_attempts
+from jobs.errors import TooMany
 from jobs.models import ApiToken
 
 
 class TokenForm(forms.Form):
     token_name = forms.CharField(label="What is it for?", max_length=100)
+
+
+class SignInForm(AuthenticationForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+
+    def clean(self) -> dict[str, Any]:
+        username = self.cleaned_data.get("username", "")
+        try:
+            count_attempt(username, self.request.META.get("REMOTE_ADDR", ""))
+        except TooMany as error:
+            raise forms.ValidationError(str(error)) from None
+        cleaned = super().clean()
+        if self.user_cache:
+            forget_attempts(username)
+        return cleaned
 
 
 @require_GET

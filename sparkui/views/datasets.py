@@ -1,12 +1,14 @@
-"""The datasets page."""
+"""The list of datasets, and each one's page."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
-from jobs import datasets
+from jobs import datasets, downloads
 from jobs.builtin.catalog import CATALOG
 from jobs.errors import Rejected
 from jobs.models import Dataset
@@ -23,4 +25,47 @@ def index(request: HttpRequest) -> HttpResponse:
         return redirect("datasets")
     visible = Dataset.objects.visible_to(request.user).select_related("owner")
     page = Paginator(visible, 50).get_page(request.GET.get("page"))
-    return render(request, "datasets.html", {"page": page, "apps": CATALOG.values()})
+    return render(
+        request,
+        "datasets.html",
+        {
+            "page": page,
+            "apps": CATALOG.values(),
+            "used": datasets.space_used(request.user),
+            "quota": settings.USER_QUOTA,
+        },
+    )
+
+
+def _find(request: HttpRequest, pk: int) -> Dataset:
+    return get_object_or_404(Dataset.objects.visible_to(request.user), pk=pk)
+
+
+@login_required
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset, lines, problem = _find(request, pk), [], ""
+    try:
+        lines = datasets.preview(dataset)
+    except Rejected as error:
+        problem = str(error)
+    return render(request, "dataset.html", {"dataset": dataset, "text": "\n".join(lines), "problem": problem})
+
+
+@login_required
+def content(request: HttpRequest, pk: int) -> FileResponse:
+    return downloads.dataset(_find(request, pk))
+
+
+@login_required
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    datasets.delete(request.user, dataset := _find(request, pk))
+    messages.success(request, f"Deleted {dataset.name}.")
+    return redirect("datasets")
+
+
+@login_required
+@require_POST
+def share(request: HttpRequest, pk: int) -> HttpResponse:
+    datasets.share(request.user, _find(request, pk), request.POST.get("shared") == "yes")
+    return redirect("dataset", pk)

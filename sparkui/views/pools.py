@@ -1,72 +1,47 @@
-"""The pages on which staff define pools."""
-
-from collections import Counter
-from contextlib import suppress
-from typing import Any
+"""The pools: how they are sharing the slots, and the forms by which staff define them."""
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.models import User
+from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from engine.scheduler.pools import MAX_DOCUMENT
-from jobs import cluster, pools
+from jobs import pools, shares
 from jobs.errors import Rejected
 from jobs.models import Pool, Scheduling
-from jobs.models.pools import OWN_PREFIX
+from sparkui.drawing import share_chart
 from sparkui.views.access import staff_required
-
-
-class PoolForm(forms.ModelForm):
-    members = forms.ModelMultipleChoiceField(
-        User.objects.order_by("username"),
-        label="Or only these people, and staff",
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-    )
-
-    class Meta:
-        model = Pool
-        fields = ["name", "weight", "min_share", "mode", "open_to_all", "members"]
-
-    def clean_name(self) -> str:
-        name = self.cleaned_data["name"]
-        if name.startswith(OWN_PREFIX) and not User.objects.filter(username=name.removeprefix(OWN_PREFIX)).exists():
-            raise forms.ValidationError(f"Nobody has the username {name.removeprefix(OWN_PREFIX)}.")
-        return name
-
+from sparkui.views.live import render_live
 
 SchedulingForm = forms.modelform_factory(Scheduling, fields=["between_pools"])
 
 
-@staff_required
+@login_required
 def index(request: HttpRequest) -> HttpResponse:
-    form = SchedulingForm(request.POST or None, instance=Scheduling.current(), label_suffix="")
-    if form.is_valid():
-        return _saved(request, f"Between pools, the order is now {form.save().between_pools}.")
-    return render(request, "pools/table.html" if request.htmx else "pools/index.html", {"rows": _rows(), "form": form})
+    overview = shares.Overview(request.user)
+    now, slots = overview.state["time"], len(overview.state["slots"])
+    rows = [
+        row | {"chart": share_chart.draw(row["pool"].name, overview.samples, now, slots)} for row in overview.rows()
+    ]
+    form = SchedulingForm(instance=Scheduling.current(), label_suffix="")
+    context = {"rows": rows, "next": overview.next_in_line(), "slots": slots, "form": form, "every": "1s"}
+    return render_live(request, "pools/index.html", context)
 
 
-def _rows() -> list[dict[str, Any]]:
-    """The pools that staff defined, and then any other that is busy."""
-    running, waiting = Counter[str](), Counter[str]()
-    with suppress(*cluster.UNREACHABLE):
-        state = cluster.board().look()
-        running.update(slot["task"]["pool"] for slot in state["slots"].values() if slot.get("task"))
-        waiting.update(task["pool"] for slot in state["slots"].values() for task in slot["suspended"])
-        for task_set in state["sets"].values():
-            waiting[task_set["pool"]] += task_set["waiting"]
-    defined = {pool.name: pool for pool in Pool.objects.prefetch_related("members")}
-    shown = [*defined.values(), *(Pool(name=name) for name in sorted((running + waiting).keys() - defined.keys()))]
-    return [{"pool": pool, "running": running[pool.name], "waiting": waiting[pool.name]} for pool in shown]
+@staff_required
+@require_POST
+def set_order(request: HttpRequest) -> HttpResponse:
+    if not (form := SchedulingForm(request.POST, instance=Scheduling.current())).is_valid():
+        raise Rejected("The order between pools must be FAIR or FIFO.")
+    return _saved(request, f"Between pools, the order is now {form.save().between_pools}.")
 
 
 @staff_required
 def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     pool = get_object_or_404(Pool, pk=pk) if pk else Pool(name=request.GET.get("name", ""))
-    form = PoolForm(request.POST or None, instance=pool, label_suffix="")
+    form = pools.PoolForm(request.POST or None, instance=pool, label_suffix="")
     if form.is_valid():
         return _saved(request, f"Saved {form.save().name}. It applies to jobs that are running, too.")
     return render(request, "pools/edit.html", {"form": form})

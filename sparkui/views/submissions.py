@@ -11,9 +11,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from engine.units import KB
-from jobs import cluster, downloads, submissions
+from jobs import cluster, downloads, logs, outputs, submissions
 from jobs.models import Job, Stage, Submission
 from sparkui.filters import readable
+from sparkui.views import applications
 
 LATEST_STAGES = 12
 LOG_TAIL = 32 * KB
@@ -42,7 +43,12 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "is_live": is_live,
         "stages": _with_jobs(reversed(stages.reverse()[:LATEST_STAGES])),
         "stage_count": stages.count(),
-        "log": submissions.log_text(submission, LOG_TAIL),
+        "log": logs.tail(submission, LOG_TAIL),
+        "application": (application := submission.applications.first()),
+        "advice": applications.advice_for(application, applications.latest_stages(application.stage_set))
+        if application and not is_live
+        else [],
+        "files": outputs.listing(submission) if not submission.app and (submission.is_console or not is_live) else [],
         "result": _preview(submission) if submission.has_result else None,
         "missing": [] if submission.is_finished else cluster.missing_parts(),
     }
@@ -67,7 +73,7 @@ def _stages(submission: Submission) -> Any:
 
 
 def _with_jobs(stages: Iterable[Stage]) -> list[tuple[Stage, Job | None]]:
-    keys = [(stage, (stage.application_id, stage.jobs[0])) for stage in stages]
+    keys = [(stage, (stage.application_id, stage.job)) for stage in stages]
     applications, numbers = ({key[part] for _, key in keys} for part in (0, 1))
     jobs = {job.pk: job for job in Job.objects.filter(application__in=applications, number__in=numbers)}
     return [(stage, jobs.get(key)) for stage, key in keys]
@@ -102,3 +108,8 @@ def log(request: HttpRequest, pk: int) -> HttpResponse:
 @login_required
 def result(request: HttpRequest, pk: int, extension: str) -> FileResponse:
     return downloads.result(_find(request, pk), extension)
+
+
+@login_required
+def output(request: HttpRequest, pk: int, path: str) -> FileResponse:
+    return outputs.download(_find(request, pk), path)

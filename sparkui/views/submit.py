@@ -4,31 +4,51 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from jobs.accounts import can_run_code
 from jobs.builtin.catalog import CATALOG
 from jobs.errors import Rejected
+from jobs.models import Submission
 from jobs.submissions import require_code_permission
-from sparkui.forms import BuiltInForm, ScriptForm
+from sparkui.forms import BuiltInForm, ScriptForm, as_it_was
+from sparkui.starters import STARTERS
+from sparkui.views.live import number
 
 
 def _posted(request: HttpRequest) -> tuple[Any, ...]:
     return (request.POST, request.FILES) if request.method == "POST" else ()
 
 
+def _earlier(request: HttpRequest) -> dict[str, Any]:
+    if (pk := number(request, "edit")) is None:
+        return {}
+    return as_it_was(get_object_or_404(Submission.objects.visible_to(request.user), pk=pk))
+
+
 @login_required
 def built_in(request: HttpRequest, app: str = "pagerank") -> HttpResponse:
     if app not in CATALOG:
         raise Http404
-    form = BuiltInForm(CATALOG[app], request.user, *_posted(request), initial={"dataset": request.GET.get("dataset")})
+    form = BuiltInForm(
+        CATALOG[app],
+        request.user,
+        *_posted(request),
+        initial={"dataset": request.GET.get("dataset")} | _earlier(request),
+    )
     return _submit_or_show(request, form, "submit/built_in.html", app)
 
 
 @login_required
 def script(request: HttpRequest) -> HttpResponse:
     require_code_permission(request.user)
-    return _submit_or_show(request, ScriptForm(request.user, *_posted(request)), "submit/script.html", "script")
+    _, code = STARTERS.get(request.GET.get("starter", ""), STARTERS["word-count"])
+    return _submit_or_show(
+        request,
+        ScriptForm(request.user, *_posted(request), initial={"code": code} | _earlier(request)),
+        "submit/script.html",
+        "script",
+    )
 
 
 def _submit_or_show(request: HttpRequest, form: BuiltInForm | ScriptForm, template: str, chosen: str) -> HttpResponse:
@@ -41,6 +61,7 @@ def _submit_or_show(request: HttpRequest, form: BuiltInForm | ScriptForm, templa
         "form": form,
         "apps": CATALOG.values(),
         "chosen": chosen,
+        "starters": STARTERS,
         "can_run_code": can_run_code(request.user),
         "submissions": request.user.submissions.defer("code").prefetch_related("datasets")[:5],
     }

@@ -1,4 +1,3 @@
-import json
 import sqlite3
 import textwrap
 from contextlib import closing
@@ -67,7 +66,7 @@ class Script:
         return query(self.service, f"SELECT {columns} FROM jobs_taskattempt WHERE application_id = ?", self.application)
 
     def blocks_computed(self):
-        return sum(json.loads(details).get("blocks_computed", 0) for (details,) in self.attempts("details"))
+        return self.attempts("sum(blocks_computed)")[0][0]
 
 
 @pytest.fixture(scope="session")

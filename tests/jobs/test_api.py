@@ -1,9 +1,13 @@
 import io
+import os
+import time
 
 import pytest
 from django.core.management import call_command
+from django.test import Client
 
-from jobs.models import Dataset, Submission
+from jobs.history import retention
+from jobs.models import Application, Dataset, Stage, Submission
 
 
 def test_the_applications_come_with_their_parameters(owner):
@@ -57,3 +61,76 @@ def test_a_form_keeps_its_upload_when_a_parameter_is_wrong(owner):
 
 def test_the_migrations_match_the_models(db):
     call_command("makemigrations", "--check", "--dry-run")
+
+
+def test_a_retry_with_its_key_makes_no_second_submission(owner, staff):
+    def send(person, code):
+        headers = {"Authorization": f"Bearer {person.token}", "Idempotency-Key": "nightly-1"}
+        return Client().post("/api/v1/submissions", {"code": code}, "application/json", headers=headers)
+
+    first, again = send(owner, "pass"), send(owner, "pass")
+    assert (again.status_code, again.json()["id"]) == (201, first.json()["id"])
+    assert send(owner, "print()").status_code == 409
+    assert send(staff, "pass").json()["id"] != first.json()["id"] and Submission.objects.count() == 2
+
+
+def test_deleting_a_dataset_frees_its_quota_but_not_while_it_is_in_use(owner, settings):
+    settings.USER_QUOTA = 6
+    submission, dataset = owner.submit().json()["id"], Dataset.objects.get()
+    assert "KINDLING_USER_QUOTA" in owner.upload().json()["error"]
+    assert owner.pages.post(f"/datasets/{dataset.pk}/delete").status_code == 409
+    owner.post(f"submissions/{submission}/cancel")
+    owner.pages.post(f"/datasets/{dataset.pk}/delete")
+    assert not dataset.path.exists() and owner.upload().status_code == 201
+    assert b"has been deleted" in owner.pages.post(f"/submissions/{submission}/again").content
+
+
+def test_only_plain_files_inside_the_working_directory_are_served(owner, tmp_path):
+    submission = Submission.objects.get(pk=owner.post("submissions", code="pass").json()["id"])
+    work, files = submission.files.work, f"submissions/{submission.pk}/files"
+    (tmp_path / "secret").write_text("secret")
+    (work / "out").mkdir()
+    (work / "out/part-00000").write_text("mine")
+    (work / "link").symlink_to(tmp_path / "secret")
+    (work / "linked").symlink_to(tmp_path)
+    os.mkfifo(work / "pipe")
+    assert owner.get(files).json()["items"] == [{"path": "out/part-00000", "size": 4}]
+    assert owner.get(f"{files}/out/part-00000").getvalue() == b"mine"
+    for path in ("link", "linked/secret", "pipe", "out", "../work/out/part-00000", str(tmp_path / "secret"), "a%00"):
+        assert owner.get(f"{files}/{path}").status_code == 404
+
+
+def test_livy_s_file_is_an_upload_or_in_an_opened_directory(owner, staff, tmp_path, monkeypatch, settings):
+    (opened := tmp_path / "course").mkdir()
+    for path in (opened / "job.py", tmp_path / "private.py"):
+        path.write_text("pass")
+    (opened / "link.py").symlink_to(tmp_path / "private.py")
+    monkeypatch.setenv("KINDLING_READABLE", f"{opened}{os.pathsep}{settings.HOME}")
+    owner.upload("mine.py", b"pass")
+    staff.upload("theirs.py", b"pass")
+
+    def status(**body):
+        return (
+            Client()
+            .post("/batches", body, "application/json", headers={"Authorization": f"Bearer {owner.token}"})
+            .status_code
+        )
+
+    assert [status(file=name) for name in ("mine.py", f"{opened}/job.py", f"file://{opened}/job.py")] == [201] * 3
+    for name in (
+        "theirs.py",
+        tmp_path / "private.py",
+        opened / "../private.py",
+        opened / "link.py",
+        settings.HOME / "secret-key",
+    ):
+        assert status(file=str(name)) == status(file="mine.py", pyFiles=[str(name)]) == 422
+
+
+def test_pruning_history_keeps_datasets_and_results(owner):
+    submission = Submission.objects.get(pk=owner.submit().json()["id"])
+    for name, ended in {"old": 1, "recent": time.time(), "running": None}.items():
+        Application.objects.create(pk=name, submission=submission, started=0, ended=ended).stage_set.create(number=0)
+    retention.prune()
+    assert set(Stage.objects.values_list("application", flat=True)) == {"recent", "running"}
+    assert Submission.objects.get().files.work.exists() and Dataset.objects.get().path.exists()

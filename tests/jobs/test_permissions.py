@@ -1,67 +1,124 @@
+"""Every route, as the owner of what it names, another user, staff and nobody."""
+
+import base64
+import json
+import re
+
 import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import get_resolver
 
-from jobs.models import ApiToken, Submission
+from jobs.api.root import api, livy
+from jobs.models import ApiToken, Application, Block, CachedRDD, Cell, JoinLink, Pool, Submission, TaskAttempt
 
-
-@pytest.mark.parametrize("route", ["", "/log"])
-def test_the_api_shows_a_submission_to_its_owner_and_staff(owner, other, staff, client, route):
-    path = f"submissions/{owner.submit().json()['id']}{route}"
-    assert [person.get(path).status_code for person in (owner, staff, other)] == [200, 200, 404]
-    assert client.get(f"/api/v1/{path}").status_code == 401
-
-
-@pytest.mark.parametrize("route", ["", "/log", "/stages"])
-def test_the_pages_show_a_submission_to_its_owner_and_staff(owner, other, staff, client, route):
-    path = f"/submissions/{owner.submit().json()['id']}{route}"
-    assert [person.pages.get(path).status_code for person in (owner, staff, other)] == [200, 200, 404]
-    assert client.get(path).url.startswith("/sign-in")
-
-
-@pytest.mark.parametrize("extension", ["csv", "json"])
-def test_a_result_is_private_too(owner, other, extension):
-    path = f"submissions/{owner.submit().json()['id']}/result.{extension}"
-    assert [owner.get(path).status_code, other.get(path).status_code] == [409, 404]
-    assert other.pages.get(f"/{path}").status_code == 404
-
-
-@pytest.mark.parametrize("listing", ["submissions", "datasets"])
-def test_lists_hold_one_s_own(owner, other, staff, listing):
-    owner.submit()
-    assert [person.get(listing).json()["count"] for person in (owner, staff, other)] == [1, 1, 0]
+ANYBODY, SIGNED_IN, CODERS = "owner other staff nobody", "owner other staff", "owner staff"
+OWNER_AND_STAFF, OWNER, STAFF = "owner staff", "owner", "staff"
+# Who gets past each route's checks. The first pattern that matches decides. A route that has none fails the test.
+RULES = {
+    r"/(sign-in|sign-out|join|healthz).*": ANYBODY,
+    r"/account/tokens/.*|/console/\d+ POST|/sessions/\d+/statements POST": OWNER,
+    r"/(people|pools/|executors/kill|api/v1/pools/).*|.*/(drop|share) POST|.* PATCH": STAFF,
+    r"/(run/script|console) .*|/(batches|sessions) POST": CODERS,
+    r"(/api/v1)?/(submissions|datasets|applications|console|batches|sessions)/.*": OWNER_AND_STAFF,
+    r"(/api/v1)?/(submissions|datasets|applications|pools|apps|version) .*": SIGNED_IN,
+    r"/(|run/\w+|executors|account|batches|sessions) .*": SIGNED_IN,
+}
+BODIES = {
+    "/batches": {"file": "edges.txt"},
+    "/statements": {"code": "1"},
+    "/api/v1/datasets/1": {"shared": True},
+}
 
 
-def test_only_the_owner_and_staff_cancel(owner, other, staff):
-    first, second = (owner.submit().json()["id"] for _ in range(2))
-    assert other.post(f"submissions/{first}/cancel").status_code == 404
-    assert other.pages.post(f"/submissions/{first}/cancel").status_code == 404
-    assert Submission.objects.get(pk=first).state == "queued"
-    assert owner.post(f"submissions/{first}/cancel").json()["state"] == "cancelled"
-    assert staff.post(f"submissions/{second}/cancel").json()["state"] == "cancelled"
+@pytest.fixture
+def things(owner):
+    """One of everything, all the owner's and all numbered 1, but for the console, which is submission 2."""
+    owner.upload()
+    script = Submission.objects.get(pk=owner.post("submissions", code="pass").json()["id"])
+    (script.files.work / "out.txt").write_text("private")
+    owner.pages.post("/console")
+    Cell.objects.create(console_id=2, number=1, code="1")
+    application = Application.objects.create(pk="app-1", submission=script, started=1)
+    application.job_set.create(number=1, state="running", stages=[1])
+    application.stage_set.create(number=1, job=1, attempts=2, state="running", started=1)
+    place = {"stage": 1, "stage_attempt": 1, "partition": 1, "attempt": 0, "locality": "ANY", "state": "succeeded"}
+    TaskAttempt.objects.create(application=application, queued=1, started=1, ended=2, **place)
+    Block.objects.create(application=application, rdd=1, partition=1, memory=1, disk=0)
+    CachedRDD.objects.create(application=application, number=1, partitions=2)
+    Pool.objects.create(name="lecture")
+    return JoinLink.objects.create().code
 
 
-def test_nobody_runs_on_another_s_dataset(owner, other):
-    assert other.post("submissions", app="pagerank", dataset=owner.upload().json()["id"]).status_code == 422
+def all_routes():
+    for pattern in get_resolver().url_patterns:
+        if not hasattr(pattern, "url_patterns"):
+            route = re.sub(r"\(\?P(<\w+>)[^)]*\)", r"\1", str(pattern.pattern)).strip("^$").replace("\\", "")
+            yield from ((f"/{route}", method, False) for method in ("GET", "POST"))
+    for root, prefix in ((api, "/api/v1/"), (livy, "/")):
+        for path, methods in root.get_openapi_schema(path_prefix=prefix)["paths"].items():
+            yield from ((path, method.upper(), True) for method in methods)
+
+
+@pytest.mark.parametrize(("route", "method", "is_api"), list(all_routes()))
+def test_a_route(owner, other, staff, things, route, method, is_api):
+    named = {"app": "kmeans", "app_id": "app-1", "application_id": "app-1", "path": "out.txt", "name": "lecture"}
+    named |= {"extension": "csv", "code": things, "pk": 2 if route.startswith(("/console", "/sessions")) else 1}
+    path = re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda match: str(named.get(match[1], 1)), route)
+    body = next((body for ending, body in BODIES.items() if path.endswith(ending)), {})
+    statuses = {}
+    for name, person in {"owner": owner, "other": other, "staff": staff, "nobody": None}.items():
+        with transaction.atomic():
+            if is_api:
+                headers = {"Authorization": f"Bearer {person.token}"} if person else {}
+                response = Client().generic(method, path, json.dumps(body), "application/json", headers=headers)
+            else:
+                response = getattr(person.pages if person else Client(), method.lower())(path, {"code": "1"})
+            transaction.set_rollback(True)
+        sent_to_sign_in = response.get("Location", "").startswith("/sign-in?next")
+        statuses[name] = 401 if sent_to_sign_in else response.status_code
+    if 405 in statuses.values():  # the page does not take this method, from anybody
+        assert set(statuses.values()) <= {401, 403, 405}
+    else:
+        allowed = next(who for rule, who in RULES.items() if re.fullmatch(rule, f"{path} {method}"))
+        assert " ".join(name for name, status in statuses.items() if status not in (401, 403, 404)) == allowed
+
+
+@pytest.mark.parametrize("listing", ["submissions", "datasets", "applications"])
+def test_lists_hold_one_s_own(owner, other, staff, things, listing):
+    link = {"applications": b"/applications/app-1", "datasets": b"/datasets/1", "submissions": b"/submissions/1"}[
+        listing
+    ]
+    assert [link in person.pages.get(f"/{listing}").content for person in (owner, staff, other)] == [True, True, False]
+    assert [b'"id"' in person.get(listing).content for person in (owner, staff, other)] == [True, True, False]
+
+
+def test_another_s_work_cannot_be_copied_or_run_on(owner, other, things):
+    assert other.post("submissions", app="pagerank", dataset=1).status_code == 422
+    assert other.pages.get("/run/pagerank?edit=1").status_code == 404
+
+
+def test_a_shared_dataset_can_be_used_but_not_deleted(owner, other, staff, things):
+    staff.pages.post("/datasets/1/share", {"shared": "yes"})
+    assert other.post("submissions", app="pagerank", dataset=1).status_code == 201
+    assert other.pages.post("/datasets/1/delete").status_code == 403
 
 
 def test_running_code_is_a_permission_of_its_own(owner, other, staff):
     assert [person.post("submissions", code="pass").status_code for person in (owner, staff, other)] == [201, 201, 403]
-    assert other.pages.post("/run/script", {"code": "pass"}).status_code == 403
     assert other.submit().status_code == 201
 
 
-def test_a_withdrawn_permission_also_stops_running_again(owner, staff):
-    earlier = owner.post("submissions", code="pass").json()["id"]
+def test_a_withdrawn_permission_also_stops_running_again_and_open_consoles(owner, staff, things):
     staff.pages.post(f"/people/{owner.user.pk}/code", {"allowed": "no"})
-    assert owner.pages.post(f"/submissions/{earlier}/again").status_code == 403
+    assert owner.pages.post("/submissions/1/again").status_code == 403
+    assert owner.pages.post("/console/2", {"code": "1"}).status_code == 403
 
 
-def test_only_staff_manage_people(owner, staff):
-    assert owner.pages.post("/people", {"username": "new"}).status_code == 403
-    assert b"new-password" in staff.pages.post("/people", {"username": "new"}).content
-
-
-def test_the_api_takes_no_cookie(owner):
-    assert owner.pages.get("/api/v1/submissions").status_code == 401
+def test_no_api_takes_a_cookie_and_livy_s_takes_a_token_as_the_password(owner):
+    assert [owner.pages.get(path).status_code for path in ("/api/v1/submissions", "/batches", "/sessions")] == [401] * 3
+    basic = {"Authorization": "Basic " + base64.b64encode(f"owner:{owner.token}".encode()).decode()}
+    assert [Client().get(path, headers=basic).status_code for path in ("/batches", "/api/v1/apps")] == [200, 401]
 
 
 def test_a_token_is_stored_hashed_and_can_be_revoked(owner):

@@ -1,9 +1,11 @@
 import io
 
 import pytest
+from django.test import Client
 
 from engine.scheduler import pools
-from jobs.models import Pool, Scheduling
+from jobs.models import Pool
+from jobs.shares import fair_shares
 
 XML = '<?xml version="1.0"?>\n<allocations><pool name="lecture">{}</pool><pool name="rest"/></allocations>'
 LECTURE = "<schedulingMode>FAIR</schedulingMode><weight>3</weight><minShare>2</minShare>"
@@ -46,8 +48,21 @@ def test_staff_choose_who_may_use_a_pool(owner, other, staff):
     assert other.submit().json()["pool"] == "user:other"
 
 
-@pytest.mark.parametrize("path", ["/pools", "/pools/import", "/pools/1", "/pools/1/delete"])
-def test_only_staff_change_pools(owner, path):
-    Pool.objects.create(pk=1, name="lecture")
-    assert owner.pages.post(path, {"between_pools": "FIFO"}).status_code == 403
-    assert Pool.objects.exists() and Scheduling.current().between_pools == "FAIR"
+def test_the_api_defines_a_pool_and_tells_only_staff_its_members(owner, staff):
+    def define(**body):
+        return Client().put(
+            "/api/v1/pools/project", body, "application/json", headers={"Authorization": f"Bearer {staff.token}"}
+        )
+
+    assert define(weight=2, members=["owner"]).json()["members"] == ["owner"]
+    assert define(weight=0).status_code == define(members=["nobody"]).status_code == 422
+    assert [(pool["weight"], pool["members"]) for pool in owner.get("pools").json()["items"]] == [(2, None)]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "minimum", "expected"),
+    [((99, 99), 0, (6, 2)), ((1, 99), 0, (1, 7)), ((99, 99), 5, (3, 5)), ((2, 3), 0, (2, 3)), ((99, 99), 16, (0, 8))],
+)
+def test_fair_shares_of_eight_slots(wanted, minimum, expected):
+    defined = {"a": {"weight": 3, "min_share": 0}, "b": {"weight": 1, "min_share": minimum}}
+    assert tuple(fair_shares(8, dict(zip("ab", wanted)), defined).values()) == expected

@@ -81,3 +81,21 @@ def test_the_shell_carries_on_after_an_error():
     typed += "spark.sparkContext.range(1, 3).map(invert).sum()\n"
     done = subprocess.run([*KINDLING, "shell"], input=typed, env=outside_environment(), capture_output=True, text=True)
     assert "ZeroDivisionError" in done.stderr and "engine" not in done.stderr and "1.5" in done.stdout
+
+
+def test_a_program_is_sent_to_the_service_with_its_files_which_are_uploaded_once(submit, service, student, tmp_path):
+    (tmp_path / "far.py").write_text("def size(line): return len(line)")
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/remote.txt").write_text("abc\nde\n")
+    environment = outside_environment() | {"KINDLING_TOKEN": student.session.headers["Authorization"].split()[1]}
+
+    def send(code):
+        flags = ["--master", service.address, "--py-files", "far.py", "--name", "afar"]
+        return submit(code, *flags, args=["data/remote.txt"], environment=environment)
+
+    first = send(START + "import sys, far\nprint(sc.appName, sc.textFile(sys.argv[1]).map(far.size).sum())")
+    assert (first.returncode, first.stdout, first.stderr.count("Uploading")) == (0, "afar 5\n", 2)
+    second = send("1 / 0")
+    assert second.returncode == 1 and "ZeroDivisionError" in second.stdout and "Uploading" not in second.stderr
+    environment["KINDLING_TOKEN"] = "wrong"
+    assert send("pass").stderr.startswith("kindling: Send a valid token")

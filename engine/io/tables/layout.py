@@ -85,7 +85,7 @@ class Layout(NamedTuple):
 
 def understand(file: Location, header: bool | None = None, edges: bool = False) -> Layout:
     """`header` says whether there is one, for files that leave it open. An edge list may have no numbers at all."""
-    encoding, lines = _sample(file)
+    encoding, lines = sample_lines(file)
     numbered = [(index, line) for index, line in enumerate(lines) if line.strip(' \t,;"') and not is_comment(line)]
     while numbered and numbered[0][1].startswith("%"):  # the comments at the top of Matrix Market and KONECT files
         numbered.pop(0)
@@ -121,7 +121,7 @@ def understand(file: Location, header: bool | None = None, edges: bool = False) 
     )
 
 
-def _sample(file: Location) -> tuple[str, list[str]]:
+def sample_lines(file: Location) -> tuple[str, list[str]]:
     from charset_normalizer import from_bytes
 
     try:

@@ -29,6 +29,7 @@ from engine.io.tables.cells import BLANKS, has_grouped_digits, is_comment, is_mi
 from engine.io.tables.layout import SAMPLE_BYTES, Layout
 from engine.rdd.rdd import RDD
 from engine.rdd.sources import FileRDD
+from engine.taskcontext import current_task
 from engine.units import MB
 
 if TYPE_CHECKING:
@@ -82,7 +83,9 @@ def _read_split(selection: Selection, split: Split) -> Iterator[Columns]:
             *skipped, stretch = whole.split(b"\n", to_skip)
             to_skip -= len(skipped)
             try:
-                yield _parse(stretch, selection)
+                columns = _parse(stretch, selection)
+                current_task().metrics["input_records"] += len([*columns.numbers, *columns.texts][0])
+                yield columns
             except BadLine as bad:
                 line = _lines_before(split, encoding, position) + len(skipped) + bad.index + 1
                 raise InputError(f"Line {line}: {bad.problem}") from None

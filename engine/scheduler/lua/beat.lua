@@ -30,6 +30,8 @@ if slot then
   end
   slot.suspended, reply.suspended = kept, kept
 
+  reply.die = slot.doomed
+
   local task = slot.task
   reply.kill = not (task and is_wanted(task))
   if not reply.kill and not state.fifo and now >= task.since + request.time_slice then

@@ -10,7 +10,7 @@ if last then
   if sets[last.set] then count_running(sets[last.set], -1) end
   if request.outcome == 'suspended' then
     table.insert(slot.suspended, last)
-    record(last.app, task_event('task_suspended', request.slot, last))
+    if apps[last.app] then record(last.app, task_event('task_suspended', request.slot, last)) end
   else
     end_task(request.slot, last, request.outcome or 'lost', ARGV[2], request.details)
   end

@@ -3,8 +3,7 @@
 local actions = {}
 
 function actions.open_app()
-  apps[request.app] = {expires = now + request.lease, cap = request.cap}
-  state.unrecorded = request.unrecorded or nil
+  apps[request.app] = {expires = now + request.lease, cap = request.cap, unrecorded = request.unrecorded or nil}
 end
 
 local function abandon(is_abandoned)
@@ -56,7 +55,30 @@ function actions.configure_pools()
   state.fifo = request.fifo or nil
 end
 
-function actions.look() return cjson.encode(state) end
+function actions.kill()
+  if slots[request.slot] then slots[request.slot].doomed = true end
+  return slots[request.slot] ~= nil
+end
+
+-- The state, with the pools that are asking for a slot in the order in which they would get one.
+function actions.look()
+  local asking, line, seen = {}, {}, {}
+  for set_id, set in pairs(sets) do
+    local wants = set.waiting > 0
+    for _, slot in pairs(slots) do wants = wants or suspended_index(slot, set_id) end
+    if wants and under_cap(set) then table.insert(asking, set_id) end
+  end
+  table.sort(asking, set_before)
+  for _, set_id in ipairs(asking) do
+    if not seen[sets[set_id].pool] then table.insert(line, sets[set_id].pool) end
+    seen[sets[set_id].pool] = true
+  end
+  state.line = line
+  local described = cjson.encode(state)
+  state.line = nil
+  if request.sample then state.spent = {} end
+  return described
+end
 
 local reply = actions[request.action]()
 save()

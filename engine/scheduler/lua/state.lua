@@ -1,10 +1,11 @@
 -- The task board's state, and the helpers that every script starts with.
 --
 -- All but the queues is one small document, read here and written by save():
---   slots  name -> {expires, mode, host, task, suspended, draining, offered}
---   apps   id   -> {expires, cap}
+--   slots  name -> {expires, mode, host, task, suspended, draining, offered, doomed}
+--   apps   id   -> {expires, cap, unrecorded}
 --   pools  name -> {weight, min_share, mode, used}
 --   sets   id   -> {app, pool, stage, order, used, waiting, queues, anywhere_from}
+--   spent  pool -> its slot time since the dashboard last took a sample
 --   fifo   true when jobs go in order of arrival, whatever their pools
 -- A slot's mode is "busy", "lingering" (listening for its bell), "idle" (reached through Celery) or "offered".
 -- `used` is slot time, and for a pool slot time per weight. `queues` counts waiting tasks by the slot that they
@@ -21,7 +22,7 @@ if not now then
 end
 
 local stored = redis.call('GET', STATE)
-local state = stored and cmsgpack.unpack(stored) or {slots = {}, apps = {}, pools = {}, sets = {}, time = now}
+local state = stored and cmsgpack.unpack(stored) or {slots = {}, apps = {}, pools = {}, sets = {}, spent = {}, time = now}
 local slots, apps, pools, sets = state.slots, state.apps, state.pools, state.sets
 
 -- Charge the time since the last script to whoever was running, and count them.
@@ -39,6 +40,7 @@ for _, slot in pairs(slots) do
     local pool = pools[set.pool]
     pool.used = pool.used + elapsed / pool.weight
     set.used = set.used + elapsed
+    state.spent[set.pool] = (state.spent[set.pool] or 0) + elapsed
     count_running(set, 1)
   end
 end
@@ -61,10 +63,11 @@ local function sorted_keys(map)
 end
 
 local function record_json(events)
-  if not state.unrecorded then redis.call('XADD', 'events', 'MAXLEN', '~', EVENT_LIMIT, '*', 'json', events) end
+  redis.call('XADD', 'events', 'MAXLEN', '~', EVENT_LIMIT, '*', 'json', events)
 end
 
 local function record(app, event)
+  if app and apps[app].unrecorded then return end
   event.time = now
   record_json(cjson.encode({version = EVENT_VERSION, application = app or cjson.null, events = {event}}))
 end

@@ -1,0 +1,86 @@
+"""The rows about history: how fast its pages are, and what recording it costs."""
+
+import statistics
+import time
+
+import requests
+
+from benchmarks.bench import Bench, median, require, row
+from benchmarks.service import Client, Service, wait_for
+from sparkui.starters import STARTERS
+
+APPLICATIONS, TASKS, LOADS = 1_000, 20_000, 40
+BIG = f"""
+import pyspark
+pairs = pyspark.SparkContext().range({TASKS}, numSlices={TASKS}).keyBy(lambda n: n % 7).cache()
+pairs.reduceByKey(max, 2).count()
+"""
+MANY = """
+import pyspark, sys
+for _ in range(int(sys.argv[1])):
+    with pyspark.SparkContext() as sc:
+        sc.range(10).keyBy(bool).reduceByKey(max).count()
+"""
+
+
+def _recorded(client: Client, code: str, *args: object) -> tuple[int, str]:
+    """The submission, and its last application, once history has all of that."""
+    ended = client.wait(client.submit(code=code, args=list(args)), 600, period=0.5)
+    require(ended["state"] == "succeeded", ended["error"])
+    wait_for(lambda: not client.request("GET", "applications?status=running").json(), period=0.5)
+    return ended["id"], client.get(ended["id"])["applications"][0]
+
+
+def _signed_in(service: Service) -> requests.Session:
+    script = "from jobs.accounts import *; print(sign_in_path(User.objects.get(username='bench')))"
+    browser = requests.Session()
+    browser.get(
+        service.address + service.run("manage", "shell", "--verbosity=0", "-c", script).strip()
+    ).raise_for_status()
+    return browser
+
+
+@row
+def pages(bench: Bench) -> None:
+    with bench.cluster() as service:
+        client = service.client("bench", "--staff")
+        many, _ = _recorded(client, MANY, APPLICATIONS - 2)
+        (submission, big), (looping, loop) = _recorded(client, BIG), _recorded(client, STARTERS["loop"][1])
+        require(len(client.request("GET", "applications?limit=2000").json()) == APPLICATIONS, "the applications stored")
+        paths = ["", "run/script", "console", "submissions", "applications", "datasets", "pools", "executors", "people"]
+        paths += [f"submissions/{number}{part}" for number in (many, submission, looping) for part in ("", "/stages")]
+        parts = [
+            "",
+            "/jobs/0",
+            "/jobs/0?at=30",
+            "/stages/0",
+            "/stages/0?order=slowest&page=200",
+            "/storage",
+            "/executors",
+        ]
+        paths += [f"applications/{application}{part}" for application in (big, loop) for part in parts]
+        browser, slow = _signed_in(service), {}
+        for path in paths:
+            samples = []
+            for _ in range(LOADS):
+                start = time.perf_counter()
+                response = browser.get(f"{service.address}/{path}", allow_redirects=False)
+                samples.append(time.perf_counter() - start)
+                require(response.status_code == 200, f"{path} gave {response.status_code}")
+            slow[path.replace(big, "BIG").replace(loop, "LOOP")] = round(1000 * statistics.quantiles(samples, n=20)[-1])
+    worst = sorted(slow, key=slow.__getitem__)[:-5:-1]
+    bench.report_limit(
+        "pages", slow[worst[0]], "ms", 200, f"(the slowest of {len(slow)}: { {path: slow[path] for path in worst} })"
+    )
+
+
+@row
+def recording(bench: Bench) -> None:
+    with bench.cluster() as recorded, bench.cluster(KINDLING_HISTORY="0") as unrecorded:
+        runs = [
+            [bench.workload_on(service, "many_tasks") for service in (recorded, unrecorded)]
+            for _ in range(5 * len(bench.runs))
+        ]
+    with_history, without = map(median, zip(*runs))
+    times = f"(many_tasks: {with_history:.3g} s against {without:.3g} s)"
+    bench.report_limit("recording", 100 * (with_history / without - 1), "% more", 20, times)

@@ -1,0 +1,84 @@
+"""The routes for pools."""
+
+from typing import Any, Literal
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Router, Schema, Status
+from ninja.pagination import paginate
+
+from jobs import pools, shares
+from jobs.api.shapes import REFUSALS, Body, Error, Text
+from jobs.errors import Forbidden, Rejected
+from jobs.models import Pool
+
+router = Router(tags=["Pools"])
+
+
+class PoolIn(Body):
+    weight: int = 1
+    min_share: int = 0
+    mode: Literal["FAIR", "FIFO"] = "FAIR"
+    open_to_all: bool = False
+    members: list[Text] = []
+
+
+class PoolOut(Schema):
+    name: str
+    weight: int
+    min_share: int
+    mode: str
+    open_to_all: bool
+    members: list[str] | None  # only staff are told
+    running: int
+    waiting: int
+    fair_share: float
+
+
+def _described(user: User) -> list[dict[str, Any]]:
+    return [
+        {
+            **vars(pool := row["pool"]),
+            **row,
+            "name": row["label"],
+            "members": [member.username for member in pool.members.all()] if pool.pk and user.is_staff else None,
+            "fair_share": row["fair"],
+        }
+        for row in shares.Overview(user).rows()
+    ]
+
+
+def _require_staff(request: HttpRequest) -> None:
+    if not request.auth.is_staff:
+        raise Forbidden("Only staff may change pools.")
+
+
+@router.get("/pools", response={200: list[PoolOut], REFUSALS: Error})
+@paginate
+def list_pools(request: HttpRequest) -> list[dict[str, Any]]:
+    """Those that staff have defined, and any other that has been busy lately."""
+    return _described(request.auth)
+
+
+@router.put("/pools/{name}", response={200: PoolOut, REFUSALS: Error})
+def define_a_pool(request: HttpRequest, name: Text, body: PoolIn) -> dict[str, Any]:
+    """For staff: add it, or replace its definition."""
+    _require_staff(request)
+    members = dict(User.objects.filter(username__in=body.members[:1000]).values_list("username", "pk"))
+    if unknown := set(body.members) - members.keys():
+        raise Rejected(f"Nobody has the username {min(unknown)!r}.")
+    fields = body.model_dump() | {"name": name, "members": list(members.values())}
+    if not (form := pools.PoolForm(fields, instance=Pool.objects.filter(name=name).first())).is_valid():
+        raise Rejected("; ".join(f"{field}: {' '.join(problems)}" for field, problems in form.errors.items()))
+    saved = form.save()
+    pools.publish()
+    return next(pool for pool in _described(request.auth) if pool["name"] == saved.name)
+
+
+@router.delete("/pools/{name}", response={204: None, REFUSALS: Error})
+def delete_a_pool(request: HttpRequest, name: Text) -> Status:
+    _require_staff(request)
+    get_object_or_404(Pool, name=name).delete()
+    pools.publish()
+    return Status(204, None)

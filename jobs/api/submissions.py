@@ -1,0 +1,164 @@
+"""The routes for submissions."""
+
+import hashlib
+import json
+from datetime import datetime
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from ninja import Field, Header, Router, Schema, Status
+from ninja.pagination import paginate
+
+from jobs import downloads, outputs, submissions
+from jobs.api.shapes import REFUSALS, Body, Count, Error, Text
+from jobs.builtin.catalog import CATALOG
+from jobs.errors import Conflict, Rejected
+from jobs.models import Submission
+
+router = Router(tags=["Submissions"])
+_KEY = Header(None, alias="Idempotency-Key", min_length=1, max_length=200)
+
+
+class AppOut(Schema):
+    name: str
+    title: str
+    description: str
+    takes: str
+    params: dict[str, Any]
+
+
+class SubmissionIn(Body):
+    """Either a built-in application with its dataset, or a script."""
+
+    app: Text | None = None
+    dataset: int | None = None
+    params: dict[Text, Any] | None = None
+    code: Text | None = None
+    name: Text | None = None
+    args: list[Text] | None = None
+    conf: dict[Text, Text] | None = None
+    datasets: list[int] | None = None
+    pool: Text | None = None
+
+
+class SubmissionOut(Schema):
+    id: int
+    state: str
+    error: str | None
+    owner: str = Field(validation_alias="owner.username")
+    app: str | None
+    params: dict[str, Any]
+    args: list[str]
+    pool: str
+    applications: list[str]  # their ids, for the monitoring routes
+    created: datetime
+    started: datetime | None
+    ended: datetime | None
+
+    @staticmethod
+    def resolve_error(submission: Submission) -> str | None:
+        return submission.error or None
+
+    @staticmethod
+    def resolve_app(submission: Submission) -> str | None:
+        return submission.app or None
+
+    @staticmethod
+    def resolve_applications(submission: Submission) -> list[str]:
+        return [application.pk for application in submission.applications.all()]
+
+
+class FileOut(Schema):
+    path: str
+    size: int
+
+
+def _visible(request: HttpRequest) -> Any:
+    return Submission.objects.visible_to(request.auth).select_related("owner").defer("code")
+
+
+def _find(request: HttpRequest, submission_id: int) -> Submission:
+    return get_object_or_404(_visible(request), pk=submission_id)
+
+
+@router.get("/apps", response={200: list[AppOut], REFUSALS: Error})
+def list_built_in_applications(request: HttpRequest) -> list[dict[str, Any]]:
+    return [{**vars(app), "params": app.parameters.model_json_schema()} for app in CATALOG.values()]
+
+
+@router.post("/submissions", response={201: SubmissionOut, REFUSALS: Error})
+def submit(request: HttpRequest, body: SubmissionIn, key: Text | None = _KEY) -> Status:
+    """Sent again with the same `Idempotency-Key` and body, it gives the first submission and makes no other."""
+    if key is None:
+        return Status(201, _submit(request.auth, body))
+    digest = hashlib.sha256(json.dumps(body.model_dump(), sort_keys=True).encode()).hexdigest()
+    earlier = request.auth.submissions.filter(idempotency_key=key)
+    try:
+        submission = earlier.first() or _submit(request.auth, body, idempotency_key=key, request_digest=digest)
+    except IntegrityError:  # the retry overtook the first request
+        submission = earlier.get()
+    if submission.request_digest != digest:
+        raise Conflict(f"That Idempotency-Key belongs to submission {submission.pk}, which had another body.")
+    return Status(201, submission)
+
+
+def _submit(user: User, body: SubmissionIn, **fields: Any) -> Submission:
+    pool, given = body.pool or "", body.model_dump(exclude_none=True).keys() - {"pool"}
+    if body.app is not None and body.dataset is not None and given <= {"app", "dataset", "params"}:
+        (dataset,) = submissions.find_datasets(user, [body.dataset])
+        return submissions.submit_built_in(user, body.app, dataset, body.params or {}, pool, **fields)
+    if body.code is not None and given <= {"code", "name", "args", "conf", "datasets"}:
+        attached, name = submissions.find_datasets(user, body.datasets or []), body.name or "main.py"
+        return submissions.submit_script(
+            user, body.code, body.args or [], attached, pool, name, conf=body.conf or {}, **fields
+        )
+    raise Rejected(
+        "Give either app and dataset, and perhaps params; or code, and perhaps name, args, conf and datasets."
+    )
+
+
+@router.get("/submissions", response={200: list[SubmissionOut], REFUSALS: Error})
+@paginate
+def list_submissions(request: HttpRequest) -> Any:
+    return _visible(request).prefetch_related("applications")
+
+
+@router.get("/submissions/{int:submission_id}", response={200: SubmissionOut, REFUSALS: Error})
+def get_a_submission(request: HttpRequest, submission_id: int) -> Submission:
+    return _find(request, submission_id)
+
+
+@router.post("/submissions/{int:submission_id}/cancel", response={200: SubmissionOut, REFUSALS: Error})
+def cancel_a_submission(request: HttpRequest, submission_id: int) -> Submission:
+    submissions.cancel(submission := _find(request, submission_id))
+    return submission
+
+
+@router.get("/submissions/{int:submission_id}/log")
+def get_the_log(request: HttpRequest, submission_id: int, offset: Count = 0) -> HttpResponse:
+    """As text, from the byte `offset` on."""
+    return downloads.log(_find(request, submission_id), offset)
+
+
+@router.get("/submissions/{int:submission_id}/result.csv")
+def get_the_result_as_csv(request: HttpRequest, submission_id: int) -> FileResponse:
+    return downloads.result(_find(request, submission_id), "csv")
+
+
+@router.get("/submissions/{int:submission_id}/result.json")
+def get_the_result_as_json(request: HttpRequest, submission_id: int) -> FileResponse:
+    return downloads.result(_find(request, submission_id), "json")
+
+
+@router.get("/submissions/{int:submission_id}/files", response={200: list[FileOut], REFUSALS: Error})
+@paginate
+def list_the_files_that_it_wrote(request: HttpRequest, submission_id: int) -> list[outputs.Output]:
+    return outputs.listing(_find(request, submission_id))
+
+
+@router.get("/submissions/{int:submission_id}/files/{path:path}")
+def download_a_file(request: HttpRequest, submission_id: int, path: str) -> FileResponse:
+    return outputs.download(_find(request, submission_id), path)

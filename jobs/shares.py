@@ -1,0 +1,112 @@
+"""How the slots are being shared: each pool's demand, its fair share, what it really got, and who is next."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from jobs import cluster
+from jobs.models import Pool
+from jobs.models.pools import own_pool
+
+SAMPLES_KEY = "dashboard:shares"
+SAMPLES_KEPT = 120  # one a second
+State = dict[str, Any]  # of the task board
+
+
+def demand(state: State) -> tuple[Counter[str], Counter[str]]:
+    """Each pool's running tasks, and its waiting ones."""
+    running = Counter(slot["task"]["pool"] for slot in state["slots"].values() if slot.get("task"))
+    waiting = Counter(task["pool"] for slot in state["slots"].values() for task in slot["suspended"])
+    for task_set in state["sets"].values():
+        waiting[task_set["pool"]] += task_set["waiting"]
+    return running, +waiting
+
+
+def fair_shares(slots: int, wanted: Mapping[str, int], pools: Mapping[str, Mapping[str, int]]) -> dict[str, float]:
+    """In slots: by weight, but no less than a pool's minimum share and no more than it has tasks for."""
+    floors = {name: min(count, pools[name]["min_share"]) for name, count in wanted.items()}
+    if (promised := sum(floors.values())) > slots:
+        return {name: floor * slots / promised for name, floor in floors.items()}
+
+    def shares_at(level: float) -> dict[str, float]:
+        return {name: min(count, max(floors[name], level * pools[name]["weight"])) for name, count in wanted.items()}
+
+    low, high = 0.0, float(slots)
+    for _ in range(50):
+        level = (low + high) / 2
+        low, high = (level, high) if sum(shares_at(level).values()) < slots else (low, level)
+    return {name: round(share, 6) for name, share in shares_at(high).items()}
+
+
+def _fair_now(state: State) -> dict[str, float]:
+    running, waiting = demand(state)
+    wanted = {name: count for name, count in (running + waiting).items() if name in state["pools"]}
+    return fair_shares(len(state["slots"]), wanted, state["pools"])
+
+
+def take_sample() -> None:
+    """The dispatcher calls this every second. An idle cluster leaves no samples, and old ones expire."""
+    state, redis = cluster.board().look(sample=True), cluster.board().redis
+    if state["spent"]:
+        sample = json.dumps({"time": state["time"], "spent": state["spent"], "fair": _fair_now(state)})
+        redis.pipeline().rpush(SAMPLES_KEY, sample).ltrim(SAMPLES_KEY, -SAMPLES_KEPT, -1).expire(
+            SAMPLES_KEY, 100
+        ).execute()
+
+
+class Overview:
+    """As one person may see it: only staff are told whose the other people's own pools are."""
+
+    def __init__(self, user: User) -> None:
+        self._user = user
+        self.state: State = {"slots": {}, "sets": {}, "pools": {}, "line": [], "time": 0}
+        self.samples: list[dict[str, Any]] = []
+        with suppress(*cluster.UNREACHABLE):
+            self.state = cluster.board().look()
+            stored = map(json.loads, cluster.board().redis.lrange(SAMPLES_KEY, 0, -1))
+            self.samples = [sample for sample in stored if sample["time"] > self.state["time"] - SAMPLES_KEPT]
+        self._running, self._waiting = demand(self.state)
+        self._fair = _fair_now(self.state)
+
+    def is_hidden(self, name: str) -> bool:
+        return bool(Pool(name=name).owner) and not self._user.is_staff and name != own_pool(self._user)
+
+    def label(self, name: str) -> str:
+        return "somebody else's" if self.is_hidden(name) else name
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The pools that staff defined, and then any other that has been busy lately."""
+        defined = {pool.name: pool for pool in Pool.objects.prefetch_related("members")}
+        busy = {*self._running, *self._waiting, *(name for sample in self.samples for name in sample["spent"])}
+        names = [name for name in defined if name in busy or not self.is_hidden(name)] + sorted(busy - defined.keys())
+        return [
+            {
+                "pool": defined.get(name) or Pool(name=name),
+                "label": self.label(name),
+                "running": self._running[name],
+                "waiting": self._waiting[name],
+                "fair": self._fair.get(name, 0.0),
+            }
+            for name in names
+        ]
+
+    def next_in_line(self) -> dict[str, str] | None:
+        """Which pool gets the next free slot, as the task board itself orders them, and why."""
+        if not self.state["line"]:
+            return None
+        first, *others = self.state["line"]
+        pool = self.state["pools"][first]
+        if not others:
+            why = "no other pool has a task waiting"
+        elif self.state.get("fifo"):
+            why = "it has the oldest job, and the order between pools is FIFO"
+        elif self._running[first] < pool["min_share"]:
+            why = f"it is running {self._running[first]} tasks, under its minimum share of {pool['min_share']}"
+        else:
+            lead = self.state["pools"][others[0]]["used"] - pool["used"]
+            why = f"it has had the least slot time for its weight: {lead:.2f} s less than {self.label(others[0])}"
+        return {"pool": self.label(first), "why": why}

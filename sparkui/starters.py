@@ -1,0 +1,64 @@
+"""Programs to start from in the editor. Each needs no data, and shows one idea on the dashboard."""
+
+STARTERS = {
+    "word-count": (
+        "Word count",
+        """\
+from pyspark import SparkContext
+
+sc = SparkContext(appName="word count")
+lines = sc.parallelize(["a spark and some kindling", "a fire and some tea"])
+words = lines.flatMap(str.split)
+pairs = words.map(lambda word: (word, 1))
+counts = pairs.reduceByKey(lambda a, b: a + b)
+for word, count in sorted(counts.collect()):
+    print(word, count)
+""",
+    ),
+    "join": (
+        "A join",
+        """\
+from pyspark import SparkContext
+
+sc = SparkContext(appName="a join")
+prices = sc.parallelize([("tea", 3), ("cake", 5)])
+orders = sc.parallelize([("tea", 2), ("cake", 1), ("tea", 4)])
+sold = orders.reduceByKey(lambda a, b: a + b)
+takings = sold.join(prices).mapValues(lambda both: both[0] * both[1])
+print(sorted(takings.collect()))
+takings.saveAsTextFile("takings")  # a second job, which skips the shuffles of the first
+""",
+    ),
+    "caching": (
+        "Caching",
+        """\
+import time
+from pyspark import SparkContext
+
+def slow_square(n):
+    time.sleep(0.05)
+    return n * n
+
+sc = SparkContext(appName="caching")
+squares = sc.range(40, numSlices=8).map(slow_square)  # now add .cache(), and compare the timelines
+print(squares.sum())
+print(squares.max())
+print(squares.count())
+""",
+    ),
+    "loop": (
+        "A loop",
+        """\
+from pyspark import SparkContext
+
+sc = SparkContext(appName="a loop")
+links = sc.parallelize([("a", "b"), ("a", "c"), ("b", "c"), ("c", "a")]).groupByKey().cache()
+ranks = links.mapValues(lambda _: 1.0)
+for _ in range(100):
+    joined = links.join(ranks).values()
+    shares = joined.flatMap(lambda page: [(to, page[1] / len(page[0])) for to in page[0]])
+    ranks = shares.reduceByKey(lambda a, b: a + b).mapValues(lambda total: 0.15 + 0.85 * total)
+print(sorted(ranks.collect()))
+""",
+    ),
+}

@@ -1,0 +1,24 @@
+// Turns each <textarea data-editor> into a code editor. The form works without it.
+for (const area of document.querySelectorAll("textarea[data-editor]")) {
+  const host = document.createElement("div");
+  host.className = "editor";
+  area.after(host);
+  area.hidden = true;
+  const editor = ace.edit(host, {
+    value: area.value,
+    mode: "ace/mode/python",
+    minLines: area.rows,
+    maxLines: 40,
+    fontSize: "0.95rem",
+    showPrintMargin: false,
+    showFoldWidgets: false,
+    highlightActiveLine: false,
+    useWorker: false,
+    enableKeyboardAccessibility: true, // Escape and then Tab leaves it
+    textInputAriaLabel: area.labels[0].textContent,
+  });
+  editor.on("change", () => { area.value = editor.getValue(); });
+  editor.commands.addCommand({name: "run", bindKey: "Ctrl-Enter|Cmd-Enter|Shift-Enter", exec: () => area.form.requestSubmit()});
+  area.form.addEventListener("accepted", () => { editor.setValue(""); editor.focus(); });
+  if (area.autofocus) editor.focus();
+}

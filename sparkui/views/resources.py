@@ -1,0 +1,76 @@
+"""Storage and executors, and the buttons by which staff break them for a class."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from jobs import cluster, interventions
+from jobs.history import summaries
+from jobs.models import Application, Block, Executor
+from sparkui.views import applications
+from sparkui.views.access import staff_required
+from sparkui.views.live import render_live
+
+RDDS_SHOWN, BLOCKS_SHOWN = 12, 48
+
+
+@login_required
+def storage(request: HttpRequest, application_id: str) -> HttpResponse:
+    application = applications.find(request, application_id)
+    rdds = summaries.cached_rdds(application)
+    shown = sorted(rdds, key=lambda rdd: not rdd["cached"])[:RDDS_SHOWN]
+    for rdd in shown:
+        blocks = {b.partition: b for b in application.block_set.filter(rdd=rdd["number"], partition__lt=BLOCKS_SHOWN)}
+        rdd["blocks"] = [
+            blocks.get(index) or Block(partition=index) for index in range(min(BLOCKS_SHOWN, rdd["partitions"]))
+        ]
+    context = {"application": application, "rdds": shown, "more": len(rdds) - len(shown), "tab": "storage"}
+    return render_live(request, "applications/storage.html", context | {"every": None if application.ended else "1s"})
+
+
+@staff_required
+@require_POST
+def drop_block(request: HttpRequest, application_id: str, rdd: int, partition: int) -> HttpResponse:
+    block = get_object_or_404(Block, application=application_id, rdd=rdd, partition=partition)
+    if interventions.drop_blocks([block]):
+        messages.success(
+            request, f"Dropped partition {partition}. The next job that needs it rebuilds it from lineage."
+        )
+    else:
+        messages.error(request, "That block has already gone.")
+    return redirect("storage", application_id)
+
+
+@login_required
+def of_application(request: HttpRequest, application_id: str) -> HttpResponse:
+    application = applications.find(request, application_id)
+    context = {"application": application, "executors": summaries.executors(application), "tab": "executors"}
+    return render_live(request, "applications/executors.html", context | {"every": None if application.ended else "1s"})
+
+
+@login_required
+def executors(request: HttpRequest) -> HttpResponse:
+    state: dict[str, Any] = {"slots": {}}
+    with suppress(*cluster.UNREACHABLE):
+        state = cluster.board().look()
+    tasks = {name: slot["task"] for name, slot in state["slots"].items() if slot.get("task")}
+    visible = Application.objects.visible_to(request.user).in_bulk([task["app"] for task in tasks.values()])
+    slots = [{**slot, "name": name} for name, slot in sorted(state["slots"].items())]
+    for slot in slots:
+        if task := slot.get("task"):
+            slot.update(application=visible.get(task["app"]), seconds=state["time"] - task["started"])
+    gone = Executor.objects.exclude(left=None).exclude(name__in=state["slots"]).order_by("-left")[:10]
+    return render_live(request, "executors.html", {"slots": slots, "gone": gone, "every": "1s"})
+
+
+@staff_required
+@require_POST
+def kill_executor(request: HttpRequest) -> HttpResponse:
+    dropped = interventions.kill_executor(name := request.POST.get("name", ""))
+    messages.success(request, f"Killed {name}, and dropped its {dropped} cached blocks. Celery is starting another.")
+    return redirect("executors")

@@ -1,0 +1,71 @@
+"""Consoles and scripts through Livy's routes, with the `livy` client from PyPI."""
+
+import livy
+import pytest
+import requests
+from livy.models import SparkRuntimeError
+
+from benchmarks.service import wait_for
+
+
+def credentials(client):
+    return "student", client.session.headers["Authorization"].removeprefix("Bearer ")
+
+
+@pytest.fixture
+def session(service, student):
+    with livy.LivySession.create(service.address, auth=credentials(student), echo=False) as opened:
+        yield opened
+
+
+def test_a_batch(service, student):
+    student.upload("helper.py", "def double(n): return 2 * n")
+    code = "import sys, helper, pyspark\nsc = pyspark.SparkContext()\n"
+    code += "print(sc.appName, sc.range(int(sys.argv[1])).map(helper.double).sum())"
+    student.upload("job.py", code)
+    batch = livy.LivyBatch.create(
+        service.address, "job.py", credentials(student), args=["4"], py_files=["helper.py"], name="nightly"
+    )
+    assert batch.wait() == livy.SessionState.SUCCESS and batch.log() == ["nightly 12"]
+    batch.kill()
+    assert batch.client.get_batch(batch.batch_id) is None
+
+
+def test_a_session_keeps_variables_and_cached_data_through_an_error(session):
+    session.run("seen = sc.accumulator(0)\nsquares = sc.range(4).map(lambda n: seen.add(1) or n * n).cache()")
+    assert session.run("print('total')\nsquares.sum()").text == "total\n14"
+    with pytest.raises(SparkRuntimeError) as raised:
+        session.run("x = 1\nsquares.map(lambda n: 1 / n).sum()")
+    assert (
+        "squares.map(lambda n: 1 / n).sum()" in "".join(raised.value.traceback) and "engine" not in raised.value.evalue
+    )
+    assert session.run("squares.count(), seen.value, x").text == "(4, 4, 1)"
+    assert session.run("spark").text.startswith("<SparkSession")
+
+
+def test_cancelling_a_statement_stops_its_tasks_and_spares_the_session(service, student, session):
+    statements, auth = f"{service.address}/sessions/{session.session_id}/statements", credentials(student)
+    for code in ("kept = 1; sc.range(2).foreach(lambda n: sum(range(10**15)))", "kept = 2"):
+        assert requests.post(statements, json={"code": code}, auth=auth).status_code == 201
+    wait_for(lambda: all(slot.get("task") for slot in service.board.look()["slots"].values()))
+    assert session.state == livy.SessionState.BUSY
+    for number in (1, 0):
+        requests.post(f"{statements}/{number}/cancel", auth=auth)
+    assert session.run("kept + sc.range(3).sum()").text == "4"
+    assert [item["state"] for item in requests.get(statements, auth=auth).json()["statements"]] == ["cancelled"] * 2 + [
+        "available"
+    ]
+
+
+def test_only_an_idle_console_times_out_and_none_takes_a_submission_s_place(new_service):
+    service = new_service(settings={"KINDLING_CONSOLE_IDLE": "2s", "KINDLING_DRIVERS": "1"})
+    client = service.client("student", "--code")
+    session = livy.LivySession.create(service.address, auth=credentials(client), echo=False)
+    busy = session.client.create_statement(session.session_id, "import time; time.sleep(5); print('still here')")
+    assert (
+        client.wait(client.submit(code="pass"))["state"] == "succeeded" and not client.get(session.session_id)["ended"]
+    )
+    assert client.wait(session.session_id)["state"] == "succeeded" and "KINDLING_CONSOLE_IDLE" in client.log(
+        session.session_id
+    )
+    assert session.client.get_statement(session.session_id, busy.statement_id).output.text == "still here"
