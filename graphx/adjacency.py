@@ -36,6 +36,30 @@ class EdgeChunk(NamedTuple):
     comments: int
 
 
+class EdgeBlock(NamedTuple):
+    """A CSR matrix. Its weights, which would be two thirds of it, are left out when no edge is repeated."""
+
+    row_starts: np.ndarray
+    sources: np.ndarray
+    weights: np.ndarray | None
+    senders: int
+
+    def matrix(self) -> csr_array:
+        weights = _ones(len(self.sources)) if self.weights is None else self.weights
+        return csr_array((weights, self.sources, self.row_starts), (len(self.row_starts) - 1, self.senders), copy=False)
+
+
+_shared_ones = np.ones(0)
+
+
+def _ones(count: int) -> np.ndarray:
+    """All of a runner's blocks use the same ones."""
+    global _shared_ones
+    if not count <= len(_shared_ones) <= 2 * count:  # SciPy would copy a small part of a large array
+        _shared_ones = np.ones(count + count // 8)
+    return _shared_ones[:count]
+
+
 @dataclass(frozen=True)
 class Adjacency:
     ids: pa.Array  # whole numbers if every name is one, and otherwise text
@@ -68,9 +92,9 @@ class Adjacency:
         return received
 
 
-def _multiply(values: Broadcast, blocks: Iterable[csr_array]) -> np.ndarray:
+def _multiply(values: Broadcast, blocks: Iterable[EdgeBlock]) -> np.ndarray:
     (block,) = blocks
-    return block @ values.value
+    return block.matrix() @ values.value
 
 
 def build(columns: RDD, count_repeats: bool = True) -> Adjacency:
@@ -166,17 +190,17 @@ def _route(
 
 def _as_block(
     vertices: int, senders: int, count: int, count_repeats: bool, index: int, pairs: Iterable[tuple[int, tuple]]
-) -> list[csr_array]:
+) -> list[EdgeBlock]:
     rows, columns = map(np.concatenate, zip(*(edges for _, edges in pairs)))
     edges = coo_array((np.ones(len(rows), np.int32), (rows, columns)), (len(range(index, vertices, count)), senders))
     # Two counting sorts, by column and then by row, order each row sooner than SciPy's sort, which this flag skips.
     edges.has_canonical_format = True
     block = edges.tocsc().tocsr()
     block.sum_duplicates()
-    block.data = block.data.astype(float) if count_repeats else np.ones(block.nnz)
-    return [block]
+    weights = block.data.astype(float) if count_repeats and block.nnz < len(rows) else None
+    return [EdgeBlock(block.indptr, block.indices, weights, senders)]
 
 
-def _out_degrees(blocks: Iterable[csr_array]) -> tuple[np.ndarray, int]:
+def _out_degrees(blocks: Iterable[EdgeBlock]) -> tuple[np.ndarray, int]:
     (block,) = blocks
-    return block.sum(axis=0), block.nnz
+    return block.matrix().sum(axis=0), len(block.sources)

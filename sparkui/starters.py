@@ -18,15 +18,17 @@ for word, count in sorted(counts.collect()):
     "join": (
         "A join",
         """\
+import math
 from pyspark import SparkContext
 
 sc = SparkContext(appName="a join")
 prices = sc.parallelize([("tea", 3), ("cake", 5)])
 orders = sc.parallelize([("tea", 2), ("cake", 1), ("tea", 4)])
 sold = orders.reduceByKey(lambda a, b: a + b)
-takings = sold.join(prices).mapValues(lambda both: both[0] * both[1])
+both = sold.join(prices)
+takings = both.mapValues(math.prod)
 print(sorted(takings.collect()))
-takings.saveAsTextFile("takings")  # a second job, which skips the shuffles of the first
+takings.saveAsTextFile("takings")  # a second job
 """,
     ),
     "caching": (

@@ -13,3 +13,4 @@ atexit.register(shutil.rmtree, os.environ["KINDLING_HOME"], ignore_errors=True)
 from sparkui.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or each test client would index every static file

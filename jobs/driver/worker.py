@@ -22,7 +22,6 @@ PRELOAD = (
     "charset_normalizer",
     "fsspec.implementations.local",
     "numpy.random",
-    "scipy.optimize",
 )
 
 

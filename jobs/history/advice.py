@@ -78,6 +78,6 @@ def _repeated_work(stages: Sequence[Stage]) -> Iterator[Advice]:
     for number, (rdd, stage) in computed.items():
         if times[number] > 1 and number not in covered and rdd["kind"] not in _CHEAP_TO_REPEAT:
             sentence = (
-                f"The RDD of this {rdd['name'].split(' at ')[0]} was computed {times[number]} times, so cache() it."
+                f"What this {rdd['name'].split(' at ')[0]} makes was computed {times[number]} times, so cache() it."
             )
             yield Advice("Cache it", sentence, rdd["file"], rdd["line"], stage.number, number)

@@ -6,7 +6,7 @@ A loop makes the same stages again and again. From three on, they are drawn as o
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from jobs.models import Stage
@@ -20,8 +20,8 @@ _URGENCY = ("failed", "running", "waiting", "cancelled", "succeeded", "skipped")
 @dataclass(eq=False)
 class Node:
     rdd: dict[str, Any]  # the latest of those that it stands for
-    ids: set[int] = field(default_factory=set)
-    times: int = 0  # within one stage
+    ids: set[int]
+    times: int  # within one stage
     x: int = 0
     y: int = 0
 
@@ -105,18 +105,15 @@ def _alike(stages: Sequence[Stage]) -> list[list[Stage]]:
 
 
 def _nodes(stages: list[Stage]) -> list[Node]:
-    """An RDD has a node of its own, unless a loop made many like it."""
-    nodes: dict[Any, Node] = {}
-    for stage in reversed(stages):
-        repeats, seen = Counter(map(_step, stage.rdds)), Counter[Any]()
-        for rdd in stage.rdds:
-            seen[step := _step(rdd)] += 1
-            is_loop = repeats[step] >= FOLD_FROM
-            node = nodes.setdefault(
-                (step, 1 if is_loop else seen[step]), Node(rdd, times=repeats[step] if is_loop else 1)
-            )
-            node.ids.add(rdd["id"])
-    return list(nodes.values())[-MAX_NODES:]
+    """One for each call in the program, which may have made several RDDs, as a join does."""
+    latest, ids = stages[-1].rdds, defaultdict(set)
+    for rdd in (rdd for stage in stages for rdd in stage.rdds):
+        ids[rdd["name"], rdd["file"]].add(rdd["id"])
+    repeats, nodes = Counter(map(_step, latest)), dict[tuple[str, str], Node]()
+    for rdd in reversed(latest):
+        call = rdd["name"], rdd["file"]
+        nodes.setdefault(call, Node(rdd, ids[call], repeats[_step(rdd)] if repeats[_step(rdd)] >= FOLD_FROM else 1))
+    return list(nodes.values())[:MAX_NODES][::-1]
 
 
 def _parents(box: Box, wide: bool) -> Iterator[tuple[int, Node]]:

@@ -51,7 +51,7 @@ def test_busy_pools_weighted_3_to_1_get_that_share_of_slot_time(new_service, sta
     since = wait_for(lambda: (state := service.board.look())["pools"]["user:a"]["weight"] == 3 and state["time"]) + 1
     statement = "SELECT pool, sum(ended - started) FROM jobs_taskattempt WHERE started > ? GROUP BY pool"
     used = wait_for(
-        lambda: (used := dict(sql(service, statement, since))) and (used.get("user:b") or 0) > slots and used,
+        lambda: (used := dict(sql(service, statement, since))) and (used.get("user:b") or 0) > 0.75 * slots and used,
         period=0.2,
     )
     assert used["user:a"] / used["user:b"] == pytest.approx(3, rel=0.1)

@@ -38,7 +38,7 @@ def things(owner):
     script = Submission.objects.get(pk=owner.post("submissions", code="pass").json()["id"])
     (script.files.work / "out.txt").write_text("private")
     owner.pages.post("/console")
-    Cell.objects.create(console_id=2, number=1, code="1")
+    Cell.objects.bulk_create(Cell(console_id=2, number=number, code="1") for number in (0, 1))
     application = Application.objects.create(pk="app-1", submission=script, started=1)
     application.job_set.create(number=1, state="running", stages=[1])
     application.stage_set.create(number=1, job=1, attempts=2, state="running", started=1)

@@ -25,7 +25,7 @@ def explain(page, type_code):
 @pytest.fixture
 def console(page, type_code):
     """An open console, and a second tab on its application."""
-    page.get_by_role("link", name="Console").click()
+    page.get_by_role("link", name="Console", exact=True).click()
     page.get_by_role("button", name="Start a console").click()
     beside = page.context.new_page()
     beside.goto(page.get_by_role("link", name="Jobs and storage").get_attribute("href"))
@@ -42,7 +42,7 @@ def test_the_dag_leads_to_the_line_and_a_skipped_stage_to_its_run(page, check, e
     expect(page.locator(".stage.skipped")).to_have_count(2)
     expect(page.locator(".dag .edge.wide")).to_have_count(2)
     page.locator(".dag a", has_text="mapValues").press("Enter")
-    expect(page.locator("#source mark")).to_contain_text("takings = sold.join(prices)")
+    expect(page.locator("#source mark")).to_contain_text("takings = both.mapValues")
     check()
     page.locator(".dag a", has_text="done by stage").first.click()
     expect(page.locator("#state")).to_have_text("succeeded")
@@ -70,6 +70,7 @@ def test_a_finished_job_is_replayed(page, explain):
     page.get_by_role("button", name="Replay slowly").click()
     expect(page.locator(".stage.waiting")).to_have_count(2)
     page.get_by_role("button", name="Pause").click()
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
     page.get_by_label("The moment shown").fill("30")
     expect(page.locator(".stage.succeeded")).to_have_count(1)
     assert 8 <= page.locator("#timeline .task").count() < 24

@@ -20,5 +20,5 @@ for (const area of document.querySelectorAll("textarea[data-editor]")) {
   editor.on("change", () => { area.value = editor.getValue(); });
   editor.commands.addCommand({name: "run", bindKey: "Ctrl-Enter|Cmd-Enter|Shift-Enter", exec: () => area.form.requestSubmit()});
   area.form.addEventListener("accepted", () => { editor.setValue(""); editor.focus(); });
-  if (area.autofocus) editor.focus();
+  if (area.dataset.editor === "focus") editor.focus();
 }

@@ -7,11 +7,17 @@ document.addEventListener("htmx:afterSwap", () => {
   for (const part of document.querySelectorAll("[data-keep]")) part.scrollTo(...(places.get(part.dataset.keep) ?? [0, 0]));
 });
 
-// A button that is replaced between the press and the release would never be clicked.
+// A refresh gives way to the person: it would lose a click that has begun, or undo one that is being answered.
+const isRefresh = (event) => event.detail.requestConfig.elt.matches("[hx-trigger^=every]");
+const unanswered = new Set();
 let isPressed = false;
 for (const [kind, state] of [["pointerdown", true], ["pointerup", false], ["pointercancel", false]]) {
   document.addEventListener(kind, () => { isPressed = state; });
 }
+document.addEventListener("htmx:beforeSend", (event) => {
+  if (!isRefresh(event)) unanswered.add(event.detail.xhr);
+  event.detail.xhr.addEventListener("loadend", () => unanswered.delete(event.detail.xhr));
+});
 document.addEventListener("htmx:beforeSwap", (event) => {
-  if (isPressed && event.detail.requestConfig.elt.matches("[hx-trigger^=every]")) event.preventDefault();
+  if (isRefresh(event) && (isPressed || unanswered.size)) event.preventDefault();
 });
