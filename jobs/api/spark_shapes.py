@@ -97,6 +97,7 @@ def _stage(stage: Stage, attempt: int, totals: Json, is_latest: bool) -> Json:
         "name": stage.name,
         "details": f"{stage.file}:{stage.line}",
         "numTasks": stage.tasks,
+        "numCompletedIndices": stage.done if is_latest else totals.get("succeeded", 0),
         **{name: totals.get(ours, 0) for name, ours in names.items()},
         **_times(submissionTime=stage.started, completionTime=stage.ended),
         **({"failureReason": reason} if reason else {}),
