@@ -34,6 +34,11 @@ class SetupError(Exception):
     """Kindling cannot start as it is set up. The message says what to change."""
 
 
+def require(condition: object, complaint: str) -> None:
+    if not condition:
+        raise InputError(complaint)
+
+
 def unsupported(what: str, advice: str = "") -> Callable[..., NoReturn]:
     """A method that Spark has and Kindling has not."""
 

@@ -1,14 +1,18 @@
-"""The graph that programs see."""
+"""The graph that programs see: a thin face, with its methods in the modules beside it."""
 
 from __future__ import annotations
 
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from graphx import edge_list, pagerank
-from graphx.adjacency import Adjacency
+from engine.rdd.reshaping import require_rdds, zip_partitions
+from engine.storage.level import StorageLevel
+from graphx import analytics, conversion, messages, operators
+from graphx.edges import Edge, as_edge
+from graphx.partitioning import PartitionStrategy
+from graphx.topology import LEVEL, Topology
 
 if TYPE_CHECKING:
     from engine.context import SparkContext
@@ -16,48 +20,136 @@ if TYPE_CHECKING:
 
 
 class Graph:
-    """A directed graph with a value at each vertex. `GraphLoader` makes one."""
+    """A directed graph, which may repeat an edge. `vertices` is an RDD of `(id, value)`, and `edges` of `Edge`s."""
 
-    def __init__(self, adjacency: Adjacency, values: np.ndarray) -> None:
-        self._adjacency, self._values = adjacency, values
+    def __init__(self, vertices: RDD, edges: RDD, defaultVertexAttr: Any = None) -> None:
+        """A vertex that only an edge names gets the default. One that is listed twice keeps one of its values."""
+        require_rdds([vertices, edges])
+        edges = edges if edges.getNumPartitions() else edges.context.parallelize([], 1)
+        self.edges = edges.map(as_edge).persist(LEVEL).setName("edges")
+        count = self.edges.getNumPartitions()
+        listed, named = vertices.partitionBy(count), self.edges.mapPartitions(_ends).partitionBy(count)
+        self.vertices = zip_partitions([named, listed], partial(_completed, defaultVertexAttr), listed.partitioner)
+        self.topology = Topology(self.vertices.persist(LEVEL).setName("vertices"), self.edges)
 
-    @cached_property
-    def vertices(self) -> RDD:
-        """An RDD of `(id, value)`."""
-        return self._adjacency.blocks.context.parallelize(zip(self._adjacency.ids.to_pylist(), self._values.tolist()))
+    @classmethod
+    def fromEdges(cls, edges: RDD, defaultValue: Any = None) -> Graph:
+        require_rdds([edges])
+        return cls(edges.context.emptyRDD(), edges, defaultValue)
+
+    @classmethod
+    def fromEdgeTuples(
+        cls, rawEdges: RDD, defaultValue: Any = None, uniqueEdges: PartitionStrategy | None = None
+    ) -> Graph:
+        """From `(source, target)`. Each edge has the attribute 1 or, with `uniqueEdges`, the number of its repeats."""
+        graph = cls.fromEdges(rawEdges.map(lambda ends: Edge(ends[0], ends[1], 1)), defaultValue)
+        return graph.groupEdges(int.__add__).partitionBy(uniqueEdges) if uniqueEdges else graph
+
+    @classmethod
+    def from_networkx(cls, sc: SparkContext, graph: Any, node_attr: Any = None, edge_attr: Any = None) -> Graph:
+        """Values are the named attribute, or else all of them in a dictionary. Undirected edges go both ways."""
+        return cls(*conversion.from_networkx(sc, graph, node_attr, edge_attr))
+
+    @classmethod
+    def of(cls, vertices: RDD, edges: RDD, topology: Topology) -> Graph:
+        """From parts that already agree: every end is a vertex, and the vertices are distinct and partitioned by id."""
+        graph = object.__new__(cls)
+        graph.vertices, graph.edges, graph.topology = vertices, edges, topology
+        return graph
+
+    def with_values(self, vertices: RDD | None = None, edges: RDD | None = None) -> Graph:
+        return self.of(vertices or self.vertices, edges or self.edges, self.topology)
+
+    def with_shape(self, vertices: RDD, edges: RDD) -> Graph:
+        return self.of(vertices, edges, Topology(vertices, edges.persist(LEVEL)))
+
+    @property
+    def triplets(self) -> RDD:
+        return self.topology.triplets(self.vertices, self.edges)
 
     @property
     def numVertices(self) -> int:
-        return self._adjacency.vertex_count
+        return self.vertices.count()
 
     @property
     def numEdges(self) -> int:
-        return self._adjacency.edge_count
+        return self.edges.count()
 
-    def pageRank(self, tol: float, resetProb: float = 0.15) -> Graph:
-        """Ranks that sum to the number of vertices, run until none changes by more than `tol`."""
-        _require(tol >= 0, f"tol must not be negative, but is {tol}")
-        return Graph(self._adjacency, pagerank.until_settled(self._adjacency, tol, _checked_reset(resetProb)))
+    @property
+    def outDegrees(self) -> RDD:
+        """As with the other degrees, a vertex with none is left out."""
+        return messages.degrees(self, slice(1))
 
-    def staticPageRank(self, numIter: int, resetProb: float = 0.15) -> Graph:
-        """Ranks that sum to the number of vertices, after `numIter` rounds."""
-        _require(numIter > 0, f"numIter must be above 0, but is {numIter}")
-        return Graph(self._adjacency, pagerank.for_rounds(self._adjacency, numIter, _checked_reset(resetProb)))
+    @property
+    def inDegrees(self) -> RDD:
+        return messages.degrees(self, slice(1, 2))
+
+    @property
+    def degrees(self) -> RDD:
+        return messages.degrees(self, slice(2))
+
+    def persist(self, newLevel: StorageLevel = LEVEL) -> Graph:
+        """Whichever of its vertices and edges is already cached keeps its level."""
+        for rdd in (self.vertices, self.edges):
+            if not rdd.is_cached:
+                rdd.persist(newLevel)
+        return self
+
+    def cache(self) -> Graph:
+        return self.persist()
+
+    def unpersistVertices(self, blocking: bool = False) -> Graph:
+        self.vertices.unpersist()
+        return self
+
+    def unpersist(self, blocking: bool = False) -> Graph:
+        self.edges.unpersist()
+        return self.unpersistVertices()
+
+    def checkpoint(self) -> None:
+        self.vertices.checkpoint()
+        self.edges.checkpoint()
+
+    @property
+    def isCheckpointed(self) -> bool:
+        return self.vertices.isCheckpointed() and self.edges.isCheckpointed()
+
+    convertToCanonicalEdges = operators.convertToCanonicalEdges
+    groupEdges = operators.groupEdges
+    joinVertices = operators.joinVertices
+    mapEdges = operators.mapEdges
+    mapTriplets = operators.mapTriplets
+    mapVertices = operators.mapVertices
+    mask = operators.mask
+    outerJoinVertices = operators.outerJoinVertices
+    partitionBy = operators.partitionBy
+    removeSelfEdges = operators.removeSelfEdges
+    reverse = operators.reverse
+    subgraph = operators.subgraph
+
+    aggregateMessages = messages.aggregateMessages
+    collectEdges = messages.collectEdges
+    collectNeighborIds = messages.collectNeighborIds
+    collectNeighbors = messages.collectNeighbors
+    pregel = messages.pregel
+
+    connectedComponents = analytics.connectedComponents
+    labelPropagation = analytics.labelPropagation
+    pageRank = analytics.pageRank
+    personalizedPageRank = analytics.personalizedPageRank
+    shortestPaths = analytics.shortestPaths
+    staticPageRank = analytics.staticPageRank
+    staticParallelPersonalizedPageRank = analytics.staticParallelPersonalizedPageRank
+    staticPersonalizedPageRank = analytics.staticPersonalizedPageRank
+    stronglyConnectedComponents = analytics.stronglyConnectedComponents
+    triangleCount = analytics.triangleCount
+
+    to_networkx = conversion.to_networkx
 
 
-class GraphLoader:
-    @staticmethod
-    def edgeListFile(sc: SparkContext, path: str, *, numEdgePartitions: int = -1) -> Graph:
-        """A graph from a file with one `source target` on each line. Every vertex has the value 1."""
-        adjacency, _ = edge_list.load(sc, path, partitions=numEdgePartitions if numEdgePartitions > 0 else None)
-        return Graph(adjacency, np.ones(adjacency.vertex_count, int))
+def _ends(edges: Iterable[Edge]) -> Iterator[tuple[Any, None]]:
+    return iter(dict.fromkeys(chain.from_iterable(edge[:2] for edge in edges)).items())
 
 
-def _checked_reset(probability: float) -> float:
-    _require(0 < probability <= 1, f"resetProb must be above 0 and at most 1, but is {probability}")
-    return probability
-
-
-def _require(condition: bool, complaint: str) -> None:
-    if not condition:
-        raise ValueError(complaint)
+def _completed(default: Any, named: Iterable[Any], listed: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+    return iter(({vertex: default for vertex, _ in named} | dict(listed)).items())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -36,8 +36,15 @@ def union(rdd: RDD, other: RDD) -> RDD:
     """The records of both, duplicates included. Co-partitioned RDDs are merged partition by partition, and stay so."""
     require_rdds([rdd, other])
     if partitioner := shared_partitioner([rdd, other]):
-        return rdd.derive(ZippedPartitionsRDD([rdd.sealed_node(), other.sealed_node()], itertools.chain, partitioner))
+        return zip_partitions([rdd, other], itertools.chain, partitioner)
     return one_after_another([rdd, other])
+
+
+def zip_partitions(
+    sides: Sequence[RDD], function: Callable[..., Iterable[Any]], partitioner: Partitioner | None = None
+) -> RDD:
+    """`function` of the same partition of each side."""
+    return sides[0].derive(ZippedPartitionsRDD([side.sealed_node() for side in sides], function, partitioner))
 
 
 def one_after_another(sides: Sequence[RDD]) -> RDD:
@@ -74,7 +81,7 @@ def zip_records(rdd: RDD, other: RDD) -> RDD:
     require_rdds([rdd, other])
     if (ours := rdd.getNumPartitions()) != (theirs := other.getNumPartitions()):
         raise ValueError(f"Can only zip with RDD which has the same number of partitions, not {ours} and {theirs}.")
-    return rdd.derive(ZippedPartitionsRDD([rdd.sealed_node(), other.sealed_node()], _in_step, None))
+    return zip_partitions([rdd, other], _in_step)
 
 
 def _in_step(lefts: Iterable[Any], rights: Iterable[Any]) -> Iterator[Any]:

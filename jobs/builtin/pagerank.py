@@ -8,8 +8,10 @@ import pyarrow.compute as pc
 
 from engine.context import SparkContext
 from engine.events import event
-from graphx import edge_list
-from graphx.pagerank import random_surfer
+from engine.io.tables.layout import understand
+from engine.io.tables.parsing import find_file
+from graphx.algorithms.pagerank import random_surfer
+from graphx.arrays import edge_list
 from jobs.builtin.result import HEADER_CHOICES, Result, Stopwatch, comment_notes, round_limit_notes
 
 
@@ -18,7 +20,9 @@ def run(
 ) -> Result:
     watch = Stopwatch()
     sc.setJobDescription("Load the edges")
-    graph, layout = edge_list.load(sc, path, HEADER_CHOICES[header], count_repeats=repeated_edges == "count")
+    file = find_file(sc, path)
+    layout = understand(file.file, HEADER_CHOICES[header], edges=True)
+    graph = edge_list.load(edge_list.read(sc, file, layout, layout.edge_columns()), repeated_edges == "count")
     watch.lap("load")
     print(f"Loaded {graph.edge_count:,} edges between {graph.vertex_count:,} vertices.")
 

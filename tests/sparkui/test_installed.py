@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import re
+import sys
 import venv
 import zipfile
 from contextlib import suppress
@@ -28,7 +29,8 @@ def test_the_service_runs_from_the_wheel_in_an_environment_without_the_test_tool
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     zipfile.ZipFile(wheel).extractall(site)
 
-    service = new_service(slots=1, kindling=[str(tmp_path / "venv/bin/python"), "-P", "-m", "sparkui"])
+    command = [str(tmp_path / "venv/bin/python"), "-P", "-m", "sparkui"]
+    service = new_service(slots=1, kindling=command, settings={"KINDLING_READABLE": sys.prefix})  # the links' targets
     assert "Sign in" in requests.get(service.address).text
     assert requests.get(f"{service.address}/static/kindling/style.css").ok
     client = service.client("someone")

@@ -18,6 +18,10 @@ document.addEventListener("htmx:beforeSend", (event) => {
   if (!isRefresh(event)) unanswered.add(event.detail.xhr);
   event.detail.xhr.addEventListener("loadend", () => unanswered.delete(event.detail.xhr));
 });
+// One that changes nothing is dropped too, which keeps a selection. Only the form token differs every time.
+let shown;
 document.addEventListener("htmx:beforeSwap", (event) => {
-  if (isRefresh(event) && (isPressed || unanswered.size)) event.preventDefault();
+  const answer = event.detail.serverResponse.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
+  if (isRefresh(event) && (isPressed || unanswered.size || answer === shown)) event.preventDefault();
+  else shown = answer;
 });

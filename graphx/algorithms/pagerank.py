@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphx.adjacency import Adjacency
+from graphx.arrays.adjacency import Adjacency
 
 
 def random_surfer(graph: Adjacency, damping: float) -> Iterator[tuple[np.ndarray, float]]:
@@ -25,21 +25,28 @@ def random_surfer(graph: Adjacency, damping: float) -> Iterator[tuple[np.ndarray
         yield ranks, float(np.abs(moves, out=moves).sum())
 
 
-def for_rounds(graph: Adjacency, rounds: int, reset: float) -> np.ndarray:
-    """GraphX's `staticPageRank`: ranks start at 1, dead ends lose theirs, and the total is restored at the end."""
-    senders = graph.senders
-    ranks = np.ones(graph.vertex_count)
+def for_rounds(graph: Adjacency, rounds: int, reset: float, source: int | None = None, start: float = 1) -> np.ndarray:
+    """GraphX's `staticPageRank`: ranks start at 1, dead ends lose theirs, and the total is restored at the end.
+
+    With a source, only that vertex starts with a rank, and every jump leads to it.
+    """
+    senders, landings = graph.senders, _landings(graph, source)
+    ranks = start * landings
     for _ in range(rounds):
-        ranks = reset + (1 - reset) * graph.send(ranks[:senders] / graph.out_degrees[:senders])
-    return ranks * (graph.vertex_count / ranks.sum())
+        ranks = reset * landings + (1 - reset) * graph.send(ranks[:senders] / graph.out_degrees[:senders])
+    return ranks / ranks.sum() * landings.sum()
 
 
-def until_settled(graph: Adjacency, tolerance: float, reset: float) -> np.ndarray:
+def until_settled(graph: Adjacency, tolerance: float, reset: float, source: int | None = None) -> np.ndarray:
     """GraphX's `pageRank`: a vertex passes on its latest change, for as long as that is above the tolerance."""
-    senders = graph.senders
-    ranks = change = np.full(graph.vertex_count, reset)
+    senders, landings = graph.senders, _landings(graph, source)
+    ranks = change = landings * (reset if source is None else 1)
     while (active := change[:senders] > tolerance).any():
         previous = ranks
         ranks = ranks + (1 - reset) * graph.send(active * change[:senders] / graph.out_degrees[:senders])
         change = ranks - previous
-    return ranks * (graph.vertex_count / ranks.sum())
+    return ranks / ranks.sum() * landings.sum()
+
+
+def _landings(graph: Adjacency, source: int | None) -> np.ndarray:
+    return np.ones(graph.vertex_count) if source is None else 1.0 * (np.arange(graph.vertex_count) == source)

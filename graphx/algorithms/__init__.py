@@ -1,0 +1,1 @@
+"""Algorithms on array blocks. The driver holds a value for each vertex, and never sees an edge."""

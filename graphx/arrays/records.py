@@ -1,0 +1,43 @@
+"""From arrays back to RDDs of vertices and edges."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import repeat
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from graphx.arrays.adjacency import Adjacency, EdgeBlock
+from graphx.edges import Edge
+
+if TYPE_CHECKING:
+    from engine.broadcast import Broadcast
+    from engine.context import SparkContext
+    from engine.rdd.rdd import RDD
+
+
+def vertex_rdd(sc: SparkContext, count: int, ids: pa.Array, *columns: Any) -> RDD:
+    """`(id, value)`, in `count` partitions by id. Several columns make a tuple."""
+    pieces = [
+        [array.take(rows) if isinstance(array, pa.Array) else array[rows] for array in (ids, *columns)]
+        for rows in np.array_split(np.arange(len(ids)), count)
+    ]
+    return sc.parallelize(pieces, count).flatMap(_vertices).partitionBy(count)
+
+
+def _vertices(arrays: list[Any]) -> Iterator[tuple[Any, Any]]:
+    ids, *columns = (array.tolist() for array in arrays)
+    return zip(ids, columns[0] if len(columns) == 1 else zip(*columns))
+
+
+def edge_rdd(graph: Adjacency) -> RDD:
+    """Every edge has the attribute 1."""
+    return graph.blocks.flatMap(partial(_edges, graph.blocks.context.broadcast(graph.ids)))
+
+
+def _edges(ids: Broadcast, block: EdgeBlock) -> Iterator[Edge]:
+    sources, targets = (ids.value.take(end).to_pylist() for end in block.ends())
+    return map(Edge, sources, targets, repeat(1))
