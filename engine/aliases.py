@@ -10,6 +10,8 @@ from types import ModuleType
 
 ROOT = dirname(dirname(abspath(__file__)))
 OWN_PACKAGES = ("engine", "graphx", "jobs", "mllib", "sparkui")
+_MLLIB = ["classification", "clustering", "feature", "fpm", "linalg.distributed", "random", "recommendation"]
+_MLLIB += ["regression", "stat", "tree", "util"]
 
 # Each alias offers the `__all__` of the modules beside it, which are imported on first use.
 ALIASES: dict[str, tuple[str, ...]] = {
@@ -37,10 +39,10 @@ ALIASES: dict[str, tuple[str, ...]] = {
     "pyspark.errors": ("engine.errors",),
     "pyspark.files": ("engine.files",),
     "pyspark.mllib": (),
-    "pyspark.mllib.classification": ("mllib.classification", "mllib.regression"),
-    "pyspark.mllib.clustering": ("mllib.clustering",),
-    "pyspark.mllib.linalg": ("mllib.linalg",),
-    "pyspark.mllib.regression": ("mllib.regression",),
+    **{f"pyspark.mllib.{name}": (f"mllib.{name}",) for name in _MLLIB},
+    "pyspark.mllib.evaluation": ("mllib.evaluation.classes", "mllib.evaluation.ranking", "mllib.evaluation.scores"),
+    "pyspark.mllib.linalg": ("mllib.linalg.matrices", "mllib.linalg.vectors"),
+    "pyspark.mllib.stat._statistics": ("mllib.stat",),
     "pyspark.rdd": ("engine.rdd.rdd", "engine.rdd.hashing", "engine.rdd.partitioner", "engine.rdd.summaries"),
     "pyspark.resultiterable": ("engine.rdd.resultiterable",),
     "pyspark.serializers": ("engine.serializers",),
@@ -53,6 +55,8 @@ ALIASES: dict[str, tuple[str, ...]] = {
     "pyspark.util": ("engine.local_properties",),
     "pyspark.version": ("engine.version",),
 }
+# Modules that the examples in PySpark's reference use without importing them.
+INCIDENTAL = {"pyspark.mllib.classification": ("numpy",), "pyspark.mllib.linalg": ("array",)}
 
 
 class AliasImporter:
@@ -72,6 +76,7 @@ class AliasImporter:
         sources = [importlib.import_module(source) for source in ALIASES[module.__name__]]
         offered = {name: getattr(source, name) for source in sources for name in source.__all__}
         vars(module).update(offered, __all__=list(offered))
+        vars(module).update({name: importlib.import_module(name) for name in INCIDENTAL.get(module.__name__, ())})
 
 
 _IMPORTER = AliasImporter()

@@ -48,5 +48,20 @@ def unsupported(what: str, advice: str = "") -> Callable[..., NoReturn]:
     return refuse
 
 
+class _Refusing(type):
+    def __call__(cls, *_: object, **__: object) -> NoReturn:
+        raise NotImplementedError(f"{cls.__name__} is not supported. docs/differences.md lists what Kindling has.")
+
+    def __getattr__(cls, name: str) -> object:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return cls()
+
+
+def unsupported_classes(*names: str) -> list[type]:
+    """Classes that Spark has and Kindling has not. Programs often import what they never use, so only use fails."""
+    return [_Refusing(name, (), {}) for name in names]
+
+
 # The names under which PySpark programs catch a failed job.
 Py4JJavaError = PySparkException = PythonException = SparkException

@@ -30,7 +30,6 @@ DRIVER_EVENTS = frozenset(
         "stage_started",
         "stage_ended",
         "blocks_changed",
-        "round_ended",
         "source_seen",
     ]
 )

@@ -39,8 +39,8 @@ def staticPersonalizedPageRank(graph: Graph, src: Any, numIter: int, resetProb: 
 def staticParallelPersonalizedPageRank(
     graph: Graph, sources: Iterable[Any], numIter: int, resetProb: float = 0.15
 ) -> Graph:
-    """Each vertex has a list of ranks, one for each source. As in GraphX, a source starts at `resetProb` here."""
-    ranks = [_after(graph, numIter, resetProb, _source(graph, source), resetProb) for source in sources]
+    """Each vertex has a list of ranks, one for each source. As in GraphX, a source's rank starts at 0 here."""
+    ranks = [_after(graph, numIter, resetProb, _source(graph, source), start=0) for source in sources]
     require(ranks, "There must be at least one source.")
     return _ranked(graph, np.column_stack(ranks))
 

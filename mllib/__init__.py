@@ -1,1 +1,1 @@
-"""Machine learning on NumPy blocks that stay on the executors. Programs import it as `pyspark.mllib`."""
+"""Machine learning. `algorithms` has each once, on array blocks; the modules beside it are `pyspark.mllib`."""

@@ -53,7 +53,7 @@ class Task:
             outcome, report = "failed", failure(error)
         finally:
             taskcontext.running = None
-        report.blocks = self.cache.changes
+        report.blocks, report.metrics = self.cache.changes, dict(self.metrics)
         del self.cache  # it refers back to this task, and what both hold should go now
         return outcome, report
 

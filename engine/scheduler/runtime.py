@@ -7,7 +7,7 @@ import pickle
 import sys
 import threading
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -49,6 +49,8 @@ class Runtime:
         self.scheduler = DAGScheduler(policy)
         self.status = StatusTracker(self)
         self.lock = threading.RLock()
+        self.jobs_started = 0
+        self.metrics: Counter[str] = Counter()  # of all tasks so far
         self._speculation = speculation
         self._job_ids = itertools.count()
         self._waiters: dict[int, Waiter] = {}
@@ -71,6 +73,7 @@ class Runtime:
                 if self._stopped:
                     raise self._stopped
                 self._waiters[job.id] = waiter
+                self.jobs_started += 1
                 self.tell(m.JobSubmitted(job))
             self._wait(job, waiter)
             if waiter.error:
@@ -107,11 +110,6 @@ class Runtime:
                 raise SparkException("Shuffles cannot be freed while a job is running, which may need them.")
             self.tell(*map(m.ShuffleReleased, shuffle_ids))
             self.store.free(list(map(shuffle_group, shuffle_ids)))
-
-    def record(self, event: Event) -> None:
-        with self.lock:
-            self._events.append(event)
-            self.tell()
 
     def stop(self) -> None:
         with self.lock:
@@ -217,6 +215,7 @@ class Runtime:
             return None
         if outcome in RUNNER_OUTCOMES:
             report = self._unpack_report(payload)
+            self.metrics.update(report.metrics)
         else:
             report = m.TaskReport(error=UserTraceback([], payload.decode(), None), retry=outcome != "over_limit")
         number, partition, attempt, seconds, slot = fields

@@ -7,18 +7,18 @@ import numpy as np
 from graphx.arrays.adjacency import Adjacency
 
 
-def random_surfer(graph: Adjacency, damping: float) -> Iterator[tuple[np.ndarray, float]]:
+def random_surfer(graph: Adjacency, damping: float, leak: bool = False) -> Iterator[tuple[np.ndarray, float]]:
     """Each round's ranks, which sum to 1, and how far they moved in all.
 
         rank(v) = (1 - d) / n  +  d · Σ rank(u) / out(u), over u → v  +  d · (rank of the dead ends) / n
 
-    The ranks are then within `change · d / (1 - d)` of their limit.
+    The ranks are then within `change · d / (1 - d)` of their limit. With `leak`, the last term is left out.
     """
     count, senders = graph.vertex_count, graph.senders
     share_per_edge = damping / graph.out_degrees[:senders]
     ranks = np.full(count, 1 / count)
     while True:
-        jump = (1 - damping + damping * ranks[senders:].sum()) / count
+        jump = (1 - damping + (0 if leak else damping * ranks[senders:].sum())) / count
         previous, ranks = ranks, graph.send(ranks[:senders] * share_per_edge)
         ranks += jump
         moves = ranks - previous

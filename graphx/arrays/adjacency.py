@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -61,6 +61,7 @@ def _ones(count: int) -> np.ndarray:
 class Adjacency:
     ids: pa.Array
     out_degrees: np.ndarray
+    in_degrees: np.ndarray  # with a repeated edge counted once
     blocks: RDD
     repeated_edges: int
     comments: int
@@ -97,6 +98,10 @@ class Adjacency:
         """Send each sender's value along all its out-edges, and give the sum that reaches each vertex. One job."""
         return interleaved(on_each(self.blocks, _multiply, values))
 
+    def among(self, vertices: np.ndarray) -> np.ndarray:
+        """How many edges lead from each of a few vertices (a column) to each (a row). One job."""
+        return np.sum(self.blocks.run(partial(_among, vertices)), axis=0)
+
     def rearranged(self, change: Callable[[np.ndarray, np.ndarray], Ends], count_repeats: bool) -> RDD:
         """The cached blocks of another graph on the same vertices, whose edges are `change(sources, targets)`."""
         count = self.blocks.getNumPartitions()
@@ -117,7 +122,7 @@ def _apply(function: Callable[[Any, Any], Any], values: Broadcast, blocks: Itera
     return function(block, values.value)
 
 
-def interleaved(parts: list[np.ndarray]) -> np.ndarray:
+def interleaved(parts: Sequence[np.ndarray]) -> np.ndarray:
     """From a value for each row of each block, one for each vertex."""
     whole = np.empty(sum(map(len, parts)), parts[0].dtype)
     for index, part in enumerate(parts):
@@ -129,18 +134,25 @@ def _multiply(block: EdgeBlock, values: np.ndarray) -> np.ndarray:
     return block.matrix() @ values
 
 
+def _among(vertices: np.ndarray, blocks: Iterable[EdgeBlock]) -> np.ndarray:
+    (block,) = blocks
+    counts, (rows, owners) = np.zeros((len(vertices), len(vertices))), np.divmod(vertices, block.rows.step)
+    here, sending = owners == block.rows.start, vertices < block.senders
+    counts[np.ix_(here, sending)] = block.matrix()[rows[here]][:, vertices[sending]].toarray()
+    return counts
+
+
 def build(chunks: RDD, count: int, from_text: bool = False, count_repeats: bool = True) -> Adjacency:
     """`count` blocks, from an RDD of `EdgeChunk`s."""
     ids, renumberings, senders, edges, comments = number(chunks, from_text)
     count = max(1, min(count, len(ids)))
     routed = chunks.mapPartitionsWithIndex(partial(_route_chunk, renumberings, count))
     blocks = _gathered(routed, count, len(ids), senders, count_repeats)
-    out_degrees, distinct = np.zeros(len(ids)), 0
-    for part, stored in blocks.run(_out_degrees):
-        out_degrees[:senders] += part
-        distinct += stored
+    outward, inward = zip(*blocks.run(_degrees))
+    out_degrees, in_degrees = np.zeros(len(ids)), interleaved(inward)
+    out_degrees[:senders] = sum(outward)
     chunks.unpersist()
-    return Adjacency(ids, out_degrees, blocks, edges - distinct, comments)
+    return Adjacency(ids, out_degrees, in_degrees, blocks, edges - int(in_degrees.sum()), comments)
 
 
 def _gathered(routed: RDD, count: int, vertices: int, senders: int, count_repeats: bool) -> RDD:
@@ -182,6 +194,6 @@ def _as_block(
     return [EdgeBlock(block.indptr, block.indices, weights, senders, slice(index, None, count))]
 
 
-def _out_degrees(blocks: Iterable[EdgeBlock]) -> tuple[np.ndarray, int]:
+def _degrees(blocks: Iterable[EdgeBlock]) -> tuple[np.ndarray, np.ndarray]:
     (block,) = blocks
-    return block.matrix().sum(axis=0), len(block.sources)
+    return block.matrix().sum(axis=0), np.diff(block.row_starts)

@@ -74,7 +74,7 @@ def test_personalised_ranks_on_a_chain(sc):
     assert values(graph.personalizedPageRank(2, 1e-6)) == pytest.approx(expected, abs=1e-6)
     assert values(graph.staticPersonalizedPageRank(2, 5)) == pytest.approx(expected, abs=1e-6)
     assert values(graph.staticParallelPersonalizedPageRank([3, 2], 5))[3] == pytest.approx([1, expected[3]], abs=1e-6)
-    assert values(graph.staticParallelPersonalizedPageRank([1], 1))[2] == pytest.approx([expected[3]], abs=1e-6)
+    assert values(graph.staticParallelPersonalizedPageRank([1], 2))[2] == pytest.approx([expected[3]], abs=1e-6)
     with pytest.raises(ValueError, match="no vertex '2'"):
         graph.personalizedPageRank("2", 0.1)
 

@@ -49,7 +49,7 @@ class Layout(NamedTuple):
         return (self.header and self.header[column]) or f"column {column + 1}"
 
     def find(self, wanted: str) -> int:
-        """A column by its name in any letter case, or by its number from 1."""
+        """A column by its name in any letter case, or by its number from 1, with or without a # before it."""
         wanted = wanted.strip()
         for fold in (str, str.casefold):
             found = [column for column in range(self.width) if fold(self.name(column)) == fold(wanted)]
@@ -57,8 +57,8 @@ class Layout(NamedTuple):
                 raise InputError(f"Several columns are called {wanted!r}. Give its number instead.")
             if found:
                 return found[0]
-        if wanted.isdecimal() and 1 <= int(wanted) <= self.width:
-            return int(wanted) - 1
+        if (number := wanted.removeprefix("#")).isdecimal() and 1 <= int(number[:20]) <= self.width:
+            return int(number) - 1
         raise InputError(f"There is no column {wanted!r}. The file has: {self.names(range(self.width))}.")
 
     def names(self, columns: Sequence[int]) -> str:
@@ -135,7 +135,7 @@ def sample_lines(file: Location) -> tuple[str, list[str]]:
     if not is_whole:  # cut after a line, at an even place, so that no character is halved
         end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
         if not end:
-            raise InputError(f"The first line is longer than {format_size(MAX_LINE)}, so this is not a table.")
+            raise InputError(f"The first line is longer than {format_size(MAX_LINE)}, which is the limit.")
         data = data[: end + (end % 2 and data[end : end + 1] == b"\0")]
     readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False)
     reading = min(readings, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)

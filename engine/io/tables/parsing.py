@@ -12,7 +12,7 @@ import math
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -53,11 +53,16 @@ class Selection(NamedTuple):
     numbers: Sequence[int]
     texts: Sequence[int]
     ragged: bool = False  # whether rows that start with numbers may differ in their number of further columns
+    forbidden: frozenset[str] = frozenset()  # texts that stand for a missing value, in lower case
+    by_line: bool = False  # in plain Python throughout, as a textbook's program would
 
 
 class BadLine(Exception):
     def __init__(self, index: int, problem: str) -> None:
         self.index, self.problem = index, problem
+
+    def after(self, lines: int) -> InputError:
+        return InputError(f"Line {lines + self.index + 1}: {self.problem}")
 
 
 def find_file(sc: SparkContext, path: str) -> Split:
@@ -75,10 +80,35 @@ def read_table(sc: SparkContext, file: Split, selection: Selection, partitions: 
     return RDD(sc, FileRDD(lambda: list(cut(file, size)), partial(_read_split, selection)))
 
 
+def read_text(sc: SparkContext, file: Split, encoding: str, partitions: int) -> RDD:
+    """An RDD of lines, from a file that need not be a table."""
+    size = file.end if encoding == "utf_16" else min(LARGEST_SPLIT, math.ceil(file.end / partitions))
+    return RDD(sc, FileRDD(lambda: list(cut(file, size)), partial(_read_lines, encoding)))
+
+
+def _read_lines(encoding: str, split: Split) -> Iterator[str]:
+    with _reporting_damage():
+        for position, stretch in enumerate(_stretches(split, encoding)):
+            try:
+                lines = _as_utf8(stretch, encoding).decode().removesuffix("\n").split("\n")
+            except BadLine as bad:
+                raise bad.after(_lines_before(split, encoding, position)) from None
+            current_task().metrics["input_records"] += len(lines)
+            yield from lines
+
+
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, zlib.error, UnicodeError) as error:
+        raise InputError(f"The file is damaged: {error}.") from None
+
+
 def _read_split(selection: Selection, split: Split) -> Iterator[Columns]:
     encoding = selection.layout.encoding
     to_skip = 0 if split.start else selection.layout.first_line
-    try:
+    with _reporting_damage():
         for position, whole in enumerate(_stretches(split, encoding)):
             *skipped, stretch = whole.split(b"\n", to_skip)
             to_skip -= len(skipped)
@@ -87,10 +117,7 @@ def _read_split(selection: Selection, split: Split) -> Iterator[Columns]:
                 current_task().metrics["input_records"] += len([*columns.numbers, *columns.texts][0])
                 yield columns
             except BadLine as bad:
-                line = _lines_before(split, encoding, position) + len(skipped) + bad.index + 1
-                raise InputError(f"Line {line}: {bad.problem}") from None
-    except (EOFError, zlib.error, UnicodeError) as error:
-        raise InputError(f"The file is damaged: {error}.") from None
+                raise bad.after(_lines_before(split, encoding, position) + len(skipped)) from None
 
 
 def _stretches(split: Split, encoding: str) -> Iterator[bytes]:
@@ -110,16 +137,18 @@ def _lines_before(split: Split, encoding: str, position: int) -> int:
     return sum(stretch.count(b"\n") for stretch in chain(earlier_splits, islice(_stretches(split, encoding), position)))
 
 
+def _as_utf8(stretch: bytes, encoding: str) -> bytes:
+    try:
+        return stretch if stretch.isascii() else stretch.decode("cp1252" if encoding == "cp1252" else "utf-8").encode()
+    except UnicodeDecodeError as error:
+        problem = "this line is not in the same encoding as the start of the file. Save the file as UTF-8."
+        raise BadLine(stretch.count(b"\n", 0, error.start), problem) from None
+
+
 def _parse(stretch: bytes, selection: Selection) -> Columns:
-    if not stretch.isascii():
-        encoding = "cp1252" if selection.layout.encoding == "cp1252" else "utf-8"
-        try:
-            stretch = stretch.decode(encoding).encode()
-        except UnicodeDecodeError as error:
-            problem = "this line is not in the same encoding as the start of the file. Save the file as UTF-8."
-            raise BadLine(stretch.count(b"\n", 0, error.start), problem) from None
+    stretch = _as_utf8(stretch, selection.layout.encoding)
     plain = b"#" not in stretch and (selection.layout.separator != BLANKS or b"\t" not in stretch)
-    if plain:
+    if plain and not selection.by_line:
         with suppress(pa.ArrowInvalid):
             if columns := _parse_in_bulk(stretch, selection):
                 return columns
@@ -154,6 +183,9 @@ def _parse_in_bulk(stretch: bytes, selection: Selection) -> Columns | None:
     is_whole = all(np.isfinite(column).all() for column in numbers) and all(
         pc.min(pc.binary_length(column)).as_py() for column in texts
     )
+    spellings = (text.lower() for column in texts for text in column.unique().to_pylist())
+    if selection.forbidden and not selection.forbidden.isdisjoint(spellings):
+        return None
     return Columns(numbers, texts) if is_whole else None
 
 
@@ -175,6 +207,8 @@ def _parse_by_line(stretch: bytes, selection: Selection) -> Columns:
                 for names, column in zip(texts, selection.texts):
                     if not cells[column]:
                         raise ValueError(f"{layout.name(column)} has no value. Fill it in, or remove the row.")
+                    if cells[column].lower() in selection.forbidden:
+                        raise _missing(layout.name(column), cells[column])
                     names.append(cells[column])
         except (ValueError, csv.Error) as error:
             raise BadLine(index, str(error)) from None
@@ -192,13 +226,17 @@ def _check_width(cells: list[str], selection: Selection) -> None:
         raise ValueError(f"expected {layout.width} values, but found {len(cells)}: {shown!r}.")
 
 
+def _missing(name: str, cell: str) -> ValueError:
+    return ValueError(f"{name} has a missing value ({cell!r}). Fill it in, or remove the row.")
+
+
 def _number(cell: str, layout: Layout, column: int) -> float:
     other_mark = "," if layout.decimal == "." else "."
     if is_number(cell) and other_mark not in cell and math.isfinite(number := float(cell.replace(",", "."))):
         return number
     name = layout.name(column)
     if is_missing(cell):
-        raise ValueError(f"{name} has a missing value ({cell!r}). Fill it in, or remove the row.")
+        raise _missing(name, cell)
     if has_grouped_digits(cell) or (is_number(cell) and other_mark in cell):
         raise ValueError(
             f"{name} is {cell!r}. Write every number with {layout.decimal!r} for decimals, and no thousands separator."

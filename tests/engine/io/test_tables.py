@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from engine.errors import InputError
-from jobs.builtin import pagerank, table
+from jobs.builtin import table
 
 CLEAN = "x,y\n1.5,2\n3.25,4\n5,6.5\n"
 EDGES = "a b\nb c\nc a\na c\n"
@@ -72,9 +72,8 @@ def test_an_error_deep_in_a_later_split_has_the_right_line(sc, tmp_path):
         points(sc, tmp_path, "x,y\n" + "1.5,2.5\n" * 400_000 + "1,oops\n")
 
 
-def ranks(sc, tmp_path, content):
-    (tmp_path / "edges").write_text(content)
-    return dict(pagerank.run(sc, str(tmp_path / "edges"), 0.85, 1e-3, 5, "count", "detect").rows)
+def ranks(built_in, content):
+    return dict(built_in("pagerank", content, max_rounds=5).rows)
 
 
 @pytest.mark.parametrize(
@@ -89,8 +88,8 @@ def ranks(sc, tmp_path, content):
         "Links between our pages\nfrom,to\n" + EDGES.replace(" ", ","),
     ],
 )
-def test_every_spelling_gives_the_same_graph(sc, tmp_path, content):
-    assert ranks(sc, tmp_path, content) == pytest.approx(ranks(sc, tmp_path, EDGES))
+def test_every_spelling_gives_the_same_graph(built_in, content):
+    assert ranks(built_in, content) == pytest.approx(ranks(built_in, EDGES))
 
 
 @pytest.mark.parametrize(
@@ -102,5 +101,5 @@ def test_every_spelling_gives_the_same_graph(sc, tmp_path, content):
         ("New York,Oslo\nOslo,São Paulo\n", {"New York", "Oslo", "São Paulo"}),
     ],
 )
-def test_vertices_keep_their_names(sc, tmp_path, content, vertices):
-    assert ranks(sc, tmp_path, content).keys() == vertices
+def test_vertices_keep_their_names(built_in, content, vertices):
+    assert ranks(built_in, content).keys() == vertices

@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from mllib import kmeans
-from mllib.blocks import Block, Points
+from mllib.algorithms import kmeans
+from mllib.algorithms.blocks import Block, dense
+from mllib.algorithms.points import Points
 
 LOCAL_TRIES = 5
 LOCAL_DRAWS = 6  # for each centre, of which the best is kept
@@ -18,7 +19,7 @@ def first_rows(points: Points, k: int) -> np.ndarray:
 
 
 def _leading(k: int, blocks: Iterable[Block]) -> Iterable[np.ndarray]:
-    return (point for block in blocks for point in block.features[:, :k].T)
+    return (point for block in blocks for point in dense(block.features[:, :k]).T)
 
 
 def random_points(points: Points, k: int, seed: int) -> np.ndarray:

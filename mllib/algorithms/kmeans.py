@@ -8,7 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mllib.blocks import Block, Points
+from engine.errors import require
+from mllib.algorithms.blocks import Block, Features, dense, is_sparse, squared_lengths
+from mllib.algorithms.points import Points
+
+ROUNDING = 1e-13
 
 
 class Centres(NamedTuple):
@@ -31,14 +35,17 @@ class Centres(NamedTuple):
 
         return scores
 
-    def nearest(self, block: Block) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def nearest(self, block: Block) -> Iterator[tuple[Features, np.ndarray, np.ndarray]]:
         """Chunks of points, with each point's nearest centre and its squared distance from that."""
         scores = self.scorer()
-        for chunk in block.chunks(len(self.positions)):
-            points = block.features[:, chunk]
-            labels = scores(points).argmin(axis=0)
-            gaps = points - self.positions.T[:, labels]
-            yield points, labels, np.einsum("ij,ij->j", gaps, gaps)
+        for points, _ in block.chunks(len(self.positions)):
+            labels = (table := scores(points)).argmin(axis=0)
+            if is_sparse(points):  # subtracting would fill it in
+                lengths = squared_lengths(points) + self.origin @ self.origin
+                distances = lengths - 2 * self.origin @ points + table.min(axis=0)
+                yield points, labels, np.where(distances > ROUNDING * lengths, distances, 0)
+            else:
+                yield points, labels, squared_lengths(points - self.positions.T[:, labels])
 
 
 class Assignment(NamedTuple):
@@ -62,8 +69,7 @@ def _cluster_sums(centres: Centres, blocks: Iterable[Block]) -> tuple[np.ndarray
     count, score = len(centres.positions), centres.scorer()
     sums, sizes, total = np.zeros_like(centres.positions), np.zeros(count), 0.0
     for block in blocks:
-        for chunk in block.chunks(count):
-            points = block.features[:, chunk]
+        for points, _ in block.chunks(count):
             table = score(points)
             best = table.min(axis=0)
             members = np.equal(table, best, out=table, casting="unsafe")  # 1 where the point is nearest that centre
@@ -76,8 +82,11 @@ def _cluster_sums(centres: Centres, blocks: Iterable[Block]) -> tuple[np.ndarray
     return sums, sizes, total
 
 
-def rounds(points: Points, start: np.ndarray, refill_empty: bool = True) -> Iterator[Round]:
-    """An empty cluster takes the point that is furthest from its own centre or, as in Spark, stays where it is."""
+def rounds(points: Points, start: np.ndarray, refill_empty: bool = True, on_sphere: bool = False) -> Iterator[Round]:
+    """An empty cluster takes the point that is furthest from its own centre or, as in Spark, stays where it is.
+
+    For cosine distance, the points have length 1, and the centres are kept on that sphere.
+    """
     centres = start
     while True:
         sums, sizes, cost = assign(points, centres)
@@ -88,7 +97,14 @@ def rounds(points: Points, start: np.ndarray, refill_empty: bool = True) -> Iter
                     sums[former], sizes[former] = sums[former] - point, sizes[former] - 1
                     sums[cluster], sizes[cluster] = point, 1
         previous, centres = centres, np.where(sizes[:, None] > 0, sums / np.maximum(sizes, 1)[:, None], centres)
+        centres = on_unit_sphere(centres.T).T if on_sphere else centres
         yield Round(centres, cost, float(np.linalg.norm(centres - previous, axis=1).max()))
+
+
+def on_unit_sphere(points: Features) -> Features:
+    lengths = np.sqrt(squared_lengths(points))
+    require(lengths.all(), "Cosine distance is not defined for a vector of zeros.")
+    return (points / lengths).tocsc() if is_sparse(points) else points / lengths
 
 
 Candidate = tuple[float, int, np.ndarray]  # its priority, its nearest centre, and the point
@@ -107,7 +123,7 @@ def highest(
 ) -> list[Candidate]:
     """The points of highest priority, which `priority(partition)` works out from their squared distances."""
     search = partial(_highest_here, Centres(centres, points.summary.mean), count, priority)
-    return _best(points.blocks.mapPartitionsWithIndex(search).collect(), count)
+    return _best(points.gather(search), count)
 
 
 def _highest_here(
@@ -120,7 +136,7 @@ def _highest_here(
             priorities = priority_of(distances)
             better = np.flatnonzero(priorities > best[-1][0]) if len(best) == count else np.arange(len(labels))
             better = better[np.argsort(-priorities[better], kind="stable")[:count]]
-            best = _best(best + [(priorities[i], labels[i], points[:, i].copy()) for i in better], count)
+            best = _best(best + [(priorities[i], labels[i], dense(points[:, [i]])[:, 0]) for i in better], count)
     return best
 
 

@@ -1,0 +1,137 @@
+"""Training data: blocks cached on the executors, and what one pass found out about them."""
+
+from __future__ import annotations
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from engine.errors import InputError, require
+from engine.rdd.persistence import persist_decoded
+from mllib.algorithms.blocks import Block, Labels, blocks_of_records, is_sparse
+
+if TYPE_CHECKING:
+    from engine.rdd.rdd import RDD
+
+
+class Summary(NamedTuple):
+    points: int
+    mean: np.ndarray
+    scatter: np.ndarray  # each feature's sum of squared distances from the mean
+    labels: Counter[Any]
+    comments: int
+
+    @property
+    def variance(self) -> np.ndarray:
+        return self.scatter / max(1, self.points - 1)
+
+    def merged(self, other: Summary) -> Summary:
+        if not self.points or not other.points:
+            return (self if self.points else other)._replace(comments=self.comments + other.comments)
+        if len(self.mean) != len(other.mean):
+            raise InputError(f"Some points have {len(self.mean)} features and others {len(other.mean)}.")
+        points, gap = self.points + other.points, other.mean - self.mean
+        scatter = self.scatter + other.scatter + gap**2 * (self.points * other.points / points)
+        mean = self.mean + gap * (other.points / points)
+        return Summary(points, mean, scatter, self.labels + other.labels, self.comments + other.comments)
+
+
+NOTHING = Summary(0, np.empty(0), np.empty(0), Counter(), 0)
+
+
+@dataclass(frozen=True)
+class Points:
+    """As a context manager, it frees its blocks at the end."""
+
+    blocks: RDD
+    summary: Summary
+
+    @classmethod
+    def cached(cls, blocks: RDD) -> Points:
+        points = cls.of(persist_decoded(blocks).setName("point blocks"))
+        require(points.summary.points, "There are no points to learn from.")
+        is_finite = np.isfinite(points.summary.scatter.sum())
+        require(is_finite, "The features include NaN, infinity, or numbers too large to square.")
+        return points
+
+    @classmethod
+    def of(cls, blocks: RDD) -> Points:
+        return cls(blocks, functools.reduce(Summary.merged, blocks.run(summarise), NOTHING))
+
+    @classmethod
+    def from_records(cls, records: RDD, labels: Labels = None) -> Points:
+        return cls.cached(as_blocks(records, labels))
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.summary.mean)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.blocks.unpersist()
+
+    def gather(self, function: Callable[[int, Iterable[Block]], Iterable[Any]]) -> list[Any]:
+        """One job: the items of `function(partition, blocks)`, in one list."""
+        return self.blocks.mapPartitionsWithIndex(function).collect()
+
+    def total(self, sums: Callable[[Iterable[Block]], tuple[Any, ...]]) -> list[Any]:
+        """One job: `sums` of each partition's blocks, added up item by item."""
+        return [sum(items) for items in zip(*self.blocks.run(sums))]
+
+    def sample(self, count: int, seed: int) -> list[Block]:
+        """About so many points, or all if there are no more."""
+        return self.gather(partial(_sampled, count / self.summary.points, seed))
+
+
+class PointsInHand(Points):
+    """A few blocks in this process, so that one task can run a whole algorithm on a sample."""
+
+    def __init__(self, blocks: list[Block]) -> None:
+        super().__init__(blocks, summarise(blocks))  # type: ignore[arg-type]
+
+    def gather(self, function: Callable[[int, Any], Iterable[Any]]) -> list[Any]:
+        return list(function(0, self.blocks))
+
+    def total(self, sums: Callable[[Any], tuple[Any, ...]]) -> list[Any]:
+        return list(sums(self.blocks))
+
+
+def as_blocks(records: RDD, labels: Labels = None) -> RDD:
+    if not hasattr(records, "mapPartitions"):
+        raise TypeError(f"The data must be an RDD, not a {type(records).__name__}. sc.parallelize() makes one.")
+    return records.mapPartitions(partial(blocks_of_records, labels))
+
+
+def _sampled(share: float, seed: int, partition: int, blocks: Iterable[Block]) -> Iterable[Block]:
+    generator = np.random.default_rng([seed, partition])
+    return (block.part(np.flatnonzero(generator.random(block.size) < share)) for block in blocks)
+
+
+def summarise(blocks: Iterable[Block]) -> Summary:
+    return functools.reduce(Summary.merged, map(_summary_of, blocks), NOTHING)
+
+
+@np.errstate(all="ignore")  # an overflow is reported once, from the total
+def _summary_of(block: Block) -> Summary:
+    if not block.size:
+        return NOTHING._replace(comments=block.comments)
+    # Measured from the first point, so that a constant feature has a scatter of exactly 0.
+    features = block.features
+    if is_sparse(features):
+        first, rows = features[:, :1].toarray()[:, 0], features.indices
+        zeros = block.size - np.bincount(rows, minlength=len(first))
+        mean = first + (np.bincount(rows, features.data - first[rows], len(first)) - zeros * first) / block.size
+        scatter = np.bincount(rows, (features.data - mean[rows]) ** 2, len(first)) + zeros * mean**2
+    else:
+        offsets = features - features[:, :1]
+        offsets -= (shift := offsets.mean(axis=1, keepdims=True))
+        mean, scatter = features[:, 0] + shift[:, 0], np.einsum("ij,ij->i", offsets, offsets)
+    counts = np.bincount(block.labels).tolist() if block.labels is not None and block.label_values else ()
+    return Summary(block.size, mean, scatter, +Counter(dict(zip(block.label_values, counts))), block.comments)

@@ -1,0 +1,78 @@
+"""On the driver: the split of a node that lowers its impurity most."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mllib.algorithms.trees.binning import Bins
+
+PURE = 1e-15
+
+
+class Criterion(NamedTuple):
+    """`totals` has a histogram's sums along its last axis."""
+
+    impurity_name: str
+    min_points: int = 1
+    min_gain: float = 0.0
+
+    @property
+    def is_regression(self) -> bool:
+        return self.impurity_name == "variance"
+
+    def points(self, totals: np.ndarray) -> np.ndarray:
+        return totals[..., 0] if self.is_regression else totals.sum(axis=-1)
+
+    def prediction(self, totals: np.ndarray) -> np.ndarray:
+        return totals[..., 1] / np.maximum(totals[..., 0], 1) if self.is_regression else totals.argmax(axis=-1)
+
+    def impurity(self, totals: np.ndarray) -> np.ndarray:
+        points = np.maximum(self.points(totals), 1)
+        if self.is_regression:
+            return (totals[..., 2] - totals[..., 1] ** 2 / points) / points
+        shares = totals / points[..., None]
+        if self.impurity_name == "gini":
+            return (shares * (1 - shares)).sum(axis=-1)
+        return -(shares * np.log2(np.where(shares, shares, 1))).sum(axis=-1)
+
+    def gains(self, whole: np.ndarray, lefts: np.ndarray) -> np.ndarray:
+        sides = np.array([lefts, whole - lefts])
+        sizes = self.points(sides)
+        gains = self.impurity(whole) - (sizes * self.impurity(sides)).sum(axis=0) / max(1, self.points(whole))
+        return np.where((sizes.min(axis=0) >= self.min_points) & (gains >= self.min_gain), gains, -np.inf)
+
+
+class Split(NamedTuple):
+    gain: float
+    column: int  # of the histogram
+    goes_right: np.ndarray  # for each bin
+
+
+def best(histogram: np.ndarray, rows: np.ndarray, bins: Bins, criterion: Criterion) -> Split | None:
+    """Bins are lined up and cut in two: numbers by size, and categories by their labels."""
+    whole, everything = histogram[0].sum(axis=0), np.arange(bins.width)
+    if not len(rows) or criterion.impurity(whole) < PURE:
+        return None
+    orders, categorical = np.tile(everything, (len(rows), 1)), bins.is_categorical[rows]
+    orders[categorical] = np.argsort(_centroids(histogram[categorical], criterion), kind="stable")
+    lefts = np.take_along_axis(histogram, orders[..., None], axis=1).cumsum(axis=1)
+    gains = criterion.gains(whole, lefts)
+    column, last = np.unravel_index(gains.argmax(), gains.shape)
+    splits = [Split(gains[column, last], int(column), np.argsort(orders[column]) > last)]
+    if len(whole) > 2 and not criterion.is_regression:
+        # With several classes no order is sure to be best, so every subset of a few categories is tried.
+        for index in np.flatnonzero(categorical & (2.0 ** bins.counts[rows].clip(max=99) <= bins.limit + 2)).tolist():
+            subsets = np.arange(1, 2 ** (bins.counts[rows[index]] - 1))[:, None] >> everything.clip(max=62) & 1
+            found = criterion.gains(whole, subsets @ histogram[index])
+            splits.insert(-1, Split(found.max(), index, subsets[found.argmax()] == 0))
+    chosen = max(splits, key=lambda split: (split.gain, -split.column))
+    return chosen if chosen.gain > 0 else None
+
+
+def _centroids(histograms: np.ndarray, criterion: Criterion) -> np.ndarray:
+    points = criterion.points(histograms)
+    if criterion.is_regression or histograms.shape[-1] == 2:
+        return np.where(points > 0, histograms[..., 1] / np.maximum(points, 1), np.inf)
+    return np.where(points > 0, criterion.impurity(histograms), np.inf)

@@ -1,0 +1,1 @@
+"""Vectors and matrices, on one machine and distributed."""
