@@ -18,6 +18,8 @@ WORKLOADS = {
     "join": (3, None),
     "group": (1.4, None),
     "pagerank_rdd": (4, "edges_200k.txt"),
+    "kmeans_mllib": (3, "points.csv"),
+    "logreg_mllib": (3, "labelled.csv"),
 }
 
 

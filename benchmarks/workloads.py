@@ -9,6 +9,7 @@ import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable
+from itertools import islice
 from operator import add
 from typing import Any
 
@@ -137,6 +138,46 @@ def pagerank_rdd(sc: SparkContext, data: str) -> Measurement:
         return ranks.values().collect()
 
     return once(job, magnitude)
+
+
+def numbers(line: str) -> list[float]:
+    return [float(cell) for cell in line.split(",")]
+
+
+def load_and_fit(records: Any, fit: Callable[[Any], Any], checksum: Callable[[Any], Any]) -> Measurement:
+    load, _ = timed(records.cache().count)
+    fitted = once(lambda: fit(records), checksum)
+    return fitted | {"seconds": load + fitted["seconds"], "load": load}
+
+
+@workload
+def kmeans_mllib(sc: SparkContext, data: str) -> Measurement:
+    from pyspark.mllib.clustering import KMeans, KMeansModel
+    from pyspark.mllib.linalg import Vectors
+
+    with open(path := f"{data}/points.csv") as lines:
+        start = KMeansModel(list(map(numbers, islice(lines, 10))))
+    return load_and_fit(
+        sc.textFile(path, PARTITIONS).map(lambda line: Vectors.dense(numbers(line))),
+        lambda points: KMeans.train(points, 10, maxIterations=20, epsilon=0.0, initialModel=start),
+        lambda model: magnitude(*model.clusterCenters),
+    )
+
+
+@workload
+def logreg_mllib(sc: SparkContext, data: str) -> Measurement:
+    from pyspark.mllib.classification import LogisticRegressionWithLBFGS
+    from pyspark.mllib.regression import LabeledPoint
+
+    def labelled(line: str) -> Any:
+        label, *features = numbers(line)
+        return LabeledPoint(label, features)
+
+    return load_and_fit(
+        sc.textFile(f"{data}/labelled.csv", PARTITIONS).map(labelled),
+        lambda points: LogisticRegressionWithLBFGS.train(points, 100, regParam=0.0, intercept=True),
+        lambda model: magnitude(model.weights.toArray(), [model.intercept]),
+    )
 
 
 @workload

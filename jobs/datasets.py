@@ -6,7 +6,7 @@ import shutil
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.db import transaction
 from django.db.models import Sum
 
@@ -53,6 +53,11 @@ def store(owner: User, upload: UploadedFile) -> Dataset:
         shutil.rmtree(dataset.path.parent, ignore_errors=True)
         raise DiskFull(error) if isinstance(error, OSError) else error from None
     return dataset
+
+
+def store_once(owner: User, name: str, content: bytes) -> Dataset:
+    same = owner.datasets.filter(name=name, sha256=hashlib.sha256(content).hexdigest(), deleted=False)
+    return same.first() or store(owner, SimpleUploadedFile(name, content))
 
 
 def space_used(owner: User) -> int:

@@ -1,8 +1,11 @@
 """Logs, results and datasets, as responses that no browser will take for a page."""
 
+from contextlib import suppress
+
 from django.http import FileResponse, HttpResponse
 
 from jobs import logs
+from jobs.driver.protocol import FILM
 from jobs.errors import Conflict
 from jobs.models import Dataset, Submission
 
@@ -24,6 +27,17 @@ def result(submission: Submission, extension: str) -> FileResponse:
         filename=f"{submission.app}-{submission.pk}.{extension}",
         content_type=CONTENT_TYPES[extension],
     )
+
+
+def frames(submission: Submission, offset: int) -> HttpResponse:
+    """The whole lines of a lesson's film from this byte on. A header says whether more may come."""
+    is_finished, data = submission.is_finished, b""
+    if submission.app:
+        with suppress(FileNotFoundError), open(submission.files.result / FILM, "rb") as file:
+            file.seek(offset)
+            data = file.read()
+    headers = {"Kindling-Finished": str(is_finished).lower(), "Cache-Control": "no-store"}
+    return HttpResponse(data[: data.rfind(b"\n") + 1], content_type="application/x-ndjson", headers=headers)
 
 
 def dataset(stored: Dataset) -> FileResponse:

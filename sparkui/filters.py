@@ -37,6 +37,11 @@ def words(name: str) -> str:
 
 
 @register.filter
+def first_key(mapping: dict[str, Any]) -> str:
+    return next(iter(mapping))
+
+
+@register.filter
 def ago(moment: datetime | float) -> str:
     moment = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
     return "just now" if (timezone.now() - moment).total_seconds() < 60 else f"{timesince(moment, depth=1)} ago"

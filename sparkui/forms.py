@@ -61,6 +61,13 @@ class BuiltInForm(SubmissionForm):
     def parameters(self) -> list[forms.BoundField]:
         return [self[name] for name in self.app.parameters.model_fields]
 
+    def knobs(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.app.knobs]
+
+    def kept(self) -> list[forms.BoundField]:
+        """What stays as it is when a knob is turned."""
+        return [field for field in self if field.name not in ("file", *self.app.knobs)]
+
     def clean(self) -> None:
         if upload := self.cleaned_data.get("file"):
             # Kept even if something else is wrong, since a browser cannot put a file back into the form.

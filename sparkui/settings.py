@@ -1,6 +1,7 @@
 """Django's settings. What an operator may change comes from the environment: see docs/configuration.md."""
 
 import os
+from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -78,7 +79,7 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [PACKAGE / "static"]
+STATICFILES_DIRS = [PACKAGE / "static", ("plotly", Path(str(files("plotly"))) / "package_data")]
 WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is nothing to collect
 
 LOGIN_URL, LOGIN_REDIRECT_URL, LOGOUT_REDIRECT_URL = "sign-in", "home", "sign-in"

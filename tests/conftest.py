@@ -1,9 +1,11 @@
+import json
 import os
 import shutil
 import socket
 import subprocess
 import textwrap
 from contextlib import ExitStack
+from importlib import import_module
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +16,8 @@ from engine.conf import SparkConf
 from engine.context import SparkContext
 from engine.storage.connection import connect
 from engine.storage.redis_server import PrivateRedis
+from jobs.builtin.catalog import CATALOG
+from jobs.builtin.film import Film
 
 engine.activate()
 settings.register_profile(
@@ -49,6 +53,23 @@ def new_context(monkeypatch):
 
     yield start
     stop_context()
+
+
+@pytest.fixture
+def built_in(sc, tmp_path):
+    """Run a built-in application on a file's content. Its film's scene and frames come with the result."""
+
+    def run(app, content, name="data.csv", **parameters):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        (path := tmp_path / "film").unlink(missing_ok=True)
+        checked = CATALOG[app].parameters(**parameters).model_dump()
+        result = import_module(f"jobs.builtin.{app}").run(sc, Film(sc, path), str(tmp_path / name), **checked)
+        records = [json.loads(line, parse_constant=pytest.fail) for line in path.read_text().splitlines()]
+        result.scene = {name: value for record in records for name, value in record.get("scene", {}).items()}
+        result.frames = [record["frame"] for record in records if "frame" in record]
+        return result
+
+    return run
 
 
 @pytest.fixture

@@ -5,11 +5,15 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from jobs.builtin.examples import EXAMPLES, Example
+
 Header = Annotated[
     Literal["detect", "yes", "no"], Field(title="Header row", description="Whether the file names its columns.")
 ]
 Rounds = Annotated[int, Field(ge=1, le=10_000, title="Round limit", description="Stop after this many rounds.")]
 ColumnNames = Annotated[str, Field(max_length=10_000, pattern=r"^[^\x00]*$")]
+Source = Annotated[ColumnNames, Field(description="The column that links start from, by name or number.")]
+Target = Annotated[ColumnNames, Field(description="The column that they lead to. Empty for the usual one.")]
 
 
 class Parameters(BaseModel):
@@ -18,11 +22,18 @@ class Parameters(BaseModel):
 
 class PageRankParameters(Parameters):
     damping: float = Field(0.85, ge=0, le=1, description="The chance of following a link rather than jumping.")
+    dead_ends: Literal["share", "leak"] = Field(
+        "share",
+        title="Dead ends",
+        description="Whether a vertex with no link out shares its rank, or loses it.",
+    )
     tolerance: float = Field(1e-7, ge=0, description="Stop when the ranks move less than this, in total.")
     max_rounds: Rounds = 1000
     repeated_edges: Literal["count", "ignore"] = Field(
         "count", title="Repeated edges", description="Whether an edge listed twice carries twice the rank."
     )
+    source: Source = ""
+    target: Target = ""
     header: Header = "detect"
 
 
@@ -42,8 +53,23 @@ class LogisticRegressionParameters(Parameters):
     label: ColumnNames = Field("", description="The column to predict, by name or number. Empty for the last.")
     columns: ColumnNames = Field("", description="The features, with commas between. Empty for all other numeric ones.")
     regularization: float = Field(0.0, ge=0, le=1e12, description="λ, the strength of the L2 penalty.")
+    held_out: float = Field(0.2, ge=0, le=0.9, title="Held out", description="The share of rows kept back to test on.")
     tolerance: float = Field(1e-7, ge=0, description="Stop when every slope of the loss is less than this.")
     max_rounds: Rounds = 500
+    header: Header = "detect"
+
+
+class WordCountParameters(Parameters):
+    letter_case: Literal["ignore", "keep"] = Field(
+        "ignore", title="Letter case", description="Whether The and the are one word, or two."
+    )
+    shortest: int = Field(1, ge=1, le=100, title="Shortest word", description="Shorter words are not counted.")
+
+
+class WhySparkParameters(Parameters):
+    rounds: int = Field(6, ge=1, le=100, description="How many rounds of PageRank each way runs.")
+    source: Source = ""
+    target: Target = ""
     header: Header = "detect"
 
 
@@ -55,6 +81,11 @@ class BuiltIn:
     takes: str
     example: str
     parameters: type[Parameters]
+    knobs: tuple[str, ...]  # the parameters that its lesson offers to vary
+
+    @property
+    def examples(self) -> dict[str, Example]:
+        return EXAMPLES[self.name]
 
 
 CATALOG = {
@@ -67,6 +98,7 @@ CATALOG = {
             "An edge list: a source and a target on each line, as numbers or names.",
             "home about\nhome blog\nblog home",
             PageRankParameters,
+            ("damping", "dead_ends"),
         ),
         BuiltIn(
             "kmeans",
@@ -75,6 +107,7 @@ CATALOG = {
             "A CSV file with one point on each row.",
             "height,weight\n1.62,54\n1.85,91",
             KMeansParameters,
+            ("k", "seeding", "seed"),
         ),
         BuiltIn(
             "logistic_regression",
@@ -83,6 +116,25 @@ CATALOG = {
             "A CSV file with features and a label, which may be text.",
             "hours,sleep,result\n2.5,6,fail\n8,7.5,pass",
             LogisticRegressionParameters,
+            ("regularization", "held_out"),
+        ),
+        BuiltIn(
+            "wordcount",
+            "Word count",
+            "Follow words through map, shuffle and reduce.",
+            "Any text.",
+            "a spark lights the kindling\nthe kindling lights the log",
+            WordCountParameters,
+            ("letter_case", "shortest"),
+        ),
+        BuiltIn(
+            "why_spark",
+            "Why Spark exists",
+            "Race one job with and without caching and co-partitioning.",
+            "An edge list: a source and a target on each line, as numbers or names.",
+            "home about\nhome blog\nblog home",
+            WhySparkParameters,
+            ("rounds",),
         ),
     )
 }

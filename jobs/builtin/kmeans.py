@@ -2,17 +2,21 @@
 
 from itertools import islice
 
+import numpy as np
+
 from engine.context import SparkContext
 from engine.errors import InputError
-from engine.events import event
 from jobs.builtin import table
+from jobs.builtin.film import Film, is_shown
+from jobs.builtin.pictures import plane, trials
 from jobs.builtin.result import Result, Stopwatch, round_limit_notes
-from mllib import kmeans
-from mllib.seeding import first_rows, kmeans_parallel, random_points
+from mllib.algorithms import kmeans
+from mllib.algorithms.seeding import first_rows, kmeans_parallel, random_points
 
 
 def run(
     sc: SparkContext,
+    film: Film,
     path: str,
     k: int,
     columns: str,
@@ -28,7 +32,16 @@ def run(
     if k > points.summary.points:
         raise InputError(f"k is {k}, but the file has only {points.summary.points} points.")
 
-    sc.setJobDescription("Choose the first centres")
+    film.begin("Sample the points to draw")
+    view = plane.of_most_spread(drawn := plane.sample(points), features)
+    film.scene(**view.scene(drawn, points.summary.points), k=k)
+    watch.lap("draw")
+
+    def show(title: str, number: int, centres: np.ndarray, cost: float) -> None:
+        members = kmeans.Centres(centres, points.summary.mean).scorer()(drawn.features).argmin(axis=0)
+        film.frame(title, round=number, centres=view.places(centres.T), members=members, cost=cost)
+
+    film.begin("Choose the first centres")
     if seeding == "first":
         start = first_rows(points, k)
     else:
@@ -36,18 +49,27 @@ def run(
     if len(start) < k:
         raise InputError(f"k is {k}, but the file has only {len(start)} different points.")
 
+    film.frame("The start", round=0, centres=view.places(start.T))
+
     costs: list[float] = []
-    sc.setJobDescription("Round 1")
-    for centres, cost, move in islice(kmeans.rounds(points, start), max_rounds):  # noqa: B007
+    centres = start
+    film.begin("Round 1")
+    for moved, cost, move in islice(kmeans.rounds(points, start), max_rounds):
         costs.append(cost)
-        print(f"Round {len(costs)}: the cost was {cost:.6g}, and the centres moved by up to {move:.3g}.")
-        sc.runtime.record(event("round_ended", round=len(costs), values={"cost": cost, "move": move}))
-        sc.setJobDescription(f"Round {len(costs) + 1}")
+        print(f"Round {(number := len(costs))}: the cost was {cost:.6g}, and the centres moved by up to {move:.3g}.")
+        if is_shown(number):
+            show(f"Round {number}", number, centres, cost)
+        centres = moved
+        film.begin(f"Round {number + 1}")
         if move <= tolerance:
             break
-    sc.setJobDescription("Measure the clusters")
+    film.begin("Measure the clusters")
     final = kmeans.assign(points, centres)
+    show("The end", number + 1, centres, final.cost)
     watch.lap("fit")
+    film.begin("Try other settings on the sample")
+    film.scene(trials=trials.compare(sc, drawn, k) if k <= trials.LARGEST_K else None)
+    watch.lap("trials")
 
     sizes, converged = final.sizes.astype(int).tolist(), move <= tolerance
     facts = {"points": points.summary.points, "k": k, "cost": final.cost, "rounds": len(costs), "converged": converged}

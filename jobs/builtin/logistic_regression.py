@@ -3,50 +3,84 @@
 import itertools
 from collections import Counter
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 from unicodedata import normalize
 
+import numpy as np
+
 from engine.context import SparkContext
 from engine.errors import InputError
-from engine.events import event
-from engine.io.tables.cells import is_missing, is_number
+from engine.io.tables.cells import is_number
 from jobs.builtin import table
+from jobs.builtin.film import Film, is_shown
+from jobs.builtin.held_out import measure, part_of, set_aside
+from jobs.builtin.pictures import plane
 from jobs.builtin.result import Result, Stopwatch, round_limit_notes
-from mllib import logistic
+from mllib.algorithms import lbfgs, linear, losses
+from mllib.algorithms.linear import Model, Problem
 
 MAX_CLASSES = 100
 
 
 def run(
     sc: SparkContext,
+    film: Film,
     path: str,
     label: str,
     columns: str,
     regularization: float,
+    held_out: float,
     tolerance: float,
     max_rounds: int,
     header: str,
 ) -> Result:
     watch = Stopwatch()
-    points, features, label_name, notes = table.load(sc, path, header, columns, label)
-    watch.lap("load")
+    points, features, label_name, notes = table.load(sc, path, header, columns, label, partial(set_aside, held_out))
     names, classes = _classes(points.summary.labels, str(label_name))
+    training = part_of(points, held_out=False) if held_out else points
+    watch.lap("load")
+
+    film.begin("Sample the points to draw")
+    view = plane.between_classes(drawn := plane.sample(training, classes), features)
+    film.scene(**view.scene(drawn, training.summary.points), classes=list(map(str, names)), labels=drawn.labels)
+    film.frame("The start", round=0, loss=np.log(len(names)))
+    watch.lap("draw")
     numbers = itertools.count(1)
 
-    def report(loss: float) -> None:
-        print(f"Round {(number := next(numbers))}: the loss is {loss:.8g}.")
-        sc.runtime.record(event("round_ended", round=number, values={"loss": loss}))
-        sc.setJobDescription(f"Round {number + 1}")
+    def show(number: int, loss: float, model: Model) -> None:
+        margins = np.column_stack([model.weights @ view.spans.T, model.margins(view.origin[:, None])])
+        film.frame(f"Round {number}", round=number, loss=loss, margins=margins)
 
-    sc.setJobDescription("Round 1")
-    model, losses, converged = logistic.fit(
-        points, classes, regularization=regularization, max_rounds=max_rounds, tolerance=tolerance, on_round=report
-    )
-    sc.setJobDescription("Measure the accuracy")
-    accuracy = logistic.accuracy(points, classes, model)
-    watch.lap("fit")
+    def report(loss: float, model: Model) -> None:
+        print(f"Round {(number := next(numbers))}: the loss is {loss:.8g}.")
+        if is_shown(number):
+            show(number, loss, model)
+        film.begin(f"Round {number + 1}")
 
     is_binary = len(names) == 2
+    loss, margins = (losses.logistic, 1) if is_binary else (losses.softmax, len(names))
+    problem = Problem(training, loss, classes, margins, l2=regularization)
+    fit = partial(lbfgs.fit, max_rounds=max_rounds, tolerance=tolerance)
+    film.begin("Round 1")
+    model, history, converged = fit(problem, on_round=report)
+    if not is_shown(len(history)):
+        show(len(history), history[-1], model)
+    tested, final_loss = None, history[-1]
+    if training.summary.points < points.summary.points:
+        film.begin("Measure on the held-out rows")
+        tested = measure(part_of(points, held_out=True), classes, model)
+        film.scene(held_out=tested)
+        film.begin("Train on all the rows")
+        model, (*_, final_loss), converged = fit(problem._replace(points=points), start=model)
+        notes.append(f"It was measured on {tested['rows']:,} held-out rows. The weights are from all the rows.")
+    else:
+        film.scene(held_out=None)
+        notes += ["There are too few rows to hold any out."] * bool(held_out)
+    film.begin("Measure the accuracy")
+    accuracy = float(linear.confusion(points, classes, model).trace() / points.summary.points)
+    watch.lap("fit")
+
     notes.append(
         f"Label: {label_name}." + (f" A positive weight favours {names[1]} over {names[0]}." if is_binary else "")
     )
@@ -61,22 +95,21 @@ def run(
     facts = {
         "rows": points.summary.points,
         "training_accuracy": accuracy,
-        "loss": losses[-1],
-        "rounds": len(losses),
+        **({"held_out_accuracy": tested["accuracy"]} if tested else {}),
+        "loss": final_loss,
+        "rounds": len(history),
         "converged": converged,
     }
     weights, intercepts = model.weights.tolist(), model.intercepts.tolist()
     details = {"columns": features, "label": label_name, "classes": names, "weights": weights, "intercepts": intercepts}
     rows = [["(intercept)", *intercepts], *map(list, zip(features, *weights))]
     titles = ["feature", *(["weight"] if is_binary else map(str, names))]
-    notes += round_limit_notes(converged, len(losses))
-    return Result(facts, details | {"losses": losses}, titles, rows, watch.seconds, notes)
+    notes += round_limit_notes(converged, len(history))
+    return Result(facts, details | {"losses": history, "held_out": tested}, titles, rows, watch.seconds, notes)
 
 
 def _classes(spellings: Collection[str], column: str) -> tuple[list[Any], dict[str, int]]:
     """The classes in order, and the class of each spelling: `1` and `1.0` are one, and so are `Yes` and `yes`."""
-    if missing := [text for text in spellings if is_missing(text) and text.lower() not in ("none", "-")]:
-        raise InputError(f"{column} has a missing value ({missing[0]!r}). Fill it in, or remove those rows.")
     numeric = all(map(is_number, spellings))
     meanings: dict[str, Any] = {
         text: float(text.replace(",", ".")) if numeric else normalize("NFKC", text).casefold() for text in spellings

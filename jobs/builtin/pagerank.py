@@ -7,46 +7,69 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.context import SparkContext
-from engine.events import event
-from engine.io.tables.layout import understand
 from engine.io.tables.parsing import find_file
 from graphx.algorithms.pagerank import random_surfer
 from graphx.arrays import edge_list
-from jobs.builtin.result import HEADER_CHOICES, Result, Stopwatch, comment_notes, round_limit_notes
+from jobs.builtin import columns
+from jobs.builtin.film import Film, is_shown
+from jobs.builtin.pictures import network
+from jobs.builtin.result import Result, Stopwatch, comment_notes, round_limit_notes
 
 
 def run(
-    sc: SparkContext, path: str, damping: float, tolerance: float, max_rounds: int, repeated_edges: str, header: str
+    sc: SparkContext,
+    film: Film,
+    path: str,
+    damping: float,
+    dead_ends: str,
+    tolerance: float,
+    max_rounds: int,
+    repeated_edges: str,
+    source: str,
+    target: str,
+    header: str,
 ) -> Result:
     watch = Stopwatch()
-    sc.setJobDescription("Load the edges")
+    film.begin("Load the edges")
     file = find_file(sc, path)
-    layout = understand(file.file, HEADER_CHOICES[header], edges=True)
-    graph = edge_list.load(edge_list.read(sc, file, layout, layout.edge_columns()), repeated_edges == "count")
+    choice = columns.for_edges(layout := columns.layout_of(file.file, header, edges=True), source, target)
+    ends = choice.roles["source"] + choice.roles["target"]
+    graph = edge_list.load(edge_list.read(sc, file, layout, ends), repeated_edges == "count")
     watch.lap("load")
     print(f"Loaded {graph.edge_count:,} edges between {graph.vertex_count:,} vertices.")
 
-    changes: list[float] = []
-    sc.setJobDescription("Round 1")
-    for ranks, change in islice(random_surfer(graph, damping), max_rounds):  # noqa: B007
-        changes.append(change)
-        print(f"Round {len(changes)}: the ranks moved by {change:.3g}.")
-        sc.runtime.record(event("round_ended", round=len(changes), values={"change": change}))
-        sc.setJobDescription(f"Round {len(changes) + 1}")
-        if change < tolerance:
-            break
-    watch.lap("fit")
+    # Until the ranks are known, the vertices with the most links to them stand in for the top ones.
+    shown = network.draw(graph, network.top_vertices(graph.in_degrees))
+    shares = dead_ends == "share" and graph.senders < graph.vertex_count
+    film.scene(vertices=graph.vertex_count, damping=damping, dead_ends_share=shares)
+    film.frame("The start", round=0, graph=shown.drawing, ranks=[1 / graph.vertex_count] * len(shown.vertices))
+    watch.lap("draw")
 
-    converged = changes[-1] < tolerance
+    changes: list[float] = []
+    film.begin("Round 1")
+    for ranks, change in islice(random_surfer(graph, damping, dead_ends == "leak"), max_rounds):
+        changes.append(change)
+        print(f"Round {(number := len(changes))}: the ranks moved by {change:.3g}.")
+        converged = change < tolerance
+        if is_shown(number) or converged or number == max_rounds:
+            film.frame(f"Round {number}", round=number, change=change, ranks=ranks[shown.vertices])
+        if converged:
+            break
+        film.begin(f"Round {number + 1}")
+    watch.lap("fit")
+    if not np.array_equal(top := network.top_vertices(ranks), shown.vertices):
+        film.begin("The highest ranks")
+        film.frame("The highest ranks", round=number, graph=network.draw(graph, top).drawing, ranks=ranks[top])
+
     notes = layout.notes() + comment_notes(graph.comments) + round_limit_notes(converged, len(changes))
-    if unused := [
-        column for column in range(layout.width) if layout.filled[column] and column not in layout.edge_columns()
-    ]:
-        notes.append(f"Not used: {layout.names(unused)}. Every edge has the same weight.")
+    if choice.unused:
+        notes.append(f"Not used: {layout.names(choice.unused)}. Every edge has the same weight.")
     notes += _lookalike_notes(graph.ids)
     if graph.repeated_edges:
         treatment = "counted again" if repeated_edges == "count" else "ignored"
         notes.append(f"Repeats of an earlier edge: {graph.repeated_edges:,}, each {treatment}.")
+    if dead_ends == "leak":
+        notes.append(f"What reached a dead end was lost, so the ranks sum to {ranks.sum():.3g}.")
     # Rounded, so that equal ranks are listed by name whatever order their sums were made in.
     table = pa.table({"vertex": graph.ids, "rank": ranks, "order": -np.round(ranks, 14)}).sort_by(
         [("order", "ascending"), ("vertex", "ascending")]

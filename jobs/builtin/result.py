@@ -10,7 +10,6 @@ from typing import Any
 
 FORMAT = 1
 PREVIEW_ROWS, PREVIEW_COLUMNS = 20, 12
-HEADER_CHOICES = {"detect": None, "yes": True, "no": False}
 
 
 class Stopwatch:

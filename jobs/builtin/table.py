@@ -1,13 +1,17 @@
-"""Loading a person's table as points: which columns are features, and what to tell them about the rest."""
+"""Loading a person's table as points, and what to tell them about how it was read."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from engine.context import SparkContext
-from engine.errors import InputError
-from engine.io.tables.layout import Layout, understand
+from engine.io.tables.cells import MISSING
 from engine.io.tables.parsing import Selection, find_file, read_table
-from jobs.builtin.result import HEADER_CHOICES, comment_notes
-from mllib.blocks import Points
+from jobs.builtin import columns
+from jobs.builtin.result import comment_notes
+from mllib.algorithms.blocks import Block, block_of_columns
+from mllib.algorithms.points import Points
+
+NO_LABEL = MISSING - {"none", "-"}  # these two may well be classes
 
 
 class Table(NamedTuple):
@@ -17,35 +21,22 @@ class Table(NamedTuple):
     notes: list[str]
 
 
-def load(sc: SparkContext, path: str, header: str, columns: str, label: str | None = None) -> Table:
-    """`label` is None for no label, and empty for the last column."""
+def load(
+    sc: SparkContext,
+    path: str,
+    header: str,
+    wanted: str,
+    label: str | None = None,
+    prepare: Callable[[int, Iterable[Block]], Iterable[Block]] = lambda partition, blocks: blocks,
+) -> Table:
     file = find_file(sc, path)
-    layout = understand(file.file, HEADER_CHOICES[header])
-    # A column that has a name is data even where its first rows are empty.
-    present = [
-        column for column in range(layout.width) if layout.filled[column] or (layout.header and layout.header[column])
-    ]
-    labels = [] if label is None else [layout.find(label) if label.strip() else max(present, default=0)]
-    features = _features(layout, columns, labels)
+    choice = columns.for_points(layout := columns.layout_of(file.file, header, edges=False), wanted, label)
+    features, labels = choice.roles["columns"], choice.roles["label"]
     sc.setJobDescription("Load the table")
-    points = Points.from_columns(read_table(sc, file, Selection(layout, features, labels)))
+    blocks = read_table(sc, file, Selection(layout, features, labels, forbidden=NO_LABEL)).map(block_of_columns)
+    points = Points.cached(blocks.mapPartitionsWithIndex(prepare))
     print(f"Loaded {points.summary.points:,} rows. Features: {layout.names(features)}.")
     notes = [*layout.notes(), *comment_notes(points.summary.comments), f"Features: {layout.names(features)}."]
-    if unused := [column for column in present if column not in features + labels]:
-        notes.append(f"Not used: {layout.names(unused)}.")
+    if choice.unused:
+        notes.append(f"Not used: {layout.names(choice.unused)}.")
     return Table(points, list(map(layout.name, features)), layout.name(labels[0]) if labels else None, notes)
-
-
-def _features(layout: Layout, wanted: str, labels: list[int]) -> list[int]:
-    if wanted.strip():
-        chosen = list(dict.fromkeys(layout.find(name) for name in wanted.split(",") if name.strip()))
-        if labels and labels[0] in chosen:
-            raise InputError(f"{layout.name(labels[0])} is the label, so it cannot also be a feature.")
-    else:
-        row_numbers = [0] if layout.header and not layout.header[0] else []  # as pandas and R save them
-        chosen = [
-            column for column in range(layout.width) if layout.numeric[column] and column not in labels + row_numbers
-        ]
-    if not chosen:
-        raise InputError(f"The file has no column of numbers to use as a feature. {layout.notes()[0]}")
-    return chosen

@@ -10,7 +10,9 @@ from engine.cluster import link
 from engine.conf import launch_settings
 from engine.context import SparkContext
 from engine.errors import InputError, SparkException
+from jobs.builtin.film import Film
 from jobs.driver import console
+from jobs.driver.protocol import FILM
 
 
 def main(channel: Channel, spec: dict[str, Any]) -> int:
@@ -32,7 +34,7 @@ def _run_built_in(spec: dict[str, Any]) -> program.Ending:
     application = importlib.import_module(f"jobs.builtin.{spec['app']}")
     try:
         with SparkContext() as sc:
-            result = application.run(sc, spec["datasets"][0], **spec["params"])
+            result = application.run(sc, Film(sc, Path(spec["result"], FILM)), spec["datasets"][0], **spec["params"])
         result.write(Path(spec["result"]))
     except (InputError, SparkException) as error:
         print(error)

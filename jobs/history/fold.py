@@ -18,7 +18,6 @@ from jobs.models import (
     Cell,
     Executor,
     Job,
-    Round,
     Source,
     Stage,
     Submission,
@@ -129,8 +128,6 @@ class Fold:
             case reports.BlocksChanged():
                 for rdd, partition, memory, disk, slot in report.blocks:
                     self.rows.put(Block, (application, rdd, partition), memory=memory, disk=disk, slot=slot)
-            case reports.RoundEnded():
-                self.rows.put(Round, (application, report.round), time=report.time, values=report.values)
 
     def _plan_stage(self, application: str, report: reports.StagePlanned) -> None:
         key = (application, report.stage)

@@ -88,11 +88,5 @@ class BlocksChanged(Report):
     blocks: list[tuple[Number, Number, Size, Size, Text]]
 
 
-class RoundEnded(Report):
-    type: Literal["round_ended"]
-    round: Number
-    values: dict[Text, float]
-
-
-AnyReport = JobStarted | JobEnded | StagePlanned | StageStarted | StageEnded | BlocksChanged | RoundEnded | SourceSeen
+AnyReport = JobStarted | JobEnded | StagePlanned | StageStarted | StageEnded | BlocksChanged | SourceSeen
 REPORTS: TypeAdapter[AnyReport] = TypeAdapter(Annotated[AnyReport, Field(discriminator="type")])

@@ -261,26 +261,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Round",
-            fields=[
-                (
-                    "pk",
-                    models.CompositePrimaryKey(
-                        "application_id", "number", blank=True, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("number", models.IntegerField()),
-                ("time", models.FloatField()),
-                ("values", models.JSONField()),
-                (
-                    "application",
-                    models.ForeignKey(
-                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="jobs.application"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Source",
             fields=[
                 (

@@ -170,13 +170,3 @@ class Block(models.Model):
     memory = models.BigIntegerField()
     disk = models.BigIntegerField()
     slot = models.TextField()
-
-
-class Round(models.Model):
-    """One round of an iterative algorithm."""
-
-    pk = models.CompositePrimaryKey("application_id", "number")
-    application = models.ForeignKey(Application, models.CASCADE, db_index=False)
-    number = models.IntegerField()
-    time = models.FloatField()
-    values = models.JSONField()

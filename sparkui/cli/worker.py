@@ -19,8 +19,8 @@ PRELOAD = (
     "engine.context",
     "fsspec.implementations.local",
     "graphx",
-    "mllib.seeding",
-    "mllib.logistic",
+    "mllib.algorithms.linear",
+    "mllib.algorithms.seeding",
     "numpy.random",
 )
 _SERVICE_SECRETS = ("DATABASE_URL", "KINDLING_TOKEN")

@@ -12,9 +12,12 @@ from django.views.decorators.http import require_POST
 
 from engine.units import KB
 from jobs import cluster, downloads, logs, outputs, submissions
+from jobs.builtin.catalog import CATALOG
 from jobs.models import Job, Stage, Submission
 from sparkui.filters import readable
+from sparkui.forms import BuiltInForm, as_it_was
 from sparkui.views import applications
+from sparkui.views.live import number
 
 LATEST_STAGES = 12
 LOG_TAIL = 32 * KB
@@ -52,7 +55,11 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "result": _preview(submission) if submission.has_result else None,
         "missing": [] if submission.is_finished else cluster.missing_parts(),
     }
-    return render(request, "submissions/detail_live.html" if request.htmx else "submissions/detail.html", context)
+    if request.htmx:
+        return render(request, "submissions/detail_live.html", context)
+    if submission.app:
+        context["form"] = BuiltInForm(CATALOG[submission.app], request.user, initial=as_it_was(submission))
+    return render(request, "submissions/detail.html", context)
 
 
 @login_required
@@ -98,6 +105,11 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def run_again(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(submissions.run_again(request.user, _find(request, pk)))
+
+
+@login_required
+def frames(request: HttpRequest, pk: int) -> HttpResponse:
+    return downloads.frames(_find(request, pk), number(request, "from") or 0)
 
 
 @login_required

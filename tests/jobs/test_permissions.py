@@ -22,7 +22,7 @@ RULES = {
     r"/(run/script|console) .*|/(batches|sessions) POST": CODERS,
     r"(/api/v1)?/(submissions|datasets|applications|console|batches|sessions)/.*": OWNER_AND_STAFF,
     r"(/api/v1)?/(submissions|datasets|applications|pools|apps|version) .*": SIGNED_IN,
-    r"/(|run/\w+|executors|account|batches|sessions) .*": SIGNED_IN,
+    r"/(|run/[\w/]+|executors|account|batches|sessions) .*": SIGNED_IN,
 }
 BODIES = {
     "/batches": {"file": "edges.txt"},
@@ -63,7 +63,12 @@ def all_routes():
 @pytest.mark.parametrize(("route", "method", "is_api"), list(all_routes()))
 def test_a_route(owner, other, staff, things, route, method, is_api):
     named = {"app": "kmeans", "app_id": "app-1", "application_id": "app-1", "path": "out.txt", "name": "lecture"}
-    named |= {"extension": "csv", "code": things, "pk": 2 if route.startswith(("/console", "/sessions")) else 1}
+    named |= {
+        "example": "rings",
+        "extension": "csv",
+        "code": things,
+        "pk": 2 if route.startswith(("/console", "/sessions")) else 1,
+    }
     path = re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda match: str(named.get(match[1], 1)), route)
     body = next((body for ending, body in BODIES.items() if path.endswith(ending)), {})
     statuses = {}
@@ -96,6 +101,7 @@ def test_lists_hold_one_s_own(owner, other, staff, things, listing):
 def test_another_s_work_cannot_be_copied_or_run_on(owner, other, things):
     assert other.post("submissions", app="pagerank", dataset=1).status_code == 422
     assert other.pages.get("/run/pagerank?edit=1").status_code == 404
+    assert [one.pages.post("/run/pagerank/preview", {"dataset": 1}).status_code for one in (owner, other)] == [200, 404]
 
 
 def test_a_shared_dataset_can_be_used_but_not_deleted(owner, other, staff, things):

@@ -1,0 +1,120 @@
+"""The lessons' own data, made up here. Watching an example gives the person its file as a dataset."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from random import Random
+from typing import Any, NamedTuple
+
+
+class Example(NamedTuple):
+    title: str
+    file: str
+    lines: Callable[[], Iterable[str]]
+    params: dict[str, Any] = {}
+
+    def content(self) -> bytes:
+        return "".join(f"{line}\n" for line in self.lines()).encode()
+
+
+def _links(**targets: str) -> Callable[[], list[str]]:
+    return lambda: ["from,to", *(f"{page},{to}" for page, listed in targets.items() for to in listed.split())]
+
+
+def _large_web() -> Iterator[str]:
+    """Pages link to those that already have links, so that a few get most."""
+    random, linked = Random(1), list(range(20))
+    yield "from,to"
+    for page in range(3000):
+        for _ in range(30):
+            linked.append(random.choice(linked) if random.random() < 0.7 else random.randrange(3000))
+            yield f"page{page},page{linked[-1]}"
+
+
+def _blobs() -> Iterator[str]:
+    random = Random(1)
+    yield "x,y"
+    for _ in range(120):
+        for x, y, spread in ((2, 2, 0.8), (3, 7.5, 0.9), (7, 4.5, 1), (12, 8, 0.8), (12.5, 2, 0.9)):
+            yield f"{random.gauss(x, spread):.2f},{random.gauss(y, spread):.2f}"
+
+
+def _rings() -> Iterator[str]:
+    random = Random(1)
+    yield "x,y"
+    for radius in (1, 4, 4) * 200:
+        angle, distance = random.uniform(0, math.tau), random.gauss(radius, 0.25)
+        yield f"{distance * math.cos(angle):.2f},{distance * math.sin(angle):.2f}"
+
+
+def _many_dimensions() -> Iterator[str]:
+    random = Random(2)
+    centres = [[random.gauss(0, 2) for _ in range(8)] for _ in range(4)]
+    yield ",".join("abcdefgh")
+    for centre in centres * 1500:
+        yield ",".join(f"{random.gauss(mean, 1):.2f}" for mean in centre)
+
+
+def _exam() -> Iterator[str]:
+    random = Random(1)
+    yield "hours of study,hours of sleep,result"
+    for _ in range(400):
+        study = random.uniform(0, 12)
+        sleep = random.gauss(9.5 - 0.45 * study, 0.9)  # related, so that the boundary has to turn
+        chance = 1 / (1 + math.exp(21.5 - 1.5 * study - 1.9 * sleep))
+        yield f"{study:.1f},{sleep:.1f},{'pass' if random.random() < chance else 'fail'}"
+
+
+def _fruit() -> Iterator[str]:
+    random = Random(1)
+    yield "width,height,fruit"
+    for _ in range(150):
+        for name, width, height in (("apple", 7.6, 7.1), ("lemon", 6, 8.2), ("plum", 5.4, 5.9)):
+            yield f"{random.gauss(width, 0.6):.1f},{random.gauss(height, 0.6):.1f},{name}"
+
+
+_FIRE = """The spark lights the tinder,
+and the tinder lights the kindling.
+The kindling lights the log.
+A log is too big for a spark,
+so split the log, and split it again.
+Small sticks catch, and small sticks burn.
+Many small fires make one big fire.
+The fire warms the room,
+and the room forgets the spark."""
+
+_SITE = _links(
+    home="news courses library",
+    news="home sport",
+    sport="home news",
+    courses="home maths physics",
+    maths="courses library",
+    physics="courses maths library",
+    library="home",
+    blog="home sport",
+    club="blog sport",
+)
+_DEAD_END = _links(A="B", B="C D", C="A E", D="A C")
+_TRAP = _links(A="B C", B="A C", C="A X", X="Y Z", Y="Z", Z="X")
+_UNDAMPED = {"damping": 1, "tolerance": 1e-4}
+
+# An application's first example is the one on the home page.
+EXAMPLES = {
+    "pagerank": {
+        "small-web": Example("A small web", "small-web.csv", _SITE),
+        "dead-end": Example("A dead end", "dead-end.csv", _DEAD_END, _UNDAMPED | {"dead_ends": "leak"}),
+        "spider-trap": Example("A spider trap", "spider-trap.csv", _TRAP, _UNDAMPED),
+        "large-web": Example("A large web", "large-web.csv", _large_web),
+    },
+    "kmeans": {
+        "blobs": Example("Five blobs", "blobs.csv", _blobs, {"k": 5, "seeding": "random", "seed": 1}),
+        "bad-start": Example("A bad start", "blobs.csv", _blobs, {"k": 5, "seeding": "random", "seed": 0}),
+        "rings": Example("Two rings", "rings.csv", _rings, {"k": 2}),
+        "many-dimensions": Example("Eight dimensions", "eight-dimensions.csv", _many_dimensions, {"k": 4}),
+    },
+    "logistic_regression": {
+        "exam": Example("Pass or fail", "exam.csv", _exam),
+        "fruit": Example("Three kinds of fruit", "fruit.csv", _fruit),
+    },
+    "wordcount": {"fire": Example("Lighting a fire", "fire.txt", _FIRE.splitlines)},
+    "why_spark": {"large-web": Example("A large web", "large-web.csv", _large_web)},
+}

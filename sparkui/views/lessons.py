@@ -1,0 +1,59 @@
+"""Starting a lesson's example, and showing how a person's own file would be read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from engine.errors import InputError
+from engine.units import MB
+from jobs import datasets, submissions
+from jobs.builtin.catalog import CATALOG
+from jobs.builtin.examples import EXAMPLES
+from jobs.builtin.preview import preview_of
+from jobs.models import Dataset
+
+START_OF_FILE = 2 * MB  # all that the page sends
+
+
+@login_required
+@require_POST
+def watch(request: HttpRequest, app: str, example: str) -> HttpResponse:
+    if not (chosen := EXAMPLES.get(app, {}).get(example)):
+        raise Http404
+    dataset = datasets.store_once(request.user, chosen.file, chosen.content())
+    return redirect(submissions.submit_built_in(request.user, app, dataset, chosen.params))
+
+
+@login_required
+@require_POST
+def preview(request: HttpRequest, app: str) -> HttpResponse:
+    if app not in CATALOG:
+        raise Http404
+    with _chosen_file(request) as path:
+        try:
+            context: dict[str, Any] = {"preview": path and preview_of(CATALOG[app], path, request.POST)}
+        except InputError as error:
+            name = request.FILES["file"].name if "file" in request.FILES else Path(str(path)).name
+            context = {"problem": str(error).replace(str(path), name)}
+    return render(request, "submit/preview.html", context)
+
+
+@contextmanager
+def _chosen_file(request: HttpRequest) -> Iterator[Path | None]:
+    if upload := request.FILES.get("file"):
+        with NamedTemporaryFile(suffix=Path(upload.name).suffix[:10], dir=settings.FILE_UPLOAD_TEMP_DIR) as start:
+            start.write(upload.read(START_OF_FILE))
+            start.flush()
+            yield Path(start.name)
+    elif (pk := request.POST.get("dataset", "")).isdecimal():
+        yield get_object_or_404(Dataset.objects.visible_to(request.user), pk=pk[:18]).path
+    else:
+        yield None

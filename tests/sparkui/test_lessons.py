@@ -1,0 +1,145 @@
+"""Each lesson, from its button on the home page, in Chromium."""
+
+import gzip
+
+import pytest
+from playwright.sync_api import expect
+
+MARKUP = "<b id=injected>x"
+
+
+@pytest.fixture
+def watch(page):
+    """Start a lesson with one click, and pause on its first frame."""
+
+    def start(title):
+        page.get_by_role("button", name=f"Watch {title}").click()
+        expect(page.locator("#state")).to_have_text("succeeded")
+        expect(page.locator("#lesson")).to_have_attribute("data-finished", "true")
+        page.locator("#position").press("Home")
+        page.get_by_role("button", name="Back").click()
+
+    return start
+
+
+def step(page, *titles):
+    for title in titles:
+        page.get_by_role("button", name="Step").click()
+        expect(page.locator("#frame-title")).to_have_text(title)
+
+
+def to_the_end(page, title):
+    page.locator("#position").press("End")
+    expect(page.locator("#frame-title")).to_have_text(title)
+
+
+def trace(page, plot, index):
+    return page.evaluate("([plot, index]) => document.getElementById(plot).data.at(index)", [plot, index])
+
+
+def upload(page, name, content):
+    page.get_by_label("Upload a file").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+
+
+def test_pagerank(page, watch, check):
+    watch("PageRank")
+    expect(page.locator("#picture circle")).to_have_count(9)
+    expect(page.locator("#picture")).to_contain_text("home 0.11")
+    step(page, "Round 1", "Round 2")
+    expect(page.locator("#top th").first).to_have_text("home")
+    assert trace(page, "curve", 1)["x"] == [1, 2]
+    check()
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator("#frame-title")).not_to_have_text("Round 2")
+    page.get_by_role("button", name="Pause").click()
+    shown = page.locator("#frame-title").inner_text()
+    page.locator("#frame-jobs a").click()
+    expect(page.locator("main")).to_contain_text(shown)
+    expect(page.locator(".dag")).to_be_visible()
+
+
+def test_damping_frees_the_rank_from_a_spider_trap(page):
+    page.get_by_role("button", name="A spider trap").click()
+    expect(page.locator("#result tbody tr").first).to_contain_text("0.39")
+    page.get_by_label("Damping").fill("0.5")
+    page.get_by_role("button", name="Try it").click()
+    expect(page.locator("#symbols")).to_contain_text("d = 0.5")
+    expect(page.locator("#result tbody tr").first).to_contain_text("0.23")
+    page.get_by_role("button", name="A dead end").click()
+    expect(page.locator("#picture .dead-end")).to_have_count(1)
+
+
+def test_frames_arrive_while_the_job_runs(page):
+    upload(page, "cycle.txt", f'"{MARKUP}",b\nb,"{MARKUP}"\nc,b\n'.encode())
+    for label, value in {"Damping": "1", "Round limit": "10000"}.items():
+        page.get_by_label(label).fill(value)
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#frame-title")).to_contain_text("Round")
+    expect(page.locator("#top")).to_contain_text(MARKUP)
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#state")).to_have_text("cancelled")
+
+
+def test_kmeans(page, watch, check):
+    watch("k-means")
+    start = trace(page, "picture", -1)["x"]
+    step(page, "Round 1", "Round 2")
+    assert len(start) == 5 and trace(page, "picture", -1)["x"] != start
+    to_the_end(page, "The end")
+    expect(page.locator("#cost")).to_have_text("922.299")
+    expect(page.locator("#elbow .point")).to_have_count(10)
+    expect(page.locator("#seedings .point")).to_have_count(20)
+    check()
+
+
+def test_logistic_regression(page, watch, check):
+    watch("Logistic regression")
+    expect(page.locator("#loss")).to_have_text("0.693147")
+    step(page, "Round 1")
+    boundary = trace(page, "picture", 0)["y"]
+    step(page, "Round 2")
+    assert trace(page, "picture", 0)["y"] != boundary
+    expect(page.locator("#confusion tbody td")).to_have_text(["29", "6", "6", "39"])
+    expect(page.locator("#area")).to_have_text("area 0.917")
+    check()
+
+
+def test_word_count(page, watch, check):
+    watch("Word count")
+    expect(page.locator("#picture li").first).to_have_text("The spark lights the tinder,")
+    step(page, "Split them into words", "Pair each word with 1", "Add up within each partition", "Shuffle")
+    expect(page.locator("#steps [aria-current]")).to_contain_text("A wide step")
+    check()
+    step(page, "Add up what arrived", "Collect the counts")
+    expect(page.locator("#top tr").first).to_have_text("the11")
+
+
+def test_why_spark_exists(page, watch, check):
+    watch("Why Spark exists")
+    read = page.locator("#picture > div", has_text="Read from the file").locator(".number")
+    expect(read).to_have_text(["1.47 MB"] * 4)
+    step(page, "Round 2")
+    expect(read).to_have_text(["2.93 MB", "1.47 MB", "1.47 MB", "1.47 MB"])
+    check()
+
+
+def test_the_form_previews_a_file_and_its_columns_can_be_picked(page, check):
+    page.goto("/run/logistic_regression")
+    rows = "".join(f"{MARKUP if number % 2 else 'nö'};{number};{number % 3},5;{number % 5}\r\n" for number in range(20))
+    upload(page, "marks.csv.gz", gzip.compress(f"Spring term\r\n\r\nkind;id;size;{MARKUP}\r\n{rows}".encode("cp1252")))
+    expect(page.locator("#preview")).to_contain_text("semicolons, with decimal commas")
+    expect(page.locator("#preview tbody tr").first).to_have_text("nö00,50")
+    page.get_by_label("Label: kind").check()
+    expect(page.get_by_label(f"Feature: {MARKUP}")).to_be_checked()
+    page.get_by_label("Feature: id").uncheck()
+    expect(page.locator("#preview .used")).to_have_text(["kind", "size", MARKUP])
+    check()
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#result tbody th")).to_have_text(["(intercept)", "size", MARKUP])
+    expect(page.locator("#picture .ytitle")).to_have_text(MARKUP)
+    expect(page.locator("#picture .legendtext")).to_have_text([MARKUP, "nö"])
+
+
+def test_the_preview_says_what_is_wrong_with_a_file(page):
+    upload(page, "book.xlsx", b"PK\x03\x04\x00\x00\xff\x00\x01")
+    expect(page.locator("#preview")).to_contain_text("save it as CSV")
