@@ -43,6 +43,8 @@ class SubmissionForm(forms.Form):
             choices=choices, required=False, help_text="Whose share of the slots it uses."
         )
         self.has_pools = bool(shared)
+        if self.initial.get("pool") not in shared:  # an earlier run's may be somebody's own, or closed since
+            self.initial["pool"] = ""
 
 
 class BuiltInForm(SubmissionForm):

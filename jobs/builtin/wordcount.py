@@ -39,8 +39,11 @@ def run(sc: SparkContext, film: Film, path: str, letter_case: str, shortest: int
 
     def show(title: str, rdd: RDD, choose: Callable[[Iterable[Any]], list[Any]]) -> None:
         film.begin(title)
-        parts = sc.runJob(rdd, lambda records: [choose(records)], range(min(SHOWN_PARTITIONS, rdd.getNumPartitions())))
-        shown = [[_as_shown(record, reducers) for record in part] for part in parts]
+        shown = sc.runJob(
+            rdd,
+            lambda records: [[_as_shown(record, reducers) for record in choose(records)]],  # only tasks hash text alike
+            range(min(SHOWN_PARTITIONS, rdd.getNumPartitions())),
+        )
         film.frame(title, partitions=shown, partition_count=rdd.getNumPartitions())
 
     show("Read the lines", lines, lambda lines: _leading(filter(str.strip, lines))[:4])

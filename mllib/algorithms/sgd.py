@@ -21,7 +21,7 @@ def fit(problem: Problem, start: np.ndarray, rounds: int, step: float, share: fl
         weights = weights * (1 - length * problem.l2) - length * np.append(by_weight, by_intercept * problem.intercept)
         weights = np.sign(weights) * np.maximum(0, np.abs(weights) - length * problem.l1)
         moves += 1
-        if moves > 1 and np.linalg.norm(weights - previous) < tolerance * max(1, np.linalg.norm(weights)):
+        if moves > 1 and np.linalg.norm(weights - previous) < tolerance * max(1, float(np.linalg.norm(weights))):
             break
     return _model(weights)
 

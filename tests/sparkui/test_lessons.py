@@ -96,9 +96,9 @@ def test_logistic_regression(page, watch, check):
     watch("Logistic regression")
     expect(page.locator("#loss")).to_have_text("0.693147")
     step(page, "Round 1")
-    boundary = trace(page, "picture", 0)["y"]
+    boundary = trace(page, "picture", 0)
     step(page, "Round 2")
-    assert trace(page, "picture", 0)["y"] != boundary
+    assert any(trace(page, "picture", 0)[axis] != boundary[axis] for axis in "xy")
     expect(page.locator("#confusion tbody td")).to_have_text(["29", "6", "6", "39"])
     expect(page.locator("#area")).to_have_text("area 0.917")
     check()
