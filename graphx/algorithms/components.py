@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from graphx.arrays.adjacency import Adjacency, EdgeBlock, on_each
 
@@ -19,6 +18,8 @@ def _lowest_in_block(block: EdgeBlock, places: np.ndarray) -> np.ndarray:
 
 
 def _lowest_connected(sources: np.ndarray, targets: np.ndarray, places: np.ndarray) -> np.ndarray:
+    from scipy.sparse.csgraph import connected_components  # large, and every fork server imports this module
+
     links = coo_array((np.ones(len(sources), bool), (sources, targets)), (len(places),) * 2)
     count, components = connected_components(links, directed=False)
     lowest = np.full(count, len(places), places.dtype)

@@ -6,6 +6,8 @@ import numpy as np
 
 from graphx.arrays.adjacency import Adjacency
 
+SMALL_CHANGE = 5e-5  # below this, single precision loses under 1e-10 of the total rank
+
 
 def random_surfer(graph: Adjacency, damping: float, leak: bool = False) -> Iterator[tuple[np.ndarray, float]]:
     """Each round's ranks, which sum to 1, and how far they moved in all.
@@ -13,16 +15,23 @@ def random_surfer(graph: Adjacency, damping: float, leak: bool = False) -> Itera
         rank(v) = (1 - d) / n  +  d · Σ rank(u) / out(u), over u → v  +  d · (rank of the dead ends) / n
 
     The ranks are then within `change · d / (1 - d)` of their limit. With `leak`, the last term is left out.
+
+    The formula is linear, so each round's moves follow from the last's. Only those are sent, in half the bytes once
+    they are small.
     """
     count, senders = graph.vertex_count, graph.senders
     share_per_edge = damping / graph.out_degrees[:senders]
+
+    def passed_on(amounts: np.ndarray, precision: type[np.floating]) -> np.ndarray:
+        received = graph.send((amounts[:senders] * share_per_edge).astype(precision, copy=False))
+        return received if leak else received + damping * float(amounts[senders:].sum(dtype=float)) / count
+
     ranks = np.full(count, 1 / count)
+    moves = (1 - damping) / count + passed_on(ranks, np.float64) - ranks
     while True:
-        jump = (1 - damping + (0 if leak else damping * ranks[senders:].sum())) / count
-        previous, ranks = ranks, graph.send(ranks[:senders] * share_per_edge)
-        ranks += jump
-        moves = ranks - previous
-        yield ranks, float(np.abs(moves, out=moves).sum())
+        ranks, change = ranks + moves, float(np.abs(moves).sum(dtype=float))
+        yield ranks, change
+        moves = passed_on(moves, np.float32 if change < SMALL_CHANGE else np.float64)
 
 
 def for_rounds(graph: Adjacency, rounds: int, reset: float, source: int | None = None, start: float = 1) -> np.ndarray:

@@ -131,7 +131,7 @@ def interleaved(parts: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _multiply(block: EdgeBlock, values: np.ndarray) -> np.ndarray:
-    return block.matrix() @ values
+    return (block.matrix() @ values).astype(values.dtype, copy=False)
 
 
 def _among(vertices: np.ndarray, blocks: Iterable[EdgeBlock]) -> np.ndarray:

@@ -1,6 +1,10 @@
+from itertools import islice
+
+import networkx
 import pytest
 
-from graphx import GraphLoader
+from graphx import Graph, GraphLoader
+from graphx.algorithms.pagerank import random_surfer
 
 
 def write(directory, edges):
@@ -21,3 +25,12 @@ def test_a_round_neither_shuffles_nor_reads_the_file(sc, tmp_path, stages_run):
     stages_run.clear()
     graph.staticPageRank(5)
     assert len(stages_run) == 5
+
+
+@pytest.mark.parametrize("damping", [0.85, 1])
+def test_sending_small_moves_in_single_precision_loses_nothing_that_shows(sc, damping):
+    links = networkx.gnp_random_graph(60, 0.08, seed=1, directed=True)
+    graph = Graph.from_networkx(sc, links).topology.adjacency
+    *_, (ranks, _) = islice(random_surfer(graph, damping), 150)
+    expected = networkx.pagerank(links, damping, tol=1e-15, max_iter=1000)
+    assert dict(zip(graph.ids.to_pylist(), ranks)) == pytest.approx(expected, abs=1e-9)
