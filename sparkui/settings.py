@@ -1,7 +1,7 @@
 """Django's settings. What an operator may change comes from the environment: see docs/configuration.md."""
 
 import os
-from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -38,6 +38,14 @@ else:
     _sqlite = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "kindling.sqlite3", "CONN_MAX_AGE": None}
     DATABASES = {"default": _sqlite | {"OPTIONS": _options}}
 
+
+def _directory_of(package: str) -> Path:
+    """Without importing it, which would cost the dispatcher and the recorder memory for nothing."""
+    spec = find_spec(package)
+    assert spec and spec.origin
+    return Path(spec.origin).parent
+
+
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -46,7 +54,6 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django_ace",
     "django_htmx",
-    "ninja",
     "jobs",
 ]
 MIDDLEWARE = [
@@ -64,7 +71,10 @@ ROOT_URLCONF = "sparkui.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"],
+        "DIRS": [
+            PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates",
+            _directory_of("ninja") / "templates",
+        ],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -79,7 +89,11 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [PACKAGE / "static", ("plotly", Path(str(files("plotly"))) / "package_data")]
+STATICFILES_DIRS = [
+    PACKAGE / "static",
+    _directory_of("ninja") / "static",
+    ("plotly", _directory_of("plotly") / "package_data"),
+]
 WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is nothing to collect
 
 LOGIN_URL, LOGIN_REDIRECT_URL, LOGOUT_REDIRECT_URL = "sign-in", "home", "sign-in"

@@ -12,6 +12,7 @@ from engine.channel import Channel
 from engine.executor.cache import HotBlocks
 from engine.executor.task import Task, failure
 from engine.files import SparkFiles
+from engine.hiding import hide
 from engine.scheduler.messages import TaskReport
 from engine.scheduler.ticket import StageCode
 from engine.storage import records
@@ -60,6 +61,7 @@ class Runner:
             self._hot = HotBlocks(environment.task_memory)
             os.environ.update(environment.variables)
             time.tzset()
+            hide(environment.hidden_packages)
         rdds, broadcasts = map(set, stage.in_use)
         self._hot.keep_only(rdds)
         for broadcast_id in self._broadcasts.keys() - broadcasts:

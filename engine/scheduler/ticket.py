@@ -31,6 +31,7 @@ class Environment:
     show_progress: bool = False
     import_paths: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
+    hidden_packages: tuple[str, ...] = ()
 
 
 class StageCode(NamedTuple):

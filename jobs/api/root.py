@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, JsonResponse
+from django.template.loader import get_template
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBasicAuth, HttpBearer
@@ -53,7 +54,13 @@ def _place(problem: dict) -> str:
     return ".".join(str(part) for part in problem["loc"][1:] if part != "body") or problem["loc"][0]
 
 
-_docs = Swagger(settings={"validatorUrl": None})
+class _OwnSwagger(Swagger):
+    """From our static files. Ninja would use a CDN, since it is not among the installed apps."""
+
+    template_cdn = get_template(Swagger.template).origin.name
+
+
+_docs = _OwnSwagger(settings={"validatorUrl": None})
 api = NinjaAPI(
     title="Kindling", version="1", auth=Token(), docs=_docs, description="Livy's routes are [here](/livy/docs)."
 )

@@ -10,6 +10,7 @@ from engine.cluster import link
 from engine.conf import launch_settings
 from engine.context import SparkContext
 from engine.errors import InputError, SparkException
+from engine.hiding import hide
 from jobs.builtin.film import Film
 from jobs.driver import console
 from jobs.driver.protocol import FILM
@@ -34,6 +35,8 @@ def _run_built_in(spec: dict[str, Any]) -> program.Ending:
     application = importlib.import_module(f"jobs.builtin.{spec['app']}")
     try:
         with SparkContext() as sc:
+            sc.runtime.environment.hidden_packages = ("pandas",)
+            hide(sc.runtime.environment.hidden_packages)
             result = application.run(sc, Film(sc, Path(spec["result"], FILM)), spec["datasets"][0], **spec["params"])
         result.write(Path(spec["result"]))
     except (InputError, SparkException) as error:

@@ -35,8 +35,14 @@ def draw(graph: Adjacency, vertices: np.ndarray) -> Network:
 
 
 def _layout(linked: np.ndarray) -> np.ndarray:
-    import networkx
-
-    # A weak spring between every pair keeps the parts that have no edge between them in the picture.
-    springs = networkx.from_numpy_array(0.3 * (linked | linked.T) + 1 / len(linked))
-    return np.array(list(networkx.spring_layout(springs, iterations=100, seed=1).values()))
+    """Vertices repel, and edges pull. networkx does the same, but takes longer to import than a small job to run."""
+    count = len(linked)
+    springs = 0.3 * (linked | linked.T) + 1 / count  # weak ones between all keep unconnected parts in the picture
+    places = np.random.RandomState(1).rand(count, 2)
+    for stride in np.linspace(0.1, 0, 100, endpoint=False):
+        apart = places[:, None] - places
+        distances = np.maximum(np.linalg.norm(apart, axis=2), 0.01)
+        forces = np.einsum("ijk,ij->ik", apart, 1 / (count * distances**2) - springs * distances * count**0.5)
+        places += stride * forces / np.maximum(np.linalg.norm(forces, axis=1, keepdims=True), 0.01)
+    places -= places.mean(axis=0)
+    return places / (np.abs(places).max() or 1)
