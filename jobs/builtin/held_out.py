@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -18,7 +19,8 @@ def set_aside(share: float, partition: int, blocks: Iterable[Block]) -> Iterator
         if not share or not block.size:
             yield block
             continue
-        kinds = np.unique([label.casefold() for label in block.label_values], return_inverse=True)[1][block.labels]
+        spellings = [normalize("NFKC", label).casefold() for label in block.label_values]
+        kinds = np.unique(spellings, return_inverse=True)[1][block.labels]
         order, sizes = np.argsort(kinds + generator.random(block.size) / 2), np.bincount(kinds)
         places = np.arange(block.size) - np.repeat(np.cumsum(sizes) - sizes, sizes)
         is_held = places < np.repeat(np.floor(share * sizes + 1e-9), sizes)

@@ -6,6 +6,7 @@ import re
 BLANKS = " "  # as a separator, any run of spaces and tabs
 MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
+_SPREADSHEET_ERROR = re.compile(r"\s*#(?:N/A|NV|[A-Z/0]+[!?])(?:[\s,;|]|$)")  # a row's first cell, and no comment
 _GROUPED = re.compile(r"[+-]?[0-9]{1,3}(?:[.,' \xa0\u202f][0-9]{3})+(?:[.,][0-9]+)?")
 
 
@@ -20,7 +21,7 @@ def split_cells(line: str, separator: str) -> list[str]:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip().startswith("#")
+    return line.lstrip().startswith("#") and not _SPREADSHEET_ERROR.match(line)
 
 
 def is_missing(cell: str) -> bool:

@@ -151,8 +151,8 @@ def _usual_width(rows: list[Row]) -> int:
 
 def _choose_separator(readings: dict[str, list[Row]]) -> str:
     def share_of_numbers(mark: str) -> float:
-        width = _usual_width(readings[mark])
-        cells = [cell for row in readings[mark] if len(row.cells) == width for cell in row.cells if cell]
+        width, below_header = _usual_width(readings[mark]), readings[mark][len(readings[mark]) // 2 :]
+        cells = [cell for row in below_header if len(row.cells) == width for cell in row.cells if cell]
         return sum(map(looks_numeric, cells)) / max(1, len(cells))
 
     marks = [mark for mark, rows in readings.items() if _usual_width(rows) > 1]

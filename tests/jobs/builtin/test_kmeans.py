@@ -59,3 +59,15 @@ def test_many_points_are_sampled_and_a_flat_cloud_keeps_its_distances(built_in):
 @pytest.mark.parametrize("points", [[[1]], [[1, 2, 3]], [[1, 2, 3]] * 4, [[1], [2], [9]]])
 def test_the_smallest_tables_can_be_drawn(built_in, points):
     assert np.shape(run(built_in, points, k=1).scene["points"]) == (2, len(points))
+
+
+@pytest.mark.parametrize("separator", ["\t", ", ", "; "])
+def test_a_header_with_spaces_in_its_names_is_kept(built_in, separator):
+    table = "hours of study|hours of sleep\n1|7\n2|8\n9|4\n".replace("|", separator)
+    assert built_in("kmeans", table, k=2).details["columns"] == ["hours of study", "hours of sleep"]
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#NAME?"])
+def test_a_spreadsheet_s_error_is_not_a_comment(built_in, error):
+    with pytest.raises(InputError, match="Line 3: x "):
+        built_in("kmeans", f"x,y\n1,2\n{error},3\n4,5\n6,7\n", k=2)
