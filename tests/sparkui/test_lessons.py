@@ -64,7 +64,7 @@ def test_damping_frees_the_rank_from_a_spider_trap(page):
     page.get_by_label("Damping").fill("0.5")
     page.get_by_role("button", name="Try it").click()
     expect(page.locator("#symbols")).to_contain_text("d = 0.5")
-    expect(page.locator("#result tbody tr").first).to_contain_text("0.23")
+    expect(page.locator("#result tbody tr").first).to_contain_text("0.226")
     page.get_by_role("button", name="A dead end").click()
     expect(page.locator("#picture .dead-end")).to_have_count(1)
 
