@@ -3,6 +3,7 @@
 import importlib
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from os.path import abspath, dirname, join
@@ -12,6 +13,8 @@ ROOT = dirname(dirname(abspath(__file__)))
 OWN_PACKAGES = ("engine", "graphx", "jobs", "mllib", "sparkui")
 _MLLIB = ["classification", "clustering", "feature", "fpm", "linalg.distributed", "random", "recommendation"]
 _MLLIB += ["regression", "stat", "tree", "util"]
+_LINALG = ("mllib.linalg.column_type", "mllib.linalg.matrices", "mllib.linalg.vectors")
+_SQL = ["catalog", "column", "conf", "context", "dataframe", "functions", "group", "readwriter", "session", "types"]
 
 # Each alias offers the `__all__` of the modules beside it, which are imported on first use.
 ALIASES: dict[str, tuple[str, ...]] = {
@@ -36,24 +39,37 @@ ALIASES: dict[str, tuple[str, ...]] = {
     "pyspark.broadcast": ("engine.broadcast",),
     "pyspark.conf": ("engine.conf",),
     "pyspark.context": ("engine.context", "engine.conf"),
-    "pyspark.errors": ("engine.errors",),
+    "pyspark.errors": ("engine.errors", "engine.sql.errors"),
     "pyspark.files": ("engine.files",),
+    "pyspark.ml": (),
+    "pyspark.ml.linalg": _LINALG,
     "pyspark.mllib": (),
     **{f"pyspark.mllib.{name}": (f"mllib.{name}",) for name in _MLLIB},
     "pyspark.mllib.evaluation": ("mllib.evaluation.classes", "mllib.evaluation.ranking", "mllib.evaluation.scores"),
-    "pyspark.mllib.linalg": ("mllib.linalg.matrices", "mllib.linalg.vectors"),
+    "pyspark.mllib.linalg": _LINALG,
     "pyspark.mllib.stat._statistics": ("mllib.stat",),
     "pyspark.rdd": ("engine.rdd.rdd", "engine.rdd.hashing", "engine.rdd.partitioner", "engine.rdd.summaries"),
     "pyspark.resultiterable": ("engine.rdd.resultiterable",),
     "pyspark.serializers": ("engine.serializers",),
-    "pyspark.sql": ("engine.sql.session",),
-    "pyspark.sql.session": ("engine.sql.session",),
+    "pyspark.sql": ("engine.sql.context", "engine.sql.row", "engine.sql.session"),
+    **{f"pyspark.sql.{name}": (f"engine.sql.{name}",) for name in [*_SQL, "udf", "window"]},
+    "pyspark.sql.utils": ("engine.errors", "engine.sql.errors"),
     "pyspark.statcounter": ("engine.rdd.statcounter",),
     "pyspark.status": ("engine.status",),
     "pyspark.storagelevel": ("engine.storage.level",),
     "pyspark.taskcontext": ("engine.taskcontext",),
     "pyspark.util": ("engine.local_properties",),
     "pyspark.version": ("engine.version",),
+}
+# Names that an alias offers too, whose modules are slow to import, so that waits until a program asks for one.
+LATER: dict[str, dict[str, str]] = {
+    "pyspark": {"HiveContext": "context", "Row": "row", "SQLContext": "context"},
+    "pyspark.sql": {
+        **dict.fromkeys(["DataFrame", "DataFrameNaFunctions", "DataFrameStatFunctions"], "dataframe"),
+        **dict.fromkeys(["DataFrameReader", "DataFrameWriter"], "readwriter"),
+        **dict.fromkeys(["Window", "WindowSpec"], "window"),
+        **{"Catalog": "catalog", "Column": "column", "GroupedData": "group", "UDFRegistration": "udf"},
+    },
 }
 # Modules that the examples in PySpark's reference use without importing them.
 INCIDENTAL = {"pyspark.mllib.classification": ("numpy",), "pyspark.mllib.linalg": ("array",)}
@@ -75,8 +91,17 @@ class AliasImporter:
     def exec_module(self, module: ModuleType) -> None:
         sources = [importlib.import_module(source) for source in ALIASES[module.__name__]]
         offered = {name: getattr(source, name) for source in sources for name in source.__all__}
-        vars(module).update(offered, __all__=list(offered))
+        vars(module).update(offered, __all__=[*offered, *LATER.get(module.__name__, ())])
+        vars(module)["__getattr__"] = partial(_asked_for, module.__name__)
         vars(module).update({name: importlib.import_module(name) for name in INCIDENTAL.get(module.__name__, ())})
+
+
+def _asked_for(alias: str, name: str) -> object:
+    if name in LATER.get(alias, ()):
+        return getattr(importlib.import_module(f"engine.sql.{LATER[alias][name]}"), name)
+    if f"{alias}.{name}" in ALIASES:
+        return importlib.import_module(f"{alias}.{name}")
+    raise AttributeError(f"Kindling does not support {alias}.{name}. docs/differences.md lists what it has.")
 
 
 _IMPORTER = AliasImporter()

@@ -31,6 +31,8 @@ DRIVER_EVENTS = frozenset(
         "stage_ended",
         "blocks_changed",
         "source_seen",
+        "query_started",
+        "query_ended",
     ]
 )
 

@@ -27,14 +27,14 @@ class MLUtils:
     @staticmethod
     def loadLibSVMFile(sc: SparkContext, path: Path, numFeatures: int = -1, minPartitions: int | None = None) -> RDD:
         """`label index:value …` on each line, with indices rising from 1. Without `numFeatures`, a job finds it."""
-        rows = sc.textFile(fspath(path), minPartitions).flatMap(_parse_libsvm)
+        rows = sc.textFile(fspath(path), minPartitions).flatMap(parse_libsvm)
         if numFeatures <= 0:
             numFeatures = rows.map(lambda row: max(row[1], default=0)).fold(0, max) + 1
-        return rows.map(partial(_point, numFeatures))
+        return rows.map(partial(libsvm_point, numFeatures))
 
     @staticmethod
     def saveAsLibSVMFile(data: RDD, dir: Path) -> None:
-        data.map(_as_libsvm).saveAsTextFile(dir)
+        data.map(as_libsvm).saveAsTextFile(dir)
 
     @staticmethod
     def loadLabeledPoints(sc: SparkContext, path: Path, minPartitions: int | None = None) -> RDD:
@@ -57,7 +57,7 @@ class MLUtils:
     convertMatrixColumnsToML = convertMatrixColumnsFromML = staticmethod(unsupported("Converting matrix columns"))
 
 
-def _parse_libsvm(line: str) -> list[Row]:
+def parse_libsvm(line: str) -> list[Row]:
     if not (fields := line.partition("#")[0].split()):
         return []
     try:
@@ -67,7 +67,7 @@ def _parse_libsvm(line: str) -> list[Row]:
         raise InputError(f"A LIBSVM line is `label index:value …`, not {line[:80]!r}.") from None
 
 
-def _point(size: int, row: Row) -> LabeledPoint:
+def libsvm_point(size: int, row: Row) -> LabeledPoint:
     try:
         return LabeledPoint(row[0], SparseVector(size, *row[1:]))
     except (ValueError, TypeError):
@@ -77,7 +77,7 @@ def _point(size: int, row: Row) -> LabeledPoint:
         ) from None
 
 
-def _as_libsvm(point: LabeledPoint) -> str:
+def as_libsvm(point: LabeledPoint) -> str:
     vector = point.features
     indices = vector.indices.tolist() if isinstance(vector, SparseVector) else range(len(vector))
     return " ".join([str(point.label), *(f"{i + 1}:{value}" for i, value in zip(indices, vector.values.tolist()))])

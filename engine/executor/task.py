@@ -37,6 +37,7 @@ class Task:
         self.identity, self.stage, self.store, self.broadcasts = identity, stage, store, broadcasts
         self.memory = stage.environment.task_memory
         self.metrics: Counter[str] = Counter()
+        self.steps: dict[tuple[int, int], list[float]] = {}  # a query's RDD and partition -> its rows and seconds
         self.ledger = Ledger()
         self.cache = TaskCache(self, hot)
         self.on_exit = ExitStack()
@@ -62,7 +63,7 @@ class Task:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + FRAMES_PER_RDD * pipeline[-1].depth))
         value = ending(pipeline[-1].iterator(self.identity["partition"], self))
         self.cache.finish()
-        report = TaskReport(updates=self.ledger.own, block_updates=self.ledger.blocks)
+        report = TaskReport(updates=self.ledger.own, block_updates=self.ledger.blocks, steps=self.steps)
         if self.stage.is_map_stage:
             report.map_output = value
         else:

@@ -37,10 +37,10 @@ def save(
     try:
         for draft, file in zip(sc.run(node, partial(_write_draft, drafts, name, write)), files):
             filesystem.mv(drafts.child(draft).path, file.path)
-        _remove(drafts)
+        remove(drafts)
         filesystem.touch(directory.child("_SUCCESS").path)
     except BaseException:
-        _remove(drafts if existed else directory)
+        remove(drafts if existed else directory)
         raise
     return files
 
@@ -54,7 +54,7 @@ def _write_draft(drafts: Location, name: str, write: Write, records: Iterator[An
     return own_name
 
 
-def _remove(directory: Location) -> None:
+def remove(directory: Location) -> None:
     if directory.is_local:
         # Moved away first, since an attempt that is being killed may still add a file while it is emptied.
         with suppress(FileNotFoundError):

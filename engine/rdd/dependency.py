@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from engine.callsite import call_site
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from engine.rdd.combining import Aggregator
     from engine.rdd.lineage import LineageNode
     from engine.rdd.partitioner import Partitioner
+    from engine.storage.shuffle import MapOutput
 
 _shuffle_ids = itertools.count()
 
@@ -52,6 +53,12 @@ class ShuffleDependency(Dependency):
         self.call_site = call_site()
         self.partitioner, self.aggregator = partitioner, aggregator
         self._functions = Snapshot((partitioner, aggregator))
+
+    def write(self, records: Iterable[Any]) -> MapOutput:
+        """How a map task ends."""
+        from engine.rdd.shuffled import write_map_output
+
+        return write_map_output(self, records)
 
     # The parent belongs to an earlier stage, so it stays on the driver.
     def __getstate__(self) -> tuple[int, Snapshot]:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from engine.context import SparkContext
     from engine.rdd.lineage import LineageNode
     from engine.rdd.partitioner import Partitioner
+    from engine.sql.dataframe import DataFrame
 
 __all__ = ["RDD"]
 
@@ -79,6 +80,14 @@ class RDD:
 
     def getResourceProfile(self) -> None:
         """Every task has one slot, so no RDD has a profile."""
+
+    def toDF(self, schema: Any = None, sampleRatio: float | None = None) -> DataFrame:
+        """Its records as rows. `schema` is as for `createDataFrame`."""
+        from engine.sql.session import SparkSession
+
+        return (SparkSession.getActiveSession() or SparkSession(self.context)).createDataFrame(
+            self, schema, sampleRatio
+        )
 
     def __repr__(self) -> str:
         return str(self.node)
@@ -199,4 +208,3 @@ class RDD:
 
     barrier = unsupported("Barrier execution", "Slots are shared, so a stage's tasks may not all run at once.")
     withResources = unsupported("Choosing resources for a stage", "Every task has one slot.")
-    toDF = unsupported("toDF", "Kindling has no DataFrames yet.")

@@ -9,7 +9,7 @@ from engine.events import Event
 from engine.rdd.dependency import ShuffleDependency
 from engine.rdd.lineage import LineageNode
 from engine.scheduler.messages import TaskReport
-from engine.scheduler.stage import DESCRIPTION, Job, Stage, TaskSet
+from engine.scheduler.stage import DESCRIPTION, QUERY, Job, Stage, TaskSet
 from engine.storage.blocks import BlockChange
 from engine.units import format_size
 
@@ -17,11 +17,11 @@ RDDS_SHOWN = 200  # of one stage: its last ones
 TEXT_SHOWN = 4_000
 
 
-def _place(site: CallSite) -> dict[str, Any]:
+def place(site: CallSite) -> dict[str, Any]:
     return {"name": str(site), "file": site.file, "line": site.line}
 
 
-def _ending(error: BaseException | None) -> dict[str, str]:
+def ending(error: BaseException | None) -> dict[str, str]:
     state = "succeeded" if error is None else "cancelled" if isinstance(error, JobCancelled) else "failed"
     return {"state": state, "error": str(error or "")[-TEXT_SHOWN:]}
 
@@ -32,13 +32,14 @@ def job_started(job: Job) -> Event:
         "job": job.id,
         "group": job.group,
         "tags": job.tags,
+        "query": int(job.properties[QUERY]) if job.properties.get(QUERY, "").isdecimal() else None,
         "description": job.properties.get(DESCRIPTION, "")[:TEXT_SHOWN],
-        **_place(job.call_site),
+        **place(job.call_site),
     }
 
 
 def job_ended(job: Job, error: BaseException | None) -> Event:
-    return {"type": "job_ended", "job": job.id, **_ending(error)}
+    return {"type": "job_ended", "job": job.id, **ending(error)}
 
 
 def _rdd(node: LineageNode) -> dict[str, Any]:
@@ -50,7 +51,7 @@ def _rdd(node: LineageNode) -> dict[str, Any]:
         "reduces_groups": node.reduces_groups,
         "level": str(node.persistence.level) if node.persistence else None,
         "parents": [[edge.parent.id, isinstance(edge, ShuffleDependency)] for edge in node.dependencies[:RDDS_SHOWN]],
-        **_place(node.call_site),
+        **place(node.call_site),
     }
 
 
@@ -63,7 +64,7 @@ def stage_planned(stage: Stage, job: Job, parents: list[int]) -> Event:
         "parents": parents,
         "shared": len(stage.jobs) > 1,
         "rdds": [_rdd(node) for node in stage.pipeline[-RDDS_SHOWN:]],
-        **_place(stage.call_site),
+        **place(stage.call_site),
     }
 
 
@@ -77,7 +78,7 @@ def stage_skipped(stage_id: int, job: Job, shuffle: ShuffleDependency, done_by: 
         "rdds": [_rdd(shuffle.parent)],
         "skipped": True,
         "done_by": done_by,
-        **_place(shuffle.call_site),
+        **place(shuffle.call_site),
     }
 
 
@@ -86,7 +87,7 @@ def stage_started(task_set: TaskSet) -> Event:
 
 
 def stage_ended(stage: Stage, done: int, error: BaseException | None) -> Event:
-    return {"type": "stage_ended", "stage": stage.id, "done": done, **_ending(error)}
+    return {"type": "stage_ended", "stage": stage.id, "done": done, **ending(error)}
 
 
 def blocks_changed(changes: Iterable[BlockChange], slot: str = "") -> Event:

@@ -25,6 +25,7 @@ class TaskReport:
     block_updates: dict[BlockId, Updates] = field(default_factory=dict)
     blocks: list[BlockChange] = field(default_factory=list)
     metrics: dict[str, int] = field(default_factory=dict)
+    steps: dict[tuple[int, int], list[float]] = field(default_factory=dict)
     error: UserTraceback | None = None
     input_error: str = ""
     retry: bool = True

@@ -7,10 +7,11 @@ import pickle
 import sys
 import threading
 import time
-from collections import Counter, defaultdict, deque
+from collections import Counter, UserDict, defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
+from weakref import WeakValueDictionary
 
 from redis import RedisError
 
@@ -51,6 +52,7 @@ class Runtime:
         self.lock = threading.RLock()
         self.jobs_started = 0
         self.metrics: Counter[str] = Counter()  # of all tasks so far
+        self._steps: WeakValueDictionary[int, UserDict[int, list[float]]] = WeakValueDictionary()
         self._speculation = speculation
         self._job_ids = itertools.count()
         self._waiters: dict[int, Waiter] = {}
@@ -96,6 +98,17 @@ class Runtime:
         with self.lock:
             for job in [stage.job for stage in self.scheduler.result_stages.values() if chosen(stage.job)]:
                 self.tell(m.JobAborted(job.id, JobCancelled(f"Job {job.id} was cancelled {reason}.")))
+
+    def record(self, event: Event) -> None:
+        """Add to the history an event that is not the scheduler's."""
+        with self.lock:
+            if not self._stopped:
+                self._events += self._annotations.complete(event)
+                self.tell()
+
+    def watch_steps(self, rdd_ids: Sequence[int]) -> dict[int, UserDict[int, list[float]]]:
+        """For each RDD of a query, the rows and seconds of each partition. It fills for as long as it is held."""
+        return {rdd_id: self._steps.setdefault(rdd_id, UserDict()) for rdd_id in rdd_ids}
 
     def unpersist(self, node: LineageNode) -> None:
         if not self._stopped:
@@ -216,6 +229,8 @@ class Runtime:
         if outcome in RUNNER_OUTCOMES:
             report = self._unpack_report(payload)
             self.metrics.update(report.metrics)
+            for (rdd_id, index), figures in report.steps.items():
+                self._steps.get(rdd_id, {})[index] = figures
         else:
             report = m.TaskReport(error=UserTraceback([], payload.decode(), None), retry=outcome != "over_limit")
         number, partition, attempt, seconds, slot = fields

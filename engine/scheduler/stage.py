@@ -16,6 +16,7 @@ from engine.storage.store import Parcel
 
 # The local properties that a thread sets for the jobs that it starts.
 GROUP, DESCRIPTION, TAGS, POOL = "spark.jobGroup.id", "spark.job.description", "spark.job.tags", "spark.scheduler.pool"
+QUERY = "spark.sql.execution.id"
 
 
 @dataclass(eq=False)

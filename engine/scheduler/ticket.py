@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import pickle
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple
 
 from engine.closures import Snapshot
-from engine.rdd.shuffled import write_map_output
 from engine.scheduler.stage import TaskSet
 from engine.storage.shuffle import MapOutputs
 from engine.storage.store import Store
@@ -47,7 +45,7 @@ class StageCode(NamedTuple):
     @classmethod
     def of(cls, task_set: TaskSet, environment: Environment, in_use: tuple[list[int], list[int]]) -> StageCode:
         stage, job = task_set.stage, task_set.stage.job
-        ending = partial(write_map_output, stage.writes) if stage.writes else job.function
+        ending = stage.writes.write if stage.writes else job.function
         # Parents come first, so pickle meets each RDD before the one that refers to it, and never goes deep.
         pipeline = Snapshot([*stage.pipeline, ending]).data
         return cls(pipeline, task_set.map_outputs, environment, job.properties, in_use, job.id, bool(stage.writes))

@@ -9,6 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from mllib.linalg.column_type import VectorUDT
+
 __all__ = ["DenseVector", "SparseVector", "Vector", "Vectors"]
 
 _LIST = r"\s*\[([^][]*)\]\s*"
@@ -16,6 +18,7 @@ _LIST = r"\s*\[([^][]*)\]\s*"
 
 class Vector:
     __slots__ = ()
+    __UDT__ = VectorUDT()
 
     values: np.ndarray
 

@@ -1,0 +1,286 @@
+"""Aggregates. Each is a formula over a few that can be computed for parts of a group and then merged."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from engine.sql import types as t
+from engine.sql.builtins.arithmetic import decimal_arithmetic, signed
+from engine.sql.builtins.registry import apply, builtin
+from engine.sql.builtins.text import joined
+from engine.sql.errors import AnalysisException
+from engine.sql.expressions import building as b
+from engine.sql.expressions.building import formula
+from engine.sql.expressions.casts import cast
+from engine.sql.expressions.coercion import condition, integral, numeric, orderable, sortable
+from engine.sql.expressions.typed import AggregateCall, Expr, Grouping
+from engine.sql.types import BOOLEAN, DOUBLE, LONG
+
+_JOIN_LISTS = "coalesce(flatten(list($0)$w), [])"
+_PARTS = t.ArrayType(
+    t.ArrayType(DOUBLE)
+)  # for each part of a group: its count, its mean, its sums of powers about that
+
+
+def _own_merge(name: str, value: Expr, kind: t.DataType | None = None) -> AggregateCall:
+    return AggregateCall(f"{name}($0)$w", f"{name}($0)$w", kind or value.type, True, [value])
+
+
+def _present(value: Expr) -> Expr:
+    return apply("isnotnull", value)
+
+
+@builtin("count")
+def count(first: Expr, *rest: Expr) -> Expr:
+    counted = f"CASE WHEN {b.places(1 + len(rest), ' IS NOT NULL AND ')} IS NOT NULL THEN 1 END" if rest else "$0"
+    return AggregateCall(f"count({counted})$w", "coalesce(sum($0)$w, 0)", LONG, False, [first, *rest])
+
+
+builtin("count_if", condition)(lambda test: count(formula("nullif($0, false)", BOOLEAN, test)))
+
+
+@builtin("approx_count_distinct", None, DOUBLE, label="{name}({0})")
+def count_distinct(value: Expr, error: Expr | None = None) -> Expr:
+    """It is exact, so within any error that is asked for."""
+    over_window = AggregateCall("count(DISTINCT $0)$w", None, LONG, False, [value])
+    return count(value).changed(distinct=True, over_window=over_window)
+
+
+@builtin("sum", signed)
+def total(value: Expr) -> Expr:
+    kind = value.type
+    if isinstance(kind, t.DecimalType):
+        kind = t.DecimalType(min(38, kind.precision + 10), kind.scale)
+    return _own_merge("sum", value, LONG if isinstance(kind, t.IntegralType) else DOUBLE if kind == t.FLOAT else kind)
+
+
+@builtin("avg mean", signed)
+def average(value: Expr) -> Expr:
+    kind = value.type
+    if isinstance(kind, t.DecimalType):
+        result = t.DecimalType(min(38, kind.precision + 4), min(38, kind.scale + 4))
+        return decimal_arithmetic("/", total(value), count(value), result)
+    if isinstance(kind, t.IntervalType):
+        return formula("round($0 / $1)", type(kind)(), total(value), count(value))
+    value = cast(value, DOUBLE)
+    return formula("$0 / $1", DOUBLE, total(value), count(value))
+
+
+for _names, _name, _rule in [
+    *[(name, name, integral) for name in ("bit_and", "bit_or", "bit_xor")],
+    ("bool_and every", "bool_and", condition),
+    ("bool_or some any", "bool_or", condition),
+    ("product", "product", DOUBLE),
+]:
+    builtin(_names, _rule)(partial(lambda value, *, name: _own_merge(name, value), name=_name))
+
+
+def _boxed(value: Expr, ignore_nulls: Expr | None = None, *, name: str) -> Expr:
+    """In a struct, a NULL value is told apart from a part of the group that had no row."""
+    box = b.struct_of([("value", value)])
+    merge = "any_value($0)$w" if name == "first" else "list_filter(list($0)$w, lambda x: x IS NOT NULL)[-1]"
+    call = AggregateCall(f"{name}($0)$w", merge, box.type, True, [box])
+    skips = ignore_nulls is not None and b.value_of(ignore_nulls, "ignoreNulls")
+    if not skips:
+        return b.field_of(call, 0)
+    over_window = AggregateCall(f"{name}_value($0 IGNORE NULLS)$w", None, value.type, True, [value])
+    return b.field_of(call.filtered(_present(value)), 0).changed(over_window=over_window)
+
+
+builtin("first first_value any_value", None, BOOLEAN, label="{name}({0})")(partial(_boxed, name="first"))
+builtin("last last_value", None, BOOLEAN, label="{name}({0})")(partial(_boxed, name="last"))
+
+
+def _by(value: Expr, order: Expr, how_many: Expr | None = None, *, name: str) -> Expr:
+    pair = b.struct_of([("order", sortable(order)), ("value", value)])
+    if how_many is None:
+        sql = f"arg_{name}($0, ($0).f0)$w"
+        return b.field_of(AggregateCall(sql, sql, pair.type, True, [pair]), 1)
+    best = f"list_sort({{}}, '{'DESC' if name == 'max' else 'ASC'}')[:{int(b.value_of(how_many, 'k'))}]"
+    call = AggregateCall(
+        best.format("list($0)$w"), best.format("flatten(list($0)$w)"), t.ArrayType(pair.type), True, [pair]
+    )
+    return b.each(call.filtered(_present(order)), lambda it: b.field_of(it, 1))
+
+
+def _extreme(value: Expr, *, name: str) -> Expr:
+    return (
+        _by(value, value, name=name) if isinstance(value.type, t.StructType | t.ArrayType) else _own_merge(name, value)
+    )
+
+
+builtin("max", orderable)(partial(_extreme, name="max"))
+builtin("min", orderable)(partial(_extreme, name="min"))
+builtin("max_by", None, orderable, t.INT)(partial(_by, name="max"))
+builtin("min_by", None, orderable, t.INT)(partial(_by, name="min"))
+
+
+@builtin("collect_list array_agg", label="collect_list({0})")
+def collect_list(value: Expr) -> Expr:
+    call = AggregateCall("coalesce(list($0)$w, [])", _JOIN_LISTS, t.ArrayType(value.type, False), False, [value])
+    return call.filtered(_present(value))
+
+
+@builtin("collect_set", orderable)
+def collect_set(value: Expr) -> Expr:
+    merge = f"list_sort(list_distinct({_JOIN_LISTS}))"
+    call = AggregateCall(
+        "coalesce(list_sort(list(DISTINCT $0)$w), [])", merge, t.ArrayType(value.type, False), False, [value]
+    )
+    return call.filtered(_present(value))
+
+
+@builtin("listagg string_agg", t.STRING, defaults=[None])
+def join_all(value: Expr, separator: Expr) -> Expr:
+    texts, between = collect_list(value), b.literal(b.value_of(separator, "The separator") or "")
+    return formula("CASE WHEN len($0) > 0 THEN $1 END", t.STRING, texts, joined(texts, between), nullable=True)
+
+
+# Moments. Sums of squares about zero would lose the digits that matter, so each part is summed about its own mean.
+
+
+def _summaries(fields: str, *values: Expr) -> Expr:
+    call = AggregateCall(f"[CAST([count($0)$w, {fields}] AS DOUBLE[])]", _JOIN_LISTS, _PARTS, False, values)
+    parts = call.filtered(b.conjunction(list(map(_present, values))))
+    return formula("list_filter($0, lambda p: p[1] > 0)", _PARTS, parts)
+
+
+def _sum(term: str) -> str:
+    return f"list_sum(list_transform($0, lambda p: {term}))"
+
+
+def _pooled(parts: Expr, sql: str, means: int = 1) -> Expr:
+    """In `sql`, n is the count, and dx and dy are how far a part's means are from the whole's."""
+    weighted = ", ".join(
+        f"$0[1][{at}] + {_sum(f'p[1] * (p[{at}] - $0[1][{at}])')} / {_sum('p[1]')}" for at in range(2, 2 + means)
+    )
+    spelt = sql.format(n="w[1]", dx="(p[2] - w[2])", dy="(p[3] - w[3])")
+    return formula(
+        f"list_transform([[{_sum('p[1]')}, {weighted}]], lambda w: {spelt})[1]", DOUBLE, parts, nullable=True
+    )
+
+
+def _squares(value: str) -> str:
+    """DuckDB refuses a variance that is not finite."""
+    finite = f"var_pop(CASE WHEN isfinite({value}) THEN {value} END)$w * count($0)$w"
+    return f"CASE WHEN isfinite(avg({value})$w) THEN {finite} ELSE CAST('NaN' AS DOUBLE) END"
+
+
+def variance(value: Expr, *, lost: int, power: str = "") -> Expr:
+    squares = _sum("p[3] + p[1] * {dx} * {dx}")
+    return _pooled(_summaries(f"avg($0)$w, {_squares('$0')}", value), f"{power}({squares} / nullif({{n}} - {lost}, 0))")
+
+
+for _names, _lost in (("variance var_samp", 1), ("var_pop", 0)):
+    builtin(_names, DOUBLE)(partial(variance, lost=_lost))
+for _names, _lost in (("stddev stddev_samp std", 1), ("stddev_pop", 0)):
+    builtin(_names, DOUBLE)(partial(variance, lost=_lost, power="sqrt"))
+
+
+def _shape(value: Expr, *, sql: str) -> Expr:
+    about_mean = "list_sum(list_transform(g.values, lambda x: pow(x - g.mean, {})))"
+    group = "[struct_pack(values := list($0)$w, mean := avg($0)$w)]"
+    powers = ", ".join(f"list_transform({group}, lambda g: {about_mean.format(power)})[1]" for power in (2, 3, 4))
+    second = _sum("p[3] + p[1] * pow({dx}, 2)")
+    third = _sum("p[4] + 3 * p[3] * {dx} + p[1] * pow({dx}, 3)")
+    fourth = _sum("p[5] + 4 * p[4] * {dx} + 6 * p[3] * pow({dx}, 2) + p[1] * pow({dx}, 4)")
+    return _pooled(
+        _summaries(f"avg($0)$w, {powers}", value), sql.format(n="{n}", m2=f"nullif({second}, 0)", m3=third, m4=fourth)
+    )
+
+
+builtin("skewness", DOUBLE)(partial(_shape, sql="sqrt({n}) * {m3} / sqrt(pow({m2}, 3))"))
+builtin("kurtosis", DOUBLE)(partial(_shape, sql="{n} * {m4} / pow({m2}, 2) - 3"))
+
+
+def _of_pairs(x: Expr, y: Expr, *, sql: str) -> Expr:
+    fields = f"avg($0)$w, avg($1)$w, {_squares('$0')}, {_squares('$1')}, covar_pop($0, $1)$w * count($0)$w"
+    xx, yy, xy = (
+        _sum(f"p[{at}] + p[1] * {term}") for at, term in enumerate(["{dx} * {dx}", "{dy} * {dy}", "{dx} * {dy}"], 4)
+    )
+    return _pooled(_summaries(fields, x, y), sql.format(n="{n}", xx=xx, yy=yy, xy=xy), means=2)
+
+
+for _name, _sql in {
+    "covar_pop": "{xy} / {n}",
+    "covar_samp": "{xy} / nullif({n} - 1, 0)",
+    "corr": "{xy} / nullif(sqrt({xx} * {yy}), 0)",
+    "regr_slope": "{xy} / nullif({yy}, 0)",
+    "regr_intercept": "w[2] - w[3] * {xy} / nullif({yy}, 0)",
+}.items():
+    builtin(_name, DOUBLE)(partial(_of_pairs, sql=_sql))
+
+
+# These need all of a group's values in one place.
+
+
+def _fractions(given: Expr) -> Any:
+    kind = t.ArrayType(DOUBLE) if isinstance(given.type, t.ArrayType) else DOUBLE
+    fractions = b.value_of(cast(given, kind), "The percentage")
+    if not all(it is not None and 0 <= it <= 1 for it in (fractions if kind != DOUBLE else [fractions])):
+        raise AnalysisException(f"[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] A percentage is from 0 to 1, not {fractions}.")
+    return fractions
+
+
+def _quantile(name: str, value: Expr, fractions: Any) -> Expr:
+    kind = t.ArrayType(value.type, False) if isinstance(fractions, list) else value.type
+    over_window = AggregateCall(
+        f"{name}($0, CAST({fractions} AS DOUBLE{'[]' * isinstance(fractions, list)}))$w", None, kind, True, [value]
+    )
+    sql = f"list_aggregate($0, '{name}', CAST({fractions} AS DOUBLE{'[]' * isinstance(fractions, list)}))"
+    return formula(sql, kind, collect_list(value), nullable=True).changed(over_window=over_window)
+
+
+def _weighted_quantile(fractions: Any, pairs: list[dict[str, Any]]) -> Any:
+    values, counts = zip(*sorted((pair["f0"], pair["f1"]) for pair in pairs)) if pairs else ((), ())
+    if not sum(counts):
+        return None
+    ends, places = np.cumsum(counts), np.multiply(fractions, sum(counts) - 1)
+    low, high = (np.take(values, np.searchsorted(ends, whole(places), "right")) for whole in (np.floor, np.ceil))
+    return (low + (high - low) * (places % 1)).tolist()
+
+
+@builtin("percentile", DOUBLE, None, LONG, defaults=[1])
+def percentile(value: Expr, percentage: Expr, frequency: Expr) -> Expr:
+    fractions = _fractions(percentage)
+    if b.is_constant(frequency) and b.value_of(frequency) == 1:
+        return _quantile("quantile_cont", value, fractions)
+    pairs = collect_list(
+        b.unless_null(apply("+", value, frequency), b.struct_of([("value", value), ("count", frequency)]))
+    )
+    kind = t.ArrayType(DOUBLE, False) if isinstance(fractions, list) else DOUBLE
+    return b.in_python(_weighted_quantile, kind, pairs, fixed=(fractions,)).changed(nullable=True)
+
+
+@builtin("median", signed)
+def median(value: Expr) -> Expr:
+    if isinstance(value.type, t.IntervalType):
+        return formula("$0", type(value.type)(), _quantile("quantile_cont", formula("$0", DOUBLE, value), 0.5))
+    return _quantile("quantile_cont", cast(value, DOUBLE), 0.5)
+
+
+@builtin("percentile_approx approx_percentile", None, None, LONG, defaults=[10_000])
+def nearest_rank(value: Expr, percentage: Expr, accuracy: Expr) -> Expr:
+    """It is exact, so as accurate as is asked."""
+    return _quantile(
+        "quantile_disc",
+        value if isinstance(value.type, t.DateType | t.TimestampType) else numeric(value),
+        _fractions(percentage),
+    )
+
+
+def _mode_label(_: str, value: str, deterministic: str = "false") -> str:
+    return f"mode() WITHIN GROUP (ORDER BY {value} DESC)" if deterministic == "true" else f"mode({value})"
+
+
+@builtin("mode", orderable, BOOLEAN, label=_mode_label)
+def mode(value: Expr, deterministic: Expr | None = None) -> Expr:
+    """Of values that are equally common, it always gives the lowest."""
+    return formula("list_mode(list_sort($0))", value.type, collect_list(value), nullable=True)
+
+
+builtin("grouping")(lambda key: Grouping(t.BYTE, False, [key]))
+builtin("grouping_id")(lambda *keys: Grouping(LONG, False, keys))

@@ -1,0 +1,256 @@
+"""The operators of arithmetic, on numbers, dates and intervals."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from functools import partial
+
+from engine.sql import types as t
+from engine.sql.builtins.logic import INFIX
+from engine.sql.builtins.registry import builtin, template
+from engine.sql.conf import is_ansi
+from engine.sql.expressions import building as b
+from engine.sql.expressions.building import formula
+from engine.sql.expressions.casts import cast
+from engine.sql.expressions.coercion import TIMES, coerced, decimal_type_of, integral, mismatch, numeric, unified
+from engine.sql.expressions.typed import Constant, Expr
+from engine.sql.values.conversion import EXACT, rounded
+from engine.sql.values.text import MICROSECONDS
+
+_EXACTLY = {"*": EXACT.multiply, "/": EXACT.divide, "+": EXACT.add, "-": EXACT.subtract}
+
+
+def bounded_decimal(precision: int, scale: int) -> t.DecimalType:
+    """Past 38 digits, Spark gives up those after the point, down to six."""
+    if precision <= 38:
+        return t.DecimalType(precision, scale)
+    return t.DecimalType(38, max(38 - (precision - scale), min(scale, 6)))
+
+
+def _decimal_result(operator: str, left: t.DecimalType, right: t.DecimalType) -> t.DecimalType:
+    wholes, scale = (left.precision - left.scale, right.precision - right.scale), max(left.scale, right.scale)
+    if operator == "*":
+        return bounded_decimal(left.precision + right.precision + 1, left.scale + right.scale)
+    if operator == "/":
+        scale = max(6, left.scale + right.precision + 1)
+        return bounded_decimal(wholes[0] + right.scale + scale, scale)
+    return bounded_decimal((min(wholes) if operator == "%" else max(wholes) + 1) + scale, scale)
+
+
+def _exactly(operator: str, scale: int, left: Decimal | int, right: Decimal | int) -> Decimal:
+    return rounded(_EXACTLY[operator](left, right), scale)
+
+
+def decimal_arithmetic(operator: str, left: Expr, right: Expr, result: t.DecimalType | None = None) -> Expr:
+    kinds = decimal_type_of(left), decimal_type_of(right)
+    result = result or _decimal_result(operator, *kinds)
+    scale = sum(kind.scale for kind in kinds) if operator == "*" else max(kind.scale for kind in kinds)
+    if operator == "/" or (operator != "%" and scale > result.scale):  # DuckDB would use doubles, or overflow
+        return b.in_python(_exactly, result, left, right, fixed=(operator, result.scale)).changed(nullable=True)
+    digits = 38 if result.precision > 18 else 0  # DuckDB keeps narrow operands narrow, and then overflows
+    left_type, right_type = (f"DECIMAL({digits or kind.precision},{kind.scale})" for kind in kinds)
+    return formula(f"CAST($0 AS {left_type}) {operator} CAST($1 AS {right_type})", result, left, right, nullable=True)
+
+
+def _numbers(left: Expr, right: Expr) -> list[Expr]:
+    """Both in one type, unless one is a decimal and the other exact too."""
+    for operand in (left, right):
+        if not isinstance(operand.type, t.NumericType | t.StringType | t.NullType):
+            raise mismatch(operand, "a number")
+    if left.type == right.type == t.STRING and is_ansi():
+        raise mismatch(left, "a number (cast it, or read the file with inferSchema=True),")
+    if t.STRING in (left.type, right.type) and not is_ansi():
+        return [cast(left, t.DOUBLE), cast(right, t.DOUBLE)]
+    if _are_decimal(left, right):
+        return [left, right]
+    return list(map(numeric, unified(left, right)))
+
+
+def _are_decimal(*operands: Expr) -> bool:
+    exact = all(isinstance(operand.type, t.IntegralType | t.DecimalType) for operand in operands)
+    return exact and any(isinstance(operand.type, t.DecimalType) for operand in operands)
+
+
+def _on_numbers(operator: str, left: Expr, right: Expr, is_try: bool = False) -> Expr:
+    left, right = _numbers(left, right)
+    if _are_decimal(left, right):
+        result = decimal_arithmetic(operator, left, right)
+    else:
+        result = formula(f"$0 {operator} $1", left.type, left, right)
+    if is_try:
+        return b.let(
+            left,
+            lambda x: b.let(
+                right, lambda y: formula("TRY($0)", result.type, _on_numbers(operator, x, y), nullable=True)
+            ),
+        )
+    return result
+
+
+def _not_zero(divisor: Expr, condition: str, is_try: bool = False) -> Expr:
+    if isinstance(divisor, Constant) and divisor.value:
+        return divisor
+    advice = f"[{condition}] Division by zero. Use try_divide or try_mod to get NULL instead."
+    on_zero = "error($1)" if is_ansi() and not is_try else "NULL"
+    return formula(f"CASE WHEN $0 = 0 THEN {on_zero} ELSE $0 END", divisor.type, divisor, advice, nullable=True)
+
+
+def _dividing(dividend: Expr, divisor: Expr, condition: str, is_try: bool, divide: partial[Expr]) -> Expr:
+    """NULL divided by zero is NULL, and no error."""
+    checked = _not_zero(divisor, condition, is_try)
+    if checked is divisor or not dividend.nullable:
+        return divide(dividend, checked).changed(nullable=True)
+    return b.let(dividend, lambda value: b.unless_null(value, divide(value, checked))).changed(nullable=True)
+
+
+@builtin("+", label=INFIX)
+def add(left: Expr, right: Expr) -> Expr:
+    if isinstance(left.type, t.IntervalType) and type(left.type) is type(right.type):
+        left, right = unified(left, right)
+        return formula("$0 + $1", left.type, left, right)
+    if isinstance(left.type, t.IntervalType) or right.type == t.DATE:
+        left, right = right, left
+    if isinstance(right.type, t.IntervalType):
+        return _later(left, right)
+    if left.type == t.DATE:
+        return formula("$0 + $1", t.DATE, left, coerced(integral(right), t.INT))
+    return _on_numbers("+", left, right)
+
+
+def _later(moment: Expr, interval: Expr) -> Expr:
+    """Months and days are added on the calendar, and the rest on the stopwatch."""
+    if moment.type not in TIMES:
+        later = _later(coerced(moment, t.TIMESTAMP), interval)
+        return cast(later, t.STRING) if moment.type == t.STRING else later
+    day = MICROSECONDS["day"]
+    is_months = isinstance(interval.type, t.YearMonthIntervalType)
+    if not is_months and moment.type == t.DATE and interval.type.endField != t.DAY_TIME.DAY:
+        moment = cast(moment, t.TIMESTAMP)
+    clock = b.local_time(moment) if moment.type == t.TIMESTAMP else moment
+    clock = formula(
+        "$0 + to_months($1)" if is_months else f"$0 + to_days(CAST($1 // {day} AS INTEGER))",
+        clock.type,
+        clock,
+        interval,
+    )
+    moved = b.instant_of(clock) if moment.type == t.TIMESTAMP else clock
+    if is_months or moment.type == t.DATE:
+        return moved
+    sql = f"CASE WHEN $1 // {day} = 0 THEN $2 ELSE $0 END + to_microseconds($1 % {day})"
+    return formula(sql, moment.type, moved, interval, moment)
+
+
+@builtin("-", label=INFIX)
+def subtract(left: Expr, right: Expr) -> Expr:
+    if isinstance(right.type, t.IntervalType) or (left.type == t.DATE and isinstance(right.type, t.IntegralType)):
+        return add(left, negative(right))
+    if left.type in TIMES or right.type in TIMES:
+        left, right = (coerced(side, side.type if side.type in TIMES else t.TIMESTAMP) for side in unified(left, right))
+        kind = t.DayTimeIntervalType(t.DAY_TIME.DAY) if left.type == t.DATE else t.DAY_TIME
+        return formula("epoch_us($0) - epoch_us($1)", kind, cast(left, t.TIMESTAMP_NTZ), cast(right, t.TIMESTAMP_NTZ))
+    return _on_numbers("-", left, right)
+
+
+def _scaled(interval: Expr, operator: str, factor: Expr) -> Expr:
+    return formula(f"round($0 {operator} $1)", type(interval.type)(), interval, coerced(factor, t.DOUBLE))
+
+
+@builtin("*", label=INFIX)
+def multiply(left: Expr, right: Expr) -> Expr:
+    for interval, factor in ((left, right), (right, left)):
+        if isinstance(interval.type, t.IntervalType):
+            return _scaled(interval, "*", factor)
+    return _on_numbers("*", left, right)
+
+
+@builtin("/", label=INFIX)
+def divide(left: Expr, right: Expr, *, is_try: bool = False) -> Expr:
+    if isinstance(left.type, t.IntervalType) and type(left.type) is not type(right.type):
+        return _scaled(left, "/", _not_zero(numeric(right), "DIVIDE_BY_ZERO", is_try))
+    if isinstance(left.type, t.IntervalType):
+        left, right = (formula("$0", t.DOUBLE, side) for side in (left, right))
+    elif not _are_decimal(left, right):
+        left, right = coerced(left, t.DOUBLE), coerced(right, t.DOUBLE)
+    return _dividing(left, right, "DIVIDE_BY_ZERO", is_try, partial(_on_numbers, "/"))
+
+
+@builtin("%", label=INFIX)
+def remainder(left: Expr, right: Expr, *, is_try: bool = False) -> Expr:
+    left, right = _numbers(left, right)
+    return _dividing(left, right, "REMAINDER_BY_ZERO", is_try, partial(_on_numbers, "%"))
+
+
+@builtin("pmod")
+def positive_remainder(left: Expr, right: Expr) -> Expr:
+    def lifted(rest: Expr) -> Expr:
+        return formula("CASE WHEN $0 < 0 THEN $1 ELSE $0 END", rest.type, rest, remainder(add(rest, right), right))
+
+    return b.let(remainder(left, right), lifted)
+
+
+@builtin("div", label="({0} div {1})")
+def quotient(left: Expr, right: Expr) -> Expr:
+    left, right = _numbers(left, right)
+    if _are_decimal(left, right):
+        return cast(divide(subtract(left, remainder(left, right)), right), t.LONG)
+    left, right = cast(integral(left), t.LONG), cast(integral(right), t.LONG)
+    return _dividing(left, right, "DIVIDE_BY_ZERO", False, partial(formula, "$0 // $1", t.LONG))
+
+
+def signed(operand: Expr) -> Expr:
+    return operand if isinstance(operand.type, t.IntervalType) else numeric(operand)
+
+
+@builtin("negative negate", signed, label="negative({0})")
+def negative(operand: Expr) -> Expr:
+    if (
+        isinstance(operand, Constant)
+        and operand.value is not None
+        and abs(operand.value) not in (2**7, 2**15, 2**31, 2**63)
+    ):
+        return b.constant(
+            operand.value.copy_negate() if isinstance(operand.value, Decimal) else -operand.value, operand.type
+        )
+    return formula("-$0", operand.type, operand)
+
+
+def _tolerant(left: Expr, right: Expr, *, operator: str) -> Expr:
+    if left.type in TIMES or isinstance(left.type, t.IntervalType):
+        return {"+": add, "-": subtract, "*": multiply}[operator](left, right)
+    return _on_numbers(operator, left, right, is_try=True)
+
+
+builtin("unary-", signed, label="(- {0})")(negative)
+builtin("mod")(remainder)
+builtin("try_divide")(partial(divide, is_try=True))
+builtin("try_mod")(partial(remainder, is_try=True))
+for _name, _operator in {"try_add": "+", "try_subtract": "-", "try_multiply": "*"}.items():
+    builtin(_name)(partial(_tolerant, operator=_operator))
+template("positive", [signed], None, "$0", label="(+ {0})")
+template("abs", [signed], None, "abs($0)")
+
+
+def _bitwise(left: Expr, right: Expr, *, sql: str) -> Expr:
+    left, right = unified(left, right)
+    return formula(sql, left.type, left, right)
+
+
+for _name, _sql in {"&": "$0 & $1", "|": "$0 | $1", "^": "xor($0, $1)"}.items():
+    builtin(_name, integral, label=INFIX)(partial(_bitwise, sql=_sql))
+template("~ bitwise_not", [integral], None, "~$0", label="~{0}")
+template("bit_count", [integral], t.INT, "bit_count(CAST($0 AS BIGINT))")
+
+
+def _shift(direction: str, bits: int, value: int, by: int) -> int:
+    by %= bits
+    moved = value << by if direction == "left" else (value % 2**bits if direction == "rightunsigned" else value) >> by
+    return (moved + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
+
+
+def _shifted(value: Expr, by: Expr, *, direction: str) -> Expr:
+    kind = t.LONG if value.type == t.LONG else t.INT
+    return b.in_python(_shift, kind, value, by, fixed=(direction, 64 if kind == t.LONG else 32))
+
+
+for _name in ("left", "right", "rightunsigned"):
+    builtin(f"shift{_name}", integral, t.INT)(partial(_shifted, direction=_name))

@@ -1,0 +1,207 @@
+"""Functions of arrays."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from engine.sql import types as t
+from engine.sql.builtins.registry import apply, builtin, template
+from engine.sql.builtins.text import joined
+from engine.sql.conf import is_ansi
+from engine.sql.expressions import building as b
+from engine.sql.expressions.building import formula
+from engine.sql.expressions.casts import cast
+from engine.sql.expressions.coercion import TIMES, an_array, coerced, common_type, integral, mismatch, sortable, unified
+from engine.sql.expressions.typed import Attribute, Expr
+from engine.sql.types import BOOLEAN, INT, STRING
+
+# list_distinct would drop NULLs and change the order.
+_DISTINCT = "list_filter({0}, lambda x, i: list_position({0}, x) = i)"
+_HAS_NULL = "len(list_filter({}, lambda x: x IS NULL)) > 0"
+
+
+@builtin("array")
+def array(*items: Expr) -> Expr:
+    return b.array_of(unified(*items), common_type(items))
+
+
+@builtin("size cardinality array_size")
+def size(collection: Expr) -> Expr:
+    sql = "cardinality($0)" if isinstance(collection.type, t.MapType) else "len($0)"
+    collection = collection if isinstance(collection.type, t.MapType) else an_array(collection)
+    return (
+        formula(sql, INT, collection) if is_ansi() else formula(f"coalesce({sql}, -1)", INT, collection, nullable=False)
+    )
+
+
+def _with_element(items: Expr, value: Expr) -> tuple[Expr, Expr]:
+    """An array and a value, in the type that holds both."""
+    kind = common_type([Attribute(f"an element of {items.label}", items.type.elementType), value])
+    return cast(items, t.ArrayType(kind, items.type.containsNull)), cast(value, kind)
+
+
+def _of_array_and_value(items: Expr, value: Expr, *, sql: str, result: t.DataType | None, adds: bool = False) -> Expr:
+    items, value = _with_element(items, value)
+    if adds:
+        return formula(sql, t.ArrayType(value.type), items, value, nullable=items.nullable)
+    return formula(
+        f"CASE WHEN $0 IS NOT NULL AND $1 IS NOT NULL THEN {sql} END", result or items.type, items, value, nullable=True
+    )
+
+
+for _name, _result, _sql in [
+    (
+        "array_contains",
+        BOOLEAN,
+        f"CASE WHEN list_contains($0, $1) THEN true WHEN NOT {_HAS_NULL.format('$0')} THEN false END",
+    ),
+    ("array_position", t.LONG, "coalesce(list_position($0, $1), 0)"),
+    ("array_remove", None, "list_filter($0, lambda x: x IS DISTINCT FROM $1)"),
+]:
+    builtin(_name, an_array, None)(partial(_of_array_and_value, sql=_sql, result=_result))
+for _name, _sql in {"array_append": "$0 || [$1]", "array_prepend": "[$1] || $0"}.items():
+    builtin(_name, an_array, None)(partial(_of_array_and_value, sql=_sql, result=None, adds=True))
+
+
+def _of_two(left: Expr, right: Expr, *, sql: str, is_set: bool = True) -> Expr:
+    left, right = unified(left, right)
+    result = formula(
+        f"CASE WHEN $0 IS NOT NULL AND $1 IS NOT NULL THEN {sql} END", left.type if is_set else BOOLEAN, left, right
+    )
+    return b.let(result, partial(apply, "array_distinct")) if is_set else result.changed(nullable=True)
+
+
+builtin("array_union", an_array)(partial(_of_two, sql="$0 || $1"))
+builtin("array_intersect", an_array)(
+    partial(_of_two, sql="list_filter($0, lambda x: list_position($1, x) IS NOT NULL)")
+)
+builtin("array_except", an_array)(partial(_of_two, sql="list_filter($0, lambda x: list_position($1, x) IS NULL)"))
+_UNSURE = f"len($0) > 0 AND len($1) > 0 AND {_HAS_NULL.format('$0 || $1')}"
+builtin("arrays_overlap", an_array)(
+    partial(_of_two, sql=f"CASE WHEN list_has_any($0, $1) THEN true WHEN NOT ({_UNSURE}) THEN false END", is_set=False)
+)
+template("array_distinct", [an_array], None, _DISTINCT.format("$0"))
+template("array_compact", [an_array], None, "list_filter($0, lambda x: x IS NOT NULL)")
+template(
+    "slice",
+    [an_array, INT, INT],
+    None,
+    "CASE WHEN $1 = 0 OR $2 < 0 THEN error('[INVALID_PARAMETER_VALUE] A slice starts from 1 or -1, and its length is not negative.') "
+    "WHEN $1 < -len($0) THEN $0[1:0] WHEN $1 < 0 THEN $0[$1:][1:$2] ELSE $0[$1:CAST($1 AS BIGINT) + $2 - 1] END",
+)
+for _name in ("min", "max"):
+    builtin(f"array_{_name}", an_array)(
+        partial(
+            lambda items, *, name: formula(f"list_{name}($0)", items.type.elementType, items, nullable=True), name=_name
+        )
+    )
+
+
+def in_order(items: Expr, direction: str, nulls: str) -> Expr:
+    if isinstance(items.type.elementType, t.AtomicType):
+        return formula(f"list_sort($0, '{direction}', 'NULLS {nulls}')", items.type, items)
+
+    def keyed(item: Expr) -> Expr:
+        return b.unless_null(item, b.struct_of([("key", sortable(item)), ("item", item)]))
+
+    return formula(
+        f"list_transform(list_sort($0, '{direction}', 'NULLS {nulls}'), lambda e: e.f1)",
+        items.type,
+        b.each(items, keyed),
+    )
+
+
+@builtin("sort_array", an_array, BOOLEAN, defaults=[True])
+def sort_array(items: Expr, ascending: Expr) -> Expr:
+    return (
+        in_order(items, "ASC", "FIRST") if b.value_of(ascending, "The direction") else in_order(items, "DESC", "LAST")
+    )
+
+
+@builtin("array_join", an_array, STRING)
+def array_join(items: Expr, separator: Expr, for_null: Expr | None = None) -> Expr:
+    texts = b.each(items, lambda item: apply("coalesce", coerced(item, STRING), for_null))
+    return joined(apply("array_compact", texts), separator)
+
+
+@builtin("array_repeat", None, INT)
+def array_repeat(value: Expr, count: Expr) -> Expr:
+    return formula(
+        "list_transform(range($1), lambda i: $0)",
+        t.ArrayType(value.type, value.nullable),
+        value,
+        count,
+        nullable=count.nullable,
+    )
+
+
+@builtin("flatten", an_array)
+def flatten(arrays: Expr) -> Expr:
+    if not isinstance(arrays.type.elementType, t.ArrayType):
+        raise mismatch(arrays, "an array of arrays")
+    sql = f"CASE WHEN NOT {_HAS_NULL.format('$0')} THEN flatten($0) END"
+    return formula(sql, arrays.type.elementType, arrays, nullable=arrays.nullable or arrays.type.containsNull)
+
+
+@builtin("concat")
+def concat(*parts: Expr) -> Expr:
+    if any(isinstance(part.type, t.ArrayType) for part in parts) or {part.type for part in parts} == {t.BINARY}:
+        operands = unified(*parts)
+    else:
+        operands = [coerced(part, STRING) for part in parts] or [b.literal("")]
+    return formula(b.places(len(operands), " || "), operands[0].type, *operands)
+
+
+@builtin("reverse")
+def reverse(value: Expr) -> Expr:
+    if isinstance(value.type, t.ArrayType):
+        return formula("list_reverse($0)", value.type, value)
+    if value.type == t.BINARY:
+        return formula("unhex(regexp_replace(reverse(hex($0)), '(.)(.)', '\\2\\1', 'g'))", t.BINARY, value)
+    return formula("reverse($0)", STRING, coerced(value, STRING))
+
+
+def longest(*arrays: Expr) -> Expr:
+    """The positions of the longest of the arrays, from 1. It is NULL if any of them is."""
+    lengths = [f"len(${index})" for index in range(len(arrays))]
+    sql = f"CASE WHEN {' + '.join(lengths)} IS NOT NULL THEN generate_series(1, greatest({', '.join(lengths)})) END"
+    return formula(sql, t.ArrayType(t.LONG, False), *arrays)
+
+
+def at(items: Expr, position: Expr) -> Expr:
+    return formula("($0)[$1]", items.type.elementType, items, position, nullable=True)
+
+
+@builtin("arrays_zip", an_array)
+def arrays_zip(first: Expr, *rest: Expr) -> Expr:
+    arrays = (first, *rest)
+    names = [field_name(items) or str(index) for index, items in enumerate(arrays)]
+    return b.each(longest(*arrays), lambda position: b.struct_of(zip(names, (at(it, position) for it in arrays))))
+
+
+def field_name(value: Expr) -> str | None:
+    """The name that a column, a field or an alias gives to its place in a struct."""
+    return getattr(value, "name", None)
+
+
+@builtin("sequence")
+def sequence(start: Expr, stop: Expr, step: Expr | None = None) -> Expr:
+    if start.type in TIMES:
+        start, stop = unified(start, stop)
+        unit = "to_months" if step and isinstance(step.type, t.YearMonthIntervalType) else "to_microseconds"
+        if step and not isinstance(step.type, t.IntervalType):
+            raise mismatch(step, "an interval")
+        default = "CASE WHEN $0 <= $1 THEN INTERVAL 1 DAY ELSE -INTERVAL 1 DAY END"
+        clocks = cast(start, t.TIMESTAMP_NTZ), cast(stop, t.TIMESTAMP_NTZ)
+        sql = f"generate_series($0, $1, {f'{unit}($2)' if step else default})"
+        if unit == "to_months":  # each from the start, so that the 31st comes back after a short month
+            sql = f"list_filter(list_transform({sql}, lambda x, i: $0 + to_months(CAST($2 * (i - 1) AS INTEGER))), lambda x: x BETWEEN least($0, $1) AND greatest($0, $1))"
+        return cast(
+            formula(sql, t.ArrayType(t.TIMESTAMP_NTZ, False), *clocks, *filter(None, [step])),
+            t.ArrayType(start.type, False),
+        )
+    step = step or formula("CASE WHEN $0 <= $1 THEN 1 ELSE -1 END", t.BYTE, *unified(start, stop))
+    bounds = unified(*map(integral, (start, stop, step)))
+    wrong = "error('[ILLEGAL_SEQUENCE_BOUNDARIES] The step of a sequence must lead from its start to its stop.')"
+    sql = f"CASE WHEN $0 = $1 THEN [$0] WHEN sign($1 - CAST($0 AS HUGEINT)) <> sign($2) THEN {wrong} ELSE generate_series($0, $1, $2) END"
+    return formula(sql, t.ArrayType(bounds[0].type, False), *bounds)

@@ -1,0 +1,143 @@
+"""Comparisons, conditions, and what to do about NULL."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from engine.sql import types as t
+from engine.sql.builtins.registry import apply, builtin, template
+from engine.sql.errors import AnalysisException
+from engine.sql.expressions import building as b
+from engine.sql.expressions.building import formula
+from engine.sql.expressions.casts import cast
+from engine.sql.expressions.coercion import comparable, condition, sortable, unified
+from engine.sql.expressions.typed import Expr
+
+INFIX = "({0} {NAME} {1})"
+
+
+def compare(left: Expr, right: Expr, *, operator: str) -> Expr:
+    sql = "IS NOT DISTINCT FROM" if operator == "<=>" else operator
+    sides = comparable(left, right) if operator in ("=", "<=>") else map(sortable, comparable(left, right))
+    result = formula(f"$0 {sql} $1", t.BOOLEAN, *sides, nullable=False if operator == "<=>" else None)
+    return result.changed(operator=operator)
+
+
+for _operator in ("=", "<", "<=", ">", ">=", "<=>"):
+    builtin(_operator, label=INFIX)(partial(compare, operator=_operator))
+builtin("equal_null")(partial(compare, operator="<=>"))
+
+
+@builtin("and", condition, label=INFIX)
+def both(left: Expr, right: Expr) -> Expr:
+    return b.conjunction([*b.conjuncts(left), *b.conjuncts(right)])
+
+
+@builtin("or", condition, label=INFIX)
+def either(left: Expr, right: Expr) -> Expr:
+    return b.conjunction([*b.conjuncts(left, "or"), *b.conjuncts(right, "or")], "or")
+
+
+@builtin("not", condition, label="(NOT {0})")
+def negation(operand: Expr) -> Expr:
+    return formula("NOT $0", t.BOOLEAN, operand).changed(operator="not")
+
+
+@builtin("in", label=lambda _, value, *choices: f"({value} IN ({', '.join(choices)}))")
+def among(value: Expr, *choices: Expr) -> Expr:
+    if not choices:
+        return b.FALSE
+    return formula(f"$0 IN ({b.places(len(choices), start=1)})", t.BOOLEAN, *comparable(value, *choices)).changed(
+        operator="in"
+    )
+
+
+@builtin("between")
+def between(value: Expr, low: Expr, high: Expr) -> Expr:
+    return apply("and", apply(">=", value, low), apply("<=", value, high))
+
+
+template("isnull", [None], t.BOOLEAN, "$0 IS NULL", label="({0} IS NULL)", nullable=False)
+template("isnotnull", [None], t.BOOLEAN, "$0 IS NOT NULL", label="({0} IS NOT NULL)", nullable=False)
+template("isnan", [t.DOUBLE], t.BOOLEAN, "coalesce(isnan($0), false)", nullable=False)
+
+
+def _case_label(_: str, *parts: str) -> str:
+    branches = "".join(f" WHEN {test} THEN {value}" for test, value in zip(parts[::2], parts[1::2]))
+    return f"CASE{branches}{f' ELSE {parts[-1]}' * (len(parts) % 2)} END"
+
+
+@builtin("when", label=_case_label)
+def case(*parts: Expr) -> Expr:
+    """Conditions and their values in turn, and then perhaps the value for all else."""
+    count = len(parts) // 2
+    values = unified(*parts[1::2], *parts[2 * count :])
+    branches = " ".join(f"WHEN ${index} THEN ${count + index}" for index in range(count))
+    otherwise = f" ELSE ${2 * count}" * (len(parts) % 2)
+    nullable = not otherwise or any(value.nullable for value in values)
+    tests = map(condition, parts[: 2 * count : 2])
+    return formula(f"CASE {branches}{otherwise} END", values[0].type, *tests, *values, nullable=nullable)
+
+
+@builtin("if", label="(IF({all}))")
+def choose(test: Expr, yes: Expr, no: Expr) -> Expr:
+    return case(test, yes, no)
+
+
+@builtin("coalesce")
+def coalesce(first: Expr, *rest: Expr) -> Expr:
+    values = unified(first, *rest)
+    return formula(
+        f"coalesce({b.places(len(values))})", values[0].type, *values, nullable=all(it.nullable for it in values)
+    )
+
+
+@builtin("ifnull nvl")
+def if_null(value: Expr, otherwise: Expr) -> Expr:
+    return coalesce(value, otherwise)
+
+
+@builtin("nvl2")
+def if_not_null(test: Expr, present: Expr, absent: Expr) -> Expr:
+    return case(apply("isnotnull", test), present, absent)
+
+
+@builtin("nullif")
+def null_if(value: Expr, unwanted: Expr) -> Expr:
+    return b.let(value, lambda it: case(apply("=", it, unwanted), b.null(it.type), it))
+
+
+builtin("nullifzero")(lambda value: null_if(value, b.literal(0)))
+builtin("zeroifnull")(lambda value: coalesce(value, b.literal(0)))
+template("nanvl", [t.DOUBLE, t.DOUBLE], t.DOUBLE, "CASE WHEN isnan($0) THEN $1 ELSE $0 END")
+
+
+def extreme(first: Expr, second: Expr, *rest: Expr, name: str) -> Expr:
+    values = comparable(first, second, *rest)
+    return formula(
+        f"{name}({b.places(len(values))})", values[0].type, *values, nullable=all(it.nullable for it in values)
+    )
+
+
+builtin("greatest")(partial(extreme, name="greatest"))
+builtin("least")(partial(extreme, name="least"))
+template("raise_error", [t.STRING], t.NULL, "error('[USER_RAISED_EXCEPTION] ' || $0)", nullable=True)
+
+
+@builtin("assert_true", condition, t.STRING)
+def assert_true(test: Expr, message: Expr | None = None) -> Expr:
+    return case(test, b.null(t.NULL), apply("raise_error", message or f"'{test.label}' is not true!"))
+
+
+builtin("typeof")(lambda operand: b.literal(operand.type.simpleString()))
+
+for _kind in (t.BOOLEAN, t.BYTE, t.SHORT, t.INT, t.LONG, t.FLOAT, t.DOUBLE, t.STRING, t.BINARY, t.DATE, t.TIMESTAMP):
+    builtin(_kind.simpleString(), label="{0}")(partial(lambda operand, *, kind: cast(operand, kind), kind=_kind))
+
+
+def choice_of(operand: Expr, choices: dict[str, str], what: str) -> str:
+    """What a constant word, such as a unit of time, stands for."""
+    word = b.value_of(operand, what)
+    if str(word).lower() not in choices:
+        raise AnalysisException(f"[INVALID_PARAMETER_VALUE] {what} must be one of {', '.join(choices)}, not {word!r}.")
+    return choices[str(word).lower()]

@@ -1,0 +1,72 @@
+"""Functions that work only over a window."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from engine.sql import types as t
+from engine.sql.builtins.registry import builtin
+from engine.sql.errors import AnalysisException
+from engine.sql.expressions import building as b
+from engine.sql.expressions.casts import cast
+from engine.sql.expressions.typed import AggregateCall, Expr
+
+_SO_FAR = "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+
+
+def _ranking(*, name: str, kind: t.DataType) -> Expr:
+    frame = _SO_FAR.replace("ROWS", "RANGE") if name == "cume_dist" else _SO_FAR
+    return AggregateCall(f"{name}()$w", None, kind, False, []).changed(
+        fixed_frame=frame, ranks_peers_alike=name != "row_number"
+    )
+
+
+for _name, _kind in {"row_number": t.INT, "cume_dist": t.DOUBLE}.items():
+    builtin(_name)(partial(_ranking, name=_name, kind=_kind))
+for _name, _kind in {"rank": t.INT, "dense_rank": t.INT, "percent_rank": t.DOUBLE}.items():
+    builtin(_name, label="{NAME}()")(partial(_ranking, name=_name, kind=_kind))
+
+
+def _positive(number: Expr, what: str) -> int:
+    if (value := b.value_of(number, what) or 0) < 1:
+        raise AnalysisException(f"[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] {what} must be at least 1.")
+    return value
+
+
+@builtin("ntile", t.INT, defaults=[1])
+def ntile(buckets: Expr) -> Expr:
+    sql = f"ntile({_positive(buckets, 'The number of buckets')})$w"
+    return AggregateCall(sql, None, t.INT, False, []).changed(fixed_frame=_SO_FAR)
+
+
+def _skipping(ignore_nulls: Expr) -> str:
+    return " IGNORE NULLS" * bool(b.value_of(ignore_nulls, "ignoreNulls"))
+
+
+def _neighbour(value: Expr, offset: Expr, default: Expr, ignore_nulls: Expr, *, name: str) -> Expr:
+    rows = b.value_of(offset, "The offset")
+    call = AggregateCall(
+        f"{name}($0, $1, $2{_skipping(ignore_nulls)})$w",
+        None,
+        value.type,
+        True,
+        [value, offset, cast(default, value.type)],
+    )
+    edge = f"{-rows if name == 'lag' else rows} FOLLOWING"
+    return call.changed(fixed_frame=f"ROWS BETWEEN {edge} AND {edge}")
+
+
+for _name in ("lag", "lead"):
+    builtin(_name, None, t.INT, None, t.BOOLEAN, defaults=[1, None, False], label="{name}({0}, {1}, {2})")(
+        partial(_neighbour, name=_name)
+    )
+
+
+def _nth_label(_: str, value: str, offset: str, ignore_nulls: str) -> str:
+    return f"nth_value({value}, {offset}){' ignore nulls' * (ignore_nulls == 'true')}"
+
+
+@builtin("nth_value", None, t.INT, t.BOOLEAN, defaults=[False], label=_nth_label)
+def nth_value(value: Expr, offset: Expr, ignore_nulls: Expr) -> Expr:
+    sql = f"nth_value($0, {_positive(offset, 'The offset')}{_skipping(ignore_nulls)})$w"
+    return AggregateCall(sql, None, value.type, True, [value])

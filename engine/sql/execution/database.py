@@ -1,0 +1,110 @@
+"""The DuckDB connection of this process. It sees only the batches that it is handed: no file, and no network."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import os
+import re
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from engine import taskcontext
+from engine.sql.errors import from_task
+from engine.sql.expressions.typed import Expr, Helper, HelperCall
+from engine.sql.values.layout import arrow_type, batch_of, duckdb_type
+from engine.storage.store import new_token
+from engine.units import MB
+
+BATCH_ROWS = 122_880
+_LEAST_MEMORY = 128 * MB  # below this DuckDB cannot sort or join, even on disk
+_SETTINGS = {
+    "threads": 1,
+    "async_threads": 0,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "max_expression_depth": 20_000,
+    "perfect_ht_threshold": 0,  # so that groups come out in the order in which they were first seen, as in Spark
+}
+_CONDITIONS = {
+    "Overflow|out of range|can't be cast to the destination|Could not cast value": "ARITHMETIC_OVERFLOW",
+    "Date out of range|Time out of range": "DATETIME_FIELD_OUT_OF_BOUNDS",
+    "Map keys must be unique": "DUPLICATED_MAP_KEY",
+    "Map keys can not be NULL": "NULL_MAP_KEY",
+}
+_registered: set[str] = set()
+_lock = threading.Lock()
+
+
+@functools.cache
+def _connection(process: int) -> Any:
+    import duckdb
+
+    _registered.clear()
+    settings: dict[str, Any] = {"temp_directory": ""}
+    if task := taskcontext.running:
+        spill = os.path.join(task.store.access.directory, f"duckdb-{new_token()}")
+        settings = {"temp_directory": spill, "memory_limit": f"{max(task.memory, _LEAST_MEMORY)}B"}
+    connection = duckdb.connect(config=settings | _SETTINGS)
+    connection.execute("SET GLOBAL disabled_optimizers = 'join_order,build_side_probe_side,compressed_materialization'")
+    connection.execute("SET enable_external_access = false")  # after the spill directory is set, which stays open
+    return connection
+
+
+def helpers_in(expressions: Iterable[Expr]) -> dict[str, Helper]:
+    return {node.helper.name: node.helper for it in expressions for node in it.walk() if isinstance(node, HelperCall)}
+
+
+def _register(connection: Any, name: str, helper: Helper) -> None:
+    function = functools.partial(helper.function, *helper.fixed)
+
+    def for_each_row(*columns: Any) -> pa.Array:
+        rows = zip(*(column.to_pylist() for column in columns))
+        values = [function(*row) if helper.takes_nulls or None not in row else None for row in rows]
+        return pa.array(values, arrow_type(helper.result))
+
+    parameters = list(map(duckdb_type, helper.parameters))
+    named = [inspect.Parameter(f"column{at}", inspect.Parameter.POSITIONAL_OR_KEYWORD) for at in range(len(parameters))]
+    for_each_row.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]  # DuckDB counts them
+    connection.create_function(
+        name, for_each_row, parameters, duckdb_type(helper.result), type="arrow", null_handling="special"
+    )
+
+
+def run(sql: str, tables: Mapping[str, Any], helpers: Mapping[str, Helper]) -> Iterator[pa.Table]:
+    import duckdb
+
+    with _lock:
+        connection = _connection(os.getpid())
+        for name in helpers.keys() - _registered:
+            _register(connection, name, helpers[name])
+            _registered.add(name)
+        cursor = connection.cursor()  # of its own, since a step reads its input while its output is being read
+    with cursor:
+        try:
+            for name, table in tables.items():
+                cursor.register(name, table)
+            for batch in cursor.sql(sql).to_arrow_reader(BATCH_ROWS):
+                yield batch_of(batch.columns)
+        except (duckdb.Error, pa.ArrowException, OSError) as error:
+            raise _explained(error) from None
+
+
+def _explained(error: Exception) -> Exception:
+    """DuckDB's complaint without its SQL, which is not the user's."""
+    kind, _, message = str(error).partition(" Error: ")
+    message = re.sub(r"^Python exception occurred while executing the UDF: \w+: ", "", message)
+    message = re.split(r"\n\nLINE \d+:|\n\nAt:\n", message)[0].strip()
+    if kind == "Out of Memory":
+        return MemoryError("One partition of this query needs more than spark.python.worker.memory, even on disk.")
+    if kind not in ("Invalid Input", "Conversion", "Out of Range"):
+        return error
+    conditions = [name for pattern, name in _CONDITIONS.items() if re.search(pattern, message)]
+    return from_task(message if message.startswith("[") or not conditions else f"[{conditions[-1]}] {message}")
+
+
+def evaluate(constants: Sequence[Expr]) -> pa.Table:
+    return pa.concat_tables(run(f"SELECT {', '.join(it.sql for it in constants)}", {}, helpers_in(constants)))

@@ -1,0 +1,109 @@
+"""Moving rows between partitions, and choosing how many there are to be."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from engine import settings
+from engine.conf import boolean
+from engine.sql import types as t
+from engine.sql.execution import shuffles
+from engine.sql.execution.fragments import Fragment, listed
+from engine.sql.execution.rdds import MapBatchesRDD
+from engine.sql.execution.shuffles import ExchangeRDD
+from engine.sql.expressions import building as b
+from engine.sql.expressions.typed import Attribute, Expr, SortKey
+from engine.sql.plan.nodes import Item, kept
+from engine.units import MB
+
+if TYPE_CHECKING:
+    from engine.sql.session import SparkSession
+
+PARTITION_SIZE = 64 * MB
+WORTH_SHARING = 1 * MB
+SAMPLE_PER_PARTITION = 100
+
+
+def partitions_for(session: SparkSession, *inputs: Fragment) -> int:
+    """As with Spark's adaptive execution, `spark.sql.shuffle.partitions` is only the most."""
+    most = session.conf.parsed("spark.sql.shuffle.partitions", settings.count)
+    if not session.conf.parsed("spark.sql.adaptive.enabled", boolean):
+        return most
+    if (size := sum(it.size for it in inputs)) < WORTH_SHARING:
+        return 1
+    needed = max(it.partitions for it in inputs) if math.isinf(size) else math.ceil(size / PARTITION_SIZE)
+    return min(most, max(needed, session.sparkContext.defaultParallelism))
+
+
+def _with_last(fragment: Fragment, value: Expr) -> Fragment:
+    """Rows with no columns still need one, to be counted."""
+    items: list[Item] = kept(fragment.columns) or [(Attribute("nothing", t.BOOLEAN), b.null(t.BOOLEAN))]
+    return fragment.then("", [*items, (Attribute.holding(value), value)])
+
+
+def _stays(fragment: Fragment) -> Fragment:
+    """What comes next must see the whole partition, and what came before may have been computed a chunk at a time."""
+    return fragment if fragment.is_whole else fragment.sealed()
+
+
+def gathered(fragment: Fragment, reason: str, must_shuffle: bool = False) -> Fragment:
+    if fragment.partitions == 1 and not must_shuffle:
+        return _stays(fragment)
+    return Fragment.of(ExchangeRDD(fragment.rdd(), 1, reason), fragment.columns, fragment.size)
+
+
+def single(fragment: Fragment, why: str) -> Fragment:
+    return gathered(fragment, f"Exchange: into one partition, {why}")
+
+
+def hashed(fragment: Fragment, keys: Sequence[Expr], count: int) -> Fragment:
+    spelt = tuple(key.sql for key in keys)
+    if fragment.partitions == count and (count == 1 or fragment.hashed_by == spelt):
+        return _stays(fragment)
+    reducer = b.formula(f"hash({b.places(len(keys))}) % {count}", t.INT, *keys)
+    node = (_with_last(fragment, reducer) if count > 1 else fragment).rdd()
+    operator = f"Exchange: by hash of {listed(keys)}, into {_partitions(count)}"
+    return Fragment.of(ExchangeRDD(node, count, operator), fragment.columns, fragment.size, spelt)
+
+
+def clustered(fragment: Fragment, keys: Sequence[Expr], count: int) -> Fragment:
+    """Rows with equal keys together. They may be so already."""
+    if fragment.hashed_by and set(fragment.hashed_by) <= {key.sql for key in keys}:
+        return _stays(fragment)
+    return hashed(fragment, keys, count)
+
+
+def in_turn(fragment: Fragment, count: int) -> Fragment:
+    node = (
+        MapBatchesRDD(fragment.rdd(), partial(shuffles.in_turn, count), "Deal: in turn")
+        if count > 1
+        else fragment.rdd()
+    )
+    return Fragment.of(
+        ExchangeRDD(node, count, f"Exchange: in turn, into {_partitions(count)}"), fragment.columns, fragment.size
+    )
+
+
+def ranged(fragment: Fragment, keys: Sequence[SortKey], count: int) -> Fragment:
+    """The rows are read twice: once for a sample, from which the ranges are chosen, and once to be dealt."""
+    operator = f"Exchange: by range of {listed(keys)}, into {_partitions(count)}"
+    if count == 1:
+        return gathered(fragment, operator)
+    directions = ", ".join(f"${index}, '{key.direction}'" for index, key in enumerate(keys))
+    keyed = _with_last(
+        fragment, b.formula(f"create_sort_key({directions})", t.BINARY, *(key.children[0] for key in keys))
+    ).sealed()
+    size = max(SAMPLE_PER_PARTITION, SAMPLE_PER_PARTITION * count // fragment.partitions)
+    sample = keyed.then(
+        "Sample: the sort keys", kept(keyed.columns[-1:]), f"USING SAMPLE reservoir({size} ROWS) REPEATABLE (1)"
+    )
+    bounds = gathered(sample, "Broadcast: the sample", must_shuffle=True).rdd()
+    dealt = MapBatchesRDD(keyed.rdd(), partial(shuffles.by_range, count), "Deal: by range", bounds)
+    return Fragment.of(ExchangeRDD(dealt, count, operator), fragment.columns, fragment.size)
+
+
+def _partitions(count: int) -> str:
+    return "1 partition" if count == 1 else f"{count} partitions"

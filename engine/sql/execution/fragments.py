@@ -1,0 +1,96 @@
+"""A stage's work while it is being planned: operators fuse into one statement until something needs an RDD."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from engine.rdd.lineage import LineageNode
+from engine.sql import types as t
+from engine.sql.execution.database import helpers_in
+from engine.sql.execution.rdds import SqlRDD, Statement, Table
+from engine.sql.expressions.typed import Attribute, Expr, Helper
+from engine.sql.plan.nodes import Item, columns_of, kept
+
+_names = itertools.count()
+_DEEPEST = 24  # DuckDB plans deeply nested statements slowly
+LABEL_LENGTH = 400
+
+
+def listed(things: Iterable[object]) -> str:
+    text = ", ".join(map(str, things))
+    return text if len(text) <= LABEL_LENGTH else text[:LABEL_LENGTH] + "…"
+
+
+def width(columns: Iterable[Attribute]) -> int:
+    """A guess at the bytes in a row."""
+    return 1 + sum(
+        20 if it.type in (t.STRING, t.BINARY) else 8 if isinstance(it.type, t.AtomicType) else 60 for it in columns
+    )
+
+
+def select_list(items: Sequence[Item]) -> str:
+    return ", ".join([f"{value.sql} AS {column.sql}" for column, value in items]) or "CAST(NULL AS BOOLEAN) AS nothing"
+
+
+@dataclass(frozen=True)
+class Fragment:
+    relation: str  # what goes after FROM
+    columns: list[Attribute]
+    parents: list[LineageNode]
+    tables: list[Table]
+    size: float  # a guess at its bytes, too high rather than too low
+    hashed_by: tuple[str, ...] = ()  # rows that agree in these are in one partition
+    operators: tuple[str, ...] = ()
+    helpers: Mapping[str, Helper] = field(default_factory=dict)
+    is_whole: bool = False  # whether an operator in it needs a whole partition at once
+    depth: int = 0
+
+    @classmethod
+    def of(
+        cls, node: LineageNode, columns: Sequence[Attribute], size: float, hashed_by: tuple[str, ...] = ()
+    ) -> Fragment:
+        table = Table(f"t{next(_names)}", [column.type for column in columns])
+        relation = f"{table.name} AS {table.name}({', '.join(column.sql for column in columns) or 'nothing'})"
+        return cls(relation, list(columns), [node], [table], size, hashed_by)
+
+    @property
+    def partitions(self) -> int:
+        return self.parents[0].num_partitions
+
+    def then(
+        self,
+        operator: str,
+        items: Sequence[Item] | None = None,
+        clauses: str = "",
+        uses: Iterable[Expr] = (),
+        is_whole: bool = False,
+    ) -> Fragment:
+        """One more SELECT around it. `uses` are the expressions in the clauses."""
+        base = self.sealed() if self.depth >= _DEEPEST else self
+        items = kept(base.columns) if items is None else items
+        return replace(
+            base,
+            relation=f"(SELECT {select_list(items)} FROM {base.relation} {clauses})",
+            columns=columns_of(items),
+            size=base.size * width(columns_of(items)) / width(base.columns),
+            operators=(*base.operators, *filter(None, [operator])),
+            helpers={**base.helpers, **helpers_in([*uses, *(value for _, value in items)])},
+            is_whole=base.is_whole or is_whole,
+            depth=base.depth + 1,
+        )
+
+    def projected(self, items: Sequence[Item], operator: str = "") -> Fragment:
+        if not self.depth and [value.sql for _, value in items] == [column.sql for column in self.columns]:
+            return Fragment.of(self.parents[0], columns_of(items), self.size, self.hashed_by)
+        return self.then(operator, items)
+
+    def rdd(self, limit: int | None = None) -> LineageNode:
+        if not self.depth:
+            return self.parents[0]
+        statement = Statement(f"SELECT * FROM {self.relation}", self.tables, self.helpers, self.is_whole, limit)
+        return SqlRDD(self.parents, statement, self.operators or [f"Project: {listed(self.columns)}"])
+
+    def sealed(self, limit: int | None = None) -> Fragment:
+        return Fragment.of(self.rdd(limit), self.columns, self.size, self.hashed_by)

@@ -1,0 +1,1 @@
+"""Expressions: as they are written, and once their names and types are known."""

@@ -1,0 +1,72 @@
+"""OVER: giving a function its window and its frame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from engine.sql import types as t
+from engine.sql.errors import AnalysisException
+from engine.sql.expressions import building as b
+from engine.sql.expressions import syntax as s
+from engine.sql.expressions.coercion import TIMES
+from engine.sql.expressions.typed import AggregateCall, Expr, SortKey, WindowCall
+
+_WHOLE = s.Frame("ROWS", None, None)
+_SO_FAR = s.Frame("RANGE", None, s.Literal(0))
+
+
+def windowed(
+    function: Expr, window: s.Window, resolve: Callable[[s.Syntax], Expr], sort_key: Callable[[s.Syntax], SortKey]
+) -> Expr:
+    partition, order = list(map(resolve, window.partition)), list(map(sort_key, window.order))
+    frame = window.frame or (_SO_FAR if order else _WHOLE)
+    offsets = [None if edge is None else resolve(edge) for edge in (frame.start, frame.end)]
+    (start, start_label), (end, end_label) = (
+        _edge(it, side, frame.unit, order) for it, side in zip(offsets, ("PRECEDING", "FOLLOWING"))
+    )
+    if frame.unit == "RANGE" and not order and offsets != [None, None]:
+        raise AnalysisException("[DATATYPE_MISMATCH.RANGE_FRAME_WITHOUT_ORDER] A range needs the window to be ordered.")
+    frame_label = f"{frame.unit} BETWEEN {start_label} AND {end_label}"
+    fixed = function.fixed_frame if isinstance(function, AggregateCall) else ""
+    if fixed and not order:
+        raise AnalysisException(f"[WINDOW_FUNCTION_WITHOUT_ORDER] `{function.label}` needs the window to be ordered.")
+    if fixed and window.frame and fixed != frame_label:
+        raise AnalysisException(f"[WINDOW_FUNCTION_AND_FRAME_MISMATCH] `{function.label}` takes no frame.")
+
+    def over(node: Expr) -> Expr | None:
+        if not isinstance(node, AggregateCall):
+            return None
+        if node.distinct:
+            raise AnalysisException("[DISTINCT_WINDOW_FUNCTION_UNSUPPORTED] Use size(collect_set(…)) over a window.")
+        unit = "RANGE" if offsets == [None, None] and not order else frame.unit
+        return WindowCall(node, partition, order, "" if fixed else f"{unit} BETWEEN {start} AND {end}")
+
+    subject = function.over_window or function
+    if (result := subject.rewritten(over)) is subject:
+        raise AnalysisException(f"[UNSUPPORTED_EXPR_FOR_WINDOW] `{function.label}` is no aggregate or window function.")
+    clauses = [
+        f"{words} BY {', '.join(it.label for it in keys)}"
+        for words, keys in (("PARTITION", partition), ("ORDER", order))
+        if keys
+    ]
+    return result.changed(label=f"{function.label} OVER ({' '.join([*clauses, fixed or frame_label])})")
+
+
+def _edge(offset: Expr | None, side: str, unit: str, order: Sequence[SortKey]) -> tuple[str, str]:
+    """One end of a frame: as DuckDB spells it, and as Spark names it."""
+    if offset is None:
+        return f"UNBOUNDED {side}", f"UNBOUNDED {side}"
+    if not (distance := b.value_of(offset, "The end of a frame")):
+        return "CURRENT ROW", "CURRENT ROW"
+    if unit == "RANGE" and (
+        len(order) != 1 or not (isinstance(order[0].type, t.NumericType) or order[0].type in TIMES)
+    ):
+        raise AnalysisException(
+            "[DATATYPE_MISMATCH.RANGE_FRAME_INVALID_TYPE] A range needs one order, by a number or a time."
+        )
+    if unit == "RANGE" and not isinstance(offset.type, t.IntervalType) and order[0].type in TIMES[1:]:
+        raise AnalysisException(
+            "[DATATYPE_MISMATCH.RANGE_FRAME_INVALID_TYPE] Order by the timestamp cast to long, to count in seconds."
+        )
+    wrap = {t.DayTimeIntervalType: "to_microseconds", t.YearMonthIntervalType: "to_months"}.get(type(offset.type), "")
+    return f"{wrap}({abs(distance)}) {'PRECEDING' if distance < 0 else 'FOLLOWING'}", f"{offset.label} FOLLOWING"

@@ -1,0 +1,1 @@
+"""The methods of DataFrame, by what they do."""

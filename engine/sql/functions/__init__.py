@@ -1,0 +1,15 @@
+"""`pyspark.sql.functions`. Each only writes down a call: `engine.sql.builtins` says what the calls mean."""
+
+from engine.errors import unsupported
+from engine.sql.functions import special, table
+from engine.sql.udf import PandasUDFType, UserDefinedFunction, pandas_udf, udf
+
+_OFFERED = {
+    # Programs often import what they never use, so only a call fails.
+    **{name: unsupported(f"The function {name}") for name in table.UNSUPPORTED},
+    **table.functions(),
+    **{name: getattr(special, name) for name in special.__all__},
+    **{it.__name__: it for it in (PandasUDFType, UserDefinedFunction, pandas_udf, udf)},
+}
+globals().update(_OFFERED)
+__all__ = sorted(_OFFERED)

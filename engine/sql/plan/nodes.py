@@ -1,0 +1,267 @@
+"""The operators of a logical plan. Every DataFrame method and every clause of SQL comes down to these."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from engine.sql.expressions.typed import Attribute, Expr, SortKey
+from engine.sql.types import StructType
+
+if TYPE_CHECKING:
+    from engine.sql.sources.source import Predicate, Source
+
+Item = tuple[Attribute, Expr]  # a column, and how it is computed
+# Plans and expressions are walked by recursion, and a loop of withColumn makes them deep.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 12_000))
+
+
+def kept(columns: Iterable[Attribute]) -> list[Item]:
+    return [(column, column) for column in columns]
+
+
+def columns_of(items: Iterable[Item]) -> list[Attribute]:
+    return [column for column, _ in items]
+
+
+@dataclass(eq=False, repr=False)
+class Plan:
+    can_widen: ClassVar[bool] = False  # whether it could pass on more of its child's columns than it does
+
+    def __post_init__(self) -> None:
+        self.output: list[Attribute] = self.columns()
+        below = [child.renamed for child in self.children if child.renamed]
+        self.renamed: frozenset[int] = below[0].union(*below[1:]) if below else frozenset()  # by self-joins below
+
+    def columns(self) -> list[Attribute]:
+        return self.children[0].output
+
+    @property
+    def children(self) -> Sequence[Plan]:
+        return ()
+
+    @property
+    def expressions(self) -> Sequence[Expr]:
+        return ()
+
+    def over(self, *children: Plan) -> Self:
+        return self
+
+    @property
+    def visible(self) -> list[Attribute]:
+        return [column for column in self.output if not column.is_hidden]
+
+    @property
+    def ids(self) -> set[int]:
+        return {column.id for column in self.output}
+
+    @property
+    def schema(self) -> StructType:
+        return StructType([column.field for column in self.visible])
+
+    def walk(self) -> Iterator[Plan]:
+        pending, seen = [self], set[Plan]()
+        while pending:
+            if (node := pending.pop()) not in seen:
+                seen.add(node)
+                yield node
+                pending += node.children
+
+
+@dataclass(eq=False, repr=False)
+class Scan(Plan):
+    source: Source
+    wanted: list[tuple[Attribute, int]]  # each with its place in the source
+    predicates: Sequence[Predicate] = ()
+
+    @classmethod
+    def of(cls, source: Source, columns: Sequence[Attribute] | None = None) -> Scan:
+        return cls(source, [(column, at) for at, column in enumerate(columns or map(Attribute.of, source.schema))])
+
+    def columns(self) -> list[Attribute]:
+        return [column for column, _ in self.wanted]
+
+
+@dataclass(eq=False, repr=False)
+class Unary(Plan):
+    child: Plan
+
+    @property
+    def children(self) -> Sequence[Plan]:
+        return (self.child,)
+
+    def over(self, *children: Plan) -> Self:
+        return replace(self, child=children[0])
+
+
+@dataclass(eq=False, repr=False)
+class Project(Unary):
+    items: list[Item]
+    renames: dict[int, int] = field(default_factory=dict)  # on one side of a self-join: from old ids to new
+    can_widen = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.renamed = self.renamed.union(self.renames) if self.renames else self.renamed
+
+    def columns(self) -> list[Attribute]:
+        return columns_of(self.items)
+
+    @property
+    def expressions(self) -> Sequence[Expr]:
+        return [value for _, value in self.items]
+
+
+@dataclass(eq=False, repr=False)
+class Filter(Unary):
+    condition: Expr
+    can_widen = True
+
+    @property
+    def expressions(self) -> Sequence[Expr]:
+        return [self.condition]
+
+
+@dataclass(eq=False, repr=False)
+class Aggregate(Unary):
+    keys: list[Item]
+    calls: list[Item]
+
+    def columns(self) -> list[Attribute]:
+        return columns_of([*self.keys, *self.calls])
+
+    @property
+    def expressions(self) -> Sequence[Expr]:
+        return [value for _, value in (*self.keys, *self.calls)]
+
+
+@dataclass(eq=False, repr=False)
+class Window(Unary):
+    """Window functions that share a partitioning."""
+
+    calls: list[Any]
+    can_widen = True
+
+    def columns(self) -> list[Attribute]:
+        return [*self.child.output, *columns_of(self.calls)]
+
+    @property
+    def expressions(self) -> Sequence[Expr]:
+        return [value for _, value in self.calls]
+
+
+@dataclass(eq=False, repr=False)
+class Generate(Unary):
+    """A row for each element of an array."""
+
+    array: Expr
+    element: Attribute
+    can_widen = True
+
+    def columns(self) -> list[Attribute]:
+        return [*self.child.output, self.element]
+
+    @property
+    def expressions(self) -> Sequence[Expr]:
+        return [self.array]
+
+
+@dataclass(eq=False, repr=False)
+class Sort(Unary):
+    keys: list[SortKey]
+    is_global: bool = True
+    can_widen = True
+
+    @property
+    def expressions(self) -> Sequence[Expr]:
+        return self.keys
+
+
+@dataclass(eq=False, repr=False)
+class Limit(Unary):
+    count: int | None
+    offset: int = 0
+    can_widen = True
+
+
+@dataclass(eq=False, repr=False)
+class Repartition(Unary):
+    """By hash of the keys, by range if they are sort keys, or in turn if there are none."""
+
+    count: int | None
+    keys: Sequence[Expr] = ()
+    shuffles: bool = True
+    can_widen = True
+
+    @property
+    def expressions(self) -> Sequence[Expr]:
+        return self.keys
+
+
+@dataclass(eq=False, repr=False)
+class Hint(Unary):
+    """How a join should treat this side: "broadcast" or "shuffle"."""
+
+    strategy: str
+    can_widen = True
+
+
+@dataclass(eq=False, repr=False)
+class MapBatches(Unary):
+    """A Python function from a partition's batches, of `arguments`, to batches of `results`."""
+
+    name: str
+    function: Callable[[int, Iterator[Any]], Iterator[Any]]
+    arguments: list[Attribute]
+    results: list[Attribute]
+
+    def columns(self) -> list[Attribute]:
+        return self.results
+
+    @property
+    def expressions(self) -> Sequence[Expr]:
+        return self.arguments
+
+
+@dataclass(eq=False, repr=False)
+class Join(Plan):
+    """Beside the usual kinds there is "mark", which adds to each left row whether it has a match."""
+
+    left: Plan
+    right: Plan
+    how: str  # inner, left, right, full, semi, anti or mark
+    condition: Expr | None = None
+    mark: Attribute | None = None
+
+    def columns(self) -> list[Attribute]:
+        if self.how in ("semi", "anti", "mark"):
+            return [*self.left.output, *([self.mark] if self.mark else ())]
+        sides = (self.left, self.how in ("right", "full")), (self.right, self.how in ("left", "full"))
+        return [it.changed(nullable=True) if is_padded else it for side, is_padded in sides for it in side.output]
+
+    @property
+    def children(self) -> Sequence[Plan]:
+        return self.left, self.right
+
+    @property
+    def expressions(self) -> Sequence[Expr]:
+        return [] if self.condition is None else [self.condition]
+
+    def over(self, *children: Plan) -> Self:
+        return replace(self, left=children[0], right=children[1])
+
+
+@dataclass(eq=False, repr=False)
+class Union(Plan):
+    """All the parts have columns with the same ids."""
+
+    parts: Sequence[Plan]
+
+    @property
+    def children(self) -> Sequence[Plan]:
+        return self.parts
+
+    def over(self, *children: Plan) -> Self:
+        return replace(self, parts=children)

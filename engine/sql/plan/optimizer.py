@@ -1,0 +1,159 @@
+"""Rewriting a plan so that it moves less: filters go down toward the scans, and columns that nothing uses are dropped."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from engine.sql.expressions import building as b
+from engine.sql.expressions.typed import Appended, Attribute, Expr, HelperCall, references
+from engine.sql.plan import nodes as n
+from engine.sql.plan.nodes import Plan
+from engine.sql.sources.source import predicates_of
+
+_LIGHT = 40  # a column with more parts than this is not computed a second time for the sake of a filter
+
+
+def optimized(plan: Plan, cached: Callable[[Plan], Plan | None]) -> Plan:
+    return _pruned(_Pushing(cached).pushed(plan, []), {column.id for column in plan.visible})
+
+
+def _filtered(plan: Plan, tests: Sequence[Expr]) -> Plan:
+    return n.Filter(plan, b.conjunction(tests)) if tests else plan
+
+
+def _may_fail(test: Expr) -> bool:
+    return test.contains(Appended, HelperCall) or "error(" in test.sql
+
+
+def _split(tests: Sequence[Expr], passes: Callable[[Expr], bool]) -> tuple[list[Expr], list[Expr]]:
+    """Those that go down, and those that stay. One that may fail does not overtake another, which may guard it."""
+    down, staying = list[Expr](), list[Expr]()
+    for test in tests:
+        (down if passes(test) and not (staying and _may_fail(test)) else staying).append(test)
+    return down, staying
+
+
+def _factored(test: Expr) -> list[Expr]:
+    """`(a AND x) OR (a AND y)` implies `a`, which may be what a join needs."""
+    branches = [{it.sql: it for it in b.conjuncts(branch)} for branch in b.conjuncts(test, "or")]
+    shared = [it for sql, it in branches[0].items() if all(sql in branch for branch in branches[1:])]
+    return [*(it for it in shared if not _may_fail(it)), test] if len(branches) > 1 else [test]
+
+
+def _parts(test: Expr | None) -> list[Expr]:
+    return [part for conjunct in b.conjuncts(test) for part in _factored(conjunct)]
+
+
+class _Pushing:
+    def __init__(self, cached: Callable[[Plan], Plan | None]) -> None:
+        self._cached = cached
+
+    def pushed(self, plan: Plan, tests: list[Expr]) -> Plan:
+        plan = self._cached(plan) or plan
+        if any(it.is_volatile for it in plan.expressions if not isinstance(it, Attribute)):
+            return _filtered(plan.over(*[self.pushed(child, []) for child in plan.children]), tests)
+        known: dict[int, Expr] = {}
+        match plan:
+            case n.Scan():
+                return _filtered(replace(plan, predicates=predicates_of(tests, plan)), tests)
+            case n.Filter():
+                return self.pushed(plan.child, [*_parts(plan.condition), *tests])
+            case n.Join(how="inner"):
+                return self._reordered(plan, tests)
+            case n.Join():
+                return self._outer_join(plan, tests)
+            case n.Limit(child=n.Project() as below) if self._is_sorted(below):  # which makes it a top-k
+                return self.pushed(below.over(plan.over(below.child)), tests)
+            case n.Project():
+                known = {
+                    it.id: value for it, value in plan.items if value.weight <= _LIGHT and not value.contains(Appended)
+                }
+            case n.Aggregate():
+                known = {it.id: value for it, value in plan.keys if not value.contains(Appended)}
+            case n.Window():
+                known = {it.id: it for it in plan.calls[0][1].partition if isinstance(it, Attribute)}
+            case n.Generate() | n.Sort() | n.Repartition() | n.Hint() | n.Union():
+                known = {column.id: column for column in plan.children[0].output}
+        down, staying = _split(tests, lambda test: bool(known) and test.references <= known.keys())
+        down = [test.substituted(known) for test in down]
+        return _filtered(plan.over(*[self.pushed(child, down) for child in plan.children]), staying)
+
+    def _is_sorted(self, plan: Plan) -> bool:
+        while (
+            isinstance(plan, n.Project)
+            and not self._cached(plan)
+            and not any(it.is_volatile for it in plan.expressions)
+        ):
+            plan = plan.child
+        return isinstance(plan, n.Sort) and plan.is_global and not self._cached(plan)
+
+    def _outer_join(self, join: n.Join, tests: list[Expr]) -> Plan:
+        """A filter passes to the side whose rows are all kept, and a condition to the other."""
+        if join.how == "full":
+            return _filtered(join.over(self.pushed(join.left, []), self.pushed(join.right, [])), tests)
+        flip = -1 if join.how == "right" else 1
+        whole, matched = (join.left, join.right)[::flip]
+        down, staying = _split(tests, lambda test: test.references <= whole.ids)
+        own, shared = _split(
+            _parts(join.condition), lambda test: bool(test.references) and test.references <= matched.ids
+        )
+        sides = [self.pushed(whole, down), self.pushed(matched, own)][::flip]
+        return _filtered(replace(join.over(*sides), condition=b.conjunction(shared)), staying)
+
+    def _reordered(self, join: n.Join, tests: list[Expr]) -> Plan:
+        """Inner joins in the order written, except that a table waits until a condition connects it to the rest."""
+        tables: list[Plan] = []
+        conditions: list[Expr] = []
+        self._flatten(join, tables, conditions, is_top=True)
+        conditions += tests
+
+        def take(ids: set[int]) -> list[Expr]:
+            ready = [test for test in conditions if test.references <= ids]
+            conditions[:] = [test for test in conditions if not test.references <= ids]
+            return ready
+
+        result, *waiting = [self.pushed(table, take(table.ids)) for table in tables]
+        while waiting:
+            connected = (it for it in waiting if any(test.references <= result.ids | it.ids for test in conditions))
+            waiting.remove(table := next(connected, waiting[0]))
+            result = n.Join(result, table, "inner", b.conjunction(take(result.ids | table.ids)))
+        return result
+
+    def _flatten(self, plan: Plan, tables: list[Plan], conditions: list[Expr], is_top: bool = False) -> None:
+        is_inner = (
+            isinstance(plan, n.Join) and plan.how == "inner" and not any(it.is_volatile for it in plan.expressions)
+        )
+        if isinstance(plan, n.Join) and is_inner and (is_top or not self._cached(plan)):
+            for side in plan.children:
+                self._flatten(side, tables, conditions)
+            conditions += _parts(plan.condition)
+        else:
+            tables.append(plan)
+
+
+def _pruned(plan: Plan, needed: set[int] | frozenset[int]) -> Plan:
+    match plan:
+        case n.Scan():
+            return replace(plan, wanted=[(column, at) for column, at in plan.wanted if column.id in needed])
+        case n.Project():
+            plan = replace(
+                plan, items=list({it.id: (it, value) for it, value in plan.items if it.id in needed}.values())
+            )
+        case n.Aggregate() | n.Window():
+            plan = replace(plan, calls=[(column, call) for column, call in plan.calls if column.id in needed])
+            if isinstance(plan, n.Window) and not plan.calls:
+                return _pruned(plan.child, needed)
+    used = references(plan.expressions)
+    if not isinstance(plan, n.Project | n.Aggregate | n.MapBatches):
+        used |= needed
+    # Sizes decide the number of partitions, so below a random number they must not depend on what is asked for above.
+    if any(it.is_volatile for it in plan.expressions) and any(isinstance(it, _SIZED) for it in plan.children[0].walk()):
+        used |= plan.children[0].ids
+    result = plan.over(*[_pruned(child, used & child.ids) for child in plan.children])
+    if isinstance(result, n.Project | n.Aggregate) or result.ids <= needed:
+        return result
+    return n.Project(result, n.kept({it.id: it for it in result.output if it.id in needed}.values()))
+
+
+_SIZED = (n.Join, n.Aggregate, n.Sort, n.Window, n.Repartition)

@@ -1,0 +1,184 @@
+"""Subqueries become joins. The conditions that mention the query around them become the joins' conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from engine.sql import types as t
+from engine.sql.builtins import apply
+from engine.sql.errors import AnalysisException, not_supported
+from engine.sql.expressions import building as b
+from engine.sql.expressions.typed import Attribute, Expr, Outer, Subquery, references
+from engine.sql.plan.nodes import Aggregate, Filter, Generate, Hint, Join, Limit, Plan, Project, Sort, kept
+
+
+def attached(plan: Plan, expressions: Sequence[Expr]) -> tuple[Plan, list[Expr]]:
+    """The plan with the subqueries' answers as columns, and the expressions in terms of those."""
+    answers: dict[str, Expr] = {}
+
+    def answer(node: Expr) -> Expr | None:
+        nonlocal plan
+        if not isinstance(node, Subquery):
+            return None
+        if node.token not in answers:
+            node = node.changed(children=tuple(child.rewritten(answer) for child in node.children))
+            plan, value = {"scalar": _scalar, "exists": _exists, "in": _among}[node.kind](plan, node)
+            answers[node.token] = value.changed(label=node.label)
+        return answers[node.token]
+
+    rewritten = [expression.rewritten(answer) for expression in expressions]
+    return plan, rewritten
+
+
+def filtered(plan: Plan, test: Expr) -> Plan:
+    """EXISTS and IN, when they are a whole condition, are semi joins."""
+    is_negated = test.operator == "not"
+    query = test.children[0] if is_negated else test
+    is_plain = isinstance(query, Subquery) and not any(child.contains(Subquery) for child in query.children)
+    if isinstance(query, Subquery) and is_plain and query.kind != "scalar" and not (is_negated and query.nullable):
+        rows, tests = _Correlation(plan).pulled(_rows_of(query))
+        tests += [apply("=", *pair) for pair in zip(query.children, query.plan.visible)]
+        return Join(plan, rows, "anti" if is_negated else "semi", b.conjunction(tests))
+    plan, (test,) = attached(plan, [test])
+    return Filter(plan, test)
+
+
+def _rows_of(query: Subquery) -> Plan:
+    """EXISTS cares neither what the rows hold nor how many there are."""
+    plan = query.plan
+    while query.kind == "exists" and (
+        isinstance(plan, Project | Sort) or (isinstance(plan, Limit) and plan.count and not plan.offset)
+    ):
+        plan = plan.child
+    return plan
+
+
+def _marked(plan: Plan, rows: Plan, tests: list[Expr]) -> tuple[Plan, Expr]:
+    mark = Attribute("exists", t.BOOLEAN, nullable=False)
+    return Join(plan, rows, "mark", b.conjunction(tests), mark), mark
+
+
+def _exists(plan: Plan, query: Subquery) -> tuple[Plan, Expr]:
+    return _marked(plan, *_Correlation(plan).pulled(_rows_of(query)))
+
+
+def _among(plan: Plan, query: Subquery) -> tuple[Plan, Expr]:
+    """Without a match, IN is NULL rather than false if a NULL might have been one."""
+    rows, tests = _Correlation(plan).pulled(query.plan)
+    equal = [apply("=", *pair) for pair in zip(query.children, query.plan.visible)]
+    marked, is_found = _marked(plan, rows, [*tests, *equal])
+    if not query.nullable:
+        return marked, is_found
+    unknown = apply("isnull", b.conjunction(equal))
+    if len(equal) == 1 and not tests:  # then all that matters is whether there are NULLs, and whether there are others
+        flag = Attribute("is null", t.BOOLEAN, nullable=False)
+        rows = Hint(Aggregate(rows, [(flag, apply("isnull", query.plan.visible[0]))], []), "broadcast")
+        unknown = apply("or", flag, apply("isnull", query.children[0]))
+    marked, is_unsure = _marked(marked, rows, [*tests, unknown])
+    return marked, b.formula(
+        "CASE WHEN $0 THEN true WHEN NOT $1 THEN false END", t.BOOLEAN, is_found, is_unsure, nullable=True
+    )
+
+
+def _scalar(plan: Plan, query: Subquery) -> tuple[Plan, Expr]:
+    rows, value = query.plan, query.plan.visible[0]
+    result: Expr = value
+    while isinstance(rows, Project):
+        result, rows = result.substituted({column.id: it for column, it in rows.items}), rows.child
+    if not isinstance(rows, Aggregate) or rows.keys:
+        result, rows = _the_only(result, rows)
+    correlation = _Correlation(plan)
+    totals, tests = correlation.pulled(rows, is_scalar=True)
+    # An outer row with no group of its own gets what the aggregates give for no rows.
+    for_none = {column.id: _for_no_rows(column) for column, _ in rows.calls if not column.nullable}
+    return Join(plan, totals, "left", b.conjunction(tests)), correlation.inward(result).substituted(for_none)
+
+
+def _the_only(value: Expr, rows: Plan) -> tuple[Expr, Aggregate]:
+    is_own = not value.contains(Outer)
+    wanted = [value] if is_own else [column for column in rows.output if column.id in value.references]
+    calls = [apply("count", 1), *(apply("first", it).children[0] for it in wanted)]
+    count, *boxes = columns = [Attribute.holding(call) for call in calls]
+    firsts = [b.field_of(box, 0) for box in boxes]
+    value = firsts[0] if is_own else value.substituted({vars(it)["id"]: first for it, first in zip(wanted, firsts)})
+    complaint = "[SCALAR_SUBQUERY_TOO_MANY_ROWS] A subquery that stands for one value gave more than one row."
+    checked = b.formula(
+        "CASE WHEN $0 > 1 THEN error($2) WHEN $0 = 1 THEN $1 END", value.type, count, value, complaint, nullable=True
+    )
+    return checked, Aggregate(rows, [], list(zip(columns, calls)))
+
+
+def _for_no_rows(column: Attribute) -> Expr:
+    return b.formula(f"coalesce($0, {'[]' if isinstance(column.type, t.ArrayType) else 0})", column.type, column)
+
+
+class _Correlation:
+    def __init__(self, outer: Plan) -> None:
+        self._outer, self._ids = outer, outer.ids
+
+    def _mentions(self, expression: Expr) -> bool:
+        return any(isinstance(node, Outer) and node.attribute.id in self._ids for node in expression.walk())
+
+    def inward(self, expression: Expr) -> Expr:
+        return expression.rewritten(
+            lambda it: it.attribute if isinstance(it, Outer) and it.attribute.id in self._ids else None
+        )
+
+    def pulled(self, plan: Plan, is_scalar: bool = False) -> tuple[Plan, list[Expr]]:
+        """The plan without its conditions on the outer row, and those conditions, whose columns it then passes on."""
+        own = [it for it in plan.expressions if self._mentions(it)]
+        below = [self.pulled(child) for child in plan.children]
+        tests = [test for _, found in below for test in found]
+        if not own and not tests:
+            if not isinstance(plan, Filter | Join) and any(it.contains(Outer) for it in plan.expressions):
+                raise AnalysisException(
+                    "[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY] A subquery can use only the keys of grouped rows."
+                )
+            return plan, []
+        child = below[0][0]
+        match plan:
+            case Filter():
+                rest = self._set_aside(plan.condition, tests)
+                return Filter(child, rest), tests
+            case Join(how="inner"):
+                rest = self._set_aside(plan.condition, tests)
+                return Join(child, below[1][0], "inner", rest), tests
+            case Join(how="left" | "semi" | "anti" | "mark") if not own and not below[1][1]:
+                return plan.over(child, plan.right), tests
+            case Project() if not own:
+                needed = references(tests) - plan.ids
+                return Project(child, [*plan.items, *kept(it for it in child.output if it.id in needed)]), tests
+            case Sort() | Hint() | Generate() if not own:
+                return plan.over(child), tests
+            case Aggregate() if not own and (plan.keys or is_scalar):
+                return self._grouped_by_outer(plan, child, tests)
+        raise not_supported(
+            "This correlated subquery",
+            "It may use the outer query's columns in its WHERE, with no LIMIT, UNION or window above.",
+        )
+
+    def _set_aside(self, test: Expr | None, tests: list[Expr]) -> Expr:
+        tests += [self.inward(it) for it in b.conjuncts(test) if self._mentions(it)]
+        return b.conjunction([it for it in b.conjuncts(test) if not self._mentions(it)])
+
+    def _grouped_by_outer(self, plan: Aggregate, child: Plan, tests: list[Any]) -> tuple[Plan, list[Expr]]:
+        sides = [sorted(test.children, key=lambda side: bool(side.references & self._ids)) for test in tests]
+        if all(
+            test.operator == "=" and not pair[0].references & self._ids and pair[1].references <= self._ids
+            for test, pair in zip(tests, sides)
+        ):
+            keys = [(Attribute.holding(inner), inner) for inner, _ in sides]
+            return Aggregate(child, [*plan.keys, *keys], plan.calls), [
+                apply("=", key, outer) for (key, _), (_, outer) in zip(keys, sides)
+            ]
+        # Otherwise the aggregate is computed for each combination of values that the outer rows have.
+        used = references(tests)
+        domain = {column.id: (column.renewed(), column) for column in self._outer.output if column.id in used}
+        copies = {number: copy for number, (copy, _) in domain.items()}
+        pairs = Join(
+            child, Aggregate(self._outer, list(domain.values()), []), "inner", b.conjunction(tests).substituted(copies)
+        )
+        return Aggregate(pairs, [*plan.keys, *kept(copies.values())], plan.calls), [
+            apply("<=>", *pair) for pair in domain.values()
+        ]

@@ -1,0 +1,109 @@
+"""Sources that are not files: the driver's own rows, a range of numbers, an RDD, and a cached DataFrame."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from engine.rdd.lineage import LineageNode
+from engine.rdd.sources import even_share
+from engine.sql import types as t
+from engine.sql.execution.database import BATCH_ROWS
+from engine.sql.execution.rdds import Batches, MapBatchesRDD, ScanRDD
+from engine.sql.sources.source import Predicate, Source
+from engine.sql.values.conversion import to_batch
+from engine.sql.values.layout import batch_of, from_bytes, from_numpy, to_bytes
+from engine.units import MB
+
+if TYPE_CHECKING:
+    from engine.context import SparkContext
+    from engine.sql.session import SparkSession
+
+
+def _chosen(wanted: list[int], batch: pa.Table) -> pa.Table:
+    return batch_of([batch.column(at) for at in wanted], len(batch))
+
+
+class Records(Source):
+    """An RDD whose records `convert(wanted, partition, records)` turns into batches."""
+
+    def __init__(
+        self, node: LineageNode, schema: t.StructType, description: str, convert: Callable[..., Batches]
+    ) -> None:
+        self._node, self._convert = node, convert
+        self.schema, self.description, self.size = schema, description, math.inf
+
+    def rdd(
+        self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
+    ) -> LineageNode:
+        if not self._node.num_partitions:
+            return ScanRDD([], list, operator)
+        return MapBatchesRDD(self._node, partial(self._convert, wanted), operator)
+
+
+def from_rows(schema: t.StructType, wanted: list[int], partition: int, rows: Iterator[Any]) -> Batches:
+    """Batches start small, since `take` may want no more and a row may be huge."""
+    count = 256
+    while part := list(islice(rows, count)):
+        yield (batch := to_batch(part, schema, wanted))
+        count = max(1, min(8 * count, 32_768, count * 4 * MB // (1 + batch.nbytes)))
+
+
+def from_batches(wanted: list[int], partition: int, records: Iterator[Any]) -> Batches:
+    return (_chosen(wanted, from_bytes(it) if isinstance(it, bytes) else it) for it in records)
+
+
+def local_table(context: SparkContext, table: pa.Table, schema: t.StructType) -> Source:
+    slices = context.defaultParallelism
+    shares = (even_share(len(table), slices, index) for index in range(slices))
+    node = context.parallelize([to_bytes(table[share.start : share.stop]) for share in shares], slices).node
+    source = Records(node, schema, f"{len(table):,} rows from the driver", from_batches)
+    source.size = table.nbytes
+    return source
+
+
+class Range(Source):
+    def __init__(self, numbers: range, partitions: int, description: str = "") -> None:
+        self._numbers, self._partitions = numbers, partitions
+        self.schema = t.StructType().add("id", t.LONG, False)
+        self.description, self.size = description or str(numbers), 8 * len(numbers)
+
+    def rdd(
+        self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
+    ) -> LineageNode:
+        shares = (even_share(len(self._numbers), self._partitions, index) for index in range(self._partitions))
+        return ScanRDD([self._numbers[it.start : it.stop] for it in shares], partial(_count, wanted), operator)
+
+
+def _count(wanted: list[int], numbers: range) -> Batches:
+    for start in range(0, len(numbers), BATCH_ROWS):
+        part = numbers[start : start + BATCH_ROWS]
+        yield _chosen(wanted, batch_of([from_numpy(part.start + part.step * np.arange(len(part), dtype=np.int64))]))
+
+
+class Cached(Source):
+    """A DataFrame's persisted RDD, which is planned when it is first used."""
+
+    description = "cache"
+
+    def __init__(self, schema: t.StructType, plan: Callable[[], tuple[LineageNode, float]]) -> None:
+        self.schema, self._plan = schema, plan
+
+    @cached_property
+    def planned(self) -> tuple[LineageNode, float]:
+        return self._plan()
+
+    @property
+    def size(self) -> float:  # type: ignore[override]
+        return self.planned[1]
+
+    def rdd(
+        self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
+    ) -> LineageNode:
+        return MapBatchesRDD(self.planned[0], partial(from_batches, wanted), operator)

@@ -1,0 +1,154 @@
+"""Batches as other libraries see them: Arrow tables with real field names and time zones, and pandas."""
+
+from __future__ import annotations
+
+from collections.abc import Sized
+from datetime import tzinfo
+from typing import Any
+
+import pyarrow as pa
+
+from engine.sql import types as t
+from engine.sql.errors import PySparkTypeError, PySparkValueError, not_supported
+from engine.sql.values import conversion, inference
+from engine.sql.values.layout import arrow_type, batch_of
+
+_PLAIN: dict[pa.DataType, t.DataType] = {
+    **{arrow_type(kind): kind for kind in (t.BOOLEAN, t.BYTE, t.SHORT, t.INT, t.LONG, t.FLOAT, t.DOUBLE, t.DATE)},
+    **dict.fromkeys([pa.string(), pa.large_string(), pa.string_view()], t.STRING),
+    **dict.fromkeys([pa.binary(), pa.large_binary(), pa.binary_view()], t.BINARY),
+    **{pa.uint8(): t.SHORT, pa.uint16(): t.INT, pa.uint32(): t.LONG, pa.uint64(): t.DecimalType(20, 0)},
+    **{pa.null(): t.NULL, pa.date64(): t.DATE, pa.float16(): t.FLOAT},
+}
+
+
+def public_type(kind: t.DataType) -> pa.DataType:
+    match kind:
+        case t.TimestampType():
+            return pa.timestamp("us", "UTC")
+        case t.DayTimeIntervalType():
+            return pa.duration("us")
+        case t.ArrayType():
+            return pa.list_(pa.field("element", public_type(kind.elementType)))
+        case t.MapType():
+            return pa.map_(public_type(kind.keyType), public_type(kind.valueType))
+        case t.StructType():
+            return pa.struct([(field.name, public_type(field.dataType)) for field in kind])
+        case t.UserDefinedType():
+            return public_type(kind.sqlType())
+    return arrow_type(kind)
+
+
+def spark_type(kind: pa.DataType, naive: t.DataType = t.TIMESTAMP) -> t.DataType:
+    """`naive` is the type for timestamps that have no zone. Parquet's older ones, in nanoseconds, are instants."""
+    match kind:
+        case pa.TimestampType():
+            return t.TIMESTAMP if kind.tz or kind.unit == "ns" else naive
+        case pa.DurationType():
+            return t.DAY_TIME
+        case pa.DictionaryType():
+            return spark_type(kind.value_type, naive)
+        case pa.MapType():
+            return t.MapType(spark_type(kind.key_type, naive), spark_type(kind.item_type, naive))
+        case pa.ListType() | pa.LargeListType() | pa.FixedSizeListType():
+            return t.ArrayType(spark_type(kind.value_type, naive))
+        case pa.StructType():
+            return t.StructType([t.StructField(it.name, spark_type(it.type, naive), it.nullable) for it in kind])
+    if pa.types.is_decimal(kind):
+        return t.DecimalType(kind.precision, kind.scale)
+    if pa.types.is_fixed_size_binary(kind):
+        return t.BINARY
+    if kind not in _PLAIN:
+        raise not_supported(f"Arrow's type {kind}")
+    return _PLAIN[kind]
+
+
+def _viewed(column: Any, kind: pa.DataType) -> Any:
+    if isinstance(column, pa.ChunkedArray):
+        return pa.chunked_array([chunk.view(kind) for chunk in column.chunks], kind)
+    return column.view(kind)
+
+
+def exported(batch: pa.Table, schema: t.StructType) -> pa.Table:
+    if not schema.fields:
+        return batch.select([])
+    columns = [
+        pa.nulls(len(column)) if field.dataType == t.NULL else _viewed(column, public_type(field.dataType))
+        for column, field in zip(batch.columns, schema)
+    ]
+    return pa.Table.from_arrays(columns, names=schema.names)
+
+
+def imported(column: Any, field: t.StructField) -> Any:
+    if column.null_count == len(column):
+        return pa.nulls(len(column), arrow_type(field.dataType))
+    if (wanted := public_type(field.dataType)) != column.type:
+        import pyarrow.compute as pc
+
+        try:
+            column = pc.cast(column, options=pc.CastOptions(wanted, allow_time_truncate=True))
+        except pa.ArrowException as error:
+            name = field.dataType.simpleString()
+            raise PySparkTypeError(f"`{field.name}` is {column.type}, which is not {name}: {error}") from None
+    return _viewed(column, arrow_type(field.dataType))
+
+
+def to_series(column: Any, kind: t.DataType, zone: tzinfo) -> Any:
+    import pandas as pd
+
+    if isinstance(kind, t.UserDefinedType | t.NullType):
+        return pd.Series(conversion.to_values(column, kind), dtype=object)
+    series = _viewed(column, public_type(kind)).to_pandas(maps_as_pydicts="strict")
+    return (series.dt.tz_convert(zone).dt.tz_localize(None) if kind == t.TIMESTAMP else series).copy()
+
+
+def to_pandas(batch: pa.Table, schema: t.StructType, zone: tzinfo) -> Any:
+    import pandas as pd
+
+    series = [to_series(column, field.dataType, zone) for column, field in zip(batch.columns, schema)]
+    return pd.DataFrame(dict(enumerate(series)), index=range(len(batch))).set_axis(schema.names, axis=1)
+
+
+def series_type(series: Any) -> t.DataType:
+    present = series.dropna()
+    if series.dtype == object and len(present) and not isinstance(present.iloc[0], dict):
+        try:
+            return spark_type(pa.array(present).type)
+        except (pa.ArrowException, NotImplementedError):  # vectors, or text among numbers
+            return inference.infer_schema([(value,) for value in present], [str(series.name)])[0].dataType
+    return spark_type(pa.array(series, from_pandas=True).type)
+
+
+def from_series(series: Any, field: t.StructField, zone: tzinfo) -> Any:
+    import pandas as pd
+
+    if isinstance(series, pd.DataFrame) and isinstance(field.dataType, t.StructType):
+        columns = [column.combine_chunks() for column in from_pandas(series, field.dataType, zone).columns]
+        return pa.StructArray.from_arrays(columns, fields=list(arrow_type(field.dataType)))
+    series = pd.Series(series)
+    if field.dataType == t.TIMESTAMP and (series := pd.to_datetime(series)).dt.tz is None:
+        series = series.dt.tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
+    if series.dtype != object:
+        return imported(pa.array(series, from_pandas=True), field)
+    return conversion.to_column(series.where(series.notna(), None).tolist(), field, lenient=True)
+
+
+def from_pandas(frame: Any, schema: t.StructType, zone: tzinfo, by_name: bool = True) -> pa.Table:
+    if by_name and not len(frame):
+        frame = frame.reindex(columns=schema.names)
+    elif by_name and any(isinstance(name, str) for name in frame.columns):
+        if set(frame.columns) != set(schema.names):
+            raise PySparkValueError(f"The function gave the columns {list(frame.columns)}, not {schema.names}.")
+        frame = frame[schema.names]
+    require_width(frame.columns, schema)
+    return batch_of([from_series(frame.iloc[:, at], field, zone) for at, field in enumerate(schema)], len(frame))
+
+
+def from_arrow(table: Any, schema: t.StructType) -> pa.Table:
+    require_width(table.columns, schema)
+    return batch_of(list(map(imported, table.columns, schema)), len(table))
+
+
+def require_width(columns: Sized, fields: Sized) -> None:
+    if len(columns) != len(fields):
+        raise PySparkValueError(f"[AXIS_LENGTH_MISMATCH] There are {len(columns)} columns, but {len(fields)} names.")

@@ -1,0 +1,81 @@
+"""Stored values as Spark writes them, in `show` and in casts to string."""
+
+from __future__ import annotations
+
+import math
+from datetime import UTC, datetime, tzinfo
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from engine.sql import types as t
+from engine.sql.values.conversion import loader
+
+MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000, "minute": 60_000_000, "second": 1_000_000}
+MONTHS = {"year": 12, "month": 1}
+
+
+def double_text(value: float, is_float: bool = False) -> str:
+    """Java's way: an exponent below 0.001 and from ten million up."""
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    shortest = repr(float(str(np.float32(value))) if is_float else value)
+    if not value or 1e-3 <= abs(value) < 1e7:
+        return shortest
+    number = Decimal(shortest).normalize()
+    first, *rest = map(str, number.as_tuple().digits)
+    return f"{'-' * (value < 0)}{first}.{''.join(rest) or 0}E{number.adjusted()}"
+
+
+def in_zone(moment: datetime, zone: tzinfo) -> datetime:
+    return moment.replace(tzinfo=UTC).astimezone(zone)
+
+
+def timestamp_text(moment: datetime) -> str:
+    text = moment.replace(tzinfo=None).isoformat(" ")
+    return text.rstrip("0") if moment.microsecond else text
+
+
+def _interval_text(value: int, kind: t.IntervalType) -> str:
+    rest, text = abs(value), "-" * (value < 0)
+    for position, unit in enumerate(kind.units[kind.startField : kind.endField + 1]):
+        count, rest = divmod(rest, (MICROSECONDS | MONTHS)[unit])
+        text += {"month": "-", "hour": " "}.get(unit, ":") if position else ""
+        text += f"{count:02}" if unit in ("hour", "minute", "second") else str(count)
+    fraction = f".{rest:06}".rstrip("0") if rest and unit == "second" else ""
+    return f"INTERVAL '{text}{fraction}' {kind.simpleString().removeprefix('interval ').upper()}"
+
+
+def as_text(value: Any, kind: t.DataType, zone: tzinfo, null: str = "NULL") -> str:
+    """`show` writes NULL in capitals and bytes in hexadecimal. A cast does neither."""
+
+    def inner(part: Any, part_kind: t.DataType) -> str:
+        return as_text(part, part_kind, zone, null)
+
+    if value is None:
+        return null
+    match kind:
+        case t.BooleanType():
+            return str(value).lower()
+        case t.DecimalType():
+            return f"{value:f}"
+        case t.FractionalType():
+            return double_text(value, kind == t.FLOAT)
+        case t.BinaryType():
+            return f"[{value.hex(' ').upper()}]" if null == "NULL" else value.decode(errors="replace")
+        case t.TimestampType():
+            return timestamp_text(in_zone(value, zone))
+        case t.TimestampNTZType():
+            return timestamp_text(value)
+        case t.IntervalType():
+            return _interval_text(value, kind)
+        case t.ArrayType():
+            return f"[{', '.join(inner(item, kind.elementType) for item in value)}]"
+        case t.MapType():
+            return "{" + ", ".join(f"{inner(k, kind.keyType)} -> {inner(v, kind.valueType)}" for k, v in value) + "}"
+        case t.StructType():
+            return "{" + ", ".join(inner(item, field.dataType) for item, field in zip(value.values(), kind)) + "}"
+        case t.UserDefinedType() if load := loader(kind):
+            return str(load(value))
+    return str(value)
