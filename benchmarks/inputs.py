@@ -1,6 +1,8 @@
 """The seeded inputs, each written the first time that it is needed."""
 
 import shutil
+import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,9 +13,10 @@ from numpy.random import Generator, default_rng
 ROWS, FEATURES, BLOBS = 1_000_000, 20, 10
 
 
-def write_table(path: Path, table: np.ndarray, row_format: str) -> None:
+def write_table(path: Path, table: np.ndarray, row_format: str, header: str = "") -> None:
     """Like np.savetxt, but formats many rows per call, which is much faster."""
     with open(path, "w") as out:
+        out.write(header)
         for start in range(0, len(table), 50_000):
             block = table[start : start + 50_000]
             out.write((row_format + "\n") * len(block) % tuple(block.ravel().tolist()))
@@ -61,6 +64,18 @@ def labelled(path: Path, rng: Generator) -> None:
     write_table(path, np.column_stack([y, x]), "%d" + ",%.4f" * FEATURES)
 
 
+def sales(path: Path, rng: Generator, rows: int = 5_000_000) -> None:
+    """A fact table of whole numbers, under a header."""
+    columns = [np.arange(rows)] + [rng.integers(1, top + 1, rows) for top in (1_000, 10, 10_000)]
+    write_table(path, np.column_stack(columns), "%d,%d,%d,%d", "id,store,quantity,cents\n")
+
+
+def tpch(path: Path, scale: float) -> None:
+    """TPC-H's eight tables, as Parquet."""
+    program = Path(sys.executable).with_name("tpchgen-cli")
+    subprocess.run([program, "parquet", "-s", str(scale), f"--output-dir={path}"], check=True, capture_output=True)
+
+
 def tenfold(path: Path, name: str) -> None:
     with open(path, "wb") as out:
         for _ in range(10):
@@ -76,6 +91,8 @@ WRITERS: dict[str, Callable[[Path], None]] = {
     "edges_small.txt": lambda path: rmat(path, default_rng(7), 1_000, scale=9),
     "points.csv": lambda path: points(path, default_rng(4)),
     "labelled.csv": lambda path: labelled(path, default_rng(5)),
+    "sales.csv": lambda path: sales(path, default_rng(6)),
+    "tpch": lambda path: tpch(path, 0.1),
 }
 DIRECTORY = platformdirs.user_cache_path("kindling") / "benchmark-data"
 

@@ -181,6 +181,29 @@ def logreg_mllib(sc: SparkContext, data: str) -> Measurement:
 
 
 @workload
+def df_small(sc: SparkContext, data: str) -> Measurement:
+    from pyspark.sql import SparkSession
+
+    frame = SparkSession(sc).createDataFrame([(i % 10, i) for i in range(1_000)], "key int, value int")
+    return median_of(20, lambda: frame.groupBy("key").count().collect(), digest)
+
+
+@workload
+def df_agg(sc: SparkContext, data: str) -> Measurement:
+    from pyspark.sql import SparkSession
+    from pyspark.sql import functions as F
+
+    spark = SparkSession(sc)
+
+    def job() -> list[Any]:
+        sales = spark.read.csv(f"{data}/sales.csv", "id long, store int, quantity int, cents int", header=True)
+        stores = sales.filter(F.col("quantity") > 3).groupBy("store")
+        return stores.agg(F.count("*"), F.sum(F.col("quantity") * F.col("cents")), F.max("cents")).collect()
+
+    return once(job, digest)
+
+
+@workload
 def wordcount_x10(sc: SparkContext, data: str) -> Measurement:
     return wordcount(sc, data, "corpus_x10.txt", copies=10)
 
