@@ -16,7 +16,7 @@ MAX_OUTPUT = 1 * MB  # of one cell, that is shown with it; the log has the rest
 KEPT = 24 * 3600
 
 
-def run(user: User, console: Submission, code: str) -> Cell:
+def run(user: User, console: Submission, code: str, shows_tables: bool = False) -> Cell:
     submissions.require_code_permission(user)
     if user != console.owner:
         raise Forbidden("Only its owner may run code in a console.")
@@ -27,7 +27,7 @@ def run(user: User, console: Submission, code: str) -> Cell:
             raise TooMany(f"This console already has {MAX_WAITING} cells waiting.")
         cell = console.cells.create(number=console.cells.count(), code=submissions.checked_code(code))
         cluster.board().redis.ping()
-    order = json.dumps({"number": cell.number, "code": code})
+    order = json.dumps({"number": cell.number, "code": code, "shows_tables": shows_tables})
     with cluster.reached():  # only now, or its events could be recorded before its row exists
         cluster.board().redis.pipeline().rpush(cells_key(console.pk), order).expire(
             cells_key(console.pk), KEPT

@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import shutil
+from functools import lru_cache
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -14,6 +15,8 @@ from engine.errors import InputError
 from engine.io.filesystem import Location
 from engine.io.tables.layout import sample_lines
 from engine.units import format_size
+from jobs.builtin.columns import understand_table
+from jobs.builtin.table_names import bare, table_name
 from jobs.errors import Conflict, DiskFull, Forbidden, Rejected, TooLarge
 from jobs.models import Dataset, Submission
 
@@ -86,6 +89,27 @@ def share(user: User, dataset: Dataset, shared: bool) -> None:
         raise Forbidden("Only staff may share a dataset.")
     dataset.shared = shared
     dataset.save(update_fields=["shared"])
+
+
+def by_table_name(user: User) -> dict[str, Dataset]:
+    """Of several with one name, a person's own goes before a shared one, and the latest before the rest."""
+    tables: dict[str, Dataset] = {}
+    for dataset in sorted(Dataset.objects.usable_by(user), key=lambda it: (it.owner_id != user.pk, -it.pk)):
+        tables.setdefault(table_name(dataset.name), dataset)
+    return tables
+
+
+def column_names(dataset: Dataset) -> str:
+    """Nothing, if it is not plainly a table with a header."""
+    return _header_of(str(dataset.path)) if bare(dataset.name).suffix in (".csv", ".tsv") else ""
+
+
+@lru_cache(1000)  # a dataset never changes
+def _header_of(path: str) -> str:
+    try:
+        return ", ".join(filter(None, understand_table(Location("file", "", path, {}), "detect").header or ()))
+    except (InputError, OSError):
+        return ""
 
 
 def preview(dataset: Dataset) -> list[str]:

@@ -16,7 +16,8 @@ from engine.units import KB, MB, format_size
 from jobs import cluster
 from jobs.accounts import can_run_code
 from jobs.builtin.catalog import CATALOG
-from jobs.datasets import checked_file_name
+from jobs.builtin.table_names import table_name, words_in
+from jobs.datasets import by_table_name, checked_file_name
 from jobs.driver.protocol import Outcome, cancel_key
 from jobs.errors import Conflict, DiskFull, Forbidden, Rejected, TooLarge, TooMany
 from jobs.models import Cell, Dataset, Pool, Submission
@@ -38,7 +39,7 @@ def find_datasets(user: User, ids: Sequence[int]) -> list[Dataset]:
 
 
 def submit_built_in(
-    user: User, app: str, dataset: Dataset, params: dict[str, Any], pool: str = "", **fields: Any
+    user: User, app: str, datasets: Sequence[Dataset], params: dict[str, Any], pool: str = "", **fields: Any
 ) -> Submission:
     if app not in CATALOG:
         raise Rejected(f"There is no application {app!r}. The built-in ones are {', '.join(CATALOG)}.")
@@ -47,7 +48,22 @@ def submit_built_in(
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
         raise Rejected(f"{problems}. {app} takes {', '.join(CATALOG[app].parameters.model_fields)}.") from None
-    return _enqueue(Submission(owner=user, app=app, params=checked, **fields), [dataset], pool)
+    if app == "sql":
+        datasets = _tables_of(user, checked["query"], datasets)
+    elif len(datasets) != 1:
+        raise Rejected(f"{app} takes one dataset.")
+    return _enqueue(Submission(owner=user, app=app, params=checked, **fields), datasets, pool)
+
+
+def _tables_of(user: User, query: str, given: Sequence[Dataset]) -> Sequence[Dataset]:
+    """Unless they are given, a query gets the datasets that it names."""
+    if not query.strip() or storable(query) != query:
+        raise Rejected("The query is empty, or is not text.")
+    names = [table_name(dataset.name) for dataset in given]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise Rejected(f"Two of the datasets would both be the table {repeated[0]}.")
+    words = words_in(query)
+    return given or [dataset for name, dataset in by_table_name(user).items() if name in words]
 
 
 def require_code_permission(user: User) -> None:
@@ -114,7 +130,7 @@ def run_again(user: User, earlier: Submission) -> Submission:
         raise Conflict(f"{gone.name} has been deleted, or is no longer shared.")
     pool = earlier.pool if earlier.pool in Pool.names_open_to(user) else ""
     if earlier.app:
-        return submit_built_in(user, earlier.app, datasets[0], earlier.params, pool)
+        return submit_built_in(user, earlier.app, datasets, earlier.params, pool)
     if earlier.is_console:
         return start_console(user, datasets, pool, conf=earlier.conf)
     return submit_script(user, earlier.code, earlier.args, datasets, pool, earlier.script, conf=earlier.conf)

@@ -42,6 +42,11 @@ def first_key(mapping: dict[str, Any]) -> str:
 
 
 @register.filter
+def beside(items: list[Any], others: list[Any]) -> Any:
+    return zip(items, others)
+
+
+@register.filter
 def ago(moment: datetime | float) -> str:
     moment = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
     return "just now" if (timezone.now() - moment).total_seconds() < 60 else f"{timesince(moment, depth=1)} ago"

@@ -1,6 +1,7 @@
 """The forms that submit work. They gather what was typed; jobs.submissions decides whether it may run."""
 
 import shlex
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -9,9 +10,11 @@ from django.core.files.uploadedfile import UploadedFile
 
 from engine.units import format_size
 from jobs import datasets, submissions
-from jobs.builtin.catalog import BuiltIn
+from jobs.builtin.catalog import CATALOG, BuiltIn
 from jobs.errors import Rejected
 from jobs.models import Dataset, Pool, Submission
+
+TABLES_LISTED, TABLES_DESCRIBED = 200, 8
 
 
 def _describe(dataset: Dataset) -> str:
@@ -82,7 +85,7 @@ class BuiltInForm(SubmissionForm):
     def submit(self) -> Submission:
         given = self.cleaned_data
         params = {name: given[name] for name in self.app.parameters.model_fields if given[name] not in (None, "")}
-        return submissions.submit_built_in(self.user, self.app.name, given["dataset"], params, given["pool"])
+        return submissions.submit_built_in(self.user, self.app.name, [given["dataset"]], params, given["pool"])
 
 
 class SeveralFiles(forms.FileInput):
@@ -164,6 +167,38 @@ class ScriptForm(FormWithDatasets):
         return submissions.submit_script(
             self.user, code, given["args"], given["datasets"], given["pool"], name, conf=conf
         )
+
+
+class SqlForm(SubmissionForm):
+    """The query's own words choose its datasets."""
+
+    app = CATALOG["sql"]
+    uploads = forms.Field(label="Upload more tables", required=False, widget=SeveralFiles, help_text=app.takes)
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(user, *args, **kwargs)
+        for name, schema in self.app.parameters.model_json_schema()["properties"].items():
+            self.fields[name] = _parameter_field(schema)
+        editor = {"rows": 8, "spellcheck": "false", "wrap": "off", "data-editor": True, "data-language": "sql"}
+        self.fields["query"].widget = forms.Textarea(editor)
+
+    @cached_property
+    def tables(self) -> list[tuple[str, Dataset, str]]:
+        """The latest few come with their columns' names."""
+        named = list(datasets.by_table_name(self.user).items())[:TABLES_LISTED]
+        return [
+            (name, it, datasets.column_names(it) if at < TABLES_DESCRIBED else "")
+            for at, (name, it) in enumerate(named)
+        ]
+
+    def clean(self) -> None:
+        for upload in self.cleaned_data.get("uploads") or ():
+            datasets.store(self.user, upload)
+
+    def submit(self) -> Submission:
+        given = self.cleaned_data
+        params = {name: given[name].replace("\r\n", "\n") for name in self.app.parameters.model_fields if given[name]}
+        return submissions.submit_built_in(self.user, self.app.name, [], params, given["pool"])
 
 
 def as_it_was(earlier: Submission) -> dict[str, Any]:

@@ -48,6 +48,19 @@ print(squares.max())
 print(squares.count())
 """,
     ),
+    "dataframe": (
+        "A DataFrame",
+        """\
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+spark = SparkSession.builder.appName("a DataFrame").getOrCreate()
+prices = spark.createDataFrame([("tea", 3), ("cake", 5)], "item string, price int")
+orders = spark.createDataFrame([("tea", 2), ("cake", 1), ("tea", 4)], "item string, quantity int")
+sold = orders.join(prices, "item").groupBy("item")
+sold.agg(F.sum(F.col("quantity") * F.col("price")).alias("takings")).show()  # its plan is under SQL
+""",
+    ),
     "loop": (
         "A loop",
         """\

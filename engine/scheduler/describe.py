@@ -14,6 +14,7 @@ from engine.storage.blocks import BlockChange
 from engine.units import format_size
 
 RDDS_SHOWN = 200  # of one stage: its last ones
+STEPS_SHOWN = 300  # of one query: its last ones
 TEXT_SHOWN = 4_000
 
 

@@ -230,7 +230,8 @@ class Runtime:
             report = self._unpack_report(payload)
             self.metrics.update(report.metrics)
             for (rdd_id, index), figures in report.steps.items():
-                self._steps.get(rdd_id, {})[index] = figures
+                if (watched := self._steps.get(rdd_id)) is not None:
+                    watched[index] = figures
         else:
             report = m.TaskReport(error=UserTraceback([], payload.decode(), None), retry=outcome != "over_limit")
         number, partition, attempt, seconds, slot = fields

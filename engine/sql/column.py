@@ -184,7 +184,8 @@ class Column:
 
     def __iter__(self) -> NoReturn:
         raise PySparkTypeError(
-            "[NOT_ITERABLE] A column is not iterable. Is this Python's own max, min or sum, rather than that of pyspark.sql.functions?"
+            "[NOT_ITERABLE] A column is not iterable. Is this Python's own max, min or sum, "
+            "rather than that of pyspark.sql.functions?"
         )
 
     def __call__(self, *_: Any, **__: Any) -> NoReturn:

@@ -68,7 +68,8 @@ def _telling(rows: Any) -> list[Any]:
 def _inferred(rows: list[Any], names: Sequence[str]) -> t.StructType:
     if not rows:
         raise PySparkValueError(
-            "[CANNOT_INFER_EMPTY_SCHEMA] There are no rows to tell the types from. Give a schema, such as 'name string'."
+            "[CANNOT_INFER_EMPTY_SCHEMA] There are no rows to tell the types from. Give a schema, "
+            "such as 'name string'."
         )
     inference.require_determined(schema := inference.infer_schema(rows, names))
     return schema

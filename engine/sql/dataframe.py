@@ -113,7 +113,8 @@ class DataFrame:
         if name not in self.columns:
             methods = [it for it in dir(type(self)) if not it.startswith("_")]
             raise PySparkAttributeError(
-                f"[ATTRIBUTE_NOT_SUPPORTED] This DataFrame has no column or method `{name}`. {nearest(name, [*self.columns, *methods])}"
+                f"[ATTRIBUTE_NOT_SUPPORTED] This DataFrame has no column or method `{name}`. "
+                f"{nearest(name, [*self.columns, *methods])}"
             )
         return self._column(self._attribute(name))
 

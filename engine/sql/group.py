@@ -54,7 +54,7 @@ class GroupedData:
         """Aggregates as columns, or as one dictionary from a column's name to a function's."""
         if len(exprs) == 1 and isinstance(exprs[0], dict):
             names = {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}
-            exprs = tuple(Column(s.call(names.get(name.lower(), name), s.named(it))) for it, name in exprs[0].items())
+            exprs = tuple(Column(s.call(names.get(name.lower()) or name, s.named(it))) for it, name in exprs[0].items())
         if not exprs or not all(isinstance(it, Column) for it in exprs):
             raise PySparkTypeError(
                 "agg takes columns, such as sum('price'), or one dictionary, such as {'price': 'sum'}."
@@ -102,7 +102,8 @@ class GroupedData:
 
     def __repr__(self) -> str:
         keys = ", ".join(column.name for column, _ in self._keys)
-        return f"GroupedData[grouping expressions: [{keys}], value: {repr(self._frame).removeprefix('DataFrame')}, type: {self._kind}]"
+        columns = ", ".join(f"{name}: {kind}" for name, kind in self._frame.dtypes)
+        return f"GroupedData[grouping expressions: [{keys}], value: [{columns}], type: {self._kind}]"
 
 
 def _keys(frame: DataFrame, cols: Sequence[Any]) -> list[Item]:

@@ -1,4 +1,4 @@
-"""SparkSession: how most programs start. It imports the rest only when it is used, so RDD programs pay nothing for it."""
+"""SparkSession: how most programs start. It imports the rest only when it is used, so RDD programs pay nothing."""
 
 from __future__ import annotations
 
@@ -126,7 +126,7 @@ class SparkSession:
     def createDataFrame(
         self, data: Any, schema: Any = None, samplingRatio: float | None = None, verifySchema: bool = True
     ) -> DataFrame:
-        """From rows in a list or an RDD, or from pandas. `schema` is a list of names, `"name string, age int"` or a type.
+        """From rows in a list or an RDD, or from pandas. `schema` is names, `"name string, age int"` or a type.
 
         Values are always checked against the schema, whatever `verifySchema` says.
         """
@@ -146,9 +146,8 @@ class SparkSession:
             raise IllegalArgumentException(
                 f"A range needs a step that is not 0, and from 1 to {MAX_PARTITIONS:,} partitions."
             )
-        return self._scanning(
-            Range(range(*map(int, (0, start) if end is None else (start, end)), int(step)), partitions)
-        )
+        first, last = (0, start) if end is None else (start, end)
+        return self._scanning(Range(range(int(first), int(last), int(step)), partitions))
 
     def table(self, tableName: str) -> DataFrame:
         from engine.sql.dataframe import DataFrame
@@ -157,7 +156,7 @@ class SparkSession:
         return DataFrame(self.catalog.tables.plan_of(tableName), self).alias(name_parts(tableName)[-1])
 
     def sql(self, sqlQuery: str, args: Mapping[str, Any] | Sequence[Any] | None = None, **kwargs: Any) -> DataFrame:
-        """`:name` and `?` take values from `args`. `{name}` takes a DataFrame, a column or a value from the keywords."""
+        """`:name` and `?` take values from `args`. `{name}` takes a DataFrame, a column or a value by keyword."""
         from engine.sql.column import value_syntax
         from engine.sql.parsing import statements
 

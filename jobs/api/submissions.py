@@ -31,7 +31,7 @@ class AppOut(Schema):
 
 
 class SubmissionIn(Body):
-    """Either a built-in application with its dataset, or a script."""
+    """Either a built-in application with its dataset, or a script. `sql` may have several datasets, or none."""
 
     app: Text | None = None
     dataset: int | None = None
@@ -107,9 +107,9 @@ def submit(request: HttpRequest, body: SubmissionIn, key: Text | None = _KEY) ->
 
 def _submit(user: User, body: SubmissionIn, **fields: Any) -> Submission:
     pool, given = body.pool or "", body.model_dump(exclude_none=True).keys() - {"pool"}
-    if body.app is not None and body.dataset is not None and given <= {"app", "dataset", "params"}:
-        (dataset,) = submissions.find_datasets(user, [body.dataset])
-        return submissions.submit_built_in(user, body.app, dataset, body.params or {}, pool, **fields)
+    if body.app is not None and given - {"app", "params"} in ({"dataset"}, {"datasets"}, set()):
+        attached = submissions.find_datasets(user, body.datasets or ([] if body.dataset is None else [body.dataset]))
+        return submissions.submit_built_in(user, body.app, attached, body.params or {}, pool, **fields)
     if body.code is not None and given <= {"code", "name", "args", "conf", "datasets"}:
         attached, name = submissions.find_datasets(user, body.datasets or []), body.name or "main.py"
         return submissions.submit_script(

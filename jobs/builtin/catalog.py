@@ -73,6 +73,14 @@ class WhySparkParameters(Parameters):
     header: Header = "detect"
 
 
+class SqlParameters(Parameters):
+    query: str = Field("", max_length=100_000, description="One SELECT, in Spark's SQL. Shift-Enter runs it.")
+    header: Header = "detect"
+    dates: Literal["detect", "day first", "month first"] = Field(
+        "detect", description="How to read a date such as 03/04/2025."
+    )
+
+
 @dataclass(frozen=True)
 class BuiltIn:
     name: str
@@ -135,6 +143,15 @@ CATALOG = {
             "home about\nhome blog\nblog home",
             WhySparkParameters,
             ("rounds",),
+        ),
+        BuiltIn(
+            "sql",
+            "SQL",
+            "Ask a question of your datasets, and see its plan.",
+            "CSV, JSON or Parquet. Each file is a table of the same name.",
+            "SELECT town, sum(price)\nFROM sales\nGROUP BY town",
+            SqlParameters,
+            (),
         ),
     )
 }

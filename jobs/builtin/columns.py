@@ -23,6 +23,12 @@ def layout_of(file: Location, header: str, edges: bool) -> Layout:
     return understand(file, HEADER_CHOICES[header], edges)
 
 
+def understand_table(file: Location, header: str) -> Layout:
+    """In a table of nothing but words, the first row is taken for the header."""
+    layout = layout_of(file, header, edges=False)
+    return understand(file, True) if header == "detect" and not layout.header and not any(layout.numeric) else layout
+
+
 def for_edges(layout: Layout, source: str = "", target: str = "") -> Choice:
     named = [layout.find(name) if name.strip() else None for name in (source, target)]
     usual = layout.edge_columns()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from datetime import date, timedelta
 from random import Random
 from typing import Any, NamedTuple
 
@@ -72,6 +73,31 @@ def _fruit() -> Iterator[str]:
             yield f"{random.gauss(width, 0.6):.1f},{random.gauss(height, 0.6):.1f},{name}"
 
 
+def _sales() -> Iterator[str]:
+    random, prices = Random(1), {"tea": 2.5, "coffee": 3.0, "cake": 4.2, "soup": 5.5, "bread": 1.8}
+    yield "day,town,item,quantity,price"
+    for day in range(365):
+        for _ in range(random.randint(30, 80)):
+            town = random.choices(["Leeds", "York", "Hull", "Derby"], [4, 3, 2, 1])[0]
+            item = random.choice(list(prices))
+            yield f"{date(2025, 1, 1) + timedelta(day)},{town},{item},{random.randint(1, 4)},{prices[item]}"
+
+
+_TOTALS = """SELECT town, count(*) AS orders, round(sum(quantity * price), 2) AS takings
+FROM cafe_sales
+WHERE item <> 'bread'
+GROUP BY town
+ORDER BY takings DESC"""
+_JOIN = """WITH totals AS (SELECT town, sum(quantity) AS sold FROM cafe_sales GROUP BY town)
+SELECT town, item, round(100 * sum(quantity) / sold, 1) AS percent
+FROM cafe_sales JOIN totals USING (town)
+GROUP BY town, item, sold
+ORDER BY town, percent DESC"""
+_WINDOW = """SELECT town, month(day) AS month, sum(quantity) AS sold,
+       sum(sum(quantity)) OVER (PARTITION BY town ORDER BY month(day)) AS so_far
+FROM cafe_sales
+GROUP BY town, month(day)
+ORDER BY town, month"""
 _FIRE = """The spark lights the tinder,
 and the tinder lights the kindling.
 The kindling lights the log.
@@ -117,4 +143,9 @@ EXAMPLES = {
     },
     "wordcount": {"fire": Example("Lighting a fire", "fire.txt", _FIRE.splitlines)},
     "why_spark": {"large-web": Example("A large web", "large-web.csv", _large_web)},
+    "sql": {
+        "totals": Example("Totals by town", "cafe-sales.csv", _sales, {"query": _TOTALS}),
+        "join": Example("A join", "cafe-sales.csv", _sales, {"query": _JOIN}),
+        "window": Example("A running total", "cafe-sales.csv", _sales, {"query": _WINDOW}),
+    },
 }

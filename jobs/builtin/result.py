@@ -31,6 +31,7 @@ class Result:
     seconds: dict[str, float]
     notes: list[str] = field(default_factory=list)
     bar_column: int | None = None  # the page draws this column's values as bars
+    table: dict[str, Any] | None = None  # or it shows this, with the values as SQL writes them
 
     def write(self, directory: Path) -> None:
         shared = {"format": FORMAT, "notes": self.notes, "seconds": self.seconds}
@@ -41,6 +42,7 @@ class Result:
             "row_count": len(self.rows),
             "column_count": len(self.header),
             "bar_column": self.bar_column,
+            "table": self.table,
         }
         (directory / "preview.json").write_text(json.dumps(shared | preview))
         (directory / "result.json").write_text(json.dumps(shared | self.facts | self.details))

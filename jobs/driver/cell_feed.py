@@ -12,6 +12,23 @@ from jobs.driver.protocol import cells_key, interrupt_key
 ERROR_LENGTH = 20_000
 
 
+def _checked_table(table: Any) -> dict[str, Any] | None:
+    """Users' code could send anything."""
+
+    def text(value: Any) -> str | None:
+        return None if value is None else events.storable(str(value)[:200])
+
+    try:
+        columns = [[text(name), text(kind), bool(is_number)] for name, kind, is_number in table["columns"][:50]]
+        return {
+            "columns": columns,
+            "rows": [list(map(text, row[:50])) for row in table["rows"][:50]],
+            "note": text(table["note"]),
+        }
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
 class CellFeed:
     def __init__(self, console: int, redis: Any, log: Path) -> None:
         self._console, self._redis, self._log = console, redis, log
@@ -27,7 +44,8 @@ class CellFeed:
                 for name in ("error_name", "error_value", "traceback")
             }
             state = {"": "succeeded", "KeyboardInterrupt": "cancelled"}.get(error["error_name"], "failed")
-            self._announce("cell_ended", state=state, ended=time.time(), log_end=self._log.stat().st_size, **error)
+            changes = {"state": state, "ended": time.time(), "log_end": self._log.stat().st_size, **error}
+            self._announce("cell_ended", table=_checked_table(last.get("table")), **changes)
             self._running = self.running_since = None
             self._active_at, self._next_interrupt = time.monotonic(), 0.0
         while waiting := self._redis.lpop(cells_key(self._console)):

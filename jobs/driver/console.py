@@ -14,6 +14,8 @@ from engine.callsite import UserTraceback
 from engine.channel import Channel
 from engine.sql.session import SparkSession
 
+ROWS_SHOWN = 20
+
 
 def serve(channel: Channel) -> NoReturn:
     engine.activate()
@@ -28,13 +30,23 @@ def serve(channel: Channel) -> NoReturn:
     while True:
         cell, last = channel.ask({"op": "next_cell", **last}), {}
         if cell:
-            last = _run(f"cell-{cell['number']}", cell["code"], names)
+            last = _run(f"cell-{cell['number']}", cell["code"], names, cell.get("shows_tables", False))
         else:
             time.sleep(0.1)  # asking again, rather than waiting on the pipe, leaves that free for the user's threads
 
 
-def _run(file: str, code: str, names: dict[str, Any]) -> dict[str, Any]:
-    """As in a notebook, the value of a last expression is printed."""
+def _run(file: str, code: str, names: dict[str, Any], shows_tables: bool) -> dict[str, Any]:
+    """As in a notebook, the value of a last expression is printed or, if it is a DataFrame, shown as a table."""
+    ending: dict[str, Any] = {}
+
+    def display(value: Any) -> None:
+        frames = sys.modules.get("engine.sql.dataframe")
+        if shows_tables and frames and isinstance(value, frames.DataFrame) and value.columns:
+            ending["table"] = frames.display.for_page(value, value._query().take(ROWS_SHOWN + 1), ROWS_SHOWN)
+        else:
+            sys.__displayhook__(value)
+
+    sys.displayhook = display
     linecache.cache[file] = (len(code), None, code.splitlines(keepends=True), file)
     try:
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -55,4 +67,4 @@ def _run(file: str, code: str, names: dict[str, Any]) -> dict[str, Any]:
     finally:
         sys.stdout.flush()
         sys.stderr.flush()
-    return {}
+    return ending

@@ -37,7 +37,7 @@ def _run_built_in(spec: dict[str, Any]) -> program.Ending:
         with SparkContext() as sc:
             sc.runtime.environment.hidden_packages = ("pandas",)
             hide(sc.runtime.environment.hidden_packages)
-            result = application.run(sc, Film(sc, Path(spec["result"], FILM)), spec["datasets"][0], **spec["params"])
+            result = application.run(sc, Film(sc, Path(spec["result"], FILM)), *spec["datasets"], **spec["params"])
         result.write(Path(spec["result"]))
     except (InputError, SparkException) as error:
         print(error)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from engine.units import format_duration, format_size
 from jobs.models import Stage
 
-_CHEAP_TO_REPEAT = ("RangeRDD", "ParallelCollectionRDD", "ShuffledRDD", "EmptyRDD", "CheckpointRDD")
+_CHEAP_TO_REPEAT = ("RangeRDD", "ParallelCollectionRDD", "ShuffledRDD", "EmptyRDD", "CheckpointRDD", "ExchangeRDD")
 
 
 class Advice(NamedTuple):

@@ -18,6 +18,7 @@ from jobs.models import (
     Cell,
     Executor,
     Job,
+    Query,
     Source,
     Stage,
     Submission,
@@ -80,7 +81,7 @@ class Fold:
         """Whatever it left unfinished will never report now."""
         self.rows.write()
         Application.objects.filter(pk=application, ended=None).update(ended=time, error=error)
-        for model in (Job, Stage):
+        for model in (Job, Query, Stage):
             unfinished = model.objects.filter(application=application, state__in=("waiting", "running"))
             unfinished.update(state="cancelled", ended=time)
         Stage.objects.filter(application=application, running__gt=0).update(running=0)
@@ -110,10 +111,15 @@ class Fold:
     def _of_driver(self, application: str, report: reports.AnyReport) -> None:
         match report:
             case reports.JobStarted():
-                about = report.model_dump(include={"name", "file", "line", "group", "description"})
+                about = report.model_dump(include={"name", "file", "line", "group", "description", "query"})
                 self.rows.put(Job, (application, report.job), state="running", started=report.time, stages=[], **about)
             case reports.JobEnded() if job := self.rows.get(Job, (application, report.job)):
                 job.update(state=report.state, error=report.error, ended=report.time)
+            case reports.QueryStarted():
+                about = report.model_dump(include={"name", "file", "line", "text", "steps"})
+                self.rows.put(Query, (application, report.query), state="running", started=report.time, **about)
+            case reports.QueryEnded() if query := self.rows.get(Query, (application, report.query)):
+                query.update(state=report.state, error=report.error, ended=report.time, figures=report.steps)
             case reports.StagePlanned():
                 self._plan_stage(application, report)
             case reports.StageStarted() if stage := self.rows.get(Stage, (application, report.stage)):

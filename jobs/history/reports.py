@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from engine.events import storable
 from engine.scheduler.annotations import MAX_SOURCE
+from engine.scheduler.describe import STEPS_SHOWN
 
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 Size = Annotated[int, Field(ge=0, lt=2**62)]
@@ -36,6 +37,7 @@ class JobStarted(Report, Place):
     job: Number
     group: Text
     description: Text
+    query: Number | None = None
 
 
 class JobEnded(Ending):
@@ -88,5 +90,36 @@ class BlocksChanged(Report):
     blocks: list[tuple[Number, Number, Size, Size, Text]]
 
 
-AnyReport = JobStarted | JobEnded | StagePlanned | StageStarted | StageEnded | BlocksChanged | SourceSeen
+class PlanStep(Shape):
+    id: Number
+    operators: list[Text]
+    partitions: Number
+    inputs: list[Number]
+    is_shuffle: bool
+
+
+class QueryStarted(Report, Place):
+    type: Literal["query_started"]
+    query: Number
+    text: Text
+    steps: list[PlanStep] = Field(max_length=STEPS_SHOWN)
+
+
+class QueryEnded(Ending):
+    type: Literal["query_ended"]
+    query: Number
+    steps: list[tuple[Number, Size, float]] = Field(max_length=STEPS_SHOWN)
+
+
+AnyReport = (
+    JobStarted
+    | JobEnded
+    | StagePlanned
+    | StageStarted
+    | StageEnded
+    | BlocksChanged
+    | SourceSeen
+    | QueryStarted
+    | QueryEnded
+)
 REPORTS: TypeAdapter[AnyReport] = TypeAdapter(Annotated[AnyReport, Field(discriminator="type")])

@@ -75,7 +75,7 @@ class Executor(models.Model):
 
 
 class Step(models.Model):
-    """A job or a stage, with the user's line that made it."""
+    """A job, a stage or a query, with the user's line that made it."""
 
     pk = models.CompositePrimaryKey("application_id", "number")
     application = models.ForeignKey(Application, models.CASCADE, db_index=False)
@@ -100,6 +100,15 @@ class Job(Step):
     stages = models.JSONField(default=list)
     group = models.TextField(default="")
     description = models.TextField(default="")
+    query = models.IntegerField(null=True)
+
+
+class Query(Step):
+    """An action on a DataFrame."""
+
+    text = models.TextField(default="")
+    steps = models.JSONField(default=list)  # its plan's RDDs, each after those that it reads
+    figures = models.JSONField(default=list)  # for those that ran: the id, the rows and the seconds
 
 
 class Stage(Step):

@@ -128,6 +128,7 @@ class Cell(models.Model):
     error_name = models.TextField(default="")
     error_value = models.TextField(default="")
     traceback = models.TextField(default="")
+    table = models.JSONField(null=True)  # the first rows of the DataFrame that it ended with
     started = models.FloatField(null=True)
     ended = models.FloatField(null=True)
 

@@ -39,7 +39,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         try:
             if (code := request.POST.get("code", "").replace("\r\n", "\n")).strip():
-                consoles.run(request.user, console, code)
+                consoles.run(request.user, console, code, shows_tables=True)
         except Rejected as error:
             refusal = error
         if not request.htmx and not refusal:

@@ -29,7 +29,7 @@ def watch(request: HttpRequest, app: str, example: str) -> HttpResponse:
     if not (chosen := EXAMPLES.get(app, {}).get(example)):
         raise Http404
     dataset = datasets.store_once(request.user, chosen.file, chosen.content())
-    return redirect(submissions.submit_built_in(request.user, app, dataset, chosen.params))
+    return redirect(submissions.submit_built_in(request.user, app, [dataset], chosen.params))
 
 
 @login_required

@@ -48,6 +48,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "stage_count": stages.count(),
         "log": logs.tail(submission, LOG_TAIL),
         "application": (application := submission.applications.first()),
+        "last_query": application and application.query_set.order_by("number").only("number").last(),
         "advice": applications.advice_for(application, applications.latest_stages(application.stage_set))
         if application and not is_live
         else [],
@@ -57,7 +58,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     }
     if request.htmx:
         return render(request, "submissions/detail_live.html", context)
-    if submission.app:
+    if submission.app and CATALOG[submission.app].knobs:
         context["form"] = BuiltInForm(CATALOG[submission.app], request.user, initial=as_it_was(submission))
     return render(request, "submissions/detail.html", context)
 

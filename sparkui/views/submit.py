@@ -8,10 +8,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from jobs.accounts import can_run_code
 from jobs.builtin.catalog import CATALOG
+from jobs.builtin.table_names import table_name
 from jobs.errors import Rejected
-from jobs.models import Submission
+from jobs.models import Dataset, Submission
 from jobs.submissions import require_code_permission
-from sparkui.forms import BuiltInForm, ScriptForm, as_it_was
+from sparkui.forms import BuiltInForm, ScriptForm, SqlForm, as_it_was
 from sparkui.starters import STARTERS
 from sparkui.views.live import number
 
@@ -40,6 +41,16 @@ def built_in(request: HttpRequest, app: str = "pagerank") -> HttpResponse:
 
 
 @login_required
+def sql(request: HttpRequest) -> HttpResponse:
+    pk = number(request, "dataset")
+    chosen = Dataset.objects.usable_by(request.user).filter(**{} if pk is None else {"pk": pk}).first()
+    initial = {"query": f"SELECT *\nFROM {table_name(chosen.name)}\nLIMIT 20"} if chosen else {}
+    return _submit_or_show(
+        request, SqlForm(request.user, *_posted(request), initial=initial | _earlier(request)), "submit/sql.html", "sql"
+    )
+
+
+@login_required
 def script(request: HttpRequest) -> HttpResponse:
     require_code_permission(request.user)
     _, code = STARTERS.get(request.GET.get("starter", ""), STARTERS["word-count"])
@@ -51,7 +62,9 @@ def script(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _submit_or_show(request: HttpRequest, form: BuiltInForm | ScriptForm, template: str, chosen: str) -> HttpResponse:
+def _submit_or_show(
+    request: HttpRequest, form: BuiltInForm | ScriptForm | SqlForm, template: str, chosen: str
+) -> HttpResponse:
     try:
         if form.is_valid():
             return redirect(form.submit())

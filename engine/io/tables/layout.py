@@ -155,9 +155,18 @@ def _choose_separator(readings: dict[str, list[Row]]) -> str:
         cells = [cell for row in below_header if len(row.cells) == width for cell in row.cells if cell]
         return sum(map(looks_numeric, cells)) / max(1, len(cells))
 
+    def irregular_rows(mark: str) -> int:
+        width = _usual_width(readings[mark])
+        return sum(len(row.cells) != width for row in readings[mark])
+
     marks = [mark for mark, rows in readings.items() if _usual_width(rows) > 1]
-    # Text has spaces in it, so they separate only when nothing else does, or when they leave mostly numbers.
-    if BLANKS in marks and len(marks) > 1 and share_of_numbers(BLANKS) <= 0.5:
+    # Text has spaces in it, so they separate only when nothing else does, or when they leave even rows of numbers.
+    others = [mark for mark in marks if mark != BLANKS]
+    if (
+        BLANKS in marks
+        and others
+        and (share_of_numbers(BLANKS) <= 0.5 or irregular_rows(BLANKS) > min(map(irregular_rows, others)) == 0)
+    ):
         marks.remove(BLANKS)
     return max(marks, key=share_of_numbers, default=";")
 

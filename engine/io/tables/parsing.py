@@ -13,7 +13,7 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import partial, reduce
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -54,6 +54,7 @@ class Selection(NamedTuple):
     texts: Sequence[int]
     ragged: bool = False  # whether rows that start with numbers may differ in their number of further columns
     forbidden: frozenset[str] = frozenset()  # texts that stand for a missing value, in lower case
+    allows_empty: bool = False  # whether a text may be empty, as long as its whole row is not
     by_line: bool = False  # in plain Python throughout, as a textbook's program would
 
 
@@ -180,9 +181,9 @@ def _parse_in_bulk(stretch: bytes, selection: Selection) -> Columns | None:
     paddings = {b" ", b"\t", b'"'} - {layout.separator.encode()}
     if not stretch.isascii() or any(padding in stretch for padding in paddings):
         texts = list(map(pc.utf8_trim_whitespace, texts))
-    is_whole = all(np.isfinite(column).all() for column in numbers) and all(
-        pc.min(pc.binary_length(column)).as_py() for column in texts
-    )
+    lengths = list(map(pc.binary_length, texts))
+    lengths = [reduce(pc.add, lengths)] if selection.allows_empty else lengths
+    is_whole = all(np.isfinite(column).all() for column in numbers) and all(pc.min(it).as_py() for it in lengths)
     spellings = (text.lower() for column in texts for text in column.unique().to_pylist())
     if selection.forbidden and not selection.forbidden.isdisjoint(spellings):
         return None
@@ -205,7 +206,7 @@ def _parse_by_line(stretch: bytes, selection: Selection) -> Columns:
                 for values, column in zip(numbers, selection.numbers):
                     values.append(_number(cells[column], layout, column))
                 for names, column in zip(texts, selection.texts):
-                    if not cells[column]:
+                    if not cells[column] and not selection.allows_empty:
                         raise ValueError(f"{layout.name(column)} has no value. Fill it in, or remove the row.")
                     if cells[column].lower() in selection.forbidden:
                         raise _missing(layout.name(column), cells[column])

@@ -86,15 +86,20 @@ template(
     "slice",
     [an_array, INT, INT],
     None,
-    "CASE WHEN $1 = 0 OR $2 < 0 THEN error('[INVALID_PARAMETER_VALUE] A slice starts from 1 or -1, and its length is not negative.') "
+    "CASE WHEN $1 = 0 OR $2 < 0 THEN error('[INVALID_PARAMETER_VALUE] A slice starts from 1 or -1, "
+    "and its length is not negative.') "
     "WHEN $1 < -len($0) THEN $0[1:0] WHEN $1 < 0 THEN $0[$1:][1:$2] ELSE $0[$1:CAST($1 AS BIGINT) + $2 - 1] END",
 )
-for _name in ("min", "max"):
-    builtin(f"array_{_name}", an_array)(
-        partial(
-            lambda items, *, name: formula(f"list_{name}($0)", items.type.elementType, items, nullable=True), name=_name
-        )
-    )
+
+
+def _extreme(items: Expr, *, name: str) -> Expr:
+    if isinstance(items.type.elementType, t.AtomicType):
+        return formula(f"list_{name}($0)", items.type.elementType, items, nullable=True)
+    return at(in_order(items, "ASC" if name == "min" else "DESC", "LAST"), b.literal(1))
+
+
+builtin("array_min", an_array)(partial(_extreme, name="min"))
+builtin("array_max", an_array)(partial(_extreme, name="max"))
 
 
 def in_order(items: Expr, direction: str, nulls: str) -> Expr:
@@ -175,13 +180,13 @@ def at(items: Expr, position: Expr) -> Expr:
 @builtin("arrays_zip", an_array)
 def arrays_zip(first: Expr, *rest: Expr) -> Expr:
     arrays = (first, *rest)
-    names = [field_name(items) or str(index) for index, items in enumerate(arrays)]
+    names = [field_name(items, str(index)) for index, items in enumerate(arrays)]
     return b.each(longest(*arrays), lambda position: b.struct_of(zip(names, (at(it, position) for it in arrays))))
 
 
-def field_name(value: Expr) -> str | None:
+def field_name(value: Expr, otherwise: str) -> str:
     """The name that a column, a field or an alias gives to its place in a struct."""
-    return getattr(value, "name", None)
+    return getattr(value, "name", otherwise)
 
 
 @builtin("sequence")
@@ -195,7 +200,10 @@ def sequence(start: Expr, stop: Expr, step: Expr | None = None) -> Expr:
         clocks = cast(start, t.TIMESTAMP_NTZ), cast(stop, t.TIMESTAMP_NTZ)
         sql = f"generate_series($0, $1, {f'{unit}($2)' if step else default})"
         if unit == "to_months":  # each from the start, so that the 31st comes back after a short month
-            sql = f"list_filter(list_transform({sql}, lambda x, i: $0 + to_months(CAST($2 * (i - 1) AS INTEGER))), lambda x: x BETWEEN least($0, $1) AND greatest($0, $1))"
+            sql = (
+                f"list_filter(list_transform({sql}, lambda x, i: $0 + to_months(CAST($2 * (i - 1) AS "
+                "INTEGER))), lambda x: x BETWEEN least($0, $1) AND greatest($0, $1))"
+            )
         return cast(
             formula(sql, t.ArrayType(t.TIMESTAMP_NTZ, False), *clocks, *filter(None, [step])),
             t.ArrayType(start.type, False),
@@ -203,5 +211,8 @@ def sequence(start: Expr, stop: Expr, step: Expr | None = None) -> Expr:
     step = step or formula("CASE WHEN $0 <= $1 THEN 1 ELSE -1 END", t.BYTE, *unified(start, stop))
     bounds = unified(*map(integral, (start, stop, step)))
     wrong = "error('[ILLEGAL_SEQUENCE_BOUNDARIES] The step of a sequence must lead from its start to its stop.')"
-    sql = f"CASE WHEN $0 = $1 THEN [$0] WHEN sign($1 - CAST($0 AS HUGEINT)) <> sign($2) THEN {wrong} ELSE generate_series($0, $1, $2) END"
+    sql = (
+        f"CASE WHEN $0 = $1 THEN [$0] WHEN sign($1 - CAST($0 AS HUGEINT)) <> sign($2) THEN {wrong} ELSE "
+        "generate_series($0, $1, $2) END"
+    )
     return formula(sql, t.ArrayType(bounds[0].type, False), *bounds)

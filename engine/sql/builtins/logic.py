@@ -114,6 +114,8 @@ template("nanvl", [t.DOUBLE, t.DOUBLE], t.DOUBLE, "CASE WHEN isnan($0) THEN $1 E
 
 def extreme(first: Expr, second: Expr, *rest: Expr, name: str) -> Expr:
     values = comparable(first, second, *rest)
+    if not isinstance(values[0].type, t.AtomicType):
+        return apply("array_min" if name == "least" else "array_max", apply("array", *values))
     return formula(
         f"{name}({b.places(len(values))})", values[0].type, *values, nullable=all(it.nullable for it in values)
     )

@@ -46,7 +46,8 @@ template(
     "width_bucket",
     [DOUBLE, DOUBLE, DOUBLE, t.LONG],
     t.LONG,
-    "CASE WHEN $3 > 0 AND $1 <> $2 AND NOT isnan($0) THEN least(greatest(floor($3 * ($0 - $1) / ($2 - $1)) + 1, 0), $3 + 1) END",
+    "CASE WHEN $3 > 0 AND $1 <> $2 AND NOT isnan($0) THEN least(greatest(floor($3 * ($0 - $1) / ($2 "
+    "- $1)) + 1, 0), $3 + 1) END",
     nullable=True,
 )
 
@@ -117,7 +118,10 @@ def round_number(value: Expr, digits: Expr, *, mode: str) -> Expr:
         result = formula("$0", kind, value)
     elif kind == DOUBLE and 0 <= scale <= 15:  # DuckDB's answer is the same except near a tie
         scaled = f"abs($0 * 1e{scale})"
-        sql = f"CASE WHEN abs({scaled} - floor({scaled}) - 0.5) > 1e-14 * {scaled} THEN round($0, {scale}) + 0 ELSE $1 END"
+        sql = (
+            f"CASE WHEN abs({scaled} - floor({scaled}) - 0.5) > 1e-14 * {scaled} THEN round($0, "
+            f"{scale}) + 0 ELSE $1 END"
+        )
         result = b.let(value, lambda number: formula(sql, kind, number, exactly(number)))
     else:
         result = exactly(value)

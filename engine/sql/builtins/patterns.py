@@ -1,4 +1,4 @@
-"""LIKE, and regular expressions. Spark's are Java's: DuckDB runs those that mean the same to it, and Python the rest."""
+"""LIKE, and regular expressions. Spark's are Java's: DuckDB runs those that it reads alike, and Python the rest."""
 
 from __future__ import annotations
 
@@ -39,12 +39,21 @@ def _from_java(found: re.Match[str]) -> str:
     return {"z": r"\Z", "Z": r"(?=\n?\Z)"}.get(letter, found[0])
 
 
+def _with_java_s_dot(pattern: str) -> str:
+    """It does not match a carriage return either."""
+    if re.search(r"\(\?[a-z]*s|\\Q", pattern):
+        return pattern
+    return re.sub(r"(\\.|\[\^?\]?(?:\\.|[^\]])*\])|\.", lambda found: found[1] or r"[^\n\r]", pattern)
+
+
 @lru_cache(200)
 def compiled(pattern: str) -> Any:
     import regex
 
     try:
-        spelt = re.sub(r"\\(?:Q(.*?)(?:\\E|$)|([pP])\{(\w+)\}|(.))", _from_java, pattern, flags=re.DOTALL)
+        spelt = re.sub(
+            r"\\(?:Q(.*?)(?:\\E|$)|([pP])\{(\w+)\}|(.))", _from_java, _with_java_s_dot(pattern), flags=re.DOTALL
+        )
         return regex.compile(re.sub(r"\\k<(\w+)>", r"(?P=\1)", spelt), regex.VERSION1)
     except regex.error as error:
         raise IllegalArgumentException(
@@ -64,6 +73,7 @@ def _quickly(
     sql: str, function: Callable[..., Any], kind: t.DataType, value: Expr, pattern: Any, *others: Expr
 ) -> Expr:
     """To Java, `$` is also just before a final line break."""
+    pattern = b.literal(_with_java_s_dot(pattern.value))
     if "$" not in pattern.value:
         return formula(sql, kind, value, pattern, *others)
     guarded = f"CASE WHEN ends_with($0, chr(10)) THEN ${2 + len(others)} ELSE {sql} END"

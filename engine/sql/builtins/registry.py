@@ -87,7 +87,7 @@ def apply(name: str, *given: Any) -> Expr:
         raise AnalysisException(f"[WRONG_NUM_ARGS] `{name}` takes {wanted} arguments, not {len(given)}.")
     given += tuple(function.defaults[len(given) - function.arity.start :])
     operands = [operand if isinstance(operand, Expr) else b.literal(operand) for operand in given]
-    rules = [*function.takes, *(function.takes[-1:] or [None]) * len(operands)]
+    rules = [*function.takes, *[function.takes[-1] if function.takes else None] * len(operands)]
     try:
         result = function.build(*map(_checked, operands, rules))
     except AnalysisException as error:

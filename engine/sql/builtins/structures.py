@@ -20,7 +20,7 @@ from engine.sql.expressions.typed import Constant, Expr
 
 @builtin("struct")
 def struct(*values: Expr) -> Expr:
-    return b.struct_of((field_name(value) or f"col{index}", value) for index, value in enumerate(values, 1))
+    return b.struct_of((field_name(value, f"col{index}"), value) for index, value in enumerate(values, 1))
 
 
 def _in_pairs(values: Sequence[Expr], what: str) -> tuple[Sequence[Expr], Sequence[Expr]]:

@@ -93,7 +93,10 @@ def substring(value: Expr, start: Expr, count: Expr) -> Expr:
     if value.type == BINARY:
         return b.in_python(_slice_bytes, BINARY, value, start, count)
     first = "(CASE WHEN $1 < 0 THEN length($0) + $1 + 1 WHEN $1 = 0 THEN 1 ELSE CAST($1 AS BIGINT) END)"
-    sql = f"CASE WHEN {first} + $2 IS NOT NULL THEN substring($0, greatest({first}, 1), greatest($2 + least({first} - 1, 0), 0)) END"
+    sql = (
+        f"CASE WHEN {first} + $2 IS NOT NULL THEN substring($0, greatest({first}, 1), "
+        f"greatest($2 + least({first} - 1, 0), 0)) END"
+    )
     return formula(sql, STRING, coerced(value, STRING), start, count)
 
 
@@ -156,7 +159,8 @@ template(
     [STRING, STRING, INT],
     STRING,
     "CASE WHEN $2 = 0 THEN error('[INVALID_INDEX_OF_ZERO] Parts count from 1, or back from -1.') "
-    "WHEN $0 || $1 || $2 IS NOT NULL THEN coalesce((CASE WHEN $1 = '' THEN [$0] ELSE string_split($0, $1) END)[$2], '') END",
+    "WHEN $0 || $1 || $2 IS NOT NULL THEN coalesce((CASE WHEN $1 = '' THEN [$0] ELSE "
+    "string_split($0, $1) END)[$2], '') END",
 )
 
 

@@ -1,4 +1,4 @@
-"""Views and tables by name. As in Spark without Hive, the names last as long as the application, and the files longer."""
+"""Views and tables by name. As in Spark without Hive, the names end with the application, and the files stay."""
 
 from __future__ import annotations
 
@@ -130,7 +130,8 @@ class Tables:
         if is_managed and not is_written:
             if directory.filesystem.exists(directory.path) and directory.filesystem.ls(directory.path):
                 raise AnalysisException(
-                    f"[LOCATION_ALREADY_EXISTS] {directory.url} has an earlier table's files. Remove it, or give it as the path."
+                    f"[LOCATION_ALREADY_EXISTS] {directory.url} has an earlier table's files. "
+                    "Remove it, or give it as the path."
                 )
             directory.filesystem.makedirs(directory.path, exist_ok=True)
         if schema is not None:  # the columns that are in directories' names come last
@@ -144,7 +145,7 @@ class Tables:
             is_managed,
         )
         table.load(self._session, schema)
-        self.shared.cache.remove_all(lambda plan: holder.get(key) in plan.walk())
+        self.shared.cache.remove_all(lambda plan: key in holder and holder[key] in plan.walk())
         holder[key] = Scan.of(table)
 
     def refresh(self, plan: Plan) -> None:

@@ -16,8 +16,6 @@ from engine.sql.execution.fragments import listed
 from engine.sql.execution.rdds import BatchRDD
 from engine.sql.plan import nodes as n
 
-STEPS_SHOWN = 300  # a query's last ones
-
 
 class Step(NamedTuple):
     id: int  # of its RDD
@@ -53,7 +51,7 @@ def steps_of(last: LineageNode) -> list[Step]:
 
 
 def query_started(number: int, text: str, steps: Sequence[Step]) -> Event:
-    shown = [step._asdict() for step in steps[-STEPS_SHOWN:]]
+    shown = [step._asdict() for step in steps[-describe.STEPS_SHOWN :]]
     return {
         "type": "query_started",
         "query": number,
@@ -76,7 +74,7 @@ def query_ended(number: int, steps: Sequence[Step], measured: Mapping[int, Any],
             rows[step.id], seconds[step.id] = sum(rows[it] for it in step.inputs), below
         if own or rows[step.id]:
             figures.append([step.id, rows[step.id], max(0.0, seconds[step.id] - below)])
-    return {"type": "query_ended", "query": number, "steps": figures[-STEPS_SHOWN:], **describe.ending(error)}
+    return {"type": "query_ended", "query": number, "steps": figures[-describe.STEPS_SHOWN :], **describe.ending(error)}
 
 
 def _drawn(lines: Sequence[str], children: Sequence[list[str]]) -> list[str]:

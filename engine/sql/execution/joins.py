@@ -52,7 +52,7 @@ def plan_join(planner: Planner, join: Join) -> Fragment:
 
 
 def _equalities(join: Join) -> tuple[list[tuple[Expr, Expr, Expr]], list[Expr]]:
-    """The conditions that equate something of the left with something of the right, each with those two. Then the rest."""
+    """The conditions that equate the two sides, each with its left and right key, and then the rest."""
     pairs, rest = [], []
     for test in b.conjuncts(join.condition):
         sides = sorted(test.children, key=lambda side: not side.references <= join.left.ids)

@@ -113,7 +113,7 @@ class Planner:
         if not items:
             calls = [(Attribute("count", t.LONG), Formula("count(*)", t.LONG, False, []))]
         clause = f"GROUP BY {', '.join(map(str, range(1, count + 1)))}" if keys else ""
-        described = "; ".join(filter(None, [listed(columns_of(plan.calls)), keys and f"by {listed(keys)}"]))
+        described = "; ".join(filter(None, [listed(columns_of(plan.calls)), f"by {listed(keys)}" * bool(keys)]))
         parts = [column.renewed() for column, _ in calls]
         fragment = fragment.then(
             f"Partial aggregate: {described}", [*items[:count], *zip(parts, (call for _, call in calls))], clause

@@ -32,6 +32,9 @@ class BatchRDD(LineageNode):
         super().__init__(dependencies)
         self.operators = list(operators)  # in the order in which they run
         self.name = " + ".join(dict.fromkeys(operator.partition(":")[0] for operator in operators))
+        self.call_site = self.call_site._replace(
+            operation=operators[-1].partition(":")[0]
+        )  # for the picture of the DAG
 
     def count_partitions(self) -> int:
         return self.dependencies[0].parent.num_partitions

@@ -27,8 +27,9 @@ def cast(operand: Expr, kind: t.DataType, is_try: bool = False) -> Expr:
     source = operand.type
     if source == kind:
         return operand
-    if source == t.NULL:
-        return b.null(kind).changed(label=operand.label)
+    if source == t.NULL:  # raise_error has this type too, and must still be computed
+        nothing = b.null(kind) if isinstance(operand, Constant) else formula("CAST($0 AS VARCHAR)", kind, operand)
+        return nothing.changed(label=operand.label)
     if isinstance(operand, Constant) and (folded := _folded(operand.value, source, kind)) is not None:
         return Constant(folded, kind).changed(label=operand.label)
     if (sure := _infallible(operand, kind, is_try)) is not None:

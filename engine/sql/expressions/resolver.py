@@ -163,10 +163,11 @@ def _lambda(parameters: Sequence[str], body: s.Syntax, scope: Scope) -> Function
             for name, value in zip(parameters, values)
         }
         result = resolve(body, replace(scope, before=scope.before | named))
-        function.label = f"lambdafunction({', '.join([result.label, *(it.label for it in named.values())])})"
+        unresolved.label = f"lambdafunction({', '.join([result.label, *(it.label for it in named.values())])})"
         return result
 
-    return (function := Function(len(parameters), called))
+    unresolved = Function(len(parameters), called)
+    return unresolved
 
 
 def _subquery(syntax: s.Subquery, scope: Scope) -> Expr:
@@ -175,7 +176,8 @@ def _subquery(syntax: s.Subquery, scope: Scope) -> Expr:
         return Subquery("exists", plan, t.BOOLEAN, False, [])
     if len(plan.visible) != (len(operands) or 1):
         raise AnalysisException(
-            f"[INVALID_SUBQUERY_EXPRESSION] This subquery must have {len(operands) or 1} column(s), not {len(plan.visible)}."
+            f"[INVALID_SUBQUERY_EXPRESSION] This subquery must have {len(operands) or 1} column(s), "
+            f"not {len(plan.visible)}."
         )
     if syntax.kind == "scalar":
         return Subquery("scalar", plan, plan.visible[0].type, True, [])

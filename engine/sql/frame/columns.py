@@ -48,7 +48,8 @@ def withColumns(frame: DataFrame, colsMap: Mapping[str, Column]) -> DataFrame:
     for name, column in colsMap.items():
         if not isinstance(column, Column):
             raise PySparkTypeError(
-                f"[NOT_COLUMN] `{name}` must be a Column, not the {type(column).__name__} {column!r:.60}. For a value, use lit()."
+                f"[NOT_COLUMN] `{name}` must be a Column, not the {type(column).__name__} "
+                f"{column!r:.60}. For a value, use lit()."
             )
     new = {
         item[0].name.lower(): item for item in items_of(frame, [column.alias(name) for name, column in colsMap.items()])
@@ -69,7 +70,7 @@ def withMetadata(frame: DataFrame, columnName: str, metadata: dict[str, Any]) ->
 
 def withColumnRenamed(frame: DataFrame, existing: str, new: str) -> DataFrame:
     """If there is no such column, nothing changes."""
-    renames = [
+    renames: list[Item] = [
         (Attribute.holding(it, new) if it.name.lower() == existing.lower() and not it.is_hidden else it, it)
         for it in frame._plan.output
     ]

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import html
 import unicodedata
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.conf import boolean
 from engine.sql.conf import session_zone
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.execution import explaining
 from engine.sql.plan.optimizer import optimized
+from engine.sql.types import DataType, NumericType
 from engine.sql.values.text import as_text
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _ESCAPES = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t", "\f": r"\f", "\b": r"\b", "\v": r"\v", "\a": r"\a"})
 _NARROWEST = 3
+PAGE_COLUMNS, PAGE_CELL = 50, 100
 
 
 class Preview(NamedTuple):
@@ -40,6 +42,30 @@ def preview(frame: DataFrame, count: int, width: int) -> Preview:
     ]
     rows = list(map(list, zip(*columns))) if columns else [[]] * min(count, len(batch))
     return Preview([name.translate(_ESCAPES) for name in frame.columns], rows, len(batch) > count)
+
+
+def for_page(frame: DataFrame, batch: Any, count: int) -> dict[str, Any]:
+    """The start of a result, as the dashboard's tables take it."""
+    zone, fields = session_zone(), frame.schema.fields[:PAGE_COLUMNS]
+
+    def cell(value: Any, kind: DataType) -> str | None:
+        text = as_text(value, kind, zone).translate(_ESCAPES)
+        return None if value is None else text if len(text) <= PAGE_CELL else text[: PAGE_CELL - 1] + "…"
+
+    columns = [
+        [cell(value, it.dataType) for value in column[:count].to_pylist()] for column, it in zip(batch.columns, fields)
+    ]
+    cuts = [f"the first {count} rows"] * (len(batch) > count) + [f"the first {PAGE_COLUMNS} columns"] * (
+        len(frame.columns) > PAGE_COLUMNS
+    )
+    return {
+        "columns": [
+            [it.name[:PAGE_CELL], it.dataType.simpleString()[:PAGE_CELL], isinstance(it.dataType, NumericType)]
+            for it in fields
+        ],
+        "rows": list(map(list, zip(*columns))),
+        "note": f"These are {' and '.join(cuts)}." if cuts else "",
+    }
 
 
 def _width(text: str) -> int:

@@ -58,7 +58,7 @@ def dropna(frame: DataFrame, how: str = "any", thresh: int | None = None, subset
 
 def _family(value: Any) -> type:
     for kinds, family in ((bool, t.BooleanType), (str, t.StringType), (int | float, t.NumericType)):
-        if isinstance(value, kinds):  # type: ignore[arg-type]
+        if isinstance(value, kinds):
             return family
     raise PySparkTypeError(
         f"[NOT_BOOL_OR_DICT_OR_FLOAT_OR_INT_OR_STR] A number, a string or a bool is needed, not {value!r:.60}."

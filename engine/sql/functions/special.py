@@ -96,7 +96,8 @@ def lambda_syntax(function: Callable[..., Column]) -> s.Lambda:
     names = tuple(f"_parameter_{next(_parameters)}" for _ in inspect.signature(function).parameters)
     if not isinstance(body := function(*map(col, names)), Column):
         raise PySparkValueError(
-            f"[HIGHER_ORDER_FUNCTION_SHOULD_RETURN_COLUMN] The function must return a Column, not a {type(body).__name__}."
+            "[HIGHER_ORDER_FUNCTION_SHOULD_RETURN_COLUMN] The function must return a Column, "
+            f"not a {type(body).__name__}."
         )
     return s.Lambda(names, body._syntax)
 

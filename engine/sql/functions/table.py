@@ -1,7 +1,7 @@
 """The functions that pass their arguments on as they are, made from their signatures.
 
-A string is a column's name, unless the parameter is marked with `$`: then it is a value. An argument that is None, where
-that is the default, is left out. `→` gives the name in SQL, where that differs.
+A string is a column's name, unless the parameter is marked with `$`: then it is a value. An argument that is None,
+where that is the default, is left out. `→` gives the name in SQL, where that differs.
 """
 
 from __future__ import annotations

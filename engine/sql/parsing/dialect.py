@@ -1,4 +1,4 @@
-"""Spark's grammar, with every function left as it was called: sqlglot would otherwise rewrite them for other engines."""
+"""Spark's grammar, with every function left as it was called: sqlglot would rewrite them for other engines."""
 
 from __future__ import annotations
 
@@ -72,10 +72,11 @@ def parse(text: str) -> Any:
             tree for tree in Verbatim().parser().parse(tokens, text) if tree and not isinstance(tree, exp.Semicolon)
         ]
     except sqlglot.ParseError as error:
-        place = error.errors[0] if error.errors else {"line": 1, "start_context": "", "highlight": text[:40]}
+        place: Any = error.errors[0] if error.errors else {"line": 1, "start_context": "", "highlight": text[:40]}
         before = place["start_context"].rpartition("\n")[2][-40:]
         raise ParseException(
-            f"[PARSE_SYNTAX_ERROR] Syntax error at or near {place['highlight']!r}, on line {place['line']}: {before}{place['highlight']}"
+            f"[PARSE_SYNTAX_ERROR] Syntax error at or near {place['highlight']!r}, "
+            f"on line {place['line']}: {before}{place['highlight']}"
         ) from None
     except sqlglot.TokenError:
         raise ParseException("[PARSE_SYNTAX_ERROR] A quote or a comment is not closed.") from None

@@ -35,10 +35,14 @@ def parse_expression(text: str) -> s.Syntax:
     )
 
 
-def query_only(session: SparkSession, text: str) -> DataFrame:
-    """For people who may not run code: one query, over the session's views and nothing else."""
+def parse_query(text: str) -> Any:
     if not isinstance(tree := parse(text), exp.Query | exp.Values):
         raise AnalysisException("Only a SELECT can be run here.")
+    return tree
+
+
+def run_query(session: SparkSession, tree: Any, text: str) -> DataFrame:
+    """For people who may not run code: it sees the session's views, and nothing else."""
     return DataFrame(Queries(session, reads_files=False).plan(tree), session, text)
 
 
@@ -92,7 +96,7 @@ def _command(session: SparkSession, text: str, parameters: Mapping[Any, s.Syntax
     if found := match("set time zone '(.*)'"):
         session.conf.set("spark.sql.session.timeZone", found[1])
     elif found := match("show tables(?: (?:in|from) NAME)?"):
-        rows = [(it.database or "", it.name, it.isTemporary) for it in catalog.listTables(found[1])]
+        rows: list[Any] = [(it.database or "", it.name, it.isTemporary) for it in catalog.listTables(found[1])]
         return _answer(session, rows, "namespace string, tableName string, isTemporary boolean")
     elif match("show (databases|schemas)"):
         return _answer(session, [[it.name] for it in catalog.listDatabases()], "namespace string")

@@ -1,4 +1,4 @@
-"""Rewriting a plan so that it moves less: filters go down toward the scans, and columns that nothing uses are dropped."""
+"""Rewriting a plan so that it moves less: filters go down toward the scans, and unused columns are dropped."""
 
 from __future__ import annotations
 

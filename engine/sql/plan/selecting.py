@@ -50,7 +50,8 @@ def forbid(expressions: Iterable[Expr], place: str, *kinds: type) -> None:
         for node in expression.walk():
             if isinstance(node, kinds):
                 raise AnalysisException(
-                    f"[UNSUPPORTED_EXPR_FOR_OPERATOR] `{expression.label}` cannot be in {place}: it has {advice[type(node)]}."
+                    f"[UNSUPPORTED_EXPR_FOR_OPERATOR] `{expression.label}` cannot be in {place}: it "
+                    f"has {advice[type(node)]}."
                 )
             if isinstance(node, Appended) and any(isinstance(it, Variable) for it in node.walk()):
                 raise AnalysisException(

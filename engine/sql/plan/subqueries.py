@@ -19,16 +19,26 @@ def attached(plan: Plan, expressions: Sequence[Expr]) -> tuple[Plan, list[Expr]]
 
     def answer(node: Expr) -> Expr | None:
         nonlocal plan
+        if node.operator == "not" and node.contains(Subquery):
+            node = node.changed(children=(_negated(node.children[0]),))
+            return node.changed(children=(node.children[0].rewritten(answer),))
         if not isinstance(node, Subquery):
             return None
         if node.token not in answers:
             node = node.changed(children=tuple(child.rewritten(answer) for child in node.children))
-            plan, value = {"scalar": _scalar, "exists": _exists, "in": _among}[node.kind](plan, node)
+            plan, value = {"scalar": _scalar, "exists": _exists, "in": _among, "not in": _among}[node.kind](plan, node)
             answers[node.token] = value.changed(label=node.label)
         return answers[node.token]
 
     rewritten = [expression.rewritten(answer) for expression in expressions]
     return plan, rewritten
+
+
+def _negated(test: Expr) -> Expr:
+    """The same condition, with each IN marked as being under one more NOT."""
+    if isinstance(test, Subquery) and test.kind in ("in", "not in"):
+        return test.changed(kind="in" if test.kind == "not in" else "not in", token=f"not {test.token}")
+    return test.changed(children=tuple(map(_negated, test.children))) if test.operator in ("and", "or", "not") else test
 
 
 def filtered(plan: Plan, test: Expr) -> Plan:
@@ -64,11 +74,11 @@ def _exists(plan: Plan, query: Subquery) -> tuple[Plan, Expr]:
 
 
 def _among(plan: Plan, query: Subquery) -> tuple[Plan, Expr]:
-    """Without a match, IN is NULL rather than false if a NULL might have been one."""
+    """As in Spark it is never NULL. Under NOT, a NULL that might have been a match counts as one."""
     rows, tests = _Correlation(plan).pulled(query.plan)
     equal = [apply("=", *pair) for pair in zip(query.children, query.plan.visible)]
     marked, is_found = _marked(plan, rows, [*tests, *equal])
-    if not query.nullable:
+    if not query.nullable or query.kind == "in":
         return marked, is_found
     unknown = apply("isnull", b.conjunction(equal))
     if len(equal) == 1 and not tests:  # then all that matters is whether there are NULLs, and whether there are others
@@ -76,9 +86,7 @@ def _among(plan: Plan, query: Subquery) -> tuple[Plan, Expr]:
         rows = Hint(Aggregate(rows, [(flag, apply("isnull", query.plan.visible[0]))], []), "broadcast")
         unknown = apply("or", flag, apply("isnull", query.children[0]))
     marked, is_unsure = _marked(marked, rows, [*tests, unknown])
-    return marked, b.formula(
-        "CASE WHEN $0 THEN true WHEN NOT $1 THEN false END", t.BOOLEAN, is_found, is_unsure, nullable=True
-    )
+    return marked, apply("or", is_found, is_unsure)
 
 
 def _scalar(plan: Plan, query: Subquery) -> tuple[Plan, Expr]:

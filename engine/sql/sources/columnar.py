@@ -101,7 +101,7 @@ class Parquet(Columnar):
                 yield from file.iter_batches(BATCH_ROWS, [index], names, use_threads=False)
 
     @contextmanager
-    def writing(self, file: IO[bytes], schema: t.StructType) -> Iterator[Write]:  # type: ignore[override]
+    def writing(self, file: IO[bytes], schema: t.StructType) -> Iterator[Write]:
         from pyarrow import parquet
 
         public = interchange.exported(empty_batch([field.dataType for field in schema]), schema).schema
@@ -115,7 +115,8 @@ class Parquet(Columnar):
 def _may_match(chunks: list[Any], predicates: Sequence[Predicate]) -> bool:
     ranges: dict[str, Any] = {chunk.path_in_schema: chunk.statistics for chunk in chunks} if predicates else {}
     for predicate in predicates:
-        known, value = ranges.get(predicate.column), predicate.values[0]
+        known: Any = ranges.get(predicate.column)
+        value = predicate.values[0]
         is_known = known is not None and known.has_min_max and not isinstance(value, datetime)
         if is_known and type(known.min) is type(value) and not predicate.admits(known.min, known.max):
             return False
@@ -138,7 +139,7 @@ class Orc(Columnar):
         return (file.read_stripe(index, names or file.schema.names[:1]) for index in range(file.nstripes))
 
     @contextmanager
-    def writing(self, file: IO[bytes], schema: t.StructType) -> Iterator[Write]:  # type: ignore[override]
+    def writing(self, file: IO[bytes], schema: t.StructType) -> Iterator[Write]:
         from pyarrow import orc
 
         with orc.ORCWriter(file, compression=self._codec.replace("none", "uncompressed")) as writer:

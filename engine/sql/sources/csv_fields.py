@@ -33,7 +33,8 @@ class Dialect:
         line_end = r"\r\n?|\n|\Z" if is_multiline else r"\Z"
         plain = rf"(?:(?!{separator}|{line_end}).)*+"
         space = rf"(?:(?!{separator})[ \t])*+"
-        quoted = rf"{quote}(?P<quoted>(?:{escape}[{quote}{escape}]|[^{quote}])*+)(?:{quote}{space}|(?P<stray>{quote}{plain})|\Z)"
+        closing = rf"(?:{quote}{space}|(?P<stray>{quote}{plain})|\Z)"
+        quoted = rf"{quote}(?P<quoted>(?:{escape}[{quote}{escape}]|[^{quote}])*+){closing}"
         ending = rf"(?:(?P<more>{separator})|{line_end})"
         self._field = re.compile(rf"{space * self._trims[0]}(?:{quoted}|(?P<plain>{plain})){ending}", re.DOTALL)
         self._escaped = re.compile(rf"{escape}([{quote}{escape}])")

@@ -125,4 +125,4 @@ def has_hexadecimal(text: bytes) -> bool:
 
 
 def settled(kinds: list[t.DataType]) -> t.DataType:
-    return t.STRING if (kind := reduce(merged, kinds, t.NULL)) == t.NULL else kind
+    return t.STRING if (kind := reduce(merged, [t.NULL, *kinds])) == t.NULL else kind

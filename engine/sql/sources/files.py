@@ -1,4 +1,4 @@
-"""Reading files: finding them, taking columns from directories such as `year=2024`, and cutting them into partitions."""
+"""Finding files, taking columns from directories such as `year=2024`, and cutting them into partitions."""
 
 from __future__ import annotations
 

@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date, datetime
 from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -115,10 +114,10 @@ class Jdbc(Source):
             raise IllegalArgumentException(
                 f"Give partitionColumn (one of {self.schema.names}), lowerBound, upperBound and numPartitions."
             )
-        parse: Any = {t.DATE: date.fromisoformat, t.TIMESTAMP: datetime.fromisoformat}.get(field.dataType, int)
+        parse = jdbc_types.FROM_TEXT.get(field.dataType, int)
         low, high = map(parse, bounds)
         cuts = sorted({low + (high - low) * index // count for index in range(1, count)} - {low})
-        column = sa.column(field.name)
+        column: Any = sa.column(field.name)
         if not cuts:
             return []
         inner = [(column >= start) & (column < end) for start, end in pairwise(cuts)]
@@ -128,7 +127,7 @@ class Jdbc(Source):
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
     ) -> LineageNode:
         fields = [self.schema.fields[at] for at in wanted]
-        select = sa.select(*[sa.column(field.name) for field in fields] or [sa.literal_column("1")]).select_from(
+        select: Any = sa.select(*[sa.column(field.name) for field in fields] or [sa.literal_column("1")]).select_from(
             _verbatim(self._from)
         )
         for column, comparison, values in predicates:  # only where no collation or storage class can change the answer
@@ -172,7 +171,7 @@ def save(frame: DataFrame, options: Options, mode: str) -> None:
         exists = sa.inspect(connection).has_table(name, table.schema)
     if exists and mode == "error":
         raise AnalysisException(
-            f'[TABLE_OR_VIEW_ALREADY_EXISTS] The table `{name}` already exists. Use mode("overwrite") or mode("append").'
+            f'[TABLE_OR_VIEW_ALREADY_EXISTS] `{name}` already exists. Use mode("overwrite") or mode("append").'
         )
     if exists and mode == "ignore":
         return

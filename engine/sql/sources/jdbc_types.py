@@ -26,6 +26,7 @@ _MYSQL |= {9: t.INT, 10: t.DATE, 12: t.TIMESTAMP, 13: t.INT, 246: _ANY_DECIMAL}
 # SQLite describes nothing, so its declarations are read, or failing that its values.
 _SQLITE: dict[str, t.DataType] = {"BOOL": t.BOOLEAN, "INT": t.LONG, "CHAR|CLOB|TEXT": t.STRING, "BLOB": t.BINARY}
 _SQLITE |= {"REAL|FLOA|DOUB|NUMERIC|DECIMAL": t.DOUBLE, "DATETIME|TIMESTAMP": t.TIMESTAMP, "DATE": t.DATE}
+FROM_TEXT: dict[t.DataType, Any] = {t.DATE: date.fromisoformat, t.TIMESTAMP: datetime.fromisoformat}
 _WRITTEN: dict[t.DataType, Any] = {
     **dict.fromkeys([t.BYTE, t.SHORT], sa.SmallInteger),
     **dict.fromkeys([t.TIMESTAMP, t.TIMESTAMP_NTZ], sa.DateTime),
@@ -36,7 +37,8 @@ _WRITTEN: dict[t.DataType, Any] = {
 
 def schema_of(connection: sa.Connection, table: str, everything: sa.Select[Any]) -> t.StructType:
     result = connection.execute(everything.limit(1000))
-    described, rows = result.cursor.description, result.fetchall()
+    described: Any = result.cursor.description
+    rows = result.fetchall()
     schema = t.StructType()
     for at, column in enumerate(described):
         values = [row[at] for row in rows if row[at] is not None]
@@ -63,7 +65,7 @@ def _sqlite_type(connection: sa.Connection, table: str, name: str, values: list[
 
 def loaded(values: list[Any], kind: t.DataType) -> list[Any]:
     """SQLite keeps times as text, and PostgreSQL's driver parses JSON."""
-    if parse := {t.DATE: date.fromisoformat, t.TIMESTAMP: datetime.fromisoformat}.get(kind):
+    if parse := FROM_TEXT.get(kind):
         return [parse(value) if isinstance(value, str) else value for value in values]
     if isinstance(kind, t.IntegralType) and any(isinstance(value, float) and value % 1 for value in values):
         raise not_supported(

@@ -41,7 +41,7 @@ class Json(LineFormat):
         )
 
     def infer_from(self, run: Callable[..., list[Any]], first_lines: Iterator[str]) -> t.StructType:
-        return json_values.settled(reduce(json_values.merged, run(self._type_in), t.StructType())) or t.StructType()
+        return json_values.settled(reduce(json_values.merged, [t.StructType(), *run(self._type_in)])) or t.StructType()
 
     def _type_in(self, blocks: Blocks, starts_a_file: bool) -> t.DataType:
         kind: t.DataType = t.StructType()

@@ -150,7 +150,7 @@ class RecordReader:
     def converted(self, node: Any, text: str) -> tuple[Any, bool]:
         """The stored value, and whether all of it fitted."""
         self._is_sound = True
-        value = self._tolerant(self._read, node) if node is not None else None
+        value: Any = self._tolerant(self._read, node) if node is not None else None
         if value is None:
             value, self._is_sound = {} if isinstance(self._kind, t.StructType) else None, False
         if self._corrupt:

@@ -23,7 +23,8 @@ class Text(LineFormat):
     def check(self, schema: t.StructType) -> None:
         if [field.dataType for field in schema] != [t.STRING]:
             raise AnalysisException(
-                f"[UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE] A text file holds one column of strings, not {schema.simpleString()}. "
+                "[UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE] A text file holds one column of strings, "
+                f"not {schema.simpleString()}. "
                 "Join the columns with concat_ws, or write CSV."
             )
 

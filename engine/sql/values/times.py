@@ -41,8 +41,8 @@ def parse_timestamp(zone: tzinfo | None, text: str) -> datetime | None:
     if not (found := _TIMESTAMP.fullmatch(text)):
         return None
     try:
-        day, clock = [int(part or 1) for part in found.groups()[:3]], [int(part or 0) for part in found.groups()[3:6]]
-        return _placed(datetime(*day, *clock, _microseconds(found[7])), found[8], zone)  # type: ignore[arg-type,misc]
+        year, month, day, hour, minute, second = (int(part or at < 3) for at, part in enumerate(found.groups()[:6]))
+        return _placed(datetime(year, month, day, hour, minute, second, _microseconds(found[7])), found[8], zone)
     except (ValueError, OverflowError):
         return None
 

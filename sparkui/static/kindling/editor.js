@@ -6,7 +6,7 @@ for (const area of document.querySelectorAll("textarea[data-editor]")) {
   area.hidden = true;
   const editor = ace.edit(host, {
     value: area.value,
-    mode: "ace/mode/python",
+    mode: `ace/mode/${area.dataset.language ?? "python"}`,
     minLines: area.rows,
     maxLines: 40,
     fontSize: "0.95rem",

@@ -1,0 +1,82 @@
+"""The built-in application `sql`: one query over the caller's datasets.
+
+It needs no permission to run code, so the query can name only those tables. It cannot call Python, and DuckDB, which
+never sees its text, has no access to files.
+"""
+
+import math
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from engine.context import SparkContext
+from engine.errors import InputError
+from engine.sql import types as t
+from engine.sql.conf import session_zone
+from engine.sql.dataframe import DataFrame
+from engine.sql.frame.display import for_page
+from engine.sql.parsing.statements import parse_query, run_query
+from engine.sql.session import SparkSession
+from engine.sql.values.text import as_text
+from jobs.builtin import sql_tables
+from jobs.builtin.film import Film
+from jobs.builtin.result import Result, Stopwatch
+from jobs.builtin.table_names import table_name, words_in
+
+MAX_ROWS = 100_000
+ROWS_SHOWN = 100
+
+
+def run(sc: SparkContext, film: Film, *paths: str, query: str, header: str, dates: str) -> Result:
+    spark, watch, notes = SparkSession(sc), Stopwatch(), []
+    try:
+        tree = parse_query(query)
+        for path in paths:
+            if (name := table_name(Path(path).name)) in words_in(query):
+                sc.setJobDescription(f"Find the types in {name}")
+                table, own_notes = sql_tables.load(spark, path, header, dates)
+                table.createTempView(f"`{name}`")
+                notes += [f"{name}: {note}" for note in own_notes]
+        watch.lap("load")
+        sc.setJobDescription("Run the query")
+        frame = run_query(spark, tree, query)
+        batch = frame._query().take(MAX_ROWS + 1)
+    except NotImplementedError as error:
+        raise InputError(str(error)) from None
+    if len(batch) > MAX_ROWS:
+        raise InputError(
+            f"The result has more than {MAX_ROWS:,} rows, which is the limit. Aggregate it, or add a LIMIT."
+        )
+    watch.lap("query")
+    rows = _rows(frame, batch)
+    columns = [{"name": name, "type": kind} for name, kind in frame.dtypes]
+    shown = for_page(frame, batch, ROWS_SHOWN)
+    return Result(
+        {"row_count": len(rows)},
+        {"columns": columns, "rows": rows},
+        frame.columns,
+        rows,
+        watch.seconds,
+        notes,
+        table=shown,
+    )
+
+
+def _rows(frame: DataFrame, batch: Any) -> list[tuple[Any, ...]]:
+    zone = session_zone()
+
+    def plain(value: Any, kind: t.DataType) -> Any:
+        """As JSON can hold it."""
+        if isinstance(value, Decimal | float) and math.isfinite(value):
+            return float(value) if Decimal(repr(float(value))) == Decimal(str(value)) else str(value)
+        is_plain = value is None or isinstance(kind, t.IntegralType | t.BooleanType)
+        return value if is_plain else as_text(value, kind, zone)
+
+    return list(
+        zip(
+            *(
+                [plain(value, it.dataType) for value in column.to_pylist()]
+                for column, it in zip(batch.columns, frame.schema)
+            )
+        )
+    )

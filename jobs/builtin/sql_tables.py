@@ -1,0 +1,146 @@
+"""A dataset as a table for SQL. Unlike `spark.read.csv`, this takes a file as people save it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from engine.errors import InputError
+from engine.io.filesystem import Location
+from engine.io.tables.cells import MISSING
+from engine.io.tables.layout import Layout, sample_lines
+from engine.io.tables.parsing import Columns, Selection, find_file, read_table
+from engine.sql import types as t
+from engine.sql.column import Column
+from engine.sql.dataframe import DataFrame
+from engine.sql.execution.rdds import Batches
+from engine.sql.functions.special import call_function, lit, when
+from engine.sql.session import SparkSession
+from engine.sql.sources.memory import Records
+from engine.sql.values.layout import batch_of
+from jobs.builtin.columns import understand_table
+from jobs.builtin.result import comment_notes
+from jobs.builtin.table_names import bare
+
+_CLOCK = r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
+
+
+class Reading(NamedTuple):
+    """One way to take a column of text. It applies if every value has the shape, and can be converted."""
+
+    name: str
+    shape: str
+    convert: Any
+
+
+def load(spark: SparkSession, path: str, header: str, dates: str) -> tuple[DataFrame, list[str]]:
+    """The table, and what to tell its owner about how it was read."""
+    name = bare(path)
+    if name.suffix == ".parquet":
+        return spark.read.parquet(path), []
+    if name.suffix in (".json", ".jsonl", ".ndjson"):
+        first = next(filter(str.strip, sample_lines(Location.of(path, spark.sparkContext.conf))[1]), "").strip()
+        return spark.read.json(path, multiLine=not (first.startswith("{") and first.endswith("}")), mode="FAILFAST"), []
+    try:
+        return _from_text(spark, path, header, dates)
+    except InputError as error:
+        raise InputError(f"{name.name}: {error}") from None
+
+
+def _from_text(spark: SparkSession, path: str, header: str, dates: str) -> tuple[DataFrame, list[str]]:
+    file = find_file(spark.sparkContext, path)
+    layout = understand_table(file.file, header)
+    used = [at for at in range(layout.width) if layout.filled[at] or (layout.header and layout.header[at])]
+    parts = read_table(spark.sparkContext, file, Selection(layout, [], used, allows_empty=True)).cache()
+    schema = t.StructType([t.StructField(name, t.STRING) for name in _names(layout, used)])
+    source = Records(parts.node, schema, f"dataset {bare(path).name}", _batches)
+    source.size = file.end
+    texts = spark._scanning(source)
+    notes = [*layout.notes(), *comment_notes(parts.map(lambda part: part.comments).sum())]
+    readings = _numbers(layout.decimal) + _dates(dates)
+    counts = iter(texts.select([it for at in range(len(used)) for it in _counts(texts[at], readings)]).collect()[0])
+    columns = [_typed(texts[at], name, readings, counts, notes).alias(name) for at, name in enumerate(schema.names)]
+    return texts.select(columns), notes
+
+
+def _names(layout: Layout, used: list[int]) -> list[str]:
+    names = [(layout.header and layout.header[at]) or f"column_{at + 1}" for at in used]
+    counts = Counter(map(str.lower, names))
+    return [f"{name}_{at + 1}" if counts[name.lower()] > 1 else name for at, name in zip(used, names)]
+
+
+def _batches(wanted: list[int], partition: int, parts: Iterator[Columns]) -> Batches:
+    return (batch_of([part.texts[at] for at in wanted], len(part.texts[0])) for part in parts)
+
+
+def _call(name: str, column: Column, *values: Any) -> Column:
+    return call_function(name, column, *map(lit, values))
+
+
+def _numbers(decimal: str) -> list[Reading]:
+    point, others = re.escape(decimal), "[,' \xa0\u202f]" if decimal == "." else "[.' \xa0\u202f]"
+    whole = rf"[+-]?(0|[1-9]\d*|[1-9]\d?\d?({others}\d\d\d)+)"
+
+    def number(kind: str, text: Column) -> Column:
+        return _call("replace", _call("regexp_replace", text, others, ""), decimal, ".").try_cast(kind)
+
+    return [
+        Reading("whole numbers", whole, partial(number, "bigint")),
+        Reading("numbers", rf"({whole}({point}\d*)?|[+-]?{point}\d+)([eE][+-]?\d+)?", partial(number, "double")),
+        Reading("true and false", "true|false|TRUE|FALSE|True|False", lambda text: text.try_cast("boolean")),
+    ]
+
+
+def _dates(order: str) -> list[Reading]:
+    def iso(kind: str, pattern: str, replacement: str, text: Column) -> Column:
+        return _call("regexp_replace", text, pattern, replacement).try_cast(kind)
+
+    def by_pattern(pattern: str, text: Column) -> Column:
+        words = _call("regexp_replace", _call("regexp_replace", text, "[ ,.-]+", " "), "([A-Za-z]{3})[A-Za-z]*", "$1")
+        return _call("try_to_date", words, pattern)
+
+    year_first, year_last = r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
+    orders = {
+        "year first": (year_first, "$1-$2-$3"),
+        "day first": (year_last, "$3-$2-$1"),
+        "month first": (year_last, "$3-$1-$2"),
+    }
+    return [
+        *(
+            Reading(f"dates with the {name}", shape + clock, partial(iso, kind, f"^{shape}", replacement))
+            for kind, clock in (("date", ""), ("timestamp", rf"({_CLOCK}(Z|[+-]\d\d:?\d\d)?)?"))
+            for name, (shape, replacement) in orders.items()
+            if order in ("detect", name) or name == "year first"
+        ),
+        Reading("dates", r"\d\d?[ .-]+[A-Za-z]{3,9}[ ,.-]+\d{4}", partial(by_pattern, "d MMM yyyy")),
+        Reading("dates", r"[A-Za-z]{3,9}[ .]+\d\d?,? \d{4}", partial(by_pattern, "MMM d yyyy")),
+    ]
+
+
+def _given(text: Column) -> Column:
+    return ~_call("lower", text).isin(*MISSING)
+
+
+def _value(text: Column, reading: Reading) -> Column:
+    return when(text.rlike(f"^(?:{reading.shape})$"), reading.convert(text))
+
+
+def _counts(text: Column, readings: list[Reading]) -> list[Column]:
+    """How many values it has, one that is no number, and how many each reading takes."""
+    odd = _call("first", when(_given(text) & ~text.rlike(f"^(?:{readings[1].shape})$"), text), True)
+    return [_call("count_if", _given(text)), odd, *(_call("count", _value(text, it)) for it in readings)]
+
+
+def _typed(text: Column, name: str, readings: list[Reading], counts: Iterator[Any], notes: list[str]) -> Column:
+    given, odd, *taken = (next(counts) for _ in range(2 + len(readings)))
+    fitting = [reading for reading, count in zip(readings, taken) if count == given > 0]
+    if not fitting:
+        if 2 * max(taken) > given:
+            example = f", such as {odd[:40]!r}" * (max(taken) == taken[1]) if odd else ""
+            notes.append(f"{name} is text, since not all of it is {readings[taken.index(max(taken))].name}{example}.")
+        return _call("nullif", text, "")
+    if {"dates with the day first", "dates with the month first"} <= {reading.name for reading in fitting}:
+        doubt = f"The dates in {name} could have the day or the month first. Say which, in the parameter `dates`."
+        return when(text.isNotNull(), call_function("raise_error", lit(doubt))).otherwise(_value(text, fitting[0]))
+    return _value(text, fitting[0])

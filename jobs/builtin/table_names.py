@@ -1,0 +1,22 @@
+"""What a dataset is called in SQL."""
+
+import re
+from pathlib import PurePath
+
+from engine.io.filesystem import COMPRESSIONS
+
+
+def bare(file: str) -> PurePath:
+    path = PurePath(file.lower())
+    return path.with_suffix("") if path.suffix in COMPRESSIONS else path
+
+
+def table_name(file: str) -> str:
+    """`Sales 2024.csv.gz` is `sales_2024`."""
+    name = re.sub(r"\W+", "_", bare(file).stem).strip("_")
+    return name if name[:1].isalpha() else f"table_{name}"
+
+
+def words_in(query: str) -> set[str]:
+    """Among them are the names of all the tables that it uses."""
+    return set(re.findall(r"\w+", query.lower()))
