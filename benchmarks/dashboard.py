@@ -55,6 +55,7 @@ def pages(bench: Bench) -> None:
             "/jobs/0?at=30",
             "/stages/0",
             "/stages/0?order=slowest&page=200",
+            "/sql",
             "/storage",
             "/executors",
         ]

@@ -1,5 +1,7 @@
 """Telling users' code from ours: the line that made an RDD, and tracebacks without the engine's frames."""
 
+import contextlib
+import functools
 import linecache
 import os
 import sys
@@ -8,7 +10,8 @@ from typing import NamedTuple
 
 from engine.aliases import ROOT
 
-_LIBRARY = tuple(os.path.join(ROOT, package, "") for package in ("engine", "graphx", "mllib"))
+_PLUMBING = (contextlib.__file__, functools.__file__, os.path.join(ROOT, "jobs", "driver", "console.py"))
+_LIBRARY = (*(os.path.join(ROOT, package, "") for package in ("engine", "graphx", "mllib")), *_PLUMBING)
 _OURS = (*_LIBRARY, *(os.path.join(ROOT, part, "") for part in ("sparkui", "jobs/driver")), "<frozen ")
 
 

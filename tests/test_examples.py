@@ -20,6 +20,11 @@ def test_log_mining(submit):
     assert ["2", "in", "database"] in services and found == ["timeout:", "09:15:07,", "10:02:13"]
 
 
+def test_log_report(submit):
+    rows = ["".join(line) for line in run(submit, "log_report.py", EXAMPLES / "server.log")]
+    assert "|database|2|" in rows and "|service|percent|" in rows
+
+
 def test_pagerank(submit, tmp_path):
     (tmp_path / "links").write_text("a b\nb a\nc a\n")
     assert run(submit, "pagerank.py", "links", 100) == [["1.4595", "a"], ["1.3905", "b"], ["0.1500", "c"]]

@@ -1,6 +1,7 @@
 """The values of one key, as `groupByKey` and `cogroup` give them."""
 
 from collections.abc import Iterator
+from types import GenericAlias
 from typing import Any
 
 __all__ = ["ResultIterable"]
@@ -10,6 +11,7 @@ class ResultIterable:
     """Can be read many times and measured with `len`, but not indexed, since it may be on disk."""
 
     __slots__ = ("data",)
+    __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
 
     def __init__(self, data: Any) -> None:
         self.data = data

@@ -77,7 +77,7 @@ def _sales() -> Iterator[str]:
     random, prices = Random(1), {"tea": 2.5, "coffee": 3.0, "cake": 4.2, "soup": 5.5, "bread": 1.8}
     yield "day,town,item,quantity,price"
     for day in range(365):
-        for _ in range(random.randint(30, 80)):
+        for _ in range(random.randint(100, 180)):
             town = random.choices(["Leeds", "York", "Hull", "Derby"], [4, 3, 2, 1])[0]
             item = random.choice(list(prices))
             yield f"{date(2025, 1, 1) + timedelta(day)},{town},{item},{random.randint(1, 4)},{prices[item]}"

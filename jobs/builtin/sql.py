@@ -40,7 +40,7 @@ def run(sc: SparkContext, film: Film, *paths: str, query: str, header: str, date
         watch.lap("load")
         sc.setJobDescription("Run the query")
         frame = run_query(spark, tree, query)
-        batch = frame._query().take(MAX_ROWS + 1)
+        batch = frame._query().collect_about(MAX_ROWS)
     except NotImplementedError as error:
         raise InputError(str(error)) from None
     if len(batch) > MAX_ROWS:

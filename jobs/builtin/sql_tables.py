@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from engine.errors import InputError
 from engine.io.filesystem import Location
-from engine.io.tables.cells import MISSING
-from engine.io.tables.layout import Layout, sample_lines
+from engine.io.tables.cells import MISSING, is_missing, split_cells
+from engine.io.tables.layout import SAMPLE_ROWS, Layout, sample_lines
 from engine.io.tables.parsing import Columns, Selection, find_file, read_table
 from engine.sql import types as t
 from engine.sql.column import Column
@@ -59,8 +60,11 @@ def _from_text(spark: SparkSession, path: str, header: str, dates: str) -> tuple
     texts = spark._scanning(source)
     notes = [*layout.notes(), *comment_notes(parts.map(lambda part: part.comments).sum())]
     readings = _numbers(layout.decimal) + _dates(dates)
-    counts = iter(texts.select([it for at in range(len(used)) for it in _counts(texts[at], readings)]).collect()[0])
-    columns = [_typed(texts[at], name, readings, counts, notes).alias(name) for at, name in enumerate(schema.names)]
+    lines = islice(sample_lines(file.file)[1], layout.first_line, layout.first_line + SAMPLE_ROWS)
+    rows = [cells for line in lines if len(cells := split_cells(line, layout.separator)) == layout.width]
+    likely = [_likely(readings, [cells[at] for cells in rows]) for at in used]
+    counts = iter(texts.select([it for at, own in enumerate(likely) for it in _counts(texts[at], own)]).collect()[0])
+    columns = [_typed(texts[at], name, likely[at], counts, notes).alias(name) for at, name in enumerate(schema.names)]
     return texts.select(columns), notes
 
 
@@ -118,6 +122,12 @@ def _dates(order: str) -> list[Reading]:
     ]
 
 
+def _likely(readings: list[Reading], sample: list[str]) -> list[Reading]:
+    """Those that are worth trying on the whole column."""
+    given = [cell for cell in sample if not is_missing(cell)]
+    return [it for it in readings if 2 * sum(bool(re.fullmatch(it.shape, cell)) for cell in given) >= len(given)]
+
+
 def _given(text: Column) -> Column:
     return ~_call("lower", text).isin(*MISSING)
 
@@ -126,19 +136,21 @@ def _value(text: Column, reading: Reading) -> Column:
     return when(text.rlike(f"^(?:{reading.shape})$"), reading.convert(text))
 
 
-def _counts(text: Column, readings: list[Reading]) -> list[Column]:
-    """How many values it has, one that is no number, and how many each reading takes."""
-    odd = _call("first", when(_given(text) & ~text.rlike(f"^(?:{readings[1].shape})$"), text), True)
-    return [_call("count_if", _given(text)), odd, *(_call("count", _value(text, it)) for it in readings)]
+def _counts(text: Column, readings: list[Reading]) -> Iterator[Column]:
+    """How many values it has and, for each reading, how many that takes and one that it does not."""
+    yield _call("count_if", _given(text))
+    for reading in readings:
+        yield _call("count", _value(text, reading))
+        yield _call("min", when(_given(text) & _value(text, reading).isNull(), text))
 
 
 def _typed(text: Column, name: str, readings: list[Reading], counts: Iterator[Any], notes: list[str]) -> Column:
-    given, odd, *taken = (next(counts) for _ in range(2 + len(readings)))
-    fitting = [reading for reading, count in zip(readings, taken) if count == given > 0]
+    given, tried = next(counts), [(reading, next(counts), next(counts)) for reading in readings]
+    fitting = [reading for reading, taken, _ in tried if taken == given > 0]
     if not fitting:
-        if 2 * max(taken) > given:
-            example = f", such as {odd[:40]!r}" * (max(taken) == taken[1]) if odd else ""
-            notes.append(f"{name} is text, since not all of it is {readings[taken.index(max(taken))].name}{example}.")
+        for nearest, taken, odd in sorted(tried, key=lambda it: -it[1])[:1]:
+            if 2 * taken > given:
+                notes.append(f"{name} is text, since not all of it is {nearest.name}, such as {odd[:40]!r}.")
         return _call("nullif", text, "")
     if {"dates with the day first", "dates with the month first"} <= {reading.name for reading in fitting}:
         doubt = f"The dates in {name} could have the day or the month first. Say which, in the parameter `dates`."

@@ -93,3 +93,10 @@ def test_a_second_context_is_refused_with_the_place_of_the_first(sc):
 def test_an_unknown_master_is_refused(new_context):
     with pytest.raises(ValueError, match="'yarn' is not supported"):
         new_context(master="yarn")
+
+
+def test_classes_can_be_subscripted_in_annotations():
+    from pyspark import RDD, Broadcast
+    from pyspark.resultiterable import ResultIterable
+
+    assert [kind[int].__origin__ for kind in (RDD, Broadcast, ResultIterable)] == [RDD, Broadcast, ResultIterable]

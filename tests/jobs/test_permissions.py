@@ -41,6 +41,7 @@ def things(owner):
     Cell.objects.bulk_create(Cell(console_id=2, number=number, code="1") for number in (0, 1))
     application = Application.objects.create(pk="app-1", submission=script, started=1)
     application.job_set.create(number=1, state="running", stages=[1])
+    application.query_set.create(number=1, state="running")
     application.stage_set.create(number=1, job=1, attempts=2, state="running", started=1)
     place = {"stage": 1, "stage_attempt": 1, "partition": 1, "attempt": 0, "locality": "ANY", "state": "succeeded"}
     TaskAttempt.objects.create(application=application, queued=1, started=1, ended=2, **place)

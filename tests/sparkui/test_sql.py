@@ -43,6 +43,12 @@ def test_the_console_shows_a_dataframe_as_a_table(page, check, type_code):
     expect(page.locator(".cell tbody tr").nth(1)).to_have_text("1NULL")
     expect(page.locator(".cell")).to_contain_text("These are the first 20 rows.")
     check()
+    console = page.url
+    page.get_by_role("link", name="Jobs and storage").click()
+    page.get_by_role("link", name="SQL").click()
+    page.get_by_role("link", name="Query 0").click()
+    expect(page.locator("#source mark")).to_contain_text("spark.range(30)")
+    page.goto(console)
     page.get_by_role("button", name="Close").click()
 
 

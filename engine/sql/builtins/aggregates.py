@@ -20,13 +20,10 @@ from engine.sql.expressions.typed import AggregateCall, Expr, Grouping
 from engine.sql.types import BOOLEAN, DOUBLE, LONG
 
 _JOIN_LISTS = "coalesce(flatten(list($0)$w), [])"
-_PARTS = t.ArrayType(
-    t.ArrayType(DOUBLE)
-)  # for each part of a group: its count, its mean, its sums of powers about that
 
 
 def _own_merge(name: str, value: Expr, kind: t.DataType | None = None) -> AggregateCall:
-    return AggregateCall(f"{name}($0)$w", f"{name}($0)$w", kind or value.type, True, [value])
+    return AggregateCall(f"{name}($0)$w", f"{name}($0)$w", kind or value.type, True, [value]).changed(skips_nulls=True)
 
 
 def _present(value: Expr) -> Expr:
@@ -36,7 +33,8 @@ def _present(value: Expr) -> Expr:
 @builtin("count")
 def count(first: Expr, *rest: Expr) -> Expr:
     counted = f"CASE WHEN {b.places(1 + len(rest), ' IS NOT NULL AND ')} IS NOT NULL THEN 1 END" if rest else "$0"
-    return AggregateCall(f"count({counted})$w", "coalesce(sum($0)$w, 0)", LONG, False, [first, *rest])
+    call = AggregateCall(f"count({counted})$w", "coalesce(sum($0)$w, 0)", LONG, False, [first, *rest])
+    return call.changed(skips_nulls=True)
 
 
 builtin("count_if", condition)(lambda test: count(formula("nullif($0, false)", BOOLEAN, test)))
@@ -139,81 +137,6 @@ def join_all(value: Expr, separator: Expr) -> Expr:
     return formula("CASE WHEN len($0) > 0 THEN $1 END", t.STRING, texts, joined(texts, between), nullable=True)
 
 
-# Moments. Sums of squares about zero would lose the digits that matter, so each part is summed about its own mean.
-
-
-def _summaries(fields: str, *values: Expr) -> Expr:
-    call = AggregateCall(f"[CAST([count($0)$w, {fields}] AS DOUBLE[])]", _JOIN_LISTS, _PARTS, False, values)
-    parts = call.filtered(b.conjunction(list(map(_present, values))))
-    return formula("list_filter($0, lambda p: p[1] > 0)", _PARTS, parts)
-
-
-def _sum(term: str) -> str:
-    return f"list_sum(list_transform($0, lambda p: {term}))"
-
-
-def _pooled(parts: Expr, sql: str, means: int = 1) -> Expr:
-    """In `sql`, n is the count, and dx and dy are how far a part's means are from the whole's."""
-    weighted = ", ".join(
-        f"$0[1][{at}] + {_sum(f'p[1] * (p[{at}] - $0[1][{at}])')} / {_sum('p[1]')}" for at in range(2, 2 + means)
-    )
-    spelt = sql.format(n="w[1]", dx="(p[2] - w[2])", dy="(p[3] - w[3])")
-    return formula(
-        f"list_transform([[{_sum('p[1]')}, {weighted}]], lambda w: {spelt})[1]", DOUBLE, parts, nullable=True
-    )
-
-
-def _squares(value: str) -> str:
-    """DuckDB refuses a variance that is not finite."""
-    finite = f"var_pop(CASE WHEN isfinite({value}) THEN {value} END)$w * count($0)$w"
-    return f"CASE WHEN isfinite(avg({value})$w) THEN {finite} ELSE CAST('NaN' AS DOUBLE) END"
-
-
-def variance(value: Expr, *, lost: int, power: str = "") -> Expr:
-    squares = _sum("p[3] + p[1] * {dx} * {dx}")
-    return _pooled(_summaries(f"avg($0)$w, {_squares('$0')}", value), f"{power}({squares} / nullif({{n}} - {lost}, 0))")
-
-
-for _names, _lost in (("variance var_samp", 1), ("var_pop", 0)):
-    builtin(_names, DOUBLE)(partial(variance, lost=_lost))
-for _names, _lost in (("stddev stddev_samp std", 1), ("stddev_pop", 0)):
-    builtin(_names, DOUBLE)(partial(variance, lost=_lost, power="sqrt"))
-
-
-def _shape(value: Expr, *, sql: str) -> Expr:
-    about_mean = "list_sum(list_transform(g.values, lambda x: pow(x - g.mean, {})))"
-    group = "[struct_pack(values := list($0)$w, mean := avg($0)$w)]"
-    powers = ", ".join(f"list_transform({group}, lambda g: {about_mean.format(power)})[1]" for power in (2, 3, 4))
-    second = _sum("p[3] + p[1] * pow({dx}, 2)")
-    third = _sum("p[4] + 3 * p[3] * {dx} + p[1] * pow({dx}, 3)")
-    fourth = _sum("p[5] + 4 * p[4] * {dx} + 6 * p[3] * pow({dx}, 2) + p[1] * pow({dx}, 4)")
-    return _pooled(
-        _summaries(f"avg($0)$w, {powers}", value), sql.format(n="{n}", m2=f"nullif({second}, 0)", m3=third, m4=fourth)
-    )
-
-
-builtin("skewness", DOUBLE)(partial(_shape, sql="sqrt({n}) * {m3} / sqrt(pow({m2}, 3))"))
-builtin("kurtosis", DOUBLE)(partial(_shape, sql="{n} * {m4} / pow({m2}, 2) - 3"))
-
-
-def _of_pairs(x: Expr, y: Expr, *, sql: str) -> Expr:
-    fields = f"avg($0)$w, avg($1)$w, {_squares('$0')}, {_squares('$1')}, covar_pop($0, $1)$w * count($0)$w"
-    xx, yy, xy = (
-        _sum(f"p[{at}] + p[1] * {term}") for at, term in enumerate(["{dx} * {dx}", "{dy} * {dy}", "{dx} * {dy}"], 4)
-    )
-    return _pooled(_summaries(fields, x, y), sql.format(n="{n}", xx=xx, yy=yy, xy=xy), means=2)
-
-
-for _name, _sql in {
-    "covar_pop": "{xy} / {n}",
-    "covar_samp": "{xy} / nullif({n} - 1, 0)",
-    "corr": "{xy} / nullif(sqrt({xx} * {yy}), 0)",
-    "regr_slope": "{xy} / nullif({yy}, 0)",
-    "regr_intercept": "w[2] - w[3] * {xy} / nullif({yy}, 0)",
-}.items():
-    builtin(_name, DOUBLE)(partial(_of_pairs, sql=_sql))
-
-
 # These need all of a group's values in one place.
 
 
@@ -227,11 +150,8 @@ def _fractions(given: Expr) -> Any:
 
 def _quantile(name: str, value: Expr, fractions: Any) -> Expr:
     kind = t.ArrayType(value.type, False) if isinstance(fractions, list) else value.type
-    over_window = AggregateCall(
-        f"{name}($0, CAST({fractions} AS DOUBLE{'[]' * isinstance(fractions, list)}))$w", None, kind, True, [value]
-    )
-    sql = f"list_aggregate($0, '{name}', CAST({fractions} AS DOUBLE{'[]' * isinstance(fractions, list)}))"
-    return formula(sql, kind, collect_list(value), nullable=True).changed(over_window=over_window)
+    sql = f"{name}($0, CAST({fractions} AS DOUBLE{'[]' * isinstance(fractions, list)}))$w"
+    return AggregateCall(sql, "any_value($0)$w", kind, True, [value]).changed(skips_nulls=True, is_splittable=False)
 
 
 def _weighted_quantile(fractions: Any, pairs: list[dict[str, Any]]) -> Any:

@@ -99,7 +99,10 @@ def _explained(error: Exception) -> Exception:
     message = re.sub(r"^Python exception occurred while executing the UDF: \w+: ", "", message)
     message = re.split(r"\n\nLINE \d+:|\n\nAt:\n", message)[0].strip()
     if kind == "Out of Memory":
-        return MemoryError("One partition of this query needs more than spark.python.worker.memory, even on disk.")
+        return from_task(
+            "[OUT_OF_MEMORY] One partition of this query needs more than spark.python.worker.memory. To have more "
+            "of them, set spark.sql.adaptive.enabled to false, and raise spark.sql.shuffle.partitions."
+        )
     if kind not in ("Invalid Input", "Conversion", "Out of Range"):
         return error
     conditions = [name for pattern, name in _CONDITIONS.items() if re.search(pattern, message)]

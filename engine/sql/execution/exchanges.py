@@ -22,7 +22,7 @@ from engine.units import MB
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession
 
-PARTITION_SIZE = 64 * MB
+SHARE_OF_MEMORY = 16  # DuckDB's hash tables are many times the size of narrow rows
 WORTH_SHARING = 1 * MB
 SAMPLE_PER_PARTITION = 100
 
@@ -34,7 +34,8 @@ def partitions_for(session: SparkSession, *inputs: Fragment) -> int:
         return most
     if (size := sum(it.size for it in inputs)) < WORTH_SHARING:
         return 1
-    needed = max(it.partitions for it in inputs) if math.isinf(size) else math.ceil(size / PARTITION_SIZE)
+    each = max(WORTH_SHARING, session.sparkContext.runtime.environment.task_memory // SHARE_OF_MEMORY)
+    needed = max(it.partitions for it in inputs) if math.isinf(size) else math.ceil(size / each)
     return min(most, max(needed, session.sparkContext.defaultParallelism))
 
 
@@ -49,6 +50,14 @@ def _stays(fragment: Fragment) -> Fragment:
     return fragment if fragment.is_whole else fragment.sealed()
 
 
+def _follows_shuffle(fragment: Fragment) -> bool:
+    """A small file is shuffled like a large one, so that a query has the same stages, but not twice over."""
+    node = fragment.parents[0]
+    while node.narrow_parents():
+        node = node.narrow_parents()[0]
+    return isinstance(node, ExchangeRDD)
+
+
 def gathered(fragment: Fragment, reason: str, must_shuffle: bool = False) -> Fragment:
     if fragment.partitions == 1 and not must_shuffle:
         return _stays(fragment)
@@ -61,7 +70,7 @@ def single(fragment: Fragment, why: str) -> Fragment:
 
 def hashed(fragment: Fragment, keys: Sequence[Expr], count: int) -> Fragment:
     spelt = tuple(key.sql for key in keys)
-    if fragment.partitions == count and (count == 1 or fragment.hashed_by == spelt):
+    if fragment.partitions == count and (fragment.hashed_by == spelt or (count == 1 and _follows_shuffle(fragment))):
         return _stays(fragment)
     reducer = b.formula(f"hash({b.places(len(keys))}) % {count}", t.INT, *keys)
     node = (_with_last(fragment, reducer) if count > 1 else fragment).rdd()
@@ -91,7 +100,7 @@ def ranged(fragment: Fragment, keys: Sequence[SortKey], count: int) -> Fragment:
     """The rows are read twice: once for a sample, from which the ranges are chosen, and once to be dealt."""
     operator = f"Exchange: by range of {listed(keys)}, into {_partitions(count)}"
     if count == 1:
-        return gathered(fragment, operator)
+        return gathered(fragment, operator, must_shuffle=not _follows_shuffle(fragment))
     directions = ", ".join(f"${index}, '{key.direction}'" for index, key in enumerate(keys))
     keyed = _with_last(
         fragment, b.formula(f"create_sort_key({directions})", t.BINARY, *(key.children[0] for key in keys))

@@ -16,7 +16,7 @@ from engine.sql.execution.fragments import Fragment, listed, width
 from engine.sql.execution.joins import plan_join
 from engine.sql.execution.rdds import Batches, MapBatchesRDD
 from engine.sql.expressions import building as b
-from engine.sql.expressions.typed import Appended, Attribute, Constant, Expr, Formula, Now, SortKey
+from engine.sql.expressions.typed import Appended, Attribute, Constant, Expr, Formula, Now, SortKey, references
 from engine.sql.plan import nodes as n
 from engine.sql.plan.nodes import columns_of, kept
 from engine.sql.plan.optimizer import optimized
@@ -114,28 +114,32 @@ class Planner:
             calls = [(Attribute("count", t.LONG), Formula("count(*)", t.LONG, False, []))]
         clause = f"GROUP BY {', '.join(map(str, range(1, count + 1)))}" if keys else ""
         described = "; ".join(filter(None, [listed(columns_of(plan.calls)), f"by {listed(keys)}" * bool(keys)]))
+        if items and not all(call.is_splittable for _, call in calls):
+            used = references(call for _, call in calls) - {key.id for key in keys}
+            fragment = fragment.projected([*items[:count], *kept(it for it in fragment.columns if it.id in used)])
+            fragment = self._together(fragment, keys, "as an exact percentile cannot be split")
+            return fragment.then(f"Aggregate: {described}", [*kept(keys), *calls], clause, is_whole=True)
         parts = [column.renewed() for column, _ in calls]
         fragment = fragment.then(
             f"Partial aggregate: {described}", [*items[:count], *zip(parts, (call for _, call in calls))], clause
         )
         gathers_values = any(isinstance(part.type, t.ArrayType) for part in parts)
-        if keys:
-            fragment = exchanges.clustered(fragment, keys, exchanges.partitions_for(self.session, fragment))
-        else:
-            fragment = exchanges.single(fragment, "to merge the partial results")
+        fragment = self._together(fragment, keys, "to merge the partial results")
         merged = [(column, call.merging(part) if items else call) for (column, call), part in zip(calls, parts)]
         fragment = fragment.then(f"Aggregate: {described}", [*kept(keys), *merged], clause, is_whole=True)
         fragment = fragment if keys or gathers_values else replace(fragment, size=width(fragment.columns))
         return fragment if items else fragment.projected([])
 
+    def _together(self, fragment: Fragment, keys: Sequence[Expr], why_in_one: str) -> Fragment:
+        if not keys:
+            return exchanges.single(fragment, why_in_one)
+        return exchanges.clustered(fragment, keys, exchanges.partitions_for(self.session, fragment))
+
     def _window(self, plan: n.Window) -> Fragment:
         below = self.plan(plan.child)
         fragment, calls = self._items(below, plan.calls)
         keys, order = calls[0][1].partition, calls[-1][1].order
-        if keys:
-            fragment = exchanges.clustered(fragment, keys, exchanges.partitions_for(self.session, fragment))
-        else:
-            fragment = exchanges.single(fragment, "as a window without PARTITION BY cannot be split")
+        fragment = self._together(fragment, keys, "as a window without PARTITION BY cannot be split")
         fragment, place = _numbered(fragment)
         items = [(column, Formula("$0", call.type, True, [_Spelt(call, place)])) for column, call in calls]
         ordering = ", ".join(key.sql for key in [*map(SortKey, keys), *order, place])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -73,6 +74,10 @@ class Query:
         with self.running(node := self.lineage()):
             return self._as_one(self._fetched(node))
 
+    def collect_about(self, count: int) -> pa.Table:
+        """All the rows or, if there are more than `count`, some number that is more."""
+        return self._as_one([from_bytes(data) for part in self.run(partial(_packed_up_to, count)) for data in part])
+
     def batches(self) -> Batches:
         """A job for each partition, so that the driver holds one at a time."""
         node = self.lineage()
@@ -97,6 +102,15 @@ class Query:
                 taken += self._fetched(node, unread[:step])
                 unread, step = unread[step:], 4 * step
         return self._as_one(taken)[:count]
+
+
+def _packed_up_to(count: int, batches: Batches) -> list[bytes]:
+    taken = []
+    for batch in batches:
+        taken.append(batch)
+        if sum(map(len, taken)) > count:
+            break
+    return _packed(iter(taken))
 
 
 def _packed(batches: Batches) -> list[bytes]:

@@ -219,6 +219,8 @@ class AggregateCall(Expr):
     is_filtered = False  # if so, the last child is the condition
     fixed_frame = ""  # what Spark writes in the name of a function that takes no frame
     ranks_peers_alike = False
+    skips_nulls = False
+    is_splittable = True  # if not, it needs all of a group's rows in one task
 
     def __init__(
         self, template: str, merge: str | None, kind: t.DataType, nullable: bool, children: Iterable[Expr]
@@ -231,6 +233,9 @@ class AggregateCall(Expr):
         return self.children[:-1] if self.is_filtered else self.children
 
     def filtered(self, condition: Expr) -> AggregateCall:
+        if self.skips_nulls:  # each FILTER costs DuckDB a copy of every aggregate's arguments
+            masked = [Formula("CASE WHEN $0 THEN $1 END", it.type, True, [condition, it]) for it in self.children]
+            return self.changed(children=tuple(masked))
         if self.is_filtered:
             condition = Formula("$0 AND $1", t.BOOLEAN, True, [self.children[-1], condition])
         return self.changed(children=(*self.arguments, condition), is_filtered=True)

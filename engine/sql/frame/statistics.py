@@ -5,20 +5,29 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from datetime import UTC
+from functools import partial
 from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
 
 from engine.sql import types as t
 from engine.sql.builtins import apply
+from engine.sql.builtins.moments import deviation_of_all
 from engine.sql.column import flattened
 from engine.sql.errors import IllegalArgumentException, PySparkValueError
+from engine.sql.execution.rdds import Batches
 from engine.sql.expressions import building as b
 from engine.sql.expressions import syntax as s
 from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import mismatch
 from engine.sql.expressions.resolver import resolve
-from engine.sql.expressions.typed import Attribute, Expr, Generator
+from engine.sql.expressions.typed import Attribute, Expr
 from engine.sql.frame.columns import resolved
 from engine.sql.plan.grouping import select_or_total
+from engine.sql.plan.nodes import MapBatches
+from engine.sql.values.layout import batch_of
+from engine.sql.values.text import as_text
 
 if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
@@ -40,7 +49,9 @@ def _statistic(name: str, column: Attribute) -> Expr:
         raise IllegalArgumentException(
             f"{name!r} is no statistic. Use count, mean, stddev, min, max, or a percentage such as '25%'."
         )
-    return apply(name, number if name in ("mean", "stddev") else column)
+    if name == "stddev":
+        return deviation_of_all(cast(number, t.DOUBLE))
+    return apply(name, number if name == "mean" else column)
 
 
 def summary(frame: DataFrame, *statistics: Any) -> DataFrame:
@@ -48,16 +59,19 @@ def summary(frame: DataFrame, *statistics: Any) -> DataFrame:
     frame.sparkSession.conf.take_effect()
     names = flattened(statistics) or ["count", "mean", "stddev", "min", "25%", "50%", "75%", "max"]
     columns = [it for it in frame._plan.visible if isinstance(it.type, t.NumericType | t.StringType)]
-    cells = [[cast(_statistic(name.lower(), column), t.STRING) for column in columns] for name in names]
-    totals = select_or_total(
-        frame._plan, [(Attribute.holding(it), it) for it in (apply("count", 1), *(it for row in cells for it in row))]
-    )
-    values = iter(totals.output[1:])
-    rows = [b.struct_of([("summary", b.literal(name)), *((it.name, next(values)) for it in columns)]) for name in names]
-    generator = Generator(apply("array", *rows)).changed(label="statistics")
-    return frame._derive(
-        select_or_total(totals, [(Attribute(name, t.STRING), value) for name, value in b.fields_of(generator)])
-    )
+    cells = [_statistic(name.lower(), column) for column in columns for name in names] or [apply("count", 1)]
+    totals = select_or_total(frame._plan, [(Attribute.holding(cell), cell) for cell in cells])
+    results = [Attribute(name, t.STRING) for name in ("summary", *(column.name for column in columns))]
+    lay_out = partial(_as_rows, names, [cell.type for cell in cells] if columns else [])
+    return frame._derive(MapBatches(totals, "a row for each statistic", lay_out, totals.output, results))
+
+
+def _as_rows(names: list[str], kinds: list[t.DataType], partition: int, batches: Batches) -> Batches:
+    for totals in batches:
+        values = [column[0].as_py() for column in totals.columns]
+        texts = [None if value is None else as_text(value, kind, UTC) for value, kind in zip(values, kinds)]
+        columns = [names, *(texts[start : start + len(names)] for start in range(0, len(texts), len(names)))]
+        yield batch_of([pa.array(column, pa.string()) for column in columns])
 
 
 def _number(frame: DataFrame, name: str) -> Expr:

@@ -16,7 +16,7 @@ from engine.sql.errors import ParseException, not_supported
 from engine.units import MB
 
 MAX_LENGTH = 1 * MB
-MAX_NESTING = 200
+MAX_NESTING, MAX_CHAIN = 200, 1500
 _WITH_KEYWORDS = ("TRY_CAST", "EXTRACT", "SUBSTRING", "TRIM", "POSITION", "OVERLAY")
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns of what it cannot parse, which here is an error anyway
 _SparkParser: Any = Spark.parser_class
@@ -84,6 +84,11 @@ def parse(text: str) -> Any:
         raise ParseException(f"A statement may be nested at most {MAX_NESTING} deep.") from None
     if len(trees) != 1:
         raise ParseException(f"[PARSE_SYNTAX_ERROR] Give one statement, not {len(trees)}.")
+    depths = {id(None): 0}
+    for node in trees[0].dfs():
+        depths[id(node)] = depths[id(node.parent)] + 1
+    if max(depths.values()) > MAX_CHAIN:
+        raise ParseException(f"A statement may chain at most {MAX_CHAIN:,} operators. For a list of values, use IN.")
     for position, mark in enumerate(it for it in trees[0].dfs() if isinstance(it, exp.Placeholder) and not it.this):
         mark.meta["position"] = position
     return trees[0]

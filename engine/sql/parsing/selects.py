@@ -60,7 +60,7 @@ def plan_select(queries: Queries, node: Any) -> Plan:
     )
     orders = _orders(expressions, node, items, replace(scope, before=_unambiguous(items)), scope)
     hidden = [
-        (Attribute.holding(key), key.children[0])
+        (Attribute.holding(key.children[0]), key.children[0])
         for key in orders
         if key.children[0].sql not in {it.sql for _, it in items}
     ]
@@ -81,7 +81,8 @@ def plan_select(queries: Queries, node: Any) -> Plan:
     plan = where(plan, hidden[-1][0]) if qualify else plan
     columns = {value.sql: column for column, value in items}
     extra = iter(hidden)
-    orders = [key.changed(children=(columns.get(key.children[0].sql) or next(extra)[0],)) for key in orders]
+    ordering = [columns.get(key.children[0].sql) or next(extra)[0] for key in orders]
+    orders = [key.changed(children=(it,), label=f"{it.name} {key.direction}") for key, it in zip(orders, ordering)]
     plan = _arranged(queries, plan, node, orders)
     return _hinted(queries, _limited(queries, Project(plan, kept(result)) if hidden else plan, node), node)
 

@@ -133,7 +133,8 @@ def aggregate(plan: Plan, keys: list[Item], calls: list[Any]) -> Plan:
     if not by_arguments:
         return Aggregate(plan, keys, calls)
     number = None
-    if len(by_arguments) > 1:  # each set of arguments gets a copy of the rows, and so do the plain aggregates
+    # Each set of arguments gets a copy of the rows, and so do the plain aggregates, whose groups then stay whole.
+    if len(by_arguments) > 1 or not all(call.is_splittable or call.distinct for _, call in calls):
         plan, number = _copies(plan, len(by_arguments) + 1)
     extra: dict[tuple[int, str], Item] = {}
     first, second = [], []

@@ -132,6 +132,24 @@ class _Pushing:
             tables.append(plan)
 
 
+def _merged(upper: n.Project) -> n.Project | None:
+    """A loop of withColumn over different columns is one projection, as long as nothing is then computed twice."""
+    if not isinstance(lower := upper.child, n.Project):
+        return None
+    values = {column.id: value for column, value in lower.items}
+    computed = [value for value in upper.expressions if not isinstance(value, Attribute)]
+    others = [value for value in lower.expressions if not isinstance(value, Attribute)]
+    if any(it.contains(Appended) for it in others) or any(
+        not isinstance(values[it], Attribute) for it in references(computed)
+    ):
+        return None
+    items = [
+        (it, values[value.id] if isinstance(value, Attribute) else value.substituted(values))
+        for it, value in upper.items
+    ]
+    return n.Project(lower.child, items)
+
+
 def _pruned(plan: Plan, needed: set[int] | frozenset[int]) -> Plan:
     match plan:
         case n.Scan():
@@ -144,6 +162,8 @@ def _pruned(plan: Plan, needed: set[int] | frozenset[int]) -> Plan:
             plan = replace(plan, calls=[(column, call) for column, call in plan.calls if column.id in needed])
             if isinstance(plan, n.Window) and not plan.calls:
                 return _pruned(plan.child, needed)
+    while isinstance(plan, n.Project) and (merged := _merged(plan)):
+        plan = merged
     used = references(plan.expressions)
     if not isinstance(plan, n.Project | n.Aggregate | n.MapBatches):
         used |= needed

@@ -20,7 +20,7 @@ from engine.sql.sources.csv_values import Meanings, settled
 from engine.sql.sources.formats import CORRUPT, MODES, Blocks, LineFormat, TimeSpelling
 from engine.sql.sources.options import Options
 from engine.sql.values.layout import batch_of, from_numpy
-from engine.sql.values.text import as_text
+from engine.sql.values.text import speller
 
 
 class _Texts(NamedTuple):
@@ -158,20 +158,12 @@ class Csv(LineFormat):
 
     def _spelt_column(self, column: Any, kind: t.DataType) -> list[str]:
         times: TimeSpelling = self._meanings.times
-        spell: Callable[[Any], str] = partial(as_text, kind=kind, zone=times.zone)
-        spell = (
-            partial(times.write, kind)
-            if kind in TIMES
-            else str
-            if kind == t.STRING or isinstance(kind, t.IntegralType)
-            else spell
-        )
+        spell = partial(times.write, kind) if kind in TIMES else speller(kind, times.zone)
         values, null = column.to_pylist(), self._dialect.null
         null = self._dialect.quote + null + self._dialect.quote if self._quotes_all else null
-        if kind == t.DOUBLE or kind == t.FLOAT:  # 0.0 and -0.0 are one key
-            return [null if value is None else self._field(spell(value)) for value in values]
-        spellings = {value: null if value is None else self._field(spell(value)) for value in set(values)}
-        return list(map(spellings.__getitem__, values))
+        is_plain = isinstance(kind, t.NumericType) and not self._quotes_all and self._dialect.separator in ",;|\t"
+        texts = [None if value is None else spell(value) for value in values]
+        return [null if text is None else text if is_plain else self._field(text) for text in texts]
 
     def _field(self, text: str) -> str:
         text = text.lstrip() if self._written_trims[0] else text

@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any
 
 import pyarrow as pa
+from pyarrow import json as arrow_json
 
 from engine.sql import types as t
 from engine.sql.errors import SparkRuntimeException
@@ -14,6 +15,7 @@ from engine.sql.execution.rdds import Batches
 from engine.sql.sources import json_values
 from engine.sql.sources.formats import Blocks, LineFormat
 from engine.sql.sources.options import Options
+from engine.sql.values import interchange
 from engine.sql.values.layout import arrow_type, batch_of
 
 
@@ -66,6 +68,9 @@ class Json(LineFormat):
         parsed, places = (schema, wanted) if minds_faults else (chosen, list(range(len(wanted))))
         reader = json_values.RecordReader(parsed, self._spelling)
         for block in blocks:
+            if not minds_faults and (table := self._quickly(block, chosen)) is not None:
+                yield interchange.from_arrow(table, chosen)
+                continue
             rows = []
             for node, text in self._records(block):
                 row, is_sound = reader.converted(node, text)
@@ -76,8 +81,35 @@ class Json(LineFormat):
             columns = pa.array(rows, arrow_type(parsed)).flatten()
             yield batch_of([columns[at] for at in places], len(rows))
 
+    def _quickly(self, block: bytes, schema: t.StructType) -> pa.Table | None:
+        """Arrow's reading, if every line is one object whose values have just the types that are wanted."""
+        if self.is_whole or self.line_end or not schema or not _is_plain(schema):
+            return None
+        wanted = pa.schema(interchange.public_type(schema.toNullable()))
+        try:
+            table = arrow_json.read_json(
+                pa.BufferReader(block),
+                arrow_json.ReadOptions(use_threads=False, block_size=len(block) + 1),
+                arrow_json.ParseOptions(explicit_schema=wanted, unexpected_field_behavior="ignore"),
+            )
+            table.validate(full=True)
+        except pa.ArrowException:
+            return None
+        lines = block.count(b"\n") + (not block.endswith(b"\n"))
+        return table if len(table) == lines == block.count(b"\n{") + block.startswith(b"{") else None
+
     def spelt(self, batch: pa.Table, schema: t.StructType) -> list[str]:
-        return [json_values.write(self._spelling, schema, row) for row in batch.to_pylist()]
+        return list(map(json_values.writer(self._spelling, schema), batch.to_pylist()))
+
+
+def _is_plain(kind: t.DataType) -> bool:
+    if isinstance(kind, t.StructType):
+        return all(_is_plain(field.dataType) for field in kind)
+    return (
+        _is_plain(kind.elementType)
+        if isinstance(kind, t.ArrayType)
+        else kind in (t.BOOLEAN, t.INT, t.LONG, t.DOUBLE, t.STRING)
+    )
 
 
 def _shape(node: Any) -> Any:

@@ -6,10 +6,11 @@ import base64
 import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache, partial
 from typing import Any
 
 from engine.sql import types as t
@@ -18,7 +19,7 @@ from engine.sql.sources.formats import CORRUPT, MODES, TimeSpelling
 from engine.sql.sources.options import Options
 from engine.sql.values.conversion import rounded
 from engine.sql.values.layout import arrow_type
-from engine.sql.values.text import as_text, double_text
+from engine.sql.values.text import double_text, speller
 
 MAX_NESTING = 100
 _DECODER = json.JSONDecoder(parse_float=Decimal)
@@ -238,27 +239,36 @@ def _fraction(node: Any) -> float:
     return float(node)
 
 
-def write(spelling: JsonFormat, kind: Any, value: Any) -> str:
-    def members(pairs: Iterator[tuple[str, t.DataType, Any]]) -> str:
-        return "{" + ",".join([f"{compact(name)}:{write(spelling, inner, item)}" for name, inner, item in pairs]) + "}"
+def write(spelling: JsonFormat, kind: t.DataType, value: Any) -> str:
+    return writer(spelling, kind)(value)
 
-    if value is None or isinstance(value, str | bool):
-        return compact(value)
+
+@lru_cache(100)
+def writer(spelling: JsonFormat, kind: t.DataType) -> Callable[[Any], str]:
+    spell = _speller(spelling, kind.sqlType() if isinstance(kind, t.UserDefinedType) else kind)
+    return lambda value: "null" if value is None else spell(value)
+
+
+def _speller(spelling: JsonFormat, kind: t.DataType) -> Callable[[Any], str]:
+    quoted, text = json.encoder.encode_basestring, speller(kind, spelling.times.zone)
     match kind:
         case t.StructType():
-            fields = zip(kind, value.values())
-            return members(
-                (it.name, it.dataType, item) for it, item in fields if item is not None or not spelling.skips_nulls
-            )
+            fields = [(f"{quoted(field.name)}:", writer(spelling, field.dataType)) for field in kind]
+
+            def members(value: dict[str, Any]) -> list[str]:
+                pairs = zip(fields, value.values())
+                return [name + write(it) for (name, write), it in pairs if it is not None or not spelling.skips_nulls]
+
+            return lambda value: "{" + ",".join(members(value)) + "}"
         case t.MapType():
-            return members(
-                (as_text(key, kind.keyType, spelling.times.zone), kind.valueType, item) for key, item in value
-            )
+            key, item = speller(kind.keyType, spelling.times.zone), writer(spelling, kind.valueType)
+            return lambda value: "{" + ",".join([f"{quoted(key(k))}:{item(v)}" for k, v in value]) + "}"
         case t.ArrayType():
-            return f"[{','.join([write(spelling, kind.elementType, item) for item in value])}]"
-        case t.UserDefinedType():
-            return write(spelling, kind.sqlType(), value)
+            element = writer(spelling, kind.elementType)
+            return lambda value: f"[{','.join(map(element, value))}]"
         case t.BinaryType():
-            return compact(base64.b64encode(value).decode())
-    text = spelling.times.write(kind, value) if kind in TIMES else as_text(value, kind, spelling.times.zone)
-    return text if isinstance(kind, t.NumericType) and math.isfinite(value) else compact(text)
+            return lambda value: quoted(base64.b64encode(value).decode())
+        case t.NumericType() | t.BooleanType():
+            return lambda value: text(value) if math.isfinite(value) else quoted(text(value))
+    text = partial(spelling.times.write, kind) if kind in TIMES else text
+    return lambda value: quoted(text(value))

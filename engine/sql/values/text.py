@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from datetime import UTC, datetime, tzinfo
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -79,3 +81,10 @@ def as_text(value: Any, kind: t.DataType, zone: tzinfo, null: str = "NULL") -> s
         case t.UserDefinedType() if load := loader(kind):
             return str(load(value))
     return str(value)
+
+
+def speller(kind: t.DataType, zone: tzinfo) -> Callable[[Any], str]:
+    """`as_text` for a whole column of values that are not NULL."""
+    if isinstance(kind, t.StringType | t.IntegralType):
+        return str
+    return double_text if kind == t.DOUBLE else partial(as_text, kind=kind, zone=zone)

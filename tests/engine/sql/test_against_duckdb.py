@@ -1,16 +1,19 @@
 """However a query is cut into partitions and stages, it gives what one DuckDB gives for the whole tables."""
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from benchmarks import inputs, tpch
 
 QUERIES = [
     "select k, count(*), count(v), sum(v), min(s), max(v), avg(v), stddev(v), median(v) from a group by k",
     "select count(distinct v), count(distinct s), sum(v), var_pop(v), covar_samp(k, v) from a",
+    "select k + 1, count(distinct s), median(v), avg(v) filter (where s = 'x') from a group by k + 1",
     "select s, count(distinct v), max(k) from a group by s having count(*) > 1",
     "select k, s, sum(v), grouping(s) from (select * from a union all select 1, 1, null) group by cube(k, s)",
     "select a.k, a.v, b.s from a join b on a.k = b.k and a.v <= b.v",
@@ -98,3 +101,12 @@ def test_queries_on_tpch_s_tables(spark, tables, query):
     spark.conf.set("spark.sql.autoBroadcastJoinThreshold", "50k")
     expected = tpch.beside_duckdb(spark, tables).sql(query).fetchall()
     assert expected and tpch.agree(spark.sql(query).collect(), expected)
+
+
+def test_moments_keep_their_digits_far_from_zero(spark):
+    values = np.random.default_rng(1).exponential(size=999)
+    frame = spark.sparkContext.parallelize([(float(it) + 1e9, float(it * it)) for it in values], 7).toDF(["x", "y"])
+    found = frame.where("y > 0.1").selectExpr("variance(x)", "corr(x, y)", "skewness(x)", "kurtosis(x)").first()
+    kept = values[values**2 > 0.1]
+    expected = kept.var(ddof=1), np.corrcoef(kept, kept**2)[0, 1], stats.skew(kept), stats.kurtosis(kept)
+    assert found == pytest.approx(expected, rel=1e-5)

@@ -42,6 +42,7 @@ def test_show_and_print_schema(spark, logs, capsys):
         (lambda logs: logs.selectExpr("uper(wood)"), AnalysisException, r"not supported.*\[`upper`"),
         (lambda logs: logs.where("length >"), ParseException, "Syntax error"),
         (lambda logs: logs.selectExpr("(" * 300 + "1" + ")" * 300), ParseException, "nested at most"),
+        (lambda logs: logs.selectExpr("1" + "+1" * 3000), ParseException, "chain at most"),
         (lambda logs: logs.join(logs).select(logs.wood), AnalysisException, "both sides of a self-join"),
         (lambda logs: logs.where(logs.length > 1 and logs.length < 5), ValueError, "Use & for and"),
         (

@@ -120,6 +120,14 @@ def test_long_chains_and_wide_expressions(spark):
     assert functools.reduce(lambda one, other: one.union(other), [spark.range(0, 1, 1, 1)] * 150).count() == 150
 
 
+def test_hundreds_of_columns(spark):
+    frame = spark.range(3).select([(F.col("id") * at).alias(f"c{at}") for at in range(200)])
+    for name in frame.columns:
+        frame = frame.withColumn(name, F.col(name).cast("double"))
+    assert plan(frame).count("Project") == 2
+    assert [row.c100 for row in frame.describe().collect()] == ["3", "100.0", "100.0", "0.0", "200.0"]
+
+
 def test_a_program_of_rdds_imports_none_of_the_sql_engine(submit):
     code = """
         import sys
