@@ -6,8 +6,9 @@ VENV := .venv
 up: $(VENV)/installed
 	@exec $(VENV)/bin/kindling up $(ARGS)
 
+# Two files at a time, since most tests spend much of theirs waiting for processes to start and stop.
 test: $(VENV)/installed-dev
-	$(VENV)/bin/pytest $(ARGS)
+	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(VENV)/bin/ruff check .
