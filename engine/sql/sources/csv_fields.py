@@ -31,10 +31,11 @@ class Dialect:
         self._trims = options.flag("ignoreLeadingWhiteSpace"), options.flag("ignoreTrailingWhiteSpace")
         separator, quote, escape = (re.escape(it or "\0") for it in (self.separator, self.quote, self.escape))
         line_end = r"\r\n?|\n|\Z" if is_multiline else r"\Z"
-        plain = rf"(?:(?!{separator}|{line_end}).)*+"
-        space = rf"(?:(?!{separator})[ \t])*+"
+        # Atomic groups, because a possessive repeat of a group can fail to match before Python 3.11.5.
+        plain = rf"(?>(?:(?!{separator}|{line_end}).)*)"
+        space = rf"(?>(?:(?!{separator})[ \t])*)"
         closing = rf"(?:{quote}{space}|(?P<stray>{quote}{plain})|\Z)"
-        quoted = rf"{quote}(?P<quoted>(?:{escape}[{quote}{escape}]|[^{quote}])*+){closing}"
+        quoted = rf"{quote}(?P<quoted>(?>(?:{escape}[{quote}{escape}]|[^{quote}])*)){closing}"
         ending = rf"(?:(?P<more>{separator})|{line_end})"
         self._field = re.compile(rf"{space * self._trims[0]}(?:{quoted}|(?P<plain>{plain})){ending}", re.DOTALL)
         self._escaped = re.compile(rf"{escape}([{quote}{escape}])")

@@ -23,7 +23,7 @@ from engine.sql.values.text import double_text, speller
 
 MAX_NESTING = 100
 _DECODER = json.JSONDecoder(parse_float=Decimal)
-_QUOTED = "|".join(rf"{quote}(?:[^{quote}\\]|\\.)*+{quote}" for quote in "\"'")
+_QUOTED = "|".join(rf"{quote}(?>(?:[^{quote}\\]|\\.)*){quote}" for quote in "\"'")
 
 
 @dataclass(frozen=True)
