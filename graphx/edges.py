@@ -69,4 +69,5 @@ class EdgeDirection(Enum):
 class TripletFields(Enum):
     """Which vertex values a function reads. Only those are sent to the edges, and the others are None."""
 
-    All, Src, Dst, EdgeOnly = (0, 1), (0,), (1,), ()
+    # Not tuples: early releases of Python 3.11 replace an empty one with a bare object.
+    All, Src, Dst, EdgeOnly = frozenset({0, 1}), frozenset({0}), frozenset({1}), frozenset[int]()

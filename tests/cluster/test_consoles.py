@@ -40,7 +40,7 @@ def test_a_session_keeps_variables_and_cached_data_through_an_error(session):
         "squares.map(lambda n: 1 / n).sum()" in "".join(raised.value.traceback) and "engine" not in raised.value.evalue
     )
     assert session.run("squares.count(), seen.value, x").text == "(4, 4, 1)"
-    assert session.run("spark").text.startswith("<SparkSession")
+    assert session.run("spark.range(3).count()").text == "3"
 
 
 def test_cancelling_a_statement_stops_its_tasks_and_spares_the_session(service, student, session):

@@ -7,13 +7,18 @@ from playwright.sync_api import expect
 expect.set_options(timeout=30_000)
 
 
+def is_fault(message):
+    # htmx logs these two when it drops a request for a newer one, as the preview does while a form is filled in.
+    return message.type == "error" and not message.text.startswith(("htmx:sendAbort", "htmx:afterRequest"))
+
+
 @pytest.fixture
 def page(browser, service):
     """Signed in as the admin. It fails the test on any console error, or on any request to another host."""
     with browser.new_context(base_url=service.address) as context:
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("console", lambda message: is_fault(message) and errors.append(message.text))
         page.on(
             "request", lambda request: request.url.startswith((service.address, "data:")) or errors.append(request.url)
         )

@@ -30,7 +30,7 @@ def test_upload_two_tables_join_them_and_follow_the_plan_to_a_stage(page, check,
     check()
     join.get_by_role("link", name="Stage").click()
     expect(page.locator("main")).to_contain_text("succeeded")
-    page.get_by_role("link", name="SQL").click()
+    page.get_by_role("link", name="SQL", exact=True).click()
     expect(page.locator("#queries")).to_contain_text("SELECT wood")
     check()
 
@@ -45,7 +45,7 @@ def test_the_console_shows_a_dataframe_as_a_table(page, check, type_code):
     check()
     console = page.url
     page.get_by_role("link", name="Jobs and storage").click()
-    page.get_by_role("link", name="SQL").click()
+    page.get_by_role("link", name="SQL", exact=True).click()
     page.get_by_role("link", name="Query 0").click()
     expect(page.locator("#source mark")).to_contain_text("spark.range(30)")
     page.goto(console)

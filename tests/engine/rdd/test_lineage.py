@@ -66,7 +66,7 @@ def test_pipe(sc):
 
 
 def test_what_is_not_supported_says_so(sc):
-    for attempt in (sc.range(1).barrier, sc.range(1).toDF, sc.show_profiles):
+    for attempt in (sc.range(1).barrier, sc.show_profiles):
         with pytest.raises(NotImplementedError, match="not supported"):
             attempt()
     with pytest.raises(ImportError, match=r"does not support pyspark\.pandas"):

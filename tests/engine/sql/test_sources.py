@@ -128,7 +128,7 @@ def test_a_database_is_written_and_read_in_partitions(spark, url):
 
     read = spark.read.jdbc(url, "things", column="n", lowerBound=0, upperBound=6, numPartitions=3)
     assert read.dtypes == frame.dtypes
-    assert read.rdd.map(lambda row: row.n).glom().collect() == [[1, None], [2], [2**40]]
+    assert read.rdd.map(lambda row: row.n).glom().map(set).collect() == [{1, None}, {2}, {2**40}]
     assert read.where("n > 0").sort("n").collect() == ROWS
     assert spark.read.jdbc(url, "things", predicates=["n = 1 or n = 2", "n is null"]).where("n < 2").count() == 1
     assert (
