@@ -46,9 +46,10 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect(console)
     cells = list(console.cells.reverse()[:CELLS_SHOWN])[::-1]
     # The page says which state it shows, and is left alone while that holds, so that text in it can be selected.
-    version = (
-        f"{console.state}-{len(cells) and cells[-1].number + 1}" if all(cell.is_finished for cell in cells) else "busy"
-    )
+    application = console.applications.first()
+    version = f"{console.state}-{len(cells) and cells[-1].number + 1}-{application is not None}"
+    if not all(cell.is_finished for cell in cells):
+        version = "busy"
     if request.htmx and request.GET.get("seen") == version != "busy":
         return HttpResponse(status=204)
     earlier = console.cells.filter(number=number(request, "edit")).first()
@@ -56,7 +57,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "console": console,
         "cells": [(cell, consoles.output(cell, 20 * KB)) for cell in cells],
         "version": version,
-        "application": console.applications.first(),
+        "application": application,
         "refusal": refusal,
         "draft": request.POST.get("code") if refusal else earlier and earlier.code,
     }
