@@ -14,6 +14,7 @@ from engine.errors import InputError
 from engine.sql import types as t
 from engine.sql.conf import session_zone
 from engine.sql.dataframe import DataFrame
+from engine.sql.errors import AnalysisException
 from engine.sql.frame.display import for_page
 from engine.sql.parsing.statements import parse_query, run_query
 from engine.sql.session import SparkSession
@@ -43,6 +44,9 @@ def run(sc: SparkContext, film: Film, *paths: str, query: str, header: str, date
         batch = frame._query().collect_about(MAX_ROWS)
     except NotImplementedError as error:
         raise InputError(str(error)) from None
+    except AnalysisException as error:
+        # How a file was read is often why a column is missing, or has another type.
+        raise InputError("\n".join([str(error), *notes])) from None
     if len(batch) > MAX_ROWS:
         raise InputError(
             f"The result has more than {MAX_ROWS:,} rows, which is the limit. Aggregate it, or add a LIMIT."

@@ -25,6 +25,7 @@ from jobs.builtin.result import comment_notes
 from jobs.builtin.table_names import bare
 
 _CLOCK = r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
+_TOTAL_LABEL = r"(?i)^(grand |sub-?)?totals?:?$"
 
 
 class Reading(NamedTuple):
@@ -63,7 +64,10 @@ def _from_text(spark: SparkSession, path: str, header: str, dates: str) -> tuple
     lines = islice(sample_lines(file.file)[1], layout.first_line, layout.first_line + SAMPLE_ROWS)
     rows = [cells for line in lines if len(cells := split_cells(line, layout.separator)) == layout.width]
     likely = [_likely(readings, [cells[at] for cells in rows]) for at in used]
-    counts = iter(texts.select([it for at, own in enumerate(likely) for it in _counts(texts[at], own)]).collect()[0])
+    label = _call("min", when(texts[0].rlike(_TOTAL_LABEL), texts[0]))
+    counts = iter(texts.select(label, *(it for at, own in enumerate(likely) for it in _counts(texts[at], own))).head())
+    if total := next(counts):
+        notes.append(f"The row {total!r} looks like a total, but counts as any other. Leave it out with WHERE.")
     columns = [_typed(texts[at], name, likely[at], counts, notes).alias(name) for at, name in enumerate(schema.names)]
     return texts.select(columns), notes
 

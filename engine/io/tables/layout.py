@@ -11,7 +11,16 @@ from typing import NamedTuple
 
 from engine.errors import InputError
 from engine.io.filesystem import Location
-from engine.io.tables.cells import BLANKS, has_grouped_digits, is_comment, is_missing, looks_numeric, split_cells
+from engine.io.tables.cells import (
+    BLANKS,
+    OPEN_QUOTE_ADVICE,
+    has_grouped_digits,
+    has_open_quote,
+    is_comment,
+    is_missing,
+    looks_numeric,
+    split_cells,
+)
 from engine.units import MB, format_size
 
 SAMPLE_BYTES = MAX_LINE = 1 * MB
@@ -107,6 +116,10 @@ def understand(file: Location, header: bool | None = None, edges: bool = False) 
         has_header = header
     if start >= len(rows):
         raise InputError("The file has a header but no rows of data.")
+    for row in rows[:start]:
+        # Half of a row would otherwise pass for a title, and take the header with it.
+        if len(row.cells) > 1 and has_open_quote(lines[row.line]):
+            raise InputError(f"Line {row.line + 1}: {OPEN_QUOTE_ADVICE}")
     body = [row for row in rows[start:] if len(row.cells) == width]
     numeric = _numeric_columns(body, width)
     return Layout(

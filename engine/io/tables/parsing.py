@@ -9,7 +9,6 @@ from __future__ import annotations
 import csv
 import io
 import math
-import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -25,7 +24,16 @@ import pyarrow.csv
 from engine.errors import InputError
 from engine.io.filesystem import Input, Split, cut
 from engine.io.lines import line_blocks
-from engine.io.tables.cells import BLANKS, has_grouped_digits, is_comment, is_missing, is_number, split_cells
+from engine.io.tables.cells import (
+    BLANKS,
+    OPEN_QUOTE_ADVICE,
+    has_grouped_digits,
+    has_open_quote,
+    is_comment,
+    is_missing,
+    is_number,
+    split_cells,
+)
 from engine.io.tables.layout import SAMPLE_BYTES, Layout
 from engine.rdd.rdd import RDD
 from engine.rdd.sources import FileRDD
@@ -37,7 +45,6 @@ if TYPE_CHECKING:
 
 STRETCH = 4 * MB
 LARGEST_SPLIT = 64 * MB
-_OPEN_QUOTE = re.compile(r'(?:^|[,;|\s])"[^"]*$')
 
 
 class Columns(NamedTuple):
@@ -199,8 +206,8 @@ def _parse_by_line(stretch: bytes, selection: Selection) -> Columns:
             comments += 1
             continue
         try:
-            if line.count('"') % 2 and _OPEN_QUOTE.search(line):
-                raise ValueError("a quote is not closed. A value cannot run over several lines.")
+            if has_open_quote(line):
+                raise ValueError(OPEN_QUOTE_ADVICE)
             if any(cells := split_cells(line, layout.separator)):
                 _check_width(cells, selection)
                 for values, column in zip(numbers, selection.numbers):

@@ -57,6 +57,7 @@ def test_a_compressed_table(sc, tmp_path):
         (CLEAN + "7,seven\n", "Line 5: y is 'seven'"),
         ("x,y\nabout 3,4\n1,2\n5,6\n", "Line 2: x is 'about 3'"),
         ('x,y,note\n1,2,a\n3,4,"b\nc"\n5,6,d\n', "Line 3: a quote is not closed"),
+        ('x,note,y\n1,"a\nb",2\n3,c,4\n5,d,6\n7,e,8\n', "Line 2: a quote is not closed"),
         (CLEAN + "7,8,9\n", "Line 5: expected 2 values"),
         ('x,y\n"1,234",2\n"5,678",4\n', "decimals or thousands"),
         (b"PK\x03\x04\x00\x00\xff\x00\x01", "not text"),

@@ -90,3 +90,13 @@ def test_duckdb_itself_cannot_reach_a_file(sc, tmp_path):
 
     with pytest.raises(Exception, match="disabled by configuration"):
         sc.range(1).foreach(attempt)
+
+
+def test_a_row_of_totals_is_pointed_out(built_in):
+    result = built_in("sql", "wood,n\noak,1\nash,2\nGrand Total,3\n", query="select sum(n) from data")
+    assert any("'Grand Total' looks like a total" in note for note in result.notes)
+
+
+def test_a_missing_column_comes_with_how_the_file_was_read(built_in):
+    with pytest.raises(InputError, match=r"(?s)no column `wood`.*data: .*header"):
+        built_in("sql", "1,2\n3,4\n", query="select wood from data")
