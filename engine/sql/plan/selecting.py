@@ -139,7 +139,3 @@ def aliased(plan: Plan, *qualifier: str, names: Sequence[str] = (), renew: bool 
         for it, name in zip(columns, names or [it.name for it in columns])
     ]
     return Project(plan, list(zip(columns, plan.visible)))
-
-
-def only_visible(plan: Plan) -> Plan:
-    return _narrowed(plan, plan.visible)
