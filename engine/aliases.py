@@ -9,11 +9,31 @@ from importlib.util import spec_from_file_location
 from os.path import abspath, dirname, join
 from types import ModuleType
 
+from engine.errors import unsupported_classes
+
 ROOT = dirname(dirname(abspath(__file__)))
 OWN_PACKAGES = ("engine", "graphx", "jobs", "mllib", "sparkui")
 _MLLIB = ["classification", "clustering", "feature", "fpm", "linalg.distributed", "random", "recommendation"]
 _MLLIB += ["regression", "stat", "tree", "util"]
 _LINALG = ("mllib.linalg.column_type", "mllib.linalg.matrices", "mllib.linalg.vectors")
+_ML = {
+    "base": "base",
+    "classification": "bayes linear_classifiers one_vs_rest tree_classifiers",
+    "clustering": "clustering",
+    "evaluation": "evaluation",
+    "feature": "feature.assembling feature.categories feature.counts feature.numbers feature.scaling feature.selection "
+    "feature.statement feature.vector_indexer feature.words",
+    "fpm": "fpm",
+    "functions": "functions",
+    "param": "converters params",
+    "param.shared": "shared",
+    "pipeline": "pipeline",
+    "recommendation": "recommendation",
+    "regression": "linear_regression tree_regressors",
+    "stat": "stat",
+    "tuning": "tuning",
+    "util": "persistence",
+}
 _SQL = ["catalog", "column", "conf", "context", "dataframe", "functions", "group", "readwriter", "session", "types"]
 
 # Each alias offers the `__all__` of the modules beside it, which are imported on first use.
@@ -26,6 +46,7 @@ ALIASES: dict[str, tuple[str, ...]] = {
         "engine.broadcast",
         "engine.conf",
         "engine.context",
+        "engine.decorators",
         "engine.files",
         "engine.local_properties",
         "engine.rdd.rdd",
@@ -41,7 +62,8 @@ ALIASES: dict[str, tuple[str, ...]] = {
     "pyspark.context": ("engine.context", "engine.conf"),
     "pyspark.errors": ("engine.errors", "engine.sql.errors"),
     "pyspark.files": ("engine.files",),
-    "pyspark.ml": (),
+    **{f"pyspark.ml.{name}": tuple(f"mllib.ml.{it}" for it in sources.split()) for name, sources in _ML.items()},
+    "pyspark.ml": ("mllib.ml.base", "mllib.ml.pipeline"),
     "pyspark.ml.linalg": _LINALG,
     "pyspark.mllib": (),
     **{f"pyspark.mllib.{name}": (f"mllib.{name}",) for name in _MLLIB},
@@ -71,8 +93,22 @@ LATER: dict[str, dict[str, str]] = {
         **{"Catalog": "catalog", "Column": "column", "GroupedData": "group", "UDFRegistration": "udf"},
     },
 }
+# Classes that Spark has and Kindling has not. Programs often import what they never use, so only use fails.
+REFUSED = {
+    "pyspark.ml.classification": "FMClassifier MultilayerPerceptronClassifier",
+    "pyspark.ml.clustering": "BisectingKMeans GaussianMixture LDA PowerIterationClustering",
+    "pyspark.ml.feature": "BucketedRandomProjectionLSH DCT FeatureHasher Interaction MinHashLSH RFormula TargetEncoder "
+    "UnivariateFeatureSelector VectorSizeHint Word2Vec",
+    "pyspark.ml.fpm": "PrefixSpan",
+    "pyspark.ml.regression": "AFTSurvivalRegression FMRegressor GeneralizedLinearRegression IsotonicRegression",
+    "pyspark.ml.stat": "KolmogorovSmirnovTest",
+}
 # Modules that the examples in PySpark's reference use without importing them.
-INCIDENTAL = {"pyspark.mllib.classification": ("numpy",), "pyspark.mllib.linalg": ("array",)}
+INCIDENTAL = {
+    "pyspark.mllib.classification": ("numpy",),
+    "pyspark.mllib.linalg": ("array",),
+    "pyspark.ml.linalg": ("array",),
+}
 
 
 class AliasImporter:
@@ -91,6 +127,7 @@ class AliasImporter:
     def exec_module(self, module: ModuleType) -> None:
         sources = [importlib.import_module(source) for source in ALIASES[module.__name__]]
         offered = {name: getattr(source, name) for source in sources for name in source.__all__}
+        offered |= zip(refused := REFUSED.get(module.__name__, "").split(), unsupported_classes(*refused))
         vars(module).update(offered, __all__=[*offered, *LATER.get(module.__name__, ())])
         vars(module)["__getattr__"] = partial(_asked_for, module.__name__)
         vars(module).update({name: importlib.import_module(name) for name in INCIDENTAL.get(module.__name__, ())})

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Iterable
-from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -137,13 +136,8 @@ class KMeans:
         require(k > 0 and maxIterations >= 0, "k must be above 0, and maxIterations must not be negative.")
         require(not initialModel or initialModel.k == k, f"The initial model does not have k = {k} centres.")
         blocks, on_sphere = as_blocks(rdd), distanceMeasure == "cosine"
-        if on_sphere:
-            blocks, epsilon = (
-                blocks.map(lambda block: Block(kmeans.on_unit_sphere(block.features))),
-                (2 * epsilon) ** 0.5,
-            )
         seed = secrets.randbits(32) if seed is None else seed % 2**64
-        with Points.cached(blocks) as points:
+        with Points.cached(blocks.map(kmeans.directions) if on_sphere else blocks) as points:
             if initialModel:
                 initialModel._require_size(points.dimensions)
                 centres = kmeans.on_unit_sphere(initialModel._centres.T).T if on_sphere else initialModel._centres
@@ -151,10 +145,5 @@ class KMeans:
                 centres = seeding.random_points(points, k, seed)
             else:
                 centres = seeding.kmeans_parallel(points, k, seed, initializationSteps)
-            for latest in islice(
-                kmeans.rounds(points, centres, refill_empty=False, on_sphere=on_sphere), maxIterations
-            ):
-                centres = latest.centres
-                if latest.largest_move <= epsilon:
-                    break
-        return KMeansModel(centres)
+            done = kmeans.settled(points, centres, maxIterations, epsilon, on_sphere)
+        return KMeansModel(done[-1].centres if done else centres)

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine.errors import InputError, require, unsupported_classes
+from engine.errors import require, unsupported_classes
 from engine.rdd.hashing import portable_hash
 from engine.rdd.rdd import RDD
 from mllib.algorithms import decomposition, statistics
@@ -137,8 +137,8 @@ def _stable_hash(term: Hashable) -> int:
 
 class IDFModel(VectorTransformer):
     def __init__(self, frequencies: np.ndarray, documents: int, least: int) -> None:
-        self._frequencies, self._documents = np.where(frequencies >= least, frequencies, 0).astype(np.int32), documents
-        self._weights = np.where(frequencies >= least, np.log((documents + 1) / (frequencies + 1)), 0)
+        self._frequencies, self._weights = statistics.inverse_frequencies(frequencies, documents, least)
+        self._documents = documents
 
     def transform(self, x: Any) -> Any:
         if isinstance(x, RDD):  # a million weights are too many to send with every stage
@@ -163,9 +163,7 @@ class IDF:
         self.minDocFreq = minDocFreq
 
     def fit(self, dataset: RDD) -> IDFModel:
-        counts = as_blocks(dataset).map(lambda block: np.append((block.features > 0).sum(axis=1), block.size))
-        total = counts.treeReduce(np.add)
-        return IDFModel(total[:-1], int(total[-1]), self.minDocFreq)
+        return IDFModel(*statistics.document_frequencies(as_blocks(dataset)), self.minDocFreq)
 
 
 class PCAModel(VectorTransformer):
@@ -228,14 +226,8 @@ class ChiSqSelector:
     def fit(self, data: RDD) -> ChiSqSelectorModel:
         with Points.from_records(data, "classes") as points:
             p = np.array([test.p for test in statistics.each_feature_against_label(points)])
-        discoveries = np.flatnonzero(np.sort(p) <= self.fdr * np.arange(1, len(p) + 1) / len(p))
-        counts = {
-            "numTopFeatures": self.numTopFeatures,
-            "percentile": int(len(p) * self.percentile),
-            "fpr": np.count_nonzero(p < self.fpr),
-            "fdr": discoveries.max(initial=-1) + 1,
-            "fwe": np.count_nonzero(p < self.fwe / len(p)),
-        }
-        if self.selectorType not in counts:
-            raise InputError(f"selectorType must be one of {', '.join(counts)}, not {self.selectorType!r}.")
-        return ChiSqSelectorModel(np.argsort(p, kind="stable")[: counts[self.selectorType]])
+        rules = statistics.SELECTION_RULES
+        require(
+            self.selectorType in rules, f"selectorType must be one of {', '.join(rules)}, not {self.selectorType!r}."
+        )
+        return ChiSqSelectorModel(statistics.most_significant(p, self.selectorType, getattr(self, self.selectorType)))

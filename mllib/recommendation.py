@@ -144,4 +144,5 @@ class ALS:
 
 def _train(ratings: RDD, settings: als.Settings, blocks: int, seed: int | None) -> MatrixFactorizationModel:
     count = blocks if blocks > 0 else max(ratings.context.defaultParallelism, ratings.getNumPartitions() // 2)
-    return MatrixFactorizationModel(ratings.context, als.fit(ratings, settings, count, seed and seed % 2**64))
+    sides = als.fit(ratings.mapPartitions(als.chunks_of), settings, count, seed and seed % 2**64)
+    return MatrixFactorizationModel(ratings.context, sides)

@@ -18,6 +18,28 @@ FORMAT = 1
 Path = str | os.PathLike[str]
 
 
+def write(directory: Location, kind: str, fields: dict[str, Any]) -> None:
+    """`fields` are arrays, and what JSON can hold."""
+    arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+    about = {"format": FORMAT, "class": kind, "fields": {name: fields[name] for name in fields if name not in arrays}}
+    directory.filesystem.makedirs(directory.path, exist_ok=True)
+    with directory.child("arrays.npz").open("wb") as file:
+        np.savez(file, **arrays)  # type: ignore[arg-type]
+    with directory.child("model.json").open("wb") as file:  # last, so that a model that has it is whole
+        file.write(json.dumps(about).encode())
+
+
+def read(directory: Location) -> tuple[str, dict[str, Any]]:
+    if directory.filesystem.exists(directory.child("metadata").path):
+        raise InputError(f"{directory.url} was saved by Spark, whose format is not supported. Train it again.")
+    with directory.child("model.json").open() as file:
+        about = json.load(file)
+    if about["format"] > FORMAT:
+        raise InputError(f"{directory.url} has format {about['format']}, from a later Kindling. Upgrade this one.")
+    with directory.child("arrays.npz").open() as file, np.load(file, allow_pickle=False) as arrays:
+        return about["class"], about["fields"] | dict(arrays)
+
+
 class Saveable:
     def stored(self, directory: Location) -> dict[str, Any]:
         """Arrays, and what JSON can hold. Anything larger may be written into the directory."""
@@ -33,29 +55,17 @@ class Saveable:
             raise FileExistsError(f"{directory.url} already exists. Remove it, or choose another name.")
         directory.filesystem.makedirs(directory.path, exist_ok=True)
         try:
-            fields = self.stored(directory)
-            arrays = {name: fields.pop(name) for name in list(fields) if isinstance(fields[name], np.ndarray)}
-            with directory.child("arrays.npz").open("wb") as file:
-                np.savez(file, **arrays)
-            with directory.child("model.json").open("wb") as file:  # last, so that a model that has it is whole
-                file.write(json.dumps({"format": FORMAT, "class": type(self).__name__, "fields": fields}).encode())
+            write(directory, type(self).__name__, self.stored(directory))
         except BaseException:
             directory.filesystem.rm(directory.path, recursive=True)
             raise
 
     @classmethod
     def load(cls, sc: SparkContext, path: Path) -> Self:
-        directory = Location.of(path, sc.conf)
-        if directory.filesystem.exists(directory.child("metadata").path):
-            raise InputError(f"{directory.url} was saved by Spark, whose format is not supported. Train it again.")
-        with directory.child("model.json").open() as file:
-            about = json.load(file)
-        if about["format"] > FORMAT:
-            raise InputError(f"{directory.url} has format {about['format']}, from a later Kindling. Upgrade this one.")
-        if about["class"] != cls.__name__:
-            raise InputError(f"{directory.url} holds a {about['class']}, not a {cls.__name__}.")
-        with directory.child("arrays.npz").open() as file, np.load(file, allow_pickle=False) as arrays:
-            return cls.restored(sc, directory, about["fields"] | dict(arrays))
+        kind, fields = read(directory := Location.of(path, sc.conf))
+        if kind != cls.__name__:
+            raise InputError(f"{directory.url} holds a {kind}, not a {cls.__name__}.")
+        return cls.restored(sc, directory, fields)
 
 
 Loader = Saveable

@@ -39,13 +39,14 @@ class TreeModel(Predictor, Saveable):
         self.kind, self.forest = kind, Forest(**arrays)
 
     def predict_one(self, point: Vector) -> float:
-        return float(self.combine(self.forest.predictions(point.toArray())))
+        return float(self.combine(self.forest.value[self.forest.leaves(point.toArray()[:, None])[:, 0]]))
 
     def combine(self, predictions: np.ndarray) -> Any:
         return np.bincount(predictions.astype(int)).argmax() if self.kind == "classifier" else predictions.mean()
 
     def stored(self, directory: Location) -> dict[str, Any]:
-        return {"kind": self.kind, **self.forest._asdict()}
+        arrays = {name: array for name, array in self.forest._asdict().items() if name not in Forest._field_defaults}
+        return {"kind": self.kind, **arrays}
 
 
 class DecisionTreeModel(TreeModel):
@@ -106,7 +107,7 @@ def _forest(
     with Points.from_records(data, "classes" if classes else "numbers") as points:
         require_classes(points, classes or 0)
         tried = ensembles.features_per_node(subset, points.dimensions, trees, not classes)
-        settings = Settings(criterion, classes or 0, depth, seed, trees, tried)
+        settings = Settings(criterion, classes or 0, depth, seed, trees, tried, resamples=trees > 1)
         forest = ensembles.random_forest(points, binning.choose(points, arities, max_bins, seed), settings)
     return {"kind": "classifier" if classes else "regressor", **forest._asdict()}
 

@@ -314,6 +314,10 @@ class UserDefinedType(DataType):
     def deserialize(self, datum: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define deserialize().")
 
+    def as_text(self, obj: Any) -> str:
+        """How `show` writes it."""
+        return str(obj)
+
     def simpleString(self) -> str:
         return "udt"
 

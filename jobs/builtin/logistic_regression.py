@@ -63,7 +63,7 @@ def run(
     problem = Problem(training, loss, classes, margins, l2=regularization)
     fit = partial(lbfgs.fit, max_rounds=max_rounds, tolerance=tolerance)
     film.begin("Round 1")
-    model, history, converged = fit(problem, on_round=report)
+    model, history, converged, _ = fit(problem, on_round=report)
     if not is_shown(len(history)):
         show(len(history), history[-1], model)
     tested, final_loss = None, history[-1]
@@ -72,7 +72,7 @@ def run(
         tested = measure(part_of(points, held_out=True), classes, model)
         film.scene(held_out=tested)
         film.begin("Train on all the rows")
-        model, (*_, final_loss), converged = fit(problem._replace(points=points), start=model)
+        model, (*_, final_loss), converged, _ = fit(problem._replace(points=points), start=model)
         notes.append(f"It was measured on {tested['rows']:,} held-out rows. The weights are from all the rows.")
     else:
         film.scene(held_out=None)

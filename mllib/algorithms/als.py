@@ -49,11 +49,11 @@ class RatingBlock(NamedTuple):
     values: np.ndarray
 
 
-def fit(ratings: RDD, settings: Settings, blocks: int, seed: int | None) -> list[Factors]:
-    """The users' factors and the products'."""
+def fit(chunks: RDD, settings: Settings, blocks: int, seed: int | None) -> list[Factors]:
+    """From an RDD of `Ratings`, the users' factors and the products'."""
     require(settings.rank > 0 and settings.rounds > 0, "rank and iterations must be above 0.")
     require(settings.regularization >= 0 and (settings.alpha or 0) >= 0, "lambda and alpha must not be negative.")
-    sc, chunks = ratings.context, persist_decoded(ratings.mapPartitions(_chunks))
+    sc, chunks = chunks.context, persist_decoded(chunks)
     found = chunks.map(lambda chunk: [np.unique(ids) for ids in chunk[:2]]).collect()
     require(found, "There are no ratings to learn from.")
     shared = sc.broadcast(ids := [np.unique(np.concatenate(parts)) for parts in zip(*found)])
@@ -74,7 +74,7 @@ def fit(ratings: RDD, settings: Settings, blocks: int, seed: int | None) -> list
     return list(map(Factors, ids, factors))
 
 
-def _chunks(records: Iterator[Any]) -> Iterator[Ratings]:
+def chunks_of(records: Iterator[Any]) -> Iterator[Ratings]:
     while batch := list(islice(records, 200_000)):
         try:
             users, products, values = zip(*batch, strict=True)

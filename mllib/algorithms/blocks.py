@@ -28,6 +28,7 @@ class Block(NamedTuple):
     label_values: tuple[Any, ...] = ()
     comments: int = 0
     held_out: bool = False
+    weights: np.ndarray | None = None  # how much each point counts, if not all alike
 
     @property
     def size(self) -> int:
@@ -51,7 +52,11 @@ class Block(NamedTuple):
     def part(self, chosen: np.ndarray) -> Block:
         labels = None if self.labels is None else self.labels[chosen]
         features = self.features[:, chosen] if is_sparse(self.features) else self.features.take(chosen, axis=1)
-        return self._replace(features=features, labels=labels)
+        weights = None if self.weights is None else self.weights[chosen]
+        return self._replace(features=features, labels=labels, weights=weights)
+
+    def weights_of(self, span: slice = slice(None)) -> np.ndarray:
+        return np.ones(len(range(self.size)[span])) if self.weights is None else self.weights[span]
 
 
 def is_sparse(features: Features) -> bool:

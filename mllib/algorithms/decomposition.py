@@ -14,7 +14,7 @@ DIRECT_SVD = 2_000  # with more features than this, a few singular vectors are f
 
 
 def gramian(points: Points, origin: np.ndarray | None = None) -> np.ndarray:
-    """Σ (x - origin)(x - origin)ᵀ"""
+    """Σ weight · (x - origin)(x - origin)ᵀ"""
     require(
         points.dimensions <= MAX_FEATURES, f"This takes at most {MAX_FEATURES:,} features, not {points.dimensions:,}."
     )
@@ -24,11 +24,12 @@ def gramian(points: Points, origin: np.ndarray | None = None) -> np.ndarray:
 def _gramian(origin: np.ndarray, blocks: Iterable[Block]) -> tuple[np.ndarray]:
     total = np.zeros((len(origin),) * 2)
     for block in blocks:
-        if is_sparse(points := block.features):
-            cross = np.outer(origin, points.sum(axis=1) - block.size * origin / 2)
-            total += dense(points @ points.T) - cross - cross.T
+        points, weights = block.features, block.weights_of()
+        if is_sparse(points):
+            cross = np.outer(origin, points @ weights - weights.sum() * origin / 2)
+            total += dense((points * weights) @ points.T) - cross - cross.T
         else:
-            total += (offsets := points - origin[:, None]) @ offsets.T
+            total += (offsets := (points - origin[:, None]) * np.sqrt(weights)) @ offsets.T
     return (total,)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -69,13 +70,16 @@ def _cluster_sums(centres: Centres, blocks: Iterable[Block]) -> tuple[np.ndarray
     count, score = len(centres.positions), centres.scorer()
     sums, sizes, total = np.zeros_like(centres.positions), np.zeros(count), 0.0
     for block in blocks:
-        for points, _ in block.chunks(count):
+        for points, span in block.chunks(count):
             table = score(points)
             best = table.min(axis=0)
             members = np.equal(table, best, out=table, casting="unsafe")  # 1 where the point is nearest that centre
             if (added := members.sum(axis=1)).sum() > len(best):  # a tie goes to the first centre
                 members *= members.cumsum(axis=0) == 1
                 added = members.sum(axis=1)
+            if block.weights is not None:
+                members *= block.weights[span]
+                added, best = members.sum(axis=1), best * block.weights[span]
             sums += members @ points.T
             sizes += added
             total += best.sum()
@@ -96,9 +100,23 @@ def rounds(points: Points, start: np.ndarray, refill_empty: bool = True, on_sphe
                 if distance > 0 and sizes[former] > 1:
                     sums[former], sizes[former] = sums[former] - point, sizes[former] - 1
                     sums[cluster], sizes[cluster] = point, 1
-        previous, centres = centres, np.where(sizes[:, None] > 0, sums / np.maximum(sizes, 1)[:, None], centres)
+        previous, centres = centres, np.where(sizes[:, None] > 0, sums / np.where(sizes, sizes, 1)[:, None], centres)
         centres = on_unit_sphere(centres.T).T if on_sphere else centres
         yield Round(centres, cost, float(np.linalg.norm(centres - previous, axis=1).max()))
+
+
+def settled(points: Points, start: np.ndarray, most: int, tolerance: float, on_sphere: bool) -> list[Round]:
+    """Spark's rounds, until no centre moves further than the tolerance. On the sphere, that is a cosine distance."""
+    done: list[Round] = []
+    for latest in islice(rounds(points, start, refill_empty=False, on_sphere=on_sphere), most):
+        done.append(latest)
+        if latest.largest_move <= ((2 * tolerance) ** 0.5 if on_sphere else tolerance):
+            break
+    return done
+
+
+def directions(block: Block) -> Block:
+    return block._replace(features=on_unit_sphere(block.features))
 
 
 def on_unit_sphere(points: Features) -> Features:

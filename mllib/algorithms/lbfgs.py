@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mllib.algorithms.least_squares import Moments
 from mllib.algorithms.linear import Model, Problem
 
 
@@ -14,6 +15,7 @@ class Fit(NamedTuple):
     model: Model
     losses: list[float]  # after each round
     converged: bool
+    starting_loss: float
 
 
 class Coordinates:
@@ -23,7 +25,7 @@ class Coordinates:
     which makes the penalty smooth within their bounds.
     """
 
-    def __init__(self, problem: Problem, l2: np.ndarray) -> None:
+    def __init__(self, problem: Problem | Moments, l2: np.ndarray) -> None:
         summary = problem.points.summary
         self.used = np.flatnonzero(summary.scatter)
         self.scales = 1 / np.sqrt(summary.variance + l2)[self.used]
@@ -55,7 +57,7 @@ class Coordinates:
 
 
 def fit(
-    problem: Problem,
+    problem: Problem | Moments,
     *,
     penalise_standardised: bool = False,
     penalise_intercept: bool = False,
@@ -80,9 +82,11 @@ def fit(
             (l2 * weights**2).sum() + on_intercept * intercepts @ intercepts
         ) / 2
         by_intercept = (by_intercept + on_intercept * intercepts) * problem.intercept
+        tried.append(float(loss))
         return loss, space.slopes(by_weight + l2 * weights, by_intercept, l1)
 
     losses: list[float] = []
+    tried: list[float] = []
 
     def note(intermediate_result: Any) -> None:
         losses.append(float(intermediate_result.fun))
@@ -90,9 +94,9 @@ def fit(
 
     initial = np.zeros(space.shape).ravel() if start is None else space.vector(start)
     if max_rounds < 1:
-        return Fit(space.model(initial), [objective(initial)[0]], False)
+        return Fit(space.model(initial), [objective(initial)[0]], False, tried[0])
     options = {"maxiter": max_rounds, "gtol": tolerance, "ftol": 1e-15, "maxcor": corrections}
     found = minimize(
         objective, initial, method="L-BFGS-B", jac=True, bounds=space.bounds(), callback=note, options=options
     )
-    return Fit(space.model(found.x), losses or [float(found.fun)], bool(found.success))
+    return Fit(space.model(found.x), losses or [float(found.fun)], bool(found.success), tried[0])

@@ -45,22 +45,24 @@ class Problem(NamedTuple):
 
 def labelled_chunks(
     blocks: Iterable[Block], classes: Classes | None, width: int
-) -> Iterator[tuple[Features, np.ndarray]]:
+) -> Iterator[tuple[Features, np.ndarray, np.ndarray]]:
+    """Points, their labels and their weights."""
     for block in blocks:
-        targets = block.targets(classes)
-        yield from ((points, targets[span]) for points, span in block.chunks(width))
+        targets, weights = block.targets(classes), block.weights_of()
+        yield from ((points, targets[span], weights[span]) for points, span in block.chunks(width))
 
 
 def _sums(
     model: Model, loss_of: Loss, classes: Classes | None, share: float, seed: int, blocks: Iterable[Block]
-) -> tuple[int, float, np.ndarray, np.ndarray]:
+) -> tuple[float, float, np.ndarray, np.ndarray]:
     if share < 1:
         generator = np.random.default_rng([seed, current_task().identity["partition"]])
         blocks = (block.part(np.flatnonzero(generator.random(block.size) < share)) for block in blocks)
-    count, total, by_weight, by_intercept = 0, 0.0, np.zeros_like(model.weights), np.zeros_like(model.intercepts)
-    for points, labels in labelled_chunks(blocks, classes, len(model.weights)):
-        loss, slopes = loss_of(model.margins(points), labels)
-        count, total = count + len(labels), total + loss
+    count, total, by_weight, by_intercept = 0.0, 0.0, np.zeros_like(model.weights), np.zeros_like(model.intercepts)
+    for points, labels, weights in labelled_chunks(blocks, classes, len(model.weights)):
+        losses, slopes = loss_of(model.margins(points), labels)
+        count, total = count + weights.sum(), total + losses @ weights
+        slopes *= weights
         by_weight += slopes @ points.T
         by_intercept += slopes.sum(axis=1)
     return count, total, by_weight, by_intercept
@@ -74,6 +76,6 @@ def confusion(points: Points, classes: Classes, model: Model) -> np.ndarray:
 def _confusion(model: Model, classes: Classes, blocks: Iterable[Block]) -> tuple[np.ndarray]:
     size = max(2, len(model.weights))
     counts = np.zeros(size**2, int)
-    for points, labels in labelled_chunks(blocks, classes, len(model.weights)):
+    for points, labels, _ in labelled_chunks(blocks, classes, len(model.weights)):
         counts += np.bincount(labels * size + model.classify(points), minlength=size**2)
     return (counts.reshape(size, size),)

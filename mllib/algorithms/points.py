@@ -23,22 +23,35 @@ class Summary(NamedTuple):
     points: int
     mean: np.ndarray
     scatter: np.ndarray  # each feature's sum of squared distances from the mean
-    labels: Counter[Any]
+    labels: Counter[Any]  # each one's weight
     comments: int
+    weight: float = 0
+    squared_weight: float = 0
+
+    @property
+    def freedom(self) -> float:
+        """One less than the number of points or, with weights, what keeps the variance unbiased."""
+        return self.weight - self.squared_weight / self.weight if self.points > 1 else 1
 
     @property
     def variance(self) -> np.ndarray:
-        return self.scatter / max(1, self.points - 1)
+        return self.scatter / self.freedom
 
     def merged(self, other: Summary) -> Summary:
         if not self.points or not other.points:
             return (self if self.points else other)._replace(comments=self.comments + other.comments)
         if len(self.mean) != len(other.mean):
             raise InputError(f"Some points have {len(self.mean)} features and others {len(other.mean)}.")
-        points, gap = self.points + other.points, other.mean - self.mean
-        scatter = self.scatter + other.scatter + gap**2 * (self.points * other.points / points)
-        mean = self.mean + gap * (other.points / points)
-        return Summary(points, mean, scatter, self.labels + other.labels, self.comments + other.comments)
+        weight, gap = self.weight + other.weight, other.mean - self.mean
+        return Summary(
+            self.points + other.points,
+            self.mean + gap * (other.weight / weight),
+            self.scatter + other.scatter + gap**2 * (self.weight * other.weight / weight),
+            self.labels + other.labels,
+            self.comments + other.comments,
+            weight,
+            self.squared_weight + other.squared_weight,
+        )
 
 
 NOTHING = Summary(0, np.empty(0), np.empty(0), Counter(), 0)
@@ -123,15 +136,20 @@ def _summary_of(block: Block) -> Summary:
     if not block.size:
         return NOTHING._replace(comments=block.comments)
     # Measured from the first point, so that a constant feature has a scatter of exactly 0.
-    features = block.features
+    features, weights = block.features, block.weights_of()
+    total = float(weights.sum())
     if is_sparse(features):
         first, rows = features[:, :1].toarray()[:, 0], features.indices
-        zeros = block.size - np.bincount(rows, minlength=len(first))
-        mean = first + (np.bincount(rows, features.data - first[rows], len(first)) - zeros * first) / block.size
-        scatter = np.bincount(rows, (features.data - mean[rows]) ** 2, len(first)) + zeros * mean**2
+        each, size = np.repeat(weights, np.diff(features.indptr)), len(first)
+        zeros = np.where(np.bincount(rows, minlength=size) < block.size, total - np.bincount(rows, each, size), 0)
+        mean = first + (np.bincount(rows, each * (features.data - first[rows]), size) - zeros * first) / total
+        scatter = np.bincount(rows, each * (features.data - mean[rows]) ** 2, size) + zeros * mean**2
     else:
         offsets = features - features[:, :1]
-        offsets -= (shift := offsets.mean(axis=1, keepdims=True))
-        mean, scatter = features[:, 0] + shift[:, 0], np.einsum("ij,ij->i", offsets, offsets)
-    counts = np.bincount(block.labels).tolist() if block.labels is not None and block.label_values else ()
-    return Summary(block.size, mean, scatter, +Counter(dict(zip(block.label_values, counts))), block.comments)
+        offsets -= (shift := offsets @ weights / total)[:, None]
+        mean, scatter = features[:, 0] + shift, np.square(offsets, out=offsets) @ weights
+    counts = (
+        np.bincount(block.labels, block.weights).tolist() if block.labels is not None and block.label_values else ()
+    )
+    labels = +Counter(dict(zip(block.label_values, counts)))
+    return Summary(block.size, mean, scatter, labels, block.comments, total, float(weights @ weights))

@@ -68,7 +68,7 @@ def _cluster_candidates(
     candidates: np.ndarray, weights: np.ndarray, k: int, generator: np.random.Generator
 ) -> tuple[float, np.ndarray]:
     """Weighted, greedy k-means++ and then Lloyd's algorithm, giving the cost and the centres."""
-    weights, odds = np.maximum(weights, 1), np.ones(len(candidates))
+    weights, odds = np.where(weights, weights, 1), np.ones(len(candidates))
     centres, distances = np.empty((k, candidates.shape[1])), np.full(len(candidates), np.inf)
     for index in range(k):
         drawn = candidates[generator.choice(len(candidates), LOCAL_DRAWS, p=weights * odds / (weights @ odds))]

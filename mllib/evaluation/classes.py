@@ -37,9 +37,13 @@ class MulticlassMetrics:
             self._actual[label] += weight
             self._predicted[prediction] += weight
 
+    @property
+    def labels(self) -> list[float]:
+        return sorted(self._actual)
+
     def confusionMatrix(self) -> DenseMatrix:
         """A row for each label, in order, and a column for each as a prediction."""
-        labels = sorted(self._actual)
+        labels = self.labels
         return DenseMatrix.of(np.array([[self._table[row, column] for column in labels] for row in labels], float))
 
     def _right(self, label: float) -> float:

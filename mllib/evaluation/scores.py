@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mllib.algorithms import curves
+from mllib.algorithms import curves, residuals
 
 if TYPE_CHECKING:
     from engine.rdd.rdd import RDD
@@ -30,10 +29,7 @@ class BinaryClassificationMetrics:
 
     @cached_property
     def _curves(self) -> curves.Curves:
-        by_class = self._chunks.map(
-            lambda rows: np.array([rows[0], rows[2] * (rows[1] <= 0.5), rows[2] * (rows[1] > 0.5)])
-        )
-        return curves.measure(by_class)
+        return curves.measure(self._chunks.map(curves.by_class))
 
     @property
     def areaUnderROC(self) -> float:
@@ -49,15 +45,6 @@ class BinaryClassificationMetrics:
 
 class RegressionMetrics:
     def __init__(self, predictionAndObservations: RDD) -> None:
-        chunks = predictionAndObservations.mapPartitions(_as_arrays)
-        total, weight = chunks.map(lambda rows: np.array([rows[1] @ rows[2], rows[2].sum()])).reduce(np.add)
-
-        def sums(rows: np.ndarray) -> np.ndarray:
-            errors, spreads = rows[0] - rows[1], rows[:2] - total / weight
-            return np.array([np.abs(errors), errors**2, *spreads**2]) @ rows[2]
-
-        means = (chunks.map(sums).reduce(np.add) / weight).tolist()
-        self.meanAbsoluteError, self.meanSquaredError, self.explainedVariance, variance = means
-        self.rootMeanSquaredError = math.sqrt(self.meanSquaredError)
-        with np.errstate(all="ignore"):
-            self.r2 = float(1 - np.divide(self.meanSquaredError, variance))
+        found = residuals.measure(predictionAndObservations.mapPartitions(_as_arrays))
+        self.meanAbsoluteError, self.meanSquaredError, self.rootMeanSquaredError = found.mae, found.mse, found.rmse
+        self.explainedVariance, self.r2 = found.var, found.r2

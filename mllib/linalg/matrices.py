@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from engine.errors import require
+from mllib.linalg.column_type import MatrixUDT
 from mllib.linalg.vectors import rounded
 
 __all__ = ["DenseMatrix", "Matrices", "Matrix", "QRDecomposition", "SparseMatrix"]
@@ -16,6 +17,8 @@ SHOWN = 16
 
 
 class Matrix:
+    __UDT__ = MatrixUDT()
+
     def __init__(self, numRows: int, numCols: int, isTransposed: bool = False) -> None:
         self.numRows, self.numCols, self.isTransposed = numRows, numCols, isTransposed
 

@@ -183,7 +183,7 @@ def replace(value: Expr, pattern: Expr, replacement: Expr, position: Expr) -> Ex
     return b.in_python(_replace, STRING, value, pattern, replacement, position)
 
 
-def _split(value: str, pattern: str, limit: int) -> list[str]:
+def split_at(value: str, pattern: str, limit: int) -> list[str]:
     if not pattern and value:
         return list(value if limit <= 0 else value[:limit])
     cuts = [found.span() for found in _matches(value, pattern) if found.end()][: limit - 1 if limit > 0 else None]
@@ -198,13 +198,13 @@ def split(value: Expr, pattern: Expr, limit: Expr) -> Expr:
         is_word = re.fullmatch(r"[\w ,;:/-]+", b.value_of(pattern))
         return _quickly(
             "string_split($0, $1)" if is_word else "regexp_split_to_array($0, $1)",
-            _split,
+            split_at,
             _WORDS,
             value,
             pattern,
             limit,
         )
-    return b.in_python(_split, _WORDS, value, pattern, limit)
+    return b.in_python(split_at, _WORDS, value, pattern, limit)
 
 
 @builtin("str_to_map", STRING, defaults=[",", ":"])

@@ -1,5 +1,7 @@
 """`pyspark.sql.functions`. Each only writes down a call: `engine.sql.builtins` says what the calls mean."""
 
+from typing import TYPE_CHECKING, Any
+
 from engine.errors import unsupported
 from engine.sql.functions import special, table
 from engine.sql.udf import PandasUDFType, UserDefinedFunction, pandas_udf, udf
@@ -13,3 +15,7 @@ _OFFERED = {
 }
 globals().update(_OFFERED)
 __all__ = sorted(_OFFERED)
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any: ...

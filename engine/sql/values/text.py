@@ -79,7 +79,7 @@ def as_text(value: Any, kind: t.DataType, zone: tzinfo, null: str = "NULL") -> s
         case t.StructType():
             return "{" + ", ".join(inner(item, field.dataType) for item, field in zip(value.values(), kind)) + "}"
         case t.UserDefinedType() if load := loader(kind):
-            return str(load(value))
+            return kind.as_text(load(value))
     return str(value)
 
 

@@ -36,6 +36,7 @@ class Bins(NamedTuple):
 class BinnedBlock(NamedTuple):
     bins: np.ndarray  # a row for each feature
     targets: np.ndarray
+    weights: np.ndarray | None
 
 
 def choose(points: Points, arities: Mapping[int, int], max_bins: int, seed: int) -> Bins:
@@ -86,4 +87,4 @@ def _binned(bins: Bins, block: Block) -> BinnedBlock:
         if thresholds is None and len(wrong := values[~np.isin(values, np.arange(count))]):
             raise InputError(f"Feature {feature} has categories from 0 to {count - 1}, but a point has {wrong[0]}.")
         table[row] = values if thresholds is None else np.searchsorted(thresholds, values)
-    return BinnedBlock(table, block.targets())
+    return BinnedBlock(table, block.targets(), block.weights)

@@ -44,7 +44,7 @@ def random_forest(points: Points, bins: Bins, settings: Settings) -> Forest:
     require(settings.trees > 0, f"numTrees must be above 0, but is {settings.trees}.")
     nodes = growing.grow(data := binning.binned(points, bins), bins, settings)
     data.unpersist()
-    return assemble([(nodes, root) for root in range(settings.trees)], [1] * settings.trees, bins, settings.criterion)
+    return assemble([(nodes, root) for root in range(settings.trees)], [1] * settings.trees, bins, settings)
 
 
 def boosted(
@@ -57,7 +57,7 @@ def boosted(
     data = labelled = stored.map(lambda block: block._replace(targets=2 * block.targets - 1)) if signed else stored
     predictions, trees, weights = stored.map(lambda block: 0.0), [], [1.0] + [rate] * (rounds - 1)
     for number, weight in enumerate(weights, 1):
-        trees.append((nodes := growing.grow(data, bins, settings), 0))
+        trees.append((nodes := growing.grow(data, bins, settings._replace(seed=settings.seed + number)), 0))
         values = weight * settings.criterion.prediction(np.array([node.totals for node in nodes]))
         previous = predictions
         predictions = persist_decoded(stored.zip(previous).map(partial(_advanced, growing.routes(nodes), values)))
@@ -68,7 +68,7 @@ def boosted(
         data = labelled.zip(predictions).map(partial(_with_residuals, loss))
     predictions.unpersist()
     stored.unpersist()
-    return assemble(trees, weights, bins, settings.criterion)
+    return assemble(trees, weights, bins, settings)
 
 
 def _advanced(routes: Routes, values: np.ndarray, pair: tuple[BinnedBlock, np.ndarray]) -> np.ndarray:

@@ -26,8 +26,11 @@ class Settings(NamedTuple):
     classes: int  # 0 for regression
     max_depth: int
     seed: int
-    trees: int = 1  # with more, each sees its own resample of the points
+    trees: int = 1
     features_per_node: int | None = None
+    resamples: bool = False  # whether each tree sees its own draw of the points, with replacement
+    share: float = 1  # of the points, for each tree
+    prunes: bool = True
 
 
 @dataclass
@@ -38,6 +41,7 @@ class Node:
     left: int  # itself, for a leaf
     goes_right: np.ndarray
     row: int = 0
+    gain: float = 0
 
 
 def grow(data: RDD, bins: Bins, settings: Settings) -> list[Node]:
@@ -45,7 +49,7 @@ def grow(data: RDD, bins: Bins, settings: Settings) -> list[Node]:
     require(0 <= settings.max_depth <= MAX_DEPTH, f"maxDepth must be from 0 to {MAX_DEPTH}, not {settings.max_depth}.")
     generator, usable, stays = np.random.default_rng(settings.seed), len(bins.features), np.zeros(bins.width, bool)
     tried = min(settings.features_per_node or usable, usable)
-    room = max(1, HISTOGRAM_VALUES // (max(1, tried) * bins.width * (settings.classes or 3)))
+    room = max(1, HISTOGRAM_VALUES // (max(1, tried) * bins.width * ((settings.classes or 3) + 1)))
     nodes = [Node(root, 0, np.empty(0), root, stays) for root in range(settings.trees)]
     waiting = deque(range(settings.trees))
     while batch := [waiting.popleft() for _ in range(min(room, len(waiting)))]:
@@ -56,6 +60,7 @@ def grow(data: RDD, bins: Bins, settings: Settings) -> list[Node]:
             node.totals = histogram[0].sum(axis=0)
             if settings.max_depth and (split := splitting.best(histogram, own_rows, bins, settings.criterion)):
                 node.left, node.goes_right, node.row = len(nodes), split.goes_right, own_rows[split.column]
+                node.gain = split.gain
                 for side in (~split.goes_right, split.goes_right):
                     totals = histogram[split.column, side].sum(axis=0)
                     if node.depth + 1 < settings.max_depth and settings.criterion.impurity(totals) >= splitting.PURE:
@@ -73,5 +78,6 @@ def _request(
 ) -> histograms.Request:
     slots = np.full(len(nodes), -1)
     slots[batch] = np.arange(len(batch))
-    roots, seed = sorted({nodes[number].root for number in batch}), settings.seed if settings.trees > 1 else None
-    return histograms.Request(routes(nodes), roots, slots, rows, bins.width, settings.classes, seed)
+    roots = sorted({nodes[number].root for number in batch})
+    sampling = histograms.Sampling(settings.seed, settings.share, settings.resamples)
+    return histograms.Request(routes(nodes), roots, slots, rows, bins.width, settings.classes, sampling)

@@ -25,6 +25,21 @@ class Routes(NamedTuple):
         return nodes
 
 
+class Sampling(NamedTuple):
+    """How many times a tree sees each point."""
+
+    seed: int
+    share: float = 1
+    with_replacement: bool = False
+
+    def repeats(self, root: int, block: int, size: int) -> np.ndarray:
+        """The same draw in every job, so nothing need be stored."""
+        if self.share == 1 and not self.with_replacement:
+            return np.ones(size)
+        generator = np.random.default_rng([self.seed, root, current_task().identity["partition"], block])
+        return generator.poisson(self.share, size) if self.with_replacement else generator.random(size) < self.share
+
+
 class Request(NamedTuple):
     routes: Routes
     roots: list[int]
@@ -32,20 +47,20 @@ class Request(NamedTuple):
     rows: np.ndarray  # for each of those, the features that it may split on
     width: int
     classes: int  # 0 for regression
-    bagging_seed: int | None
+    sampling: Sampling
 
 
 def count(request: Request, blocks: Iterable[BinnedBlock]) -> np.ndarray:
-    """By node, feature and bin: each class's count or, for regression, the count, the sum and the sum of squares."""
+    """By node, feature and bin: each class's weight or, for regression, the weight, the sum and the sum of squares.
+
+    Last comes the number of points.
+    """
     nodes, features = request.rows.shape
-    total = np.zeros((nodes, max(1, features), request.width, request.classes or 3))
+    total = np.zeros((nodes, max(1, features), request.width, (request.classes or 3) + 1))
     for number, block in enumerate(blocks):
         for root in request.roots:
             slots = request.slots[request.routes.leaves(root, block.bins)]
-            repeats: np.ndarray = np.ones(len(slots))
-            if request.bagging_seed is not None:  # the same draw in every job, so nothing need be stored
-                seed = [request.bagging_seed, root, current_task().identity["partition"], number]
-                repeats = np.random.default_rng(seed).poisson(1, len(slots))
+            repeats = request.sampling.repeats(root, number, len(slots))
             if len(chosen := np.flatnonzero((slots >= 0) & (repeats > 0))):
                 _add(total, request, block, chosen, slots[chosen], repeats[chosen])
     return total
@@ -56,11 +71,15 @@ def _add(
 ) -> None:
     span, targets = slice(slots.min(), slots.max() + 1), block.targets[chosen]
     starts, size = (slots - span.start) * request.width, (span.stop - span.start) * request.width
-    labels, moments = targets.astype(int), [] if request.classes else [repeats * targets**power for power in range(3)]
+    weights = repeats * (1.0 if block.weights is None else block.weights[chosen])
+    labels, moments = targets.astype(int), [] if request.classes else [weights * targets**power for power in range(3)]
     for column in range(total.shape[1]):
         cells = starts + block.bins[request.rows[slots, column], chosen] if len(block.bins) else starts
         if request.classes:
-            found = np.bincount(cells * request.classes + labels, repeats, size * request.classes)
+            found = np.bincount(cells * request.classes + labels, weights, size * request.classes).reshape(size, -1)
         else:
-            found = np.column_stack([np.bincount(cells, weights, size) for weights in moments])
-        total[span, column] += found.reshape(-1, *total.shape[2:])
+            found = np.column_stack([np.bincount(cells, moment, size) for moment in moments])
+        counts = (
+            found[:, : request.classes or 1].sum(axis=1) if block.weights is None else np.bincount(cells, repeats, size)
+        )
+        total[span, column] += np.column_stack([found, counts]).reshape(-1, *total.shape[2:])

@@ -17,31 +17,34 @@ class Criterion(NamedTuple):
     impurity_name: str
     min_points: int = 1
     min_gain: float = 0.0
+    min_weight: float = 0.0
 
     @property
     def is_regression(self) -> bool:
         return self.impurity_name == "variance"
 
-    def points(self, totals: np.ndarray) -> np.ndarray:
-        return totals[..., 0] if self.is_regression else totals.sum(axis=-1)
+    def weight(self, totals: np.ndarray) -> np.ndarray:
+        """Never 0, so that it can be divided by."""
+        return np.maximum(totals[..., 0] if self.is_regression else totals[..., :-1].sum(axis=-1), 1e-30)
 
     def prediction(self, totals: np.ndarray) -> np.ndarray:
-        return totals[..., 1] / np.maximum(totals[..., 0], 1) if self.is_regression else totals.argmax(axis=-1)
+        return totals[..., 1] / self.weight(totals) if self.is_regression else totals[..., :-1].argmax(axis=-1)
 
     def impurity(self, totals: np.ndarray) -> np.ndarray:
-        points = np.maximum(self.points(totals), 1)
+        weight = self.weight(totals)
         if self.is_regression:
-            return (totals[..., 2] - totals[..., 1] ** 2 / points) / points
-        shares = totals / points[..., None]
+            return (totals[..., 2] - totals[..., 1] ** 2 / weight) / weight
+        shares = totals[..., :-1] / weight[..., None]
         if self.impurity_name == "gini":
             return (shares * (1 - shares)).sum(axis=-1)
-        return -(shares * np.log2(np.where(shares, shares, 1))).sum(axis=-1)
+        return -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=-1)
 
     def gains(self, whole: np.ndarray, lefts: np.ndarray) -> np.ndarray:
         sides = np.array([lefts, whole - lefts])
-        sizes = self.points(sides)
-        gains = self.impurity(whole) - (sizes * self.impurity(sides)).sum(axis=0) / max(1, self.points(whole))
-        return np.where((sizes.min(axis=0) >= self.min_points) & (gains >= self.min_gain), gains, -np.inf)
+        weights = self.weight(sides)
+        gains = self.impurity(whole) - (weights * self.impurity(sides)).sum(axis=0) / self.weight(whole)
+        are_large = ((sides[..., -1] >= self.min_points) & (weights >= self.min_weight)).all(axis=0)
+        return np.where(are_large & (gains >= self.min_gain), gains, -np.inf)
 
 
 class Split(NamedTuple):
@@ -61,7 +64,7 @@ def best(histogram: np.ndarray, rows: np.ndarray, bins: Bins, criterion: Criteri
     gains = criterion.gains(whole, lefts)
     column, last = np.unravel_index(gains.argmax(), gains.shape)
     splits = [Split(gains[column, last], int(column), np.argsort(orders[column]) > last)]
-    if len(whole) > 2 and not criterion.is_regression:
+    if len(whole) > 3 and not criterion.is_regression:
         # With several classes no order is sure to be best, so every subset of a few categories is tried.
         for index in np.flatnonzero(categorical & (2.0 ** bins.counts[rows].clip(max=99) <= bins.limit + 2)).tolist():
             subsets = np.arange(1, 2 ** (bins.counts[rows[index]] - 1))[:, None] >> everything.clip(max=62) & 1
@@ -72,7 +75,7 @@ def best(histogram: np.ndarray, rows: np.ndarray, bins: Bins, criterion: Criteri
 
 
 def _centroids(histograms: np.ndarray, criterion: Criterion) -> np.ndarray:
-    points = criterion.points(histograms)
-    if criterion.is_regression or histograms.shape[-1] == 2:
-        return np.where(points > 0, histograms[..., 1] / np.maximum(points, 1), np.inf)
+    points = histograms[..., -1]
+    if criterion.is_regression or histograms.shape[-1] == 3:
+        return np.where(points > 0, histograms[..., 1] / criterion.weight(histograms), np.inf)
     return np.where(points > 0, criterion.impurity(histograms), np.inf)

@@ -1,0 +1,1 @@
+"""`pyspark.ml`: the algorithms of mllib/algorithms, as stages of a pipeline over DataFrames."""
