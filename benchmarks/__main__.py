@@ -2,7 +2,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import against_libraries, against_spark, as_a_service, chaos, dashboard, under_load  # noqa: F401 - they register their rows
+from benchmarks import against_libraries, against_spark, as_a_service, chaos, dashboard, stream, under_load  # noqa: F401 - they register their rows
 from benchmarks.bench import ROWS, Bench
 
 parser = argparse.ArgumentParser(

@@ -20,6 +20,8 @@ WORKLOADS = {
     "pagerank_rdd": (4, "edges_200k.txt"),
     "kmeans_mllib": (3, "points.csv"),
     "logreg_mllib": (3, "labelled.csv"),
+    "kmeans_ml": (4, "points.csv"),
+    "logreg_ml": (4, "labelled.csv"),
     "df_small": (6, None),
     "df_agg": (4, "sales.csv"),
 }

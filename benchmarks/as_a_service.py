@@ -39,7 +39,7 @@ def submit_to_result(bench: Bench) -> None:
     bench.report_limit("submit_to_result", statistics.median(samples), "s", 1.5)
 
 
-def _proportional_memory(pid: int) -> float:
+def proportional_memory(pid: int) -> float:
     root = psutil.Process(pid)
     return sum(process.memory_full_info().pss for process in [root, *root.children(recursive=True)]) / MB
 
@@ -50,8 +50,8 @@ def idle_memory(bench: Bench) -> None:
         client = service.client("bench")  # after a job, so that everything has been loaded
         client.result(client.submit(app="pagerank", dataset=client.upload("edges.txt", small_graph()[0])))
         wait_for(lambda: not service.runners(1) and not service.runners(2))
-        bench.report_limit("idle_memory", _proportional_memory(service.process.pid), "MB", 600, "(kindling up)")
+        bench.report_limit("idle_memory", proportional_memory(service.process.pid), "MB", 600, "(kindling up)")
     command = [*KINDLING, "submit", "--master", "local[2]", str(HERE / "one_count.py"), "wait"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as local:
         require(local.stdout and local.stdout.readline() == b"100\n", "the count")
-        bench.report_limit("idle_memory", _proportional_memory(local.pid), "MB", 200, "(local[2])")
+        bench.report_limit("idle_memory", proportional_memory(local.pid), "MB", 200, "(local[2])")

@@ -180,6 +180,40 @@ def logreg_mllib(sc: SparkContext, data: str) -> Measurement:
     )
 
 
+def feature_frame(sc: SparkContext, path: str, *leading: str) -> Any:
+    from pyspark.ml.feature import VectorAssembler
+    from pyspark.sql import SparkSession
+
+    spark, names = SparkSession(sc), [f"x{number}" for number in range(20)]
+    spark.range(2).count()  # so that the clock does not count the start of the SQL engine
+    rows = spark.read.csv(path, schema=", ".join(f"{name} double" for name in [*leading, *names]))
+    return VectorAssembler(inputCols=names, outputCol="features").transform(rows).select(*leading, "features")
+
+
+@workload
+def kmeans_ml(sc: SparkContext, data: str) -> Measurement:
+    """Each engine draws its own first centres, so this gives the cost that it reached."""
+    from pyspark.ml.clustering import KMeans
+
+    estimator = KMeans(k=10, maxIter=20, tol=0.0, initMode="random", seed=1)
+    return load_and_fit(
+        feature_frame(sc, f"{data}/points.csv"),
+        estimator.fit,
+        lambda model: [model.summary.trainingCost, model.summary.numIter],
+    )
+
+
+@workload
+def logreg_ml(sc: SparkContext, data: str) -> Measurement:
+    from pyspark.ml.classification import LogisticRegression
+
+    return load_and_fit(
+        feature_frame(sc, f"{data}/labelled.csv", "label"),
+        LogisticRegression(maxIter=100, regParam=0.0).fit,
+        lambda model: magnitude(model.coefficients.toArray(), [model.intercept]),
+    )
+
+
 @workload
 def df_small(sc: SparkContext, data: str) -> Measurement:
     from pyspark.sql import SparkSession

@@ -39,6 +39,9 @@ _SQL = ["catalog", "column", "conf", "context", "dataframe", "functions", "group
 # Each alias offers the `__all__` of the modules beside it, which are imported on first use.
 ALIASES: dict[str, tuple[str, ...]] = {
     "findspark": ("engine.findspark",),
+    "graphframes": ("graphx.frames.graphframe",),
+    "graphframes.graphframe": ("graphx.frames.graphframe",),
+    "graphframes.lib": ("graphx.frames.messages",),
     "py4j": (),
     "py4j.protocol": ("engine.errors",),
     "pyspark": (
@@ -79,6 +82,8 @@ ALIASES: dict[str, tuple[str, ...]] = {
     "pyspark.statcounter": ("engine.rdd.statcounter",),
     "pyspark.status": ("engine.status",),
     "pyspark.storagelevel": ("engine.storage.level",),
+    "pyspark.streaming": ("engine.streaming.context", "engine.streaming.dstream"),
+    **{f"pyspark.streaming.{name}": (f"engine.streaming.{name}",) for name in ("context", "dstream", "kafka")},
     "pyspark.taskcontext": ("engine.taskcontext",),
     "pyspark.util": ("engine.local_properties",),
     "pyspark.version": ("engine.version",),

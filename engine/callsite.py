@@ -5,6 +5,7 @@ import functools
 import linecache
 import os
 import sys
+import threading
 import traceback
 from typing import NamedTuple
 
@@ -12,7 +13,9 @@ from engine.aliases import ROOT
 
 _PLUMBING = (contextlib.__file__, functools.__file__, os.path.join(ROOT, "jobs", "driver", "console.py"))
 _LIBRARY = (*(os.path.join(ROOT, package, "") for package in ("engine", "graphx", "mllib")), *_PLUMBING)
-_OURS = (*_LIBRARY, *(os.path.join(ROOT, part, "") for part in ("sparkui", "jobs/driver")), "<frozen ")
+_THREADS = (threading.__file__, os.path.join(os.path.dirname(threading.__file__), "concurrent", "futures", "thread.py"))
+_OURS = (*_LIBRARY, *(os.path.join(ROOT, part, "") for part in ("sparkui", "jobs/driver")), "<frozen ", *_THREADS)
+_thread = threading.local()
 
 
 class CallSite(NamedTuple):
@@ -29,7 +32,14 @@ def call_site() -> CallSite:
     frame, operation = sys._getframe(1), "RDD"
     while frame.f_back and frame.f_code.co_filename.startswith(_LIBRARY):
         operation, frame = frame.f_code.co_name, frame.f_back
+    if frame.f_code.co_filename in _THREADS and (site := getattr(_thread, "site", None)):
+        return site
     return CallSite(operation, frame.f_code.co_filename, frame.f_lineno)
+
+
+def work_for(site: CallSite) -> None:
+    """In a thread of our own, which has no line of the user's above it, name the line that it now works for."""
+    _thread.site = site
 
 
 class UserTraceback(NamedTuple):

@@ -33,6 +33,7 @@ DRIVER_EVENTS = frozenset(
         "source_seen",
         "query_started",
         "query_ended",
+        "batch_ended",
     ]
 )
 

@@ -61,6 +61,39 @@ sold = orders.join(prices, "item").groupBy("item")
 sold.agg(F.sum(F.col("quantity") * F.col("price")).alias("takings")).show()  # its plan is under SQL
 """,
     ),
+    "pipeline": (
+        "A pipeline",
+        """\
+from pyspark.ml import Pipeline
+from pyspark.ml.classification import LogisticRegression
+from pyspark.ml.feature import HashingTF, Tokenizer
+from pyspark.sql import SparkSession
+
+spark = SparkSession.builder.appName("a pipeline").getOrCreate()
+reviews = [("warm fresh bread", 1), ("lovely fresh cake", 1), ("cold stale bread", 0), ("dry stale cake", 0)]
+words = Tokenizer(inputCol="text", outputCol="words")
+counts = HashingTF(inputCol="words", outputCol="features", numFeatures=1000)
+pipeline = Pipeline(stages=[words, counts, LogisticRegression(regParam=0.1)])
+model = pipeline.fit(spark.createDataFrame(reviews, ["text", "label"]))
+unseen = spark.createDataFrame([("fresh soup",), ("stale tea",)], ["text"])
+model.transform(unseen).select("text", "probability", "prediction").show(truncate=False)
+""",
+    ),
+    "stream": (
+        "A stream",
+        """\
+from pyspark import SparkContext
+from pyspark.streaming import StreamingContext
+
+ssc = StreamingContext(SparkContext(appName="a stream"), 1)  # a batch each second: watch them under Streaming
+words = ssc.queueStream([["tea"] * second + ["cake"] for second in range(1, 9)])
+pairs = words.map(lambda word: (word, 1))
+pairs.updateStateByKey(lambda new, total: sum(new) + (total or 0)).pprint()
+ssc.start()
+ssc.awaitTermination(8)
+ssc.stop()
+""",
+    ),
     "loop": (
         "A loop",
         """\

@@ -14,6 +14,7 @@ from sparkui.views import (
     resources,
     stages,
     status,
+    streaming,
     submissions,
     submit,
 )
@@ -39,6 +40,7 @@ urlpatterns = [
     path("applications/<slug:application_id>/stages/<int:stage_id>", stages.detail, name="stage"),
     path("applications/<slug:application_id>/sql", queries.index, name="queries"),
     path("applications/<slug:application_id>/sql/<int:query_id>", queries.detail, name="query"),
+    path("applications/<slug:application_id>/streaming", streaming.index, name="streaming"),
     path("applications/<slug:application_id>/environment", applications.environment, name="environment"),
     path("applications/<slug:application_id>/executors", resources.of_application, name="application-executors"),
     path("applications/<slug:application_id>/storage", resources.storage, name="storage"),

@@ -28,3 +28,10 @@ def test_log_report(submit):
 def test_pagerank(submit, tmp_path):
     (tmp_path / "links").write_text("a b\nb a\nc a\n")
     assert run(submit, "pagerank.py", "links", 100) == [["1.4595", "a"], ["1.3905", "b"], ["0.1500", "c"]]
+
+
+def test_map_reduce(submit, tmp_path):
+    (tmp_path / "text").write_text("b a\nb\n")
+    assert run(submit, "mapreduce/count_words.py", "text") == [["a", "1"], ["b", "2"]]
+    totals = run(submit, "mapreduce/order_totals.py", EXAMPLES / "mapreduce" / "orders.jsonl")
+    assert list(map(" ".join, totals)) == ["Canteen 2 36.00", "Hotel 1 39.90", "Tea room 2 58.40"]

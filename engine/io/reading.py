@@ -56,12 +56,12 @@ def binaryRecords(sc: SparkContext, path: str, recordLength: int) -> RDD:
     """The files cut into records of so many bytes."""
     if recordLength < 1:
         raise ValueError(f"recordLength must be at least 1, not {recordLength}")
-    return RDD(sc, FileRDD(partial(Input.of(path, sc.conf).splits, 1), partial(_records, recordLength))).setName(
+    return RDD(sc, FileRDD(partial(Input.of(path, sc.conf).splits, 1), partial(fixed_records, recordLength))).setName(
         str(path)
     )
 
 
-def _records(length: int, split: Split) -> Iterator[bytes]:
+def fixed_records(length: int, split: Split) -> Iterator[bytes]:
     """Those that start within the split."""
     position = -(-split.start // length) * length
     with split.file.open() as file:

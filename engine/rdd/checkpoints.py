@@ -58,10 +58,14 @@ class Checkpoints:
             return
         try:
             for node in [node for node in parents_first(last, parents) if node in self.marked]:
-                files = commit.save(sc, node, self.marked[node], _write)
-                node.cut_lineage(CheckpointRDD(self.marked.pop(node), files))
+                save_now(sc, node, self.marked[node])
+                del self.marked[node]
         finally:
             self._lock.release()
+
+
+def save_now(sc: SparkContext, node: LineageNode, directory: Location) -> None:
+    node.cut_lineage(CheckpointRDD(directory, commit.save(sc, node, directory, _write)))
 
 
 def setCheckpointDir(sc: SparkContext, dirName: str | os.PathLike[str]) -> None:

@@ -24,15 +24,20 @@ def pipe(rdd: RDD, command: str, env: Mapping[str, str] | None = None, checkCode
 
 
 def _piped(command: list[str], environment: dict[str, str], check: bool, records: Iterable[Any]) -> Iterator[str]:
-    task = current_task()
-    # Through a file, since feeding a pipe would take a second thread, in which the task's errors would be lost.
-    with tempfile.TemporaryFile(dir=task.store.path()) as lines:
-        lines.writelines(str(record).rstrip("\n").encode() + b"\n" for record in records)
-        lines.seek(0)
-        process = subprocess.Popen(command, env=environment, stdin=lines, stdout=subprocess.PIPE)
-    task.on_exit.enter_context(process)
-    task.on_exit.callback(process.kill)
-    assert process.stdout
-    yield from (line.removesuffix(b"\n").decode(errors="replace") for line in process.stdout)
+    process = started(command, (str(record).rstrip("\n").encode() for record in records), env=environment)
+    yield from (line.removesuffix(b"\n").decode(errors="replace") for line in process.stdout or ())
     if process.wait() and check:
         raise RuntimeError(f"The command `{shlex.join(command)}` exited with code {process.returncode}.")
+
+
+def started(command: list[str], lines: Iterable[bytes], **options: Any) -> subprocess.Popen[bytes]:
+    """A program that has been given the lines, and that ends with the task at the latest."""
+    task = current_task()
+    # Through a file, since feeding a pipe would take a second thread, in which the task's errors would be lost.
+    with tempfile.TemporaryFile(dir=task.store.path()) as given:
+        given.writelines(line + b"\n" for line in lines)
+        given.seek(0)
+        process = subprocess.Popen(command, stdin=given, stdout=subprocess.PIPE, **options)
+    task.on_exit.enter_context(process)
+    task.on_exit.callback(process.kill)
+    return process

@@ -32,7 +32,7 @@ def sortByKey(
 ) -> RDD:
     """Sort the pairs by `keyfunc(key)`. Pairs with equal keys keep their order. It runs a job, to sample the keys."""
     count = Partitioner(reducer_count(rdd, numPartitions)).numPartitions
-    sort = partial(_sorted, keyfunc, not ascending)
+    sort = partial(sorted_pairs, keyfunc, not ascending)
     if count == 1:
         return (
             rdd.coalesce(1).mapPartitions(sort, True) if rdd.getNumPartitions() > 1 else rdd.mapPartitions(sort, True)
@@ -62,7 +62,9 @@ def repartitionAndSortWithinPartitions(
     keyfunc: KeyFunc = unchanged,
 ) -> RDD:
     """`partitionBy`, and then each partition sorted by `keyfunc(key)`."""
-    return rdd.partitionBy(numPartitions, partitionFunc).mapPartitions(partial(_sorted, keyfunc, not ascending), True)
+    return rdd.partitionBy(numPartitions, partitionFunc).mapPartitions(
+        partial(sorted_pairs, keyfunc, not ascending), True
+    )
 
 
 def _sample_keys(keyfunc: KeyFunc, size: int, partition: int, pairs: Iterator[Any]) -> list[tuple[Any, float]]:
@@ -95,7 +97,7 @@ def _place(bounds: list[Any], keyfunc: KeyFunc, ascending: bool, key: Any) -> in
     return position if ascending else len(bounds) - position
 
 
-def _sorted(keyfunc: KeyFunc, reverse: bool, pairs: Iterable[Any]) -> Iterable[Any]:
+def sorted_pairs(keyfunc: KeyFunc, reverse: bool, pairs: Iterable[Any]) -> Iterable[Any]:
     """Whenever memory fills, what it holds is sorted and spilt. The runs are merged at the end."""
     order = itemgetter(0) if keyfunc is unchanged else lambda pair: keyfunc(pair[0])
     task = current_task()

@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from engine.errors import unsupported
 from engine.sql import group
 from engine.sql.column import Column
-from engine.sql.errors import AnalysisException, PySparkAttributeError, PySparkTypeError, nearest
+from engine.sql.errors import (
+    AnalysisException,
+    PySparkAttributeError,
+    PySparkTypeError,
+    nearest,
+    no_structured_streaming,
+)
 from engine.sql.execution.query import Query
 from engine.sql.expressions import syntax as s
 from engine.sql.expressions.resolver import resolve
@@ -24,8 +30,6 @@ if TYPE_CHECKING:
     from engine.sql.session import SparkSession
 
 __all__ = ["DataFrame", "DataFrameNaFunctions", "DataFrameStatFunctions"]
-
-_STREAMING = "Structured Streaming"
 
 
 class DataFrameNaFunctions:
@@ -241,8 +245,8 @@ class DataFrame:
     persist = storage.persist
     unpersist = storage.unpersist
 
-    writeStream = property(unsupported(_STREAMING))
-    withWatermark = dropDuplicatesWithinWatermark = unsupported(_STREAMING)
+    writeStream = property(no_structured_streaming)
+    withWatermark = dropDuplicatesWithinWatermark = no_structured_streaming
     pandas_api = unsupported("The pandas API on Spark", "Use toPandas(), mapInPandas() or applyInPandas().")
     writeTo = mergeInto = unsupported("The second version of the writer", "Use df.write.")
     lateralJoin = scalar = exists = asTable = unsupported("A DataFrame as a subquery", "Write it in SQL.")

@@ -2,7 +2,7 @@
 
 import re
 
-from engine.errors import InputError, SparkException
+from engine.errors import InputError, SparkException, unsupported
 
 __all__ = [
     "AnalysisException",
@@ -92,6 +92,11 @@ _BY_CONDITION = {
 def from_task(message: str) -> QueryError:
     """An error leaves its task as text. This gives it back its class."""
     return _BY_CONDITION.get(QueryError(message).getCondition() or "", SparkRuntimeException)(message)
+
+
+no_structured_streaming = unsupported(
+    "Structured Streaming", "Use DStreams, from pyspark.streaming.StreamingContext. docs/streaming.md shows how."
+)
 
 
 def not_supported(what: str, advice: str = "") -> NotImplementedError:

@@ -11,7 +11,7 @@ from engine.conf import SparkConf
 from engine.context import MAX_PARTITIONS, SparkContext
 from engine.errors import unsupported
 from engine.sql.conf import RuntimeConfig
-from engine.sql.errors import IllegalArgumentException, SparkRuntimeException
+from engine.sql.errors import IllegalArgumentException, SparkRuntimeException, no_structured_streaming
 
 if TYPE_CHECKING:
     from engine.sql.catalog import Catalog
@@ -182,7 +182,7 @@ class SparkSession:
     def __repr__(self) -> str:
         return f"<pyspark.sql.session.SparkSession object on {self.sparkContext!r}>"
 
-    readStream = streams = property(unsupported("Structured Streaming"))
+    readStream = streams = property(no_structured_streaming)
     udtf = property(unsupported("A user-defined table function", "Use explode() on a UDF that returns an array."))
 
 

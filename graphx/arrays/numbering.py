@@ -68,6 +68,15 @@ def chunk_of_vertices(ids: Iterable[Any]) -> list[EdgeChunk]:
     return [EdgeChunk(_encoded(_as_ids(list(ids)))[0], np.empty(0, np.int32), np.empty(0, np.int32))]
 
 
+def chunk_of_ids(*columns: pa.ChunkedArray) -> EdgeChunk:
+    """From the sources and the targets, or from one column of vertices."""
+    if any(column.null_count for column in columns):
+        raise InputError("An id is NULL. Drop such vertices and edges first.")
+    names, numbers = _encoded(pa.chunked_array([chunk for column in columns for chunk in column.chunks]))
+    sources, targets = np.split(numbers if len(columns) == 2 else numbers[:0], 2)
+    return EdgeChunk(names, sources, targets)
+
+
 def _as_ids(ids: list[Any]) -> pa.ChunkedArray:
     try:
         array = pa.array(ids or np.empty(0, int))

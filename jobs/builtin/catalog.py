@@ -66,6 +66,22 @@ class WordCountParameters(Parameters):
     shortest: int = Field(1, ge=1, le=100, title="Shortest word", description="Shorter words are not counted.")
 
 
+class StreamingParameters(Parameters):
+    window: int = Field(5, ge=1, le=60, description="How many seconds of lines are counted.")
+    slide: int = Field(1, ge=1, le=60, description="How many seconds pass between counts.")
+    rate: int = Field(2, ge=1, le=20_000, title="Lines a second", description="How fast the file is played.")
+    duration: int = Field(30, ge=1, le=600, description="For how many seconds. The file repeats if need be.")
+
+
+class PickModelParameters(Parameters):
+    label: ColumnNames = Field("", description="The column to predict, by name or number. Empty for the last.")
+    columns: ColumnNames = Field("", description="The features, with commas between. Empty for all the others.")
+    predict: Literal["detect", "a class", "a number"] = Field("detect", description="What kind of thing the label is.")
+    folds: int = Field(3, ge=2, le=10, description="Into how many parts the rows are cut. Each is held out once.")
+    seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same folds and forests.")
+    header: Header = "detect"
+
+
 class WhySparkParameters(Parameters):
     rounds: int = Field(6, ge=1, le=100, description="How many rounds of PageRank each way runs.")
     source: Source = ""
@@ -90,6 +106,7 @@ class BuiltIn:
     example: str
     parameters: type[Parameters]
     knobs: tuple[str, ...]  # the parameters that its lesson offers to vary
+    takes_words: bool = False  # whether a column of text may be a feature
 
     @property
     def examples(self) -> dict[str, Example]:
@@ -127,6 +144,16 @@ CATALOG = {
             ("regularization", "held_out"),
         ),
         BuiltIn(
+            "pick_model",
+            "Pick a model",
+            "Cross-validate several models, and rank them.",
+            "A CSV file with a label. Features may be numbers or words, and may have gaps.",
+            "hours,course,result\n2.5,maths,fail\n8,art,pass",
+            PickModelParameters,
+            ("folds", "seed"),
+            takes_words=True,
+        ),
+        BuiltIn(
             "wordcount",
             "Word count",
             "Follow words through map, shuffle and reduce.",
@@ -134,6 +161,15 @@ CATALOG = {
             "a spark lights the kindling\nthe kindling lights the log",
             WordCountParameters,
             ("letter_case", "shortest"),
+        ),
+        BuiltIn(
+            "streaming_wordcount",
+            "Streaming word count",
+            "Count the words in a sliding window, live.",
+            "Any text. Its lines are played as a stream.",
+            "a spark lights the kindling\nthe kindling lights the log",
+            StreamingParameters,
+            ("window", "slide", "rate"),
         ),
         BuiltIn(
             "why_spark",

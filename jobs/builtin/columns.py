@@ -16,7 +16,7 @@ class Choice(NamedTuple):
     @property
     def unused(self) -> list[int]:
         used = {column for columns in self.roles.values() for column in columns}
-        return [column for column in _present(self.layout) if column not in used]
+        return [column for column in present(self.layout) if column not in used]
 
 
 def layout_of(file: Location, header: str, edges: bool) -> Layout:
@@ -42,24 +42,25 @@ def for_edges(layout: Layout, source: str = "", target: str = "") -> Choice:
     return Choice(layout, {"source": ends[:1], "target": ends[1:]})
 
 
-def for_points(layout: Layout, columns: str = "", label: str | None = None) -> Choice:
+def for_points(layout: Layout, columns: str = "", label: str | None = None, takes_words: bool = False) -> Choice:
     """`label` is None for no label, and empty for the last column."""
-    labels = [] if label is None else [layout.find(label) if label.strip() else max(_present(layout), default=0)]
+    labels = [] if label is None else [layout.find(label) if label.strip() else max(present(layout), default=0)]
     if columns.strip():
         chosen = list(dict.fromkeys(layout.find(name) for name in columns.split(",") if name.strip()))
         if labels and labels[0] in chosen:
             raise InputError(f"{layout.name(labels[0])} is the label, so it cannot also be a feature.")
     else:
         row_numbers = [0] if layout.header and not layout.header[0] else []  # as pandas and R save them
-        chosen = [
-            column for column in range(layout.width) if layout.numeric[column] and column not in labels + row_numbers
-        ]
+        usable = present(layout) if takes_words else [at for at in range(layout.width) if layout.numeric[at]]
+        chosen = [column for column in usable if column not in labels + row_numbers]
     if not chosen:
-        raise InputError(f"The file has no column of numbers to use as a feature. {layout.notes()[0]}")
+        raise InputError(
+            f"The file has no column{' of numbers' * (not takes_words)} to use as a feature. {layout.notes()[0]}"
+        )
     return Choice(layout, {"columns": chosen, "label": labels})
 
 
-def _present(layout: Layout) -> list[int]:
+def present(layout: Layout) -> list[int]:
     """A column that has a name is data even where its first rows are empty."""
     return [
         column for column in range(layout.width) if layout.filled[column] or (layout.header and layout.header[column])

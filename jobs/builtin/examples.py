@@ -73,6 +73,36 @@ def _fruit() -> Iterator[str]:
             yield f"{random.gauss(width, 0.6):.1f},{random.gauss(height, 0.6):.1f},{name}"
 
 
+def _deliveries() -> Iterator[str]:
+    """Only cars are slowed by the rush hour, and only bicycles by rain, which no straight line can say."""
+    random = Random(1)
+    yield "distance,vehicle,hour,rain,minutes,arrival"
+    for _ in range(900):
+        distance, hour, rain = random.uniform(1, 9), random.randint(7, 21), random.random() < 0.35
+        vehicle = random.choice(["bicycle", "car", "scooter"])
+        pace = {"bicycle": 3 + 3.5 * rain, "car": 2 + 5 * (hour in (8, 9, 16, 17, 18)), "scooter": 2.8}[vehicle]
+        minutes = 5 + distance * pace + random.gauss(0, 2.5)
+        known = f"{distance:.1f}" * (random.random() > 0.03)
+        arrival = "late" if minutes > 24 else "on time"
+        yield f"{known},{vehicle},{hour},{'yes' if rain else 'no'},{minutes:.0f},{arrival}"
+
+
+def _weather() -> Iterator[str]:
+    """The common words change as the day goes on."""
+    random = Random(1)
+    spells = [
+        "fog cold still",
+        "sun warm breeze",
+        "cloud wind gusts",
+        "rain thunder wind",
+        "rainbow sun puddles",
+        "stars cold still",
+    ]
+    for spell in spells:
+        for _ in range(10):
+            yield " ".join(random.choices(spell.split(), [5, 3, 2], k=random.randint(3, 6)))
+
+
 def _sales() -> Iterator[str]:
     random, prices = Random(1), {"tea": 2.5, "coffee": 3.0, "cake": 4.2, "soup": 5.5, "bread": 1.8}
     yield "day,town,item,quantity,price"
@@ -141,6 +171,17 @@ EXAMPLES = {
         "exam": Example("Pass or fail", "exam.csv", _exam),
         "fruit": Example("Three kinds of fruit", "fruit.csv", _fruit),
     },
+    "pick_model": {
+        "late": Example("Late deliveries", "deliveries.csv", _deliveries, {"columns": "distance,vehicle,hour,rain"}),
+        "minutes": Example(
+            "How long it takes",
+            "deliveries.csv",
+            _deliveries,
+            {"label": "minutes", "columns": "distance,vehicle,hour,rain"},
+        ),
+        "exam": Example("Pass or fail", "exam.csv", _exam),
+    },
+    "streaming_wordcount": {"weather": Example("A day's weather", "weather.txt", _weather)},
     "wordcount": {"fire": Example("Lighting a fire", "fire.txt", _FIRE.splitlines)},
     "why_spark": {"large-web": Example("A large web", "large-web.csv", _large_web)},
     "sql": {

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.errors import InputError
 from engine.io.filesystem import Location
@@ -38,8 +39,13 @@ def preview_of(app: BuiltIn, path: Path, typed: Mapping[str, str]) -> Preview:
     if not roles:
         return Preview([[line[:LONGEST_LINE]] for line in islice(filter(str.strip, lines), ROWS)], [], [], {})
     header = typed.get("header", "")
-    layout = columns.layout_of(file, header if header in columns.HEADER_CHOICES else "detect", "source" in roles)
-    choose = columns.for_edges if "source" in roles else columns.for_points
+    header = header if header in columns.HEADER_CHOICES else "detect"
+    layout = (
+        columns.understand_table(file, header)
+        if app.takes_words
+        else columns.layout_of(file, header, "source" in roles)
+    )
+    choose: Any = columns.for_edges if "source" in roles else partial(columns.for_points, takes_words=app.takes_words)
     given = {role: typed.get(role, "") for role in roles}
     try:
         chosen, problem = choose(layout, **given).roles, ""

@@ -20,7 +20,7 @@ from engine.sql.functions.special import call_function, lit, when
 from engine.sql.session import SparkSession
 from engine.sql.sources.memory import Records
 from engine.sql.values.layout import batch_of
-from jobs.builtin.columns import understand_table
+from jobs.builtin.columns import present, understand_table
 from jobs.builtin.result import comment_notes
 from jobs.builtin.table_names import bare
 
@@ -45,15 +45,15 @@ def load(spark: SparkSession, path: str, header: str, dates: str) -> tuple[DataF
         first = next(filter(str.strip, sample_lines(Location.of(path, spark.sparkContext.conf))[1]), "").strip()
         return spark.read.json(path, multiLine=not (first.startswith("{") and first.endswith("}")), mode="FAILFAST"), []
     try:
-        return _from_text(spark, path, header, dates)
+        return from_text(spark, path, header, dates)
     except InputError as error:
         raise InputError(f"{name.name}: {error}") from None
 
 
-def _from_text(spark: SparkSession, path: str, header: str, dates: str) -> tuple[DataFrame, list[str]]:
+def from_text(spark: SparkSession, path: str, header: str, dates: str) -> tuple[DataFrame, list[str]]:
     file = find_file(spark.sparkContext, path)
     layout = understand_table(file.file, header)
-    used = [at for at in range(layout.width) if layout.filled[at] or (layout.header and layout.header[at])]
+    used = present(layout)
     parts = read_table(spark.sparkContext, file, Selection(layout, [], used, allows_empty=True)).cache()
     schema = t.StructType([t.StructField(name, t.STRING) for name in _names(layout, used)])
     source = Records(parts.node, schema, f"dataset {bare(path).name}", _batches)
@@ -67,7 +67,7 @@ def _from_text(spark: SparkSession, path: str, header: str, dates: str) -> tuple
     label = _call("min", when(texts[0].rlike(_TOTAL_LABEL), texts[0]))
     counts = iter(texts.select(label, *(it for at, own in enumerate(likely) for it in _counts(texts[at], own))).head())
     if total := next(counts):
-        notes.append(f"The row {total!r} looks like a total, but counts as any other. Leave it out with WHERE.")
+        notes.append(f"The row {total!r} looks like a total, but counts as any other unless it is left out.")
     columns = [_typed(texts[at], name, likely[at], counts, notes).alias(name) for at, name in enumerate(schema.names)]
     return texts.select(columns), notes
 

@@ -53,7 +53,7 @@ def run(sc: SparkContext, film: Film, path: str, letter_case: str, shortest: int
     show("Shuffle", shuffled, _arrivals)
     show("Add up what arrived", counts, _most_common)
     film.begin("Collect the counts")
-    rows = sorted(counts.collect(), key=_by_count)
+    rows = sorted(counts.collect(), key=by_count)
     if not rows:
         raise InputError("The file has no words" + (f" of {shortest} letters or more." if shortest > 1 else "."))
     film.frame("Collect the counts", top=[(word[:SHOWN_LENGTH], count) for word, count in rows[:SHOWN_RECORDS]])
@@ -88,7 +88,7 @@ def _combine(pairs: Iterable[Pair]) -> Iterable[Pair]:
     return totals.items()
 
 
-def _by_count(pair: Pair) -> tuple[int, str]:
+def by_count(pair: Pair) -> tuple[int, str]:
     return -pair[1], pair[0]
 
 
@@ -97,7 +97,7 @@ def _leading(records: Iterable[Any]) -> list[Any]:
 
 
 def _most_common(pairs: Iterable[Pair]) -> list[Pair]:
-    return nsmallest(SHOWN_RECORDS, pairs, key=_by_count)
+    return nsmallest(SHOWN_RECORDS, pairs, key=by_count)
 
 
 def _arrivals(pairs: Iterable[Pair]) -> list[Pair]:

@@ -13,6 +13,7 @@ from jobs.history.rows import Rows
 from jobs.history.source import source_key
 from jobs.models import (
     Application,
+    Batch,
     Block,
     CachedRDD,
     Cell,
@@ -128,6 +129,10 @@ class Fold:
             case reports.StageEnded() if stage := self.rows.get(Stage, (application, report.stage)):
                 stage.update(
                     state=report.state, error=report.error, ended=report.time, accumulators=report.accumulators
+                )
+            case reports.BatchEnded():
+                self.rows.put(
+                    Batch, (application, report.batch), **report.model_dump(exclude={"type", "time", "batch"})
                 )
             case reports.SourceSeen():
                 self.rows.put(Source, (application, source_key(report.file)), text=report.text)

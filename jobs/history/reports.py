@@ -10,6 +10,7 @@ from engine.scheduler.describe import STEPS_SHOWN
 
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 Size = Annotated[int, Field(ge=0, lt=2**62)]
+Seconds = Annotated[float, Field(ge=0, lt=1e11)]
 Text = Annotated[str, BeforeValidator(lambda text: storable(text[:4000]) if isinstance(text, str) else text)]
 
 
@@ -18,7 +19,7 @@ class Shape(BaseModel):
 
 
 class Report(Shape):
-    time: Annotated[float, Field(ge=0, lt=1e11)]
+    time: Seconds
 
 
 class Place(Shape):
@@ -111,6 +112,19 @@ class QueryEnded(Ending):
     steps: list[tuple[Number, Size, float]] = Field(max_length=STEPS_SHOWN)
 
 
+class BatchEnded(Report):
+    type: Literal["batch_ended"]
+    batch: Number
+    due: Seconds
+    interval: Seconds
+    records: Size
+    delay: Seconds
+    seconds: Seconds
+    held_back: bool
+    first_job: Number
+    jobs: Number
+
+
 AnyReport = (
     JobStarted
     | JobEnded
@@ -121,5 +135,6 @@ AnyReport = (
     | SourceSeen
     | QueryStarted
     | QueryEnded
+    | BatchEnded
 )
 REPORTS: TypeAdapter[AnyReport] = TypeAdapter(Annotated[AnyReport, Field(discriminator="type")])

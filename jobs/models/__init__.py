@@ -1,6 +1,7 @@
 from jobs.models.accounts import ApiToken, JoinLink, SignInAttempt
 from jobs.models.history import (
     Application,
+    Batch,
     Block,
     CachedRDD,
     Executor,
@@ -17,6 +18,7 @@ from jobs.models.work import Cell, Dataset, Submission
 __all__ = [
     "ApiToken",
     "Application",
+    "Batch",
     "Block",
     "CachedRDD",
     "Cell",

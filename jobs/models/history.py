@@ -111,6 +111,26 @@ class Query(Step):
     figures = models.JSONField(default=list)  # for those that ran: the id, the rows and the seconds
 
 
+class Batch(models.Model):
+    """One batch of a stream."""
+
+    pk = models.CompositePrimaryKey("application_id", "number")
+    application = models.ForeignKey(Application, models.CASCADE, db_index=False)
+    number = models.IntegerField()
+    due = models.FloatField()
+    interval = models.FloatField()
+    records = models.BigIntegerField()
+    delay = models.FloatField()  # from when it was due until it started
+    seconds = models.FloatField()
+    held_back = models.BooleanField()  # whether more records were waiting than it was allowed
+    first_job = models.IntegerField()
+    jobs = models.IntegerField()
+
+    @property
+    def rate(self) -> float:
+        return self.records / max(self.interval, 0.001)
+
+
 class Stage(Step):
     jobs = models.JSONField(default=list)
     parents = models.JSONField(default=list)

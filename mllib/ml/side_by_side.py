@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
+from engine.callsite import call_site, work_for
 from engine.local_properties import inheritable_thread_target
 from engine.sql.dataframe import DataFrame
 
@@ -16,9 +17,10 @@ def in_threads(count: int, dataset: DataFrame, function: Callable[[Any], Any], i
     """The results in order. At the first failure, what has not started is dropped, and what has is cancelled."""
     if count == 1:
         return list(map(function, items))
-    session, tag = dataset.sparkSession, f"fit-{secrets.token_hex(4)}"
+    session, tag, site = dataset.sparkSession, f"fit-{secrets.token_hex(4)}", call_site()
 
     def run(item: Any) -> Any:
+        work_for(site)
         session.conf.take_effect()
         session.sparkContext.addJobTag(tag)
         return function(item)

@@ -39,7 +39,7 @@ def parser(command: str, description: str) -> argparse.ArgumentParser:
     for flag, key in JVM_SETTINGS.items():
         parser.add_argument(flag, dest=key, help=argparse.SUPPRESS)
     parser.add_argument(
-        "--conf", "-c", type=_setting, action="append", default=[], metavar="KEY=VALUE", help="a setting"
+        "--conf", "-c", type=setting, action="append", default=[], metavar="KEY=VALUE", help="a setting"
     )
     parser.add_argument(
         "--properties-file", type=_properties, default={}, metavar="FILE", help="settings, one on each line"
@@ -48,7 +48,7 @@ def parser(command: str, description: str) -> argparse.ArgumentParser:
     return parser
 
 
-def _setting(text: str) -> tuple[str, str]:
+def setting(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not of the form KEY=VALUE")

@@ -10,6 +10,7 @@ COMMANDS = {
     "up": ("up", "main", "start the whole service on this machine"),
     "submit": ("submit", "main", "run a PySpark program, with spark-submit's flags"),
     "shell": ("shell", "main", "a Python prompt with `sc` and `spark`"),
+    "mapreduce": ("mapreduce", "main", "run any programs as a MapReduce job, with Hadoop Streaming's flags"),
     "worker": ("worker", "main", "add this machine's slots to a cluster"),
     "web": ("web", "main", "run the web server alone, as in a container"),
     "health": ("health", "main", "check that one part of the service is working"),
@@ -17,7 +18,7 @@ COMMANDS = {
     "manage": ("django_commands", "manage", "run one of Django's management commands"),
 }
 USAGE = "usage: kindling COMMAND [--help]\n\nApache Spark's model in pure Python.\n\n" + "\n".join(
-    f"  {name:8} {summary}" for name, (_, _, summary) in COMMANDS.items()
+    f"  {name:10} {summary}" for name, (_, _, summary) in COMMANDS.items()
 )
 
 

@@ -49,6 +49,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "log": logs.tail(submission, LOG_TAIL),
         "application": (application := submission.applications.first()),
         "last_query": application and application.query_set.order_by("number").only("number").last(),
+        "is_streaming": application and application.batch_set.exists(),
         "advice": applications.advice_for(application, applications.latest_stages(application.stage_set))
         if application and not is_live
         else [],

@@ -143,3 +143,32 @@ def test_the_form_previews_a_file_and_its_columns_can_be_picked(page, check):
 def test_the_preview_says_what_is_wrong_with_a_file(page):
     upload(page, "book.xlsx", b"PK\x03\x04\x00\x00\xff\x00\x01")
     expect(page.locator("#preview")).to_contain_text("save it as CSV")
+
+
+def test_the_streaming_word_count_and_its_page(page, check):
+    page.get_by_role("button", name="Watch Streaming word count").click()
+    expect(page.locator("#top th").first).to_have_text("fog")
+    page.get_by_role("button", name="Cancel").click()
+    page.goto("/run/streaming_wordcount")
+    upload(page, "words.txt", f"a a\n\n{MARKUP}\nc c b\n".encode())
+    for label, value in {"Window": "2", "Lines a second": "1", "Duration": "3"}.items():
+        page.get_by_label(label).last.fill(value)
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.locator("#result tbody tr")).to_have_text(["b 2", "c 2", "id 1", "injected 1", "x 1"])
+    to_the_end(page, "Seconds 1 to 3")
+    expect(page.locator("#window li")).to_have_text(["Batch 3c c b", f"Batch 2{MARKUP}", "Has lefta a"])
+    check()
+    page.get_by_role("link", name="See the stream").click()
+    expect(page.locator(".batches h3")).to_have_text(["Input rate", "Delay", "Batch time"])
+    expect(page.locator(".batches strong").first).to_have_text("1/s")
+    expect(page.locator("#batches tbody th")).to_have_text(["3", "2", "1"])
+    check()
+    page.locator("#batches a").first.click()
+    expect(page.locator(".dag")).to_contain_text("reduceByKey")
+
+
+def test_picking_a_model(page, check):
+    page.get_by_role("button", name="Watch Pick a model").click()
+    expect(page.locator("#result tbody th").last).to_have_text("Baseline", timeout=90_000)
+    expect(page.locator("#result tbody tr")).to_have_count(9)
+    check()

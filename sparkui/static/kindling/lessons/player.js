@@ -3,7 +3,7 @@ export const byId = (id) => document.getElementById(id);
 const lesson = byId("lesson"), position = byId("position");
 const POLL = 400, SLOW_FRAMES = 10, MOST_LINKS = 4;
 
-export function play(draw, pace = 1000) {
+export function play(draw, pace = 1000, laterPace = pace / 3) {
   const scene = {}, frames = [];
   let application, index = 0, timer, isFinished = false, isPlaying = false;
 
@@ -27,7 +27,7 @@ export function play(draw, pace = 1000) {
     isPlaying = wanted;
     byId("play").textContent = isPlaying ? "Pause" : "Play";
     lesson.classList.toggle("playing", isPlaying);
-    if (isPlaying) timer = setTimeout(advance, index < SLOW_FRAMES ? pace : pace / 3);
+    if (isPlaying) timer = setTimeout(advance, index < SLOW_FRAMES ? pace : laterPace);
   }
 
   function advance() {

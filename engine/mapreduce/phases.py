@@ -1,0 +1,22 @@
+"""What lies between a mapper and a reducer, whether they are functions or programs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from engine.rdd.operators import unchanged
+from engine.rdd.rdd import RDD
+from engine.rdd.sorting import KeyFunc, sorted_pairs
+
+Phase = Callable[[Iterator[Any]], Iterable[Any]]  # of all of a task's pairs, in order of key
+
+
+def shuffled(
+    pairs: RDD, reducers: int, partition: Callable[[Any], int], combine: Phase | None, order: KeyFunc = unchanged
+) -> RDD:
+    """Each map task sorts and combines its own pairs. Each reducer then gets its share, sorted."""
+    if combine:
+        pairs = pairs.mapPartitions(partial(sorted_pairs, order, False)).mapPartitions(combine)
+    return pairs.repartitionAndSortWithinPartitions(reducers, partition, keyfunc=order)
