@@ -47,7 +47,7 @@ class Block(NamedTuple):
         assert self.labels is not None
         if not self.label_values:
             return self.labels
-        return np.array([classes[value] if classes else value for value in self.label_values])[self.labels]
+        return np.array([classes[value] if classes else value for value in self.label_values]).take(self.labels)
 
     def part(self, chosen: np.ndarray) -> Block:
         labels = None if self.labels is None else self.labels[chosen]
@@ -55,8 +55,8 @@ class Block(NamedTuple):
         weights = None if self.weights is None else self.weights[chosen]
         return self._replace(features=features, labels=labels, weights=weights)
 
-    def weights_of(self, span: slice = slice(None)) -> np.ndarray:
-        return np.ones(len(range(self.size)[span])) if self.weights is None else self.weights[span]
+    def weights_of(self) -> np.ndarray:
+        return np.ones(self.size) if self.weights is None else self.weights
 
 
 def is_sparse(features: Features) -> bool:

@@ -59,12 +59,16 @@ def _sums(
         generator = np.random.default_rng([seed, current_task().identity["partition"]])
         blocks = (block.part(np.flatnonzero(generator.random(block.size) < share)) for block in blocks)
     count, total, by_weight, by_intercept = 0.0, 0.0, np.zeros_like(model.weights), np.zeros_like(model.intercepts)
-    for points, labels, weights in labelled_chunks(blocks, classes, len(model.weights)):
-        losses, slopes = loss_of(model.margins(points), labels)
-        count, total = count + weights.sum(), total + losses @ weights
-        slopes *= weights
-        by_weight += slopes @ points.T
-        by_intercept += slopes.sum(axis=1)
+    for block in blocks:
+        targets = block.targets(classes)
+        for points, span in block.chunks(len(model.weights)):
+            losses, slopes = loss_of(model.margins(points), targets[span])
+            if block.weights is not None:
+                losses, slopes = losses * block.weights[span], slopes * block.weights[span]
+            total += losses.sum()
+            by_weight += slopes @ points.T
+            by_intercept += slopes.sum(axis=1)
+        count += block.size if block.weights is None else block.weights.sum()
     return count, total, by_weight, by_intercept
 
 

@@ -5,13 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 Loss = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+LARGEST_EXPONENT = 50  # from here on log(1 + e^x) is x, to every digit
 
 
 def logistic(margins: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """-log P(label), for labels 0 and 1. Only e^-|margin| is ever taken, so nothing overflows."""
-    small = np.exp(-np.abs(margins))
-    losses = np.log1p(small) + np.maximum(margins, 0) - margins * labels
-    return losses[0], 0.5 + np.copysign(1 / (1 + small) - 0.5, margins) - labels
+    """-log P(label), for labels 0 and 1."""
+    signs = 1 - 2.0 * labels
+    wrongness = margins * signs
+    odds = np.exp(np.minimum(wrongness, LARGEST_EXPONENT))
+    slopes = odds / (total := odds + 1)
+    slopes *= signs
+    return np.maximum(np.log(total), wrongness)[0], slopes
 
 
 def softmax(margins: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

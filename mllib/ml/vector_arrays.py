@@ -17,8 +17,11 @@ VECTOR = VectorUDT()
 
 
 def numbers(column: Any) -> np.ndarray:
-    """NULL becomes NaN."""
-    return column.to_numpy(zero_copy_only=False)
+    """NULL becomes NaN. `to_numpy` imports pandas, which takes longer than a small job, so it is the last resort."""
+    array = whole(column)
+    return (
+        array.to_numpy(zero_copy_only=False) if array.null_count or array.type == pa.bool_() else np.from_dlpack(array)
+    )
 
 
 def whole(column: Any) -> pa.Array:
@@ -36,7 +39,9 @@ def compressed_columns(*arguments: Any, **options: Any) -> Any:
 def sizes_of(column: Any) -> np.ndarray:
     require(not column.null_count, "A vector is NULL. Drop such rows first, or fill in what they are made from.")
     kinds, sizes, _, values = whole(column).flatten()
-    return np.where(numbers(kinds) == SPARSE, numbers(sizes), np.diff(numbers(values.offsets))).astype(np.int64)
+    found = np.diff(numbers(values.offsets))
+    found[numbers(kinds) == SPARSE] = numbers(sizes.drop_null())
+    return found
 
 
 class VectorBatch(NamedTuple):

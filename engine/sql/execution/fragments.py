@@ -5,13 +5,15 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from engine.rdd.lineage import LineageNode
 from engine.sql import types as t
 from engine.sql.execution.database import helpers_in
-from engine.sql.execution.rdds import SqlRDD, Statement, Table
+from engine.sql.execution.rdds import Batches, MapBatchesRDD, SqlRDD, Statement, Table
 from engine.sql.expressions.typed import Attribute, Expr, Helper
 from engine.sql.plan.nodes import Item, columns_of, kept
+from engine.sql.values.layout import batch_of
 
 _names = itertools.count()
 _DEEPEST = 24  # DuckDB plans deeply nested statements slowly
@@ -34,6 +36,10 @@ def select_list(items: Sequence[Item]) -> str:
     return ", ".join([f"{value.sql} AS {column.sql}" for column, value in items]) or "CAST(NULL AS BOOLEAN) AS nothing"
 
 
+def _picked(places: Sequence[int], partition: int, batches: Batches) -> Batches:
+    return (batch_of([batch.column(at) for at in places], len(batch)) for batch in batches)
+
+
 @dataclass(frozen=True)
 class Fragment:
     relation: str  # what goes after FROM
@@ -46,6 +52,7 @@ class Fragment:
     helpers: Mapping[str, Helper] = field(default_factory=dict)
     is_whole: bool = False  # whether an operator in it needs a whole partition at once
     depth: int = 0
+    picks: tuple[int, ...] | None = None  # if it only chooses among its parent's columns, their places there
 
     @classmethod
     def of(
@@ -79,16 +86,23 @@ class Fragment:
             helpers={**base.helpers, **helpers_in([*uses, *(value for _, value in items)])},
             is_whole=base.is_whole or is_whole,
             depth=base.depth + 1,
+            picks=None,
         )
 
     def projected(self, items: Sequence[Item], operator: str = "") -> Fragment:
         if not self.depth and [value.sql for _, value in items] == [column.sql for column in self.columns]:
             return Fragment.of(self.parents[0], columns_of(items), self.size, self.hashed_by)
+        places = dict(zip((column.sql for column in self.columns), self.picks or range(len(self.columns))))
+        only_picks = (not self.depth or self.picks is not None) and all(value.sql in places for _, value in items)
+        if only_picks and self.depth < _DEEPEST:
+            return replace(self.then(operator, items), picks=tuple(places[value.sql] for _, value in items))
         return self.then(operator, items)
 
     def rdd(self, limit: int | None = None) -> LineageNode:
         if not self.depth:
             return self.parents[0]
+        if self.picks is not None and limit is None:  # DuckDB would copy every value
+            return MapBatchesRDD(self.parents[0], partial(_picked, self.picks), f"Project: {listed(self.columns)}")
         statement = Statement(f"SELECT * FROM {self.relation}", self.tables, self.helpers, self.is_whole, limit)
         return SqlRDD(self.parents, statement, self.operators or [f"Project: {listed(self.columns)}"])
 

@@ -16,10 +16,10 @@ from engine.sql.errors import AnalysisException, SparkRuntimeException
 from engine.sql.execution.rdds import Batches
 from engine.sql.expressions.coercion import TIMES
 from engine.sql.sources.csv_fields import Dialect
-from engine.sql.sources.csv_values import Meanings, settled
+from engine.sql.sources.csv_values import Meanings, has_hexadecimal, settled
 from engine.sql.sources.formats import CORRUPT, MODES, Blocks, LineFormat, TimeSpelling
 from engine.sql.sources.options import Options
-from engine.sql.values.layout import batch_of, from_numpy
+from engine.sql.values.layout import arrow_type, batch_of, from_numpy
 from engine.sql.values.text import speller
 
 
@@ -119,6 +119,16 @@ class Csv(LineFormat):
             {at: pa.chunked_array([columns[at]], pa.string()) for at in wanted}, len(rows), ragged, lambda: lines
         )
 
+    def _as_numbers(self, block: bytes, width: int, kinds: dict[int, t.DataType]) -> pa.Table | None:
+        """Read straight from the bytes, where that is sure to give what Spark does. Arrow would trim spaces."""
+        are_numbers = all(isinstance(kind, t.IntegralType | t.DoubleType) for kind in kinds.values())
+        has_spaces = any(space != self._dialect.separator and space.encode() in block for space in " \t")
+        if not (are_numbers and self._suits_arrow) or has_spaces or has_hexadecimal(block):
+            return None
+        table = self._dialect.quickly(block, width, {place: arrow_type(kind) for place, kind in kinds.items()})
+        has_words = b"n" in block or b"N" in block  # as every spelling of NaN and infinity has
+        return None if table is None or (has_words and t.DOUBLE in kinds.values()) else table
+
     @property
     def _suits_arrow(self) -> bool:
         return self.line_end in (None, "\n", "\r\n")
@@ -129,6 +139,9 @@ class Csv(LineFormat):
         parsed = {place: at for place, at in enumerate(data) if minds_faults or at in wanted}
         kinds = {place: schema.fields[at].dataType for place, at in parsed.items()}
         for block in self._without_header(blocks, starts_a_file):
+            if not minds_faults and (table := self._as_numbers(block, len(data), kinds)) is not None:
+                yield batch_of([table[str(data.index(at))] for at in wanted], len(table))
+                continue
             texts = self._texts(block, len(data), list(parsed))
             columns, faulty = {}, set(texts.ragged)
             for place, at in parsed.items():

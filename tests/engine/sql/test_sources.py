@@ -140,3 +140,12 @@ def test_a_database_is_written_and_read_in_partitions(spark, url):
     assert spark.read.jdbc(url, "things").collect() == ROWS[1:2]
     with pytest.raises(PythonException, match="nowhere"):
         spark.read.jdbc(url, "nowhere")
+
+
+@pytest.mark.parametrize(
+    "odd", ["7", " 7", "+7", "0x1F", "7.0", "1e2", "inf", "NaN", "Infinity", '"7"', "", "7d", "3000000000"]
+)
+def test_numbers_read_straight_from_the_bytes_are_those_read_from_text(spark, tmp_path, odd):
+    (path := tmp_path / "numbers.csv").write_text(f"1,2.5,a\n{odd},{odd},b\n")
+    table = spark.read.csv(str(path), "i int, x double, s string")
+    assert repr(list(map(tuple, table.select("x", "i").collect()))) == repr([(row.x, row.i) for row in table.collect()])
