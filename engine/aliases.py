@@ -101,9 +101,10 @@ LATER: dict[str, dict[str, str]] = {
 # Classes that Spark has and Kindling has not. Programs often import what they never use, so only use fails.
 REFUSED = {
     "pyspark.ml.classification": "FMClassifier MultilayerPerceptronClassifier",
-    "pyspark.ml.clustering": "BisectingKMeans GaussianMixture LDA PowerIterationClustering",
+    "pyspark.ml.clustering": "BisectingKMeans GaussianMixture GaussianMixtureModel LDA LDAModel "
+    "PowerIterationClustering",
     "pyspark.ml.feature": "BucketedRandomProjectionLSH DCT FeatureHasher Interaction MinHashLSH RFormula TargetEncoder "
-    "UnivariateFeatureSelector VectorSizeHint Word2Vec",
+    "UnivariateFeatureSelector VectorSizeHint Word2Vec Word2VecModel",
     "pyspark.ml.fpm": "PrefixSpan",
     "pyspark.ml.regression": "AFTSurvivalRegression FMRegressor GeneralizedLinearRegression IsotonicRegression",
     "pyspark.ml.stat": "KolmogorovSmirnovTest",

@@ -75,7 +75,7 @@ class Channel:
         if len(self._buffer) < end:
             return None
         try:
-            fields = dict(json.loads(self._buffer[_LENGTHS.size : payload_start]))
+            fields = dict(json.loads(self._buffer[_LENGTHS.size : payload_start].decode()))
         except (ValueError, TypeError, RecursionError):
             raise ChannelClosed("a message was malformed") from None
         payload = bytes(self._buffer[payload_start:end])

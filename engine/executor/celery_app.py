@@ -32,7 +32,8 @@ def create(name: str, redis_url: str) -> Celery:
         accept_content=["json"],
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
-        broker_transport_options={"global_keyprefix": "celery:", "priority_steps": [0]},
+        # Lost messages are sent again by us, so the broker need keep no list of those that a dead worker had.
+        broker_transport_options={"global_keyprefix": "celery:", "priority_steps": [0], "ack_emulation": False},
         task_ignore_result=True,
         task_publish_retry=False,
         worker_enable_remote_control=False,

@@ -8,6 +8,7 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 from redis import RedisError
@@ -19,7 +20,7 @@ from engine.executor.child import Child
 from engine.executor.forkserver import ForkServer
 from engine.executor.runners import Runners
 from engine.scheduler.board import Board, Report, bell
-from engine.storage.connection import connect
+from engine.storage.connection import connect, held
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,8 @@ class Slot:
         with self._working:
             try:
                 self._join()
-                self._serve(linger)
+                with held(self._board.redis) as send:
+                    self._serve(linger, send)
             except RedisError as error:
                 self._start_over(error)
 
@@ -81,11 +83,11 @@ class Slot:
         while self._suspended:
             self._suspended.popitem()[1].end()
 
-    def _serve(self, linger: float) -> None:
+    def _serve(self, linger: float, send: Callable[..., Any]) -> None:
         report, leave_at = None, time.monotonic() + linger
         while True:
             leaving = report is None and time.monotonic() >= leave_at
-            task, ticket, retry_after = self._board.claim(self.name, report, leaving)
+            task, ticket, retry_after = self._board.claim(self.name, report, leaving, send)
             if task:
                 report = self._run(task, ticket)
                 leave_at = time.monotonic() + linger

@@ -7,11 +7,13 @@ at a time. Only supervisors hold a board; users' code cannot reach its keys.
 import json
 import socket
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from redis import Redis
+from redis.exceptions import NoScriptError
 
 from engine import settings
 from engine.scheduler.pools import Pool
@@ -51,13 +53,17 @@ class Board:
         self.redis: Any = redis
         self._clock = clock
         self._scripts = {name: redis.register_script(_source(name)) for name in ("beat", "claim", "control", "submit")}
-        self._slot = {"host": socket.gethostname(), "lease": settings.slot_lease()}
+        self._slot: dict[str, Any] = {"host": socket.gethostname(), "lease": settings.slot_lease()}
         self._time_slice = settings.time_slice()
 
-    def _run(self, script: str, *payloads: bytes | str, **request: Any) -> Any:
+    def _run(self, script: str, *payloads: bytes | str, send: Callable[..., Any] | None = None, **request: Any) -> Any:
         request["now"] = self._clock() if self._clock else None
         given = {name: value for name, value in request.items() if value is not None}  # null is not nil to Lua
-        return self._scripts[script](args=[json.dumps(given), *payloads])
+        arguments = json.dumps(given), *payloads
+        if send:
+            with suppress(NoScriptError):  # it has not run, and the usual way loads it
+                return send(b"EVALSHA", self._scripts[script].sha, b"0", *arguments)
+        return self._scripts[script](args=arguments)
 
     def open_application(self, application: str, cap: int = 0, recorded: bool = True) -> None:
         self._run(
@@ -92,12 +98,14 @@ class Board:
     def leave(self, slot: str) -> None:
         self._run("control", action="leave", slot=slot)
 
-    def claim(self, slot: str, last: Report | None = None, leaving: bool = False) -> Claim:
+    def claim(
+        self, slot: str, last: Report | None = None, leaving: bool = False, send: Callable[..., Any] | None = None
+    ) -> Claim:
         outcome, payload, details = last or (None, b"", None)
         described, *ticket = self._run(
-            "claim", payload, slot=slot, outcome=outcome, details=details, leaving=leaving, **self._slot
+            "claim", payload, send=send, slot=slot, outcome=outcome, details=details, leaving=leaving, **self._slot
         )
-        reply = json.loads(described)
+        reply = json.loads(described.decode())
         return Claim(reply.get("task"), ticket[0] if ticket else b"", reply.get("retry_after"))
 
     def beat_slot(self, slot: str, applications: list[str]) -> dict[str, Any]:

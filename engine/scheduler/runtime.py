@@ -30,6 +30,7 @@ from engine.scheduler.stage import Job, TaskSet
 from engine.scheduler.ticket import Environment, StageCode, result_group, task_set_group
 from engine.status import StatusTracker
 from engine.storage.blocks import BlockId, BlockManager
+from engine.storage.connection import held
 from engine.storage.shuffle import shuffle_group
 from engine.storage.store import Store
 
@@ -204,15 +205,15 @@ class Runtime:
     # The listening thread
 
     def _listen(self) -> None:
-        inbox, next_tick = self.store.key("inbox"), 0.0
+        pop, next_tick = f"BLMPOP {TICK} 1 {self.store.key('inbox')} LEFT COUNT 1000".encode().split(), 0.0
         try:
-            while not self._stopped:
-                popped = self.store.redis.blmpop(TICK, 1, inbox, direction="LEFT", count=1000)
-                if popped:
-                    self.tell(*filter(None, map(self._read, popped[1])))
-                if time.monotonic() >= next_tick:
-                    next_tick = time.monotonic() + TICK
-                    self._tick()
+            with held(self.store.redis) as send:
+                while not self._stopped:
+                    if popped := send(*pop):
+                        self.tell(*filter(None, map(self._read, popped[1])))
+                    if time.monotonic() >= next_tick:
+                        next_tick = time.monotonic() + TICK
+                        self._tick()
         except BaseException as error:
             self._lose_cluster(error)
 

@@ -2,10 +2,11 @@
 
 import pickle
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-from engine import pickling
+from engine import pickling, taskcontext
 from engine.units import KB
 
 BATCH_BYTES = 256 * KB
@@ -17,6 +18,10 @@ class NotSerializable(pickle.PicklingError):
 
 
 def dumps(value: Any) -> bytes:
+    if taskcontext.in_runner:
+        # Several times as quick for objects. It fails on what the program has defined, which no runner can import.
+        with suppress(Exception):
+            return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     try:
         return pickling.dumps(value)
     except MemoryError:

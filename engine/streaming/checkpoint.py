@@ -46,7 +46,7 @@ class Checkpoint:
         files.pipe_file(draft.path, json.dumps(about).encode())
         files.mv(draft.path, self._file.path)
         kept = set(self._names.values())
-        for path in files.glob(f"{self._rdds.path}/*"):
+        for path in files.ls(self._rdds.path, detail=False) if files.exists(self._rdds.path) else ():
             if os.path.basename(path) not in kept:
                 commit.remove(self._rdds.at(path))
 

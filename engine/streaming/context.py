@@ -34,6 +34,7 @@ class StreamingContext:
 
     driver_only = True
     _active: ClassVar[StreamingContext | None] = None
+    _resuming: ClassVar[Path | None] = None
 
     def __init__(self, sparkContext: SparkContext, batchDuration: float) -> None:
         if not isinstance(sparkContext, SparkContext):
@@ -44,6 +45,9 @@ class StreamingContext:
         self.sparkContext = self._sc = sparkContext
         self.interval = round(float(batchDuration), 3)
         self.loop, self._state = Loop(sparkContext, self.interval), "new"
+        if self._resuming is not None:
+            self.checkpoint(self._resuming)
+            self.loop.restores = True
 
     @classmethod
     def getOrCreate(cls, checkpointPath: Path, setupFunc: Callable[[], StreamingContext]) -> StreamingContext:
@@ -51,10 +55,13 @@ class StreamingContext:
 
         A checkpoint holds no code, so unlike in Spark the function is always called.
         """
-        if not isinstance(made := setupFunc(), StreamingContext):
-            raise TypeError(f"setupFunc must return a StreamingContext, not {made!r}.")
-        made.checkpoint(checkpointPath)
-        made.loop.restores = True
+        StreamingContext._resuming = checkpointPath  # before it is made, since the function may start it too
+        try:
+            made = setupFunc()
+        finally:
+            StreamingContext._resuming = None
+        if not isinstance(made, StreamingContext) or not made.loop.restores:
+            raise TypeError(f"setupFunc must make and return a new StreamingContext, not {made!r}.")
         return made
 
     @classmethod
@@ -72,7 +79,8 @@ class StreamingContext:
     def checkpoint(self, directory: Path) -> None:
         """Save the state and the sources' positions there after each batch, for `getOrCreate`."""
         self.require_new()
-        self.loop.checkpoint = Checkpoint(self.sparkContext, directory)
+        if not self.loop.restores:  # or else `getOrCreate` has named it
+            self.loop.checkpoint = Checkpoint(self.sparkContext, directory)
 
     def remember(self, duration: float) -> None:
         """Keep each RDD for that long, for `slice`."""

@@ -29,7 +29,10 @@ def _gramian(origin: np.ndarray, blocks: Iterable[Block]) -> tuple[np.ndarray]:
             cross = np.outer(origin, points @ weights - weights.sum() * origin / 2)
             total += dense((points * weights) @ points.T) - cross - cross.T
         else:
-            total += (offsets := (points - origin[:, None]) * np.sqrt(weights)) @ offsets.T
+            for chunk, span in block.chunks():
+                offsets = chunk - origin[:, None]
+                offsets = offsets if block.weights is None else offsets * np.sqrt(weights[span])
+                total += offsets @ offsets.T
     return (total,)
 
 

@@ -7,8 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mllib.algorithms import decomposition
 from mllib.algorithms.least_squares import Moments
 from mllib.algorithms.linear import Model, Problem
+
+MANY_POINTS, FEW_FEATURES = 20_000, 200
+FLATTEST = 1e-4  # so that features which repeat one another are not stretched without end
 
 
 class Fit(NamedTuple):
@@ -22,7 +26,8 @@ class Coordinates:
     """Between a model and the vector that is searched for: a row for each margin, with its intercept last.
 
     A constant feature has no place in it. With an L1 penalty a weight has two, for its positive and negative parts,
-    which makes the penalty smooth within their bounds.
+    which makes the penalty smooth within their bounds. Without, many points of few features are also decorrelated:
+    that takes one pass, and saves most of the rounds.
     """
 
     def __init__(self, problem: Problem | Moments, l2: np.ndarray) -> None:
@@ -32,9 +37,20 @@ class Coordinates:
         self.centre = summary.mean * problem.intercept
         self.signs = np.array([[1], [-1]] if problem.l1 else [[1]])
         self.shape = problem.margins, len(self.signs) * len(self.used) + 1
+        self.turn: np.ndarray | None = None
+        if not problem.l1 and summary.points >= MANY_POINTS and len(summary.mean) <= FEW_FEATURES:
+            curvature = decomposition.gramian(problem.points, self.centre) / summary.weight + np.diag(l2)
+            values, vectors = np.linalg.eigh(
+                curvature[np.ix_(self.used, self.used)] * np.outer(self.scales, self.scales)
+            )
+            self.turn = vectors / np.sqrt(values.clip(FLATTEST)) @ vectors.T
+
+    def _turned(self, parts: np.ndarray) -> np.ndarray:
+        return parts if self.turn is None else parts @ self.turn
 
     def parts(self, vector: np.ndarray) -> np.ndarray:
-        return vector.reshape(self.shape)[:, :-1].reshape(self.shape[0], len(self.signs), -1) * self.scales
+        parts = vector.reshape(self.shape)[:, :-1].reshape(self.shape[0], len(self.signs), -1)
+        return self._turned(parts) * self.scales
 
     def model(self, vector: np.ndarray) -> Model:
         weights = np.zeros((self.shape[0], len(self.centre)))
@@ -43,11 +59,12 @@ class Coordinates:
 
     def vector(self, model: Model) -> np.ndarray:
         parts = model.weights[:, None, self.used] / self.scales * self.signs
+        parts = parts if self.turn is None else parts @ np.linalg.inv(self.turn)
         return self._joined(parts.clip(0) if len(self.signs) > 1 else parts, model.margins(self.centre[:, None]))
 
     def slopes(self, by_weight: np.ndarray, by_intercept: np.ndarray, by_size: np.ndarray) -> np.ndarray:
         centred = (by_weight - np.outer(by_intercept, self.centre))[:, None, self.used]
-        return self._joined((centred * self.signs + by_size) * self.scales, by_intercept)
+        return self._joined(self._turned((centred * self.signs + by_size) * self.scales), by_intercept)
 
     def bounds(self) -> list[Any] | None:
         return ([(0, None)] * (self.shape[1] - 1) + [(None, None)]) * self.shape[0] if len(self.signs) > 1 else None

@@ -13,6 +13,7 @@ from mllib.linalg.column_type import VectorUDT
 
 __all__ = ["DenseVector", "SparseVector", "Vector", "Vectors"]
 
+_FLOAT = np.dtype(float)
 _LIST = r"\s*\[([^][]*)\]\s*"
 
 
@@ -99,7 +100,7 @@ class DenseVector(Vector):
     __slots__ = ("array",)
 
     def __init__(self, ar: Any) -> None:
-        self.array = np.frombuffer(ar).copy() if isinstance(ar, bytes) else np.asarray(ar, dtype=float)
+        self.array: np.ndarray = np.frombuffer(ar).copy() if type(ar) is bytes else np.asarray(ar, _FLOAT)
 
     @staticmethod
     def parse(s: str) -> DenseVector:

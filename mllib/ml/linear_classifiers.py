@@ -38,7 +38,19 @@ from mllib.ml.shared import (
     HasTol,
 )
 
-__all__ = ["LinearSVC", "LinearSVCModel", "LogisticRegression", "LogisticRegressionModel"]
+__all__ = [
+    "BinaryLogisticRegressionSummary",
+    "BinaryLogisticRegressionTrainingSummary",
+    "LinearSVC",
+    "LinearSVCModel",
+    "LogisticRegression",
+    "LogisticRegressionModel",
+    "LogisticRegressionSummary",
+    "LogisticRegressionTrainingSummary",
+]
+
+LogisticRegressionSummary = LogisticRegressionTrainingSummary = summaries.ClassificationSummary
+BinaryLogisticRegressionSummary = BinaryLogisticRegressionTrainingSummary = summaries.BinaryClassificationSummary
 
 _BOUNDS = [f"{end}BoundsOn{what}" for end in ("lower", "upper") for what in ("Coefficients", "Intercepts")]
 

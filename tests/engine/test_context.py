@@ -100,3 +100,21 @@ def test_classes_can_be_subscripted_in_annotations():
     from pyspark.resultiterable import ResultIterable
 
     assert [kind[int].__origin__ for kind in (RDD, Broadcast, ResultIterable)] == [RDD, Broadcast, ResultIterable]
+
+
+def test_records_of_the_program_s_own_classes_leave_a_task_whole(submit):
+    done = submit("""
+        from pyspark import SparkContext
+
+        class Early:
+            pass
+
+        sc = SparkContext()
+
+        class Late(Early):
+            pass
+
+        made = sc.range(4).map(lambda n: (n % 2, [n, Early(), Late(), lambda: n])).groupByKey().values().flatMap(list)
+        print(sorted((f(), type(early) is Early, type(late) is Late) for _, early, late, f in made.cache().collect()))
+    """)
+    assert done.stdout == f"{[(n, True, True) for n in range(4)]}\n", done.stderr

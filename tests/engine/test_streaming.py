@@ -225,10 +225,11 @@ def test_a_window_spans_a_restart_and_another_program_is_refused(sc, redis, tmp_
                     .countByValueAndWindow(length, 3600)
                 )
             )
+            ssc.checkpoint(tmp_path)
+            ssc.start()
             return ssc
 
-        (ssc := StreamingContext.getOrCreate(tmp_path, setup)).start()
-        return ssc
+        return StreamingContext.getOrCreate(tmp_path, setup)
 
     seen = []
     redis.xadd("s", {"n": "before"})

@@ -5,6 +5,10 @@ from pyspark.mllib.regression import LabeledPoint, LassoWithSGD, LinearRegressio
 from sklearn import linear_model, naive_bayes, svm
 
 from engine.errors import InputError
+from mllib.algorithms import lbfgs, losses
+from mllib.algorithms.blocks import Block
+from mllib.algorithms.linear import Problem
+from mllib.algorithms.points import PointsInHand
 
 
 @pytest.mark.parametrize(("kind", "ratio"), [("l2", 0), ("l1", 1)])
@@ -65,3 +69,16 @@ def test_naive_bayes(rdd_of, rows, targets):
 def test_data_that_cannot_be_learnt_from_is_refused(sc, records, message):
     with pytest.raises(InputError, match=message):
         LogisticRegressionWithLBFGS.train(sc.parallelize(records, 2))
+
+
+def test_many_correlated_points_take_few_rounds_to_the_same_weights(monkeypatch):
+    draw = np.random.default_rng(0)
+    features = draw.normal(size=(6, 1)) * draw.normal(size=30_000) + draw.normal(size=(6, 30_000)) / 10 + 3
+    labels = (features[0] - features[1] + draw.logistic(size=30_000) > 0).astype(float)
+    problem = Problem(PointsInHand([Block(features, labels)]), losses.logistic, l2=1e-4)
+    quick = lbfgs.fit(problem, tolerance=1e-8)
+    assert len(lbfgs.fit(problem, start=quick.model).losses) == 1
+    monkeypatch.setattr(lbfgs, "MANY_POINTS", 10**9)
+    plain = lbfgs.fit(problem, tolerance=1e-8)
+    assert 2 * len(quick.losses) < len(plain.losses)
+    assert np.append(*quick.model) == pytest.approx(np.append(*plain.model), abs=1e-4)
