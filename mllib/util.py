@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.errors import InputError, unsupported, unsupported_classes
+from engine.errors import InputError, unsupported_classes
 from mllib.linalg.vectors import DenseVector, SparseVector, Vector, Vectors, as_vector
 from mllib.regression import LabeledPoint
 from mllib.saving import Loader, Path, Saveable
@@ -53,8 +53,12 @@ class MLUtils:
             return SparseVector(vector.size + 1, np.append(vector.indices, vector.size), values)
         return DenseVector(values)
 
-    convertVectorColumnsToML = convertVectorColumnsFromML = staticmethod(unsupported("Converting vector columns"))
-    convertMatrixColumnsToML = convertMatrixColumnsFromML = staticmethod(unsupported("Converting matrix columns"))
+    @staticmethod
+    def convertVectorColumnsToML(dataset: Any, *cols: str) -> Any:
+        """Both APIs have the same vectors and matrices here, so there is nothing to convert."""
+        return dataset
+
+    convertVectorColumnsFromML = convertMatrixColumnsToML = convertMatrixColumnsFromML = convertVectorColumnsToML
 
 
 def parse_libsvm(line: str) -> list[Row]:

@@ -1,6 +1,9 @@
 """A person's table as `features` and `label` for pyspark.ml, and what to tell them about how it was prepared."""
 
+from collections.abc import Collection
+from functools import partial
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from engine.errors import InputError, require
 from engine.io.tables.cells import MISSING
@@ -30,10 +33,16 @@ class Prepared(NamedTuple):
     notes: list[str]
 
 
-def _cleaned(table: DataFrame, at: int, missing: frozenset[str] | set[str]) -> Column:
+def _cleaned(table: DataFrame, at: int, missing: Collection[str]) -> Column:
     if table.schema[at].dataType != t.STRING:
         return table[at].cast("int") if table.schema[at].dataType == t.BOOLEAN else table[at]
-    return F.when(~F.lower(table[at]).isin(*missing), F.lower(table[at]))
+    return F.udf(partial(_meaning, missing))(table[at])
+
+
+def _meaning(missing: Collection[str], text: str | None) -> str | None:
+    """`Yes` and `yes` are one, and so are the two ways to write an accent."""
+    word = " ".join(normalize("NFKC", text or "").casefold().split())
+    return word if word and word not in missing else None
 
 
 def prepare(spark: SparkSession, path: str, header: str, wanted: str, label: str, predict: str) -> Prepared:
@@ -76,6 +85,9 @@ def prepare(spark: SparkSession, path: str, header: str, wanted: str, label: str
     model = Pipeline(stages=[*stages, VectorAssembler(inputCols=numbers + flags, outputCol="features")]).fit(rows)
     classes = model.stages[0].labels if has_classes else []
     kind = f"one of {len(classes)} classes" if classes else "a number"
+    if classes:
+        sizes = dict(map(tuple, rows.groupBy(F.col("y").cast("string")).count().collect()))
+        notes.append(f"Rows in each class: {', '.join(f'{it} {sizes[it]:,}' for it in classes)}.")
     prepared = model.transform(rows).select("features", F.col("label" if classes else "y").alias("label"))
     notes.append(f"Label: {name}, as {kind}. Features: {', '.join(names.values())}.")
     return Prepared(prepared, count, name, list(names.values()), classes, notes)

@@ -181,6 +181,13 @@ def _choose_separator(readings: dict[str, list[Row]]) -> str:
         and (share_of_numbers(BLANKS) <= 0.5 or irregular_rows(BLANKS) > min(map(irregular_rows, others)) == 0)
     ):
         marks.remove(BLANKS)
+
+    def is_outdone(mark: str) -> bool:
+        """As a decimal comma is, by a semicolon that cuts more rows evenly, and into more cells."""
+        wider = (it for it in others if _usual_width(readings[it]) > _usual_width(readings[mark]))
+        return any(irregular_rows(other) < irregular_rows(mark) for other in wider)
+
+    marks = [mark for mark in marks if not is_outdone(mark)]
     return max(marks, key=share_of_numbers, default=";")
 
 

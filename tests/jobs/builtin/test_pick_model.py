@@ -16,13 +16,20 @@ def table(label, separator=","):
 
 def test_trees_win_where_no_line_will_do(built_in):
     result = built_in(
-        "pick_model", table(lambda x, y, kind: "yes" if (x > 0.3) == (kind == "a") else "No") + "\nlast,1,1,b,,"
+        "pick_model",
+        table(lambda x, y, kind: "yes" if (x > 0.3) == (kind == "a") else "No") + "\nlast,1,1,b,,\nwide,1,1,b,,ＮＯ",
     )
     scores = {entry["model"]: entry["score"] for entry in reversed(result.details["leaderboard"])}
     assert scores["Decision tree"] > 0.93 > 0.8 > scores["Logistic regression"] and scores["Baseline"] < 0.65
-    assert result.facts["rows"] == 240 and result.details["columns"] == ["x", "y", "kind"]
+    assert result.facts["rows"] == 241 and result.details["columns"] == ["x", "y", "kind"]
     assert sorted(result.details["classes"]) == ["no", "yes"] and result.rows[0][0] == result.facts["best_model"]
-    for words in ("Rows with no label: 1", "id is not used", "day is not used", "y has 6 missing values"):
+    for words in (
+        "Rows with no label: 1",
+        "id is not used",
+        "day is not used",
+        "y has 6 missing values",
+        "each class: no 1",
+    ):
         assert any(words in note for note in result.notes)
 
 

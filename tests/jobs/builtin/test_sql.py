@@ -100,3 +100,8 @@ def test_a_row_of_totals_is_pointed_out(built_in):
 def test_a_missing_column_comes_with_how_the_file_was_read(built_in):
     with pytest.raises(InputError, match=r"(?s)no column `wood`.*data: .*header"):
         built_in("sql", "1,2\n3,4\n", query="select wood from data")
+
+
+def test_one_decimal_comma_among_words_is_no_separator(built_in):
+    content = "km;by;rain;hour\n" + "2,5;car;no;7\n" * 3 + ";bus;no;8\n"
+    assert built_in("sql", content, query="SELECT sum(km), count(*) FROM data").rows == [(7.5, 4)]
