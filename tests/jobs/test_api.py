@@ -12,7 +12,16 @@ from jobs.models import Application, Dataset, Stage, Submission
 
 def test_the_applications_come_with_their_parameters(owner):
     apps = {app["name"]: app["params"]["properties"] for app in owner.get("apps").json()}
-    assert apps.keys() == {"pagerank", "kmeans", "logistic_regression", "wordcount", "why_spark", "sql"}
+    assert apps.keys() == {
+        "pagerank",
+        "kmeans",
+        "logistic_regression",
+        "pick_model",
+        "streaming_wordcount",
+        "wordcount",
+        "why_spark",
+        "sql",
+    }
     assert apps["pagerank"]["damping"]["default"] == 0.85
 
 
