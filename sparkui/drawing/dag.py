@@ -31,7 +31,8 @@ class Node:
 
     @property
     def place(self) -> str:
-        return f"{os.path.basename(self.rdd['file'])[-16:]}:{self.rdd['line']}"
+        name, room = os.path.basename(self.rdd["file"]), 13 if self.rdd["level"] else 22  # beside "cached", or alone
+        return f"{name if len(name) <= room else name[: room - 1] + '…'}:{self.rdd['line']}"
 
 
 @dataclass(eq=False)
