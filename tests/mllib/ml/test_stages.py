@@ -155,7 +155,7 @@ def test_a_model_predicts_within_a_task_and_keeps_the_settings_that_it_had(known
         (lambda df: LogisticRegression(maxIter="ten"), TypeError, "maxIter.*whole number"),
         (lambda df: LogisticRegression().fit(df.rdd), TypeError, "takes a DataFrame"),
         (lambda df: LogisticRegression(labelCol="s").fit(df), InputError, "`s` holds string.*StringIndexer"),
-        (lambda df: LogisticRegression(labelCol="x").fit(df), InputError, "label is NULL"),
+        (lambda df: LogisticRegression(labelCol="x").fit(df.limit(2)), InputError, "label is NULL"),
         (lambda df: LogisticRegression(featuresCol="w").fit(df), InputError, "VectorAssembler"),
         (lambda df: LogisticRegression(weightCol="x").fit(df), InputError, "A weight is"),
         (lambda df: LogisticRegression().fit(df.limit(0)), InputError, "no points"),
