@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -65,6 +65,14 @@ def is_sparse(features: Features) -> bool:
 
 def dense(features: Features) -> np.ndarray:
     return features.toarray() if is_sparse(features) else features
+
+
+def stored_values(features: Features) -> Iterable[np.ndarray]:
+    """Each feature's values, without the zeros that a sparse block leaves out."""
+    if not is_sparse(features):
+        return features
+    rows = features.tocsr()
+    return np.split(rows.data, rows.indptr[1:-1])
 
 
 def squared_lengths(features: Features) -> np.ndarray:

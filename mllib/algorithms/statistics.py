@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from engine.errors import require
-from mllib.algorithms.blocks import Block, dense, is_sparse
+from mllib.algorithms.blocks import Block, dense, is_sparse, stored_values
 from mllib.algorithms.points import NOTHING, Points, Summary, summarise
 
 if TYPE_CHECKING:
@@ -85,8 +85,7 @@ def quantiles(blocks: RDD, shares: Sequence[float]) -> np.ndarray:
 
 
 def _by_feature(block: Block) -> Iterator[tuple[int, tuple[np.ndarray, int]]]:
-    rows = block.features.tocsr() if is_sparse(block.features) else block.features
-    for feature, values in enumerate(np.split(rows.data, rows.indptr[1:-1]) if is_sparse(rows) else rows):
+    for feature, values in enumerate(stored_values(block.features)):
         yield feature, (values[~np.isnan(values)], block.size - len(values))
 
 

@@ -41,6 +41,10 @@ def metadata_of(value: Expr) -> attributes.Metadata:
     return value.metadata if isinstance(value, Attribute) else {}
 
 
+def metadata_named(frame: DataFrame, name: str) -> attributes.Metadata:
+    return metadata_of(column(frame, name))
+
+
 def typed(frame: DataFrame, name: str, kinds: Any, wanted: str) -> Expr:
     if not isinstance((value := column(frame, name)).type, kinds):
         raise IllegalArgumentException(

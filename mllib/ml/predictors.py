@@ -50,7 +50,7 @@ class Probabilistic(Classifying, HasProbabilityCol, HasThresholds):
 
 def count_classes(points: Points, dataset: DataFrame, label: str) -> int:
     """As the label's metadata says, or else one more than the highest label."""
-    declared = attributes.categories(attributes.of_scalar(columns.metadata_of(columns.column(dataset, label))))
+    declared = attributes.categories(attributes.of_scalar(columns.metadata_named(dataset, label)))
     limit = declared or MOST_CLASSES
     for value in points.summary.labels:
         if value != int(value) or not 0 <= value < limit:

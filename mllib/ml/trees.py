@@ -44,7 +44,7 @@ class Growing(Supervised, HasSeed, HasCheckpointInterval):
 
     def _plan(self, dataset: DataFrame, points: Points, classes: int) -> tuple[binning.Bins, Settings]:
         given = self._given
-        described = attributes.of_vector(columns.metadata_of(columns.column(dataset, given.featuresCol)))
+        described = attributes.of_vector(columns.metadata_named(dataset, given.featuresCol))
         arities = {feature: count for feature, it in described.items() if (count := attributes.categories(it))}
         widest = max(arities.values(), default=0)
         require(

@@ -13,7 +13,7 @@ from engine.sql.execution.database import helpers_in
 from engine.sql.execution.rdds import Batches, MapBatchesRDD, SqlRDD, Statement, Table
 from engine.sql.expressions.typed import Attribute, Expr, Helper
 from engine.sql.plan.nodes import Item, columns_of, kept
-from engine.sql.values.layout import batch_of
+from engine.sql.values.layout import chosen_columns
 
 _names = itertools.count()
 _DEEPEST = 24  # DuckDB plans deeply nested statements slowly
@@ -37,7 +37,7 @@ def select_list(items: Sequence[Item]) -> str:
 
 
 def _picked(places: Sequence[int], partition: int, batches: Batches) -> Batches:
-    return (batch_of([batch.column(at) for at in places], len(batch)) for batch in batches)
+    return (chosen_columns(places, batch) for batch in batches)
 
 
 @dataclass(frozen=True)

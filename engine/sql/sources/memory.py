@@ -18,16 +18,12 @@ from engine.sql.execution.database import BATCH_ROWS
 from engine.sql.execution.rdds import Batches, MapBatchesRDD, ScanRDD
 from engine.sql.sources.source import Predicate, Source
 from engine.sql.values.conversion import to_batch
-from engine.sql.values.layout import batch_of, from_bytes, from_numpy, to_bytes
+from engine.sql.values.layout import batch_of, chosen_columns, from_bytes, from_numpy, to_bytes
 from engine.units import MB
 
 if TYPE_CHECKING:
     from engine.context import SparkContext
     from engine.sql.session import SparkSession
-
-
-def _chosen(wanted: list[int], batch: pa.Table) -> pa.Table:
-    return batch_of([batch.column(at) for at in wanted], len(batch))
 
 
 class Records(Source):
@@ -56,7 +52,7 @@ def from_rows(schema: t.StructType, wanted: list[int], partition: int, rows: Ite
 
 
 def from_batches(wanted: list[int], partition: int, records: Iterator[Any]) -> Batches:
-    return (_chosen(wanted, from_bytes(it) if isinstance(it, bytes) else it) for it in records)
+    return (chosen_columns(wanted, from_bytes(it) if isinstance(it, bytes) else it) for it in records)
 
 
 def local_table(context: SparkContext, table: pa.Table, schema: t.StructType) -> Source:
@@ -84,7 +80,9 @@ class Range(Source):
 def _count(wanted: list[int], numbers: range) -> Batches:
     for start in range(0, len(numbers), BATCH_ROWS):
         part = numbers[start : start + BATCH_ROWS]
-        yield _chosen(wanted, batch_of([from_numpy(part.start + part.step * np.arange(len(part), dtype=np.int64))]))
+        yield chosen_columns(
+            wanted, batch_of([from_numpy(part.start + part.step * np.arange(len(part), dtype=np.int64))])
+        )
 
 
 class Cached(Source):

@@ -77,6 +77,10 @@ def batch_of(columns: Sequence[Any], rows: int = 0) -> pa.Table:
     return pa.Table.from_arrays(columns, names=list(map(str, range(len(columns)))))
 
 
+def chosen_columns(places: Sequence[int], batch: pa.Table) -> pa.Table:
+    return batch_of([batch.column(at) for at in places], len(batch))
+
+
 def empty_batch(kinds: Sequence[t.DataType]) -> pa.Table:
     return batch_of([pa.nulls(0, arrow_type(kind)) for kind in kinds])
 

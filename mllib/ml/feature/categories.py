@@ -123,9 +123,7 @@ class IndexToString(OneColumn, Transformer):
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         name = self._needed("inputCol")
-        known = self._given.labels or attributes.of_scalar(columns.metadata_of(columns.column(dataset, name))).get(
-            "vals"
-        )
+        known = self._given.labels or attributes.of_scalar(columns.metadata_named(dataset, name)).get("vals")
         if not known:
             raise IllegalArgumentException(
                 f"`{name}` has no record of its labels. Give the StringIndexerModel's as labels."
@@ -152,10 +150,7 @@ class OneHotEncoder(_Encoding, Estimator):
     def _fit(self, dataset: DataFrame) -> OneHotEncoderModel:
         sources = [source for source, _ in self._pairs()]
         values = [resolved(columns.number_column(dataset, name)) for name in sources]
-        sizes = [
-            attributes.categories(attributes.of_scalar(columns.metadata_of(columns.column(dataset, it))))
-            for it in sources
-        ]
+        sizes = [attributes.categories(attributes.of_scalar(columns.metadata_named(dataset, it))) for it in sources]
         if None in sizes:
             checks = [F.struct(F.max(it), F.min(it >= 0) & F.min(it == F.floor(it))) for it in values]
             for at, (largest, are_whole) in enumerate(dataset.select(checks).collect()[0]):
@@ -171,7 +166,7 @@ class OneHotEncoderModel(_Encoding, Fitted):
         keeps, fields, encoders = self._given.handleInvalid == "keep", [], []
         for (source, name), count in zip(self._pairs(), self.categorySizes):
             size = count + keeps - self._given.dropLast
-            labels = attributes.of_scalar(columns.metadata_of(columns.column(dataset, source))).get("vals")
+            labels = attributes.of_scalar(columns.metadata_named(dataset, source)).get("vals")
             names = [*(labels or map(str, range(count))), "invalidValues"][:size]
             flags = {at: {"type": "binary", "name": it} for at, it in enumerate(names)}
             fields.append(t.StructField(name, VECTOR, True, attributes.vector(size, flags)))

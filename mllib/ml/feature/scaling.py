@@ -62,7 +62,7 @@ class Normalizer(OneColumn, Transformer):
     p = number("the power of the norm", 2.0, 1)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        size = attributes.size_of(columns.metadata_of(columns.column(dataset, self._needed("inputCol"))))
+        size = attributes.size_of(columns.metadata_named(dataset, self._needed("inputCol")))
         return columns.with_vectors(
             dataset, self, partial(_normalised, self._given.p), metadata=attributes.vector(size)
         )

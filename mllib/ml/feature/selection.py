@@ -33,7 +33,7 @@ def _sliced(dataset: DataFrame, stage: BuiltIn, source: str, places: Sequence[in
         require(max(places, default=0) < size, f"A vector of {size} values has no index {max(places, default=0)}.")
         return batch._replace(features=batch.features[list(places)])
 
-    metadata = attributes.chosen(columns.metadata_of(columns.column(dataset, source)), places)
+    metadata = attributes.chosen(columns.metadata_named(dataset, source), places)
     return columns.with_vectors(dataset, stage, chosen, metadata=metadata)
 
 
@@ -47,7 +47,7 @@ class VectorSlicer(OneColumn, Transformer):
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         source = self._needed("inputCol")
-        known = attributes.of_vector(columns.metadata_of(columns.column(dataset, source)))
+        known = attributes.of_vector(columns.metadata_named(dataset, source))
         by_name = {attribute.get("name"): place for place, attribute in known.items()}
         for name in self._given.names:
             require(name in by_name, f"`{source}` has no value that is named {name!r}.")

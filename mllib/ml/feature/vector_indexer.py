@@ -12,7 +12,7 @@ from engine.sql import types as t
 from engine.sql.dataframe import DataFrame
 from engine.sql.values.layout import from_numpy
 from engine.sql.values.text import double_text
-from mllib.algorithms.blocks import Block, is_sparse
+from mllib.algorithms.blocks import Block, stored_values
 from mllib.ml import attributes, columns
 from mllib.ml.base import Estimator, Fitted, learnt
 from mllib.ml.feature.categories import UNKNOWN, without_nan
@@ -45,10 +45,7 @@ class VectorIndexer(_Indexing, Estimator):
 
 
 def _seen(most: int, block: Block) -> list[np.ndarray]:
-    rows = block.features
-    if is_sparse(rows):
-        stored = np.split((rows := rows.tocsr()).data, rows.indptr[1:-1])
-        rows = [np.append(values, [0] * (len(values) < block.size)) for values in stored]
+    rows = (np.append(values, [0] * (len(values) < block.size)) for values in stored_values(block.features))
     return [np.unique(values)[: most + 1] for values in rows]
 
 
