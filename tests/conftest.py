@@ -43,6 +43,23 @@ def _no_context_left():
     stop_context()
 
 
+@pytest.fixture(scope="module")
+def spread_out():
+    """Has `sc` treat small data as it does large: in several partitions, with no broadcast, and spilling to disk."""
+    settings = {
+        "spark.sql.adaptive.enabled": "false",
+        "spark.sql.shuffle.partitions": "3",
+        "spark.sql.autoBroadcastJoinThreshold": "-1",
+        "spark.python.worker.memory": "1m",
+    }
+    stop_context()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KINDLING_STORE_MEMORY", "64k")
+        SparkContext("local[2]", conf=SparkConf().setAll(settings.items()))
+    yield
+    stop_context()
+
+
 @pytest.fixture
 def new_context(monkeypatch):
     def start(conf=(), master="local[2]", **variables):

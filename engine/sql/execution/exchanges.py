@@ -101,10 +101,7 @@ def ranged(fragment: Fragment, keys: Sequence[SortKey], count: int) -> Fragment:
     operator = f"Exchange: by range of {listed(keys)}, into {_partitions(count)}"
     if count == 1:
         return gathered(fragment, operator, must_shuffle=not _follows_shuffle(fragment))
-    directions = ", ".join(f"${index}, '{key.direction}'" for index, key in enumerate(keys))
-    keyed = _with_last(
-        fragment, b.formula(f"create_sort_key({directions})", t.BINARY, *(key.children[0] for key in keys))
-    ).sealed()
+    keyed = _with_last(fragment, _sort_bytes(keys)).sealed()
     size = max(SAMPLE_PER_PARTITION, SAMPLE_PER_PARTITION * count // fragment.partitions)
     sample = keyed.then(
         "Sample: the sort keys", kept(keyed.columns[-1:]), f"USING SAMPLE reservoir({size} ROWS) REPEATABLE (1)"
@@ -112,6 +109,13 @@ def ranged(fragment: Fragment, keys: Sequence[SortKey], count: int) -> Fragment:
     bounds = gathered(sample, "Broadcast: the sample", must_shuffle=True).rdd()
     dealt = MapBatchesRDD(keyed.rdd(), partial(shuffles.by_range, count), "Deal: by range", bounds)
     return Fragment.of(ExchangeRDD(dealt, count, operator), fragment.columns, fragment.size)
+
+
+def _sort_bytes(keys: Sequence[SortKey]) -> Expr:
+    """Bytes that compare as the keys do. DuckDB would pack short keys into a number, but not with a text among them."""
+    keys = [*keys, SortKey(b.literal(""))]
+    arguments = ", ".join(f"${index}, '{key.direction}'" for index, key in enumerate(keys))
+    return b.formula(f"create_sort_key({arguments})", t.BINARY, *(key.children[0] for key in keys))
 
 
 def _partitions(count: int) -> str:
