@@ -8,7 +8,8 @@ import shutil
 import sys
 from typing import TYPE_CHECKING
 
-from engine.io.filesystem import Location
+from engine.io.filesystem import Entry, Location
+from engine.io.globs import leads_back
 
 if TYPE_CHECKING:
     from engine.context import SparkContext
@@ -35,18 +36,28 @@ def _fetch(sc: SparkContext, path: str, recursive: bool = False) -> tuple[str, s
     """Its URL, and the path of its copy."""
     source = Location.of(path, sc.conf)
     target = SparkFiles.get(os.path.basename(source.path.rstrip("/")))
-    if not source.filesystem.exists(source.path):
+    if not (entry := source.entry()):
         raise FileNotFoundError(f"There is no file {path}")
-    if source.filesystem.isdir(source.path) and not recursive:
+    if entry.is_directory and not recursive:
         raise IsADirectoryError(f"{path} is a directory. Add it with recursive=True.")
     if source.url not in (*sc.listFiles, *sc.listArchives):
         if os.path.exists(target):
             raise FileExistsError(f"Another file called {os.path.basename(target)} has already been added.")
-        if source.is_local and not os.path.isdir(source.path):
-            shutil.copy(source.path, target)  # with its mode, so that `pipe` can run it
-        else:
-            source.filesystem.get(source.path, target, recursive=recursive)
+        _copy(entry, target)
     return source.url, target
+
+
+def _copy(source: Entry, target: str) -> None:
+    place = source.location
+    if source.is_directory:
+        os.mkdir(target)
+        for child in place.entries():
+            if not leads_back(child.location):
+                _copy(child, os.path.join(target, child.location.name))
+    elif place.is_local:
+        shutil.copy(place.path, target)  # with its mode, so that `pipe` can run it
+    else:
+        place.filesystem.get_file(place.path, target)
 
 
 def addFile(sc: SparkContext, path: str, recursive: bool = False) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.errors import require
-from engine.io.filesystem import Input
+from engine.io.inputs import Input
 from engine.io.tables.layout import understand
 from graphx.arrays import edge_list
 from graphx.arrays.records import edge_rdd, vertex_rdd

@@ -105,8 +105,17 @@ def supervise(channel: Channel, master: str, cleanup: ExitStack) -> None:
     except Refused as error:
         raise SetupError(str(error)) from None
     finally:
+        _sweep_after(terms.scratch_root, supervisor.application)
         with suppress(RedisError):
             supervisor.close("its driver ended without stopping")
+
+
+def _sweep_after(scratch: Path, application: str | None) -> None:
+    """A driver that did not stop its application may have been killed in the middle of a write."""
+    if application:
+        from engine.io import staging
+
+        staging.sweep_recorded(staging.records_of(scratch / application))
 
 
 def main() -> None:

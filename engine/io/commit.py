@@ -1,66 +1,36 @@
-"""Writing an RDD as a directory of files, so that no retry leaves a duplicate and no failure a partial result.
+"""The commit protocol, which every write follows, of an RDD or a DataFrame, to files or to a database.
 
-Every attempt writes a file of its own under `_temporary`. When all have succeeded, the driver moves the winners' files
-into place, and writes `_SUCCESS` last.
+Tasks write drafts, which no reader sees. A task may run twice, so each attempt has drafts of its own. When every
+partition has succeeded, the driver commits the winners' drafts in one step. Until then, what was there stays as it was.
 """
 
-from __future__ import annotations
-
-import shutil
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import partial
-from typing import IO, TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
 
-from engine.conf import boolean
-from engine.io.filesystem import Location
-from engine.rdd.lineage import LineageNode
-from engine.storage.store import new_token
-from engine.taskcontext import current_task
-
-if TYPE_CHECKING:
-    from engine.context import SparkContext
-
-Write = Callable[[IO[bytes], Iterator[Any]], None]
+Drafts = TypeVar("Drafts")  # what a task tells the driver about what it wrote
+WritePartition = Callable[[Iterator[Any]], Drafts]
 
 
-def save(
-    sc: SparkContext, node: LineageNode, directory: Location, write: Write, name: str = "part-{:05}"
-) -> list[Location]:
-    """The files, one for each partition. An extension in `name` has them compressed."""
-    filesystem, existed = directory.filesystem, directory.filesystem.exists(directory.path)
-    if existed and sc.conf.parsed("spark.hadoop.validateOutputSpecs", boolean):
-        raise FileExistsError(f"Output directory {directory.url} already exists. Remove it, or choose another name.")
-    files = [directory.child(name.format(index)) for index in range(node.num_partitions)]
-    drafts = directory.child("_temporary")
-    filesystem.makedirs(drafts.path, exist_ok=True)
+class Sink(ABC, Generic[Drafts]):
+    """Somewhere to write to. Its methods run on the driver."""
+
+    @abstractmethod
+    def begin(self) -> WritePartition[Drafts]:
+        """Make room for the drafts, and give the function that each task is to run on its records."""
+
+    @abstractmethod
+    def commit(self, drafts: list[Drafts]) -> None:
+        """Show readers these drafts, one entry for each partition: all of them, or none."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Remove whatever has not been committed. It is called however the write ends."""
+
+
+def write(sink: Sink[Drafts], run_job: Callable[[WritePartition[Drafts]], list[Drafts]]) -> None:
+    """`run_job(function)` gives the function's result for each partition."""
     try:
-        for draft, file in zip(sc.run(node, partial(_write_draft, drafts, name, write)), files):
-            filesystem.mv(drafts.child(draft).path, file.path)
-        remove(drafts)
-        filesystem.touch(directory.child("_SUCCESS").path)
-    except BaseException:
-        remove(drafts if existed else directory)
-        raise
-    return files
-
-
-def _write_draft(drafts: Location, name: str, write: Write, records: Iterator[Any]) -> str:
-    task = current_task()
-    draft = drafts.child(own_name := f"{new_token()}-{name.format(task.identity['partition'])}")
-    with draft.open("wb") as file:
-        write(file, records)
-    task.metrics["output_bytes"] += draft.filesystem.size(draft.path)
-    return own_name
-
-
-def remove(directory: Location) -> None:
-    if directory.is_local:
-        # Moved away first, since an attempt that is being killed may still add a file while it is emptied.
-        with suppress(FileNotFoundError):
-            doomed = directory.at(f"{directory.path}.{new_token()}")
-            directory.filesystem.mv(directory.path, doomed.path)
-            shutil.rmtree(doomed.path, ignore_errors=True)
-    else:
-        with suppress(FileNotFoundError):
-            directory.filesystem.rm(directory.path, recursive=True)
+        sink.commit(run_job(sink.begin()))
+    finally:
+        sink.close()

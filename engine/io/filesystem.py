@@ -1,17 +1,27 @@
-"""Where files are, which of them a path names, and how they are cut into splits."""
+"""Where files are, what can be done with them, and how they are cut into splits.
+
+A `Location` is always one name, taken letter for letter. Globs are for input alone, and are expanded in globs.py.
+fsspec's `rm`, `mv` and `get` would expand them too, so other modules use the methods here instead.
+"""
 
 from __future__ import annotations
 
 import os
 import re
+import shutil
+import stat
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from typing import IO, Any, NamedTuple
 
-from engine.conf import SparkConf, boolean
+from engine.conf import SparkConf
 from engine.errors import InputError
+from engine.storage.store import new_token
 from engine.units import MB
 
 MAX_SPLIT = 32 * MB
+TEMPORARY = "_temporary-"  # with a token, the name of a directory that is being written or removed
 _SLACK = 1.1  # the last split may be this much bigger, rather than leave a sliver
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz"}
 _UNREADABLE = (".deflate", ".lz4", ".snappy", ".zst")
@@ -47,6 +57,18 @@ class Location(NamedTuple):
         return self.scheme == "file"
 
     @property
+    def is_s3(self) -> bool:
+        return self.scheme.startswith("s3")
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path)
+
+    @property
+    def parent(self) -> Location:
+        return self.at(os.path.dirname(self.path))
+
+    @property
     def url(self) -> str:
         return f"file:{self.path}" if self.is_local else f"{self.scheme}://{self.authority}{self.path}"
 
@@ -54,7 +76,7 @@ class Location(NamedTuple):
     def filesystem(self) -> Any:
         import fsspec
 
-        return fsspec.filesystem("s3" if self.scheme.startswith("s3") else self.scheme, **self.options)
+        return fsspec.filesystem("s3" if self.is_s3 else self.scheme, **self.options)
 
     @property
     def compression(self) -> str | None:
@@ -67,11 +89,121 @@ class Location(NamedTuple):
         return self._replace(path=path)
 
     def child(self, name: str) -> Location:
-        return self.at(f"{self.path}/{name}")
+        return self.at(os.path.join(self.path, name))
 
     def open(self, mode: str = "rb") -> IO[bytes]:
         """Compressed or not, as its name says."""
         return self.filesystem.open(self.path, mode, compression=self.compression)
+
+    def read_bytes(self) -> bytes:
+        return self.filesystem.cat_file(self.path)
+
+    def write_bytes(self, data: bytes) -> None:
+        """A reader sees what was there before, or all of this."""
+        if self.is_s3:
+            self.filesystem.pipe_file(self.path, data)
+        else:
+            draft = self.parent.child(f".{self.name}.draft")
+            self.filesystem.pipe_file(draft.path, data)
+            draft.move_to(self)
+
+    def entry(self) -> Entry | None:
+        """What is there, if anything. Links are followed."""
+        try:
+            if not self.is_local:
+                return _remote_entry(self, self.filesystem.info(self.path))
+            facts = os.stat(self.path)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        return Entry(self, stat.S_ISDIR(facts.st_mode), facts.st_size, facts.st_mtime)
+
+    def exists(self) -> bool:
+        return self.entry() is not None
+
+    def names(self) -> list[str]:
+        """Of what is in the directory, in order. There are none if it is no directory."""
+        if not self.is_local:
+            return [entry.location.name for entry in self.entries()]
+        try:
+            return sorted(os.listdir(self.path))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def entries(self) -> list[Entry]:
+        """What is in the directory, in order of name. A link that leads nowhere counts as an empty file."""
+        if self.is_local:
+            return [entry for name in self.names() if (entry := _local_entry(self.child(name)))]
+        try:
+            described = {facts["name"].rstrip("/"): facts for facts in self.filesystem.ls(self.path, detail=True)}
+        except FileNotFoundError:
+            return []
+        return [_remote_entry(self.at(path), described[path]) for path in sorted(described) if path != self.path]
+
+    def all_files(self) -> Iterator[Entry]:
+        """At any depth below it."""
+        for entry in self.entries():
+            if entry.is_directory:
+                yield from entry.location.all_files()
+            else:
+                yield entry
+
+    def make_directories(self) -> None:
+        if self.is_s3:  # which has no directories, and where s3fs would make the bucket
+            bucket = self.path.partition("/")[0]
+            if not self.filesystem.exists(bucket):
+                raise FileNotFoundError(f"There is no bucket {bucket!r}, or these credentials cannot reach it.")
+        elif self.is_local:
+            os.makedirs(self.path, exist_ok=True)
+        else:
+            self.filesystem.makedirs(self.path, exist_ok=True)
+
+    def move_to(self, target: Location) -> None:
+        """For one file. It replaces any that is there."""
+        if self.is_s3:
+            self.filesystem.cp_file(self.path, target.path)
+            self.filesystem.rm_file(self.path)
+            return
+        target.parent.make_directories()
+        if self.is_local:
+            shutil.move(self.path, target.path)
+        else:
+            target.remove()
+            self.filesystem.mv(self.path, target.path)
+
+    def remove(self) -> None:
+        """With all that is in it. Of a link, only the link goes."""
+        with suppress(FileNotFoundError):
+            if self.is_s3:
+                for path in self.filesystem.find(self.path):
+                    self.filesystem.rm_file(path)
+            elif not self.is_local:
+                self.filesystem.rm(self.path, recursive=True)
+            elif stat.S_ISDIR(os.lstat(self.path).st_mode):
+                # Moved away first, so that no reader finds half of it, and no late task adds to it.
+                doomed = self.parent.child(TEMPORARY + new_token())
+                os.rename(self.path, doomed.path)
+                shutil.rmtree(doomed.path, ignore_errors=True)
+            else:
+                os.unlink(self.path)
+
+
+class Entry(NamedTuple):
+    location: Location
+    is_directory: bool
+    size: int
+    modified: float  # 0 where that is not known
+
+
+def _local_entry(location: Location) -> Entry | None:
+    if entry := location.entry():
+        return entry
+    return Entry(location, False, 0, 0) if os.path.islink(location.path) else None
+
+
+def _remote_entry(location: Location, facts: dict[str, Any]) -> Entry:
+    modified = facts.get("LastModified") or facts.get("mtime") or facts.get("modificationTime", 0) / 1000
+    seconds = modified.timestamp() if isinstance(modified, datetime) else modified
+    return Entry(location, facts["type"] == "directory", facts["size"] or 0, seconds)
 
 
 def _s3_options(conf: SparkConf) -> dict[str, Any]:
@@ -92,80 +224,9 @@ class Split(NamedTuple):
     end: int
 
 
-class Input(NamedTuple):
-    """A path as a program gives it: files, directories and globs, separated by commas."""
-
-    patterns: list[Location]
-    recursive: bool
-
-    @classmethod
-    def of(cls, names: str | os.PathLike[str], conf: SparkConf) -> Input:
-        names = os.fspath(names)
-        listed = [names] if os.path.exists(names) else re.split(r",(?![^{]*\})", names)
-        patterns = [Location.of(name, conf) for item in listed for name in _alternatives(item)]
-        return cls(patterns, conf.parsed("spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive", boolean))
-
-    def files(self) -> list[Split]:
-        """Each file whole, in order of name. Those that start with `_` or `.` are left out, as Hadoop's markers."""
-        return [file for pattern in self.patterns for file in self._matching(pattern)]
-
-    def _matching(self, pattern: Location) -> Iterator[Split]:
-        filesystem = pattern.filesystem
-        if filesystem.exists(pattern.path):
-            matches = [filesystem.info(pattern.path)]
-        else:
-            matches = [entry for entry in filesystem.glob(pattern.path, detail=True).values() if not _hidden(entry)]
-            if not matches:
-                raise FileNotFoundError(f"Input path does not exist: {pattern.url}")
-        for entry in sorted(matches, key=lambda entry: entry["name"]):
-            yield from self._files_in(pattern, entry, named=True)
-
-    def _files_in(self, place: Location, entry: dict[str, Any], named: bool) -> Iterator[Split]:
-        if entry["type"] != "directory":
-            yield Split(place.at(entry["name"]), 0, entry["size"])
-        elif named or self.recursive:
-            for child in sorted(place.filesystem.ls(entry["name"], detail=True), key=lambda child: child["name"]):
-                if not _hidden(child) and child["name"].rstrip("/") != entry["name"].rstrip("/"):
-                    yield from self._files_in(place, child, named=False)
-        else:
-            raise IsADirectoryError(
-                f"{place.at(entry['name']).url} is a directory, not a file. Add /* to read inside it."
-            )
-
-    def splits(self, at_least: int) -> list[Split]:
-        files = self.files()
-        size = max(1, min(sum(file.end for file in files) // max(1, at_least), MAX_SPLIT))
-        return [split for file in files for split in cut(file, size)]
-
-    def bundles(self, wanted: int, smallest: int = 1) -> list[list[Split]]:
-        """Whole files, gathered into about `wanted` partitions of equal size."""
-        files = self.files()
-        size, filled = -(-sum(file.end for file in files) // max(1, wanted)), 0
-        bundles: list[list[Split]] = []
-        for file in files:
-            if not bundles or filled >= max(smallest, size):
-                bundles.append([])
-                filled = 0
-            bundles[-1].append(file)
-            filled += file.end
-        return bundles
-
-
 def cut(file: Split, size: int) -> Iterator[Split]:
     start = file.start
     while not file.file.compression and file.end - start > _SLACK * size:
         yield Split(file.file, start, start + size)
         start += size
     yield Split(file.file, start, file.end)
-
-
-def _hidden(entry: dict[str, Any]) -> bool:
-    return os.path.basename(entry["name"].rstrip("/")).startswith(("_", "."))
-
-
-def _alternatives(pattern: str) -> list[str]:
-    """`a{1,2}` is `a1` and `a2`."""
-    if os.path.exists(pattern) or not (match := re.search(r"\{([^{}]*)\}", pattern)):
-        return [pattern]
-    before, after = pattern[: match.start()], pattern[match.end() :]
-    return [name for choice in match[1].split(",") for name in _alternatives(before + choice + after)]

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from engine.conf import boolean
 from engine.io import sequence_files, writing
-from engine.io.filesystem import Input, Split
+from engine.io.filesystem import Split
+from engine.io.inputs import Input
 from engine.io.lines import read_lines, read_lines_with_offsets
 from engine.rdd.sources import FileRDD
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from engine.errors import InputError
 from engine.io import pickle_files, sequence_files
-from engine.io.filesystem import Input, Split
+from engine.io.filesystem import Split
 from engine.io.hadoop import refuse_converters
+from engine.io.inputs import Input
 from engine.io.lines import read_lines
 from engine.rdd.rdd import RDD
 from engine.rdd.sources import FileRDD
@@ -49,7 +50,7 @@ def _whole_files(as_text: bool, files: list[Split]) -> Iterator[tuple[Any, Any]]
 def _raw_files(files: list[Split]) -> Iterator[tuple[str, bytes]]:
     for file, _, size in files:
         current_task().metrics["input_bytes"] += size
-        yield file.url, file.filesystem.cat_file(file.path)
+        yield file.url, file.read_bytes()
 
 
 def binaryRecords(sc: SparkContext, path: str, recordLength: int) -> RDD:

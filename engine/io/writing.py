@@ -10,7 +10,7 @@ from itertools import islice
 from typing import IO, TYPE_CHECKING, Any
 
 from engine.errors import InputError
-from engine.io import commit, pickle_files, sequence_files, writables
+from engine.io import part_files, pickle_files, sequence_files, writables
 from engine.io.filesystem import Location
 from engine.taskcontext import current_task
 
@@ -25,8 +25,8 @@ _EXTENSIONS = {
 }
 
 
-def _save(rdd: RDD, path: Path, write: commit.Write, name: str = "part-{:05}") -> None:
-    commit.save(rdd.context, rdd.node, Location.of(path, rdd.context.conf), write, name)
+def _save(rdd: RDD, path: Path, write: part_files.Write, name: str = "part-{:05}") -> None:
+    part_files.save(rdd.context, rdd.node, Location.of(path, rdd.context.conf), write, name)
 
 
 def saveAsTextFile(rdd: RDD, path: Path, compressionCodecClass: str | None = None) -> None:

@@ -15,8 +15,9 @@ from engine.conf import boolean
 from engine.context import SparkContext
 from engine.errors import InputError, require
 from engine.files import SparkFiles
-from engine.io import commit
-from engine.io.filesystem import Input, Location, Split
+from engine.io import part_files
+from engine.io.filesystem import Location, Split
+from engine.io.inputs import Input
 from engine.io.lines import read_lines
 from engine.mapreduce import keys
 from engine.mapreduce.phases import shuffled
@@ -120,7 +121,7 @@ class Job:
             combine = partial(_reduced, combiner, cut) if combiner.command else None
             pairs = shuffled(pairs, reducers, self._partition(), combine, self._order())
             pairs = pairs.mapPartitions(partial(_reduced, reducer, self._cut("reduce", joiner))).setName("reducer")
-        commit.save(sc, pairs.node, Location.of(self.output, sc.conf), _write)
+        part_files.save(sc, pairs.node, Location.of(self.output, sc.conf), _write)
         return counters.value
 
     def _partition(self) -> partial[int]:

@@ -50,9 +50,7 @@ def reducer_count(rdd: RDD, wanted: int | None, others: Sequence[RDD] = ()) -> i
 
 
 def shuffle(rdd: RDD, partitioner: Partitioner, aggregator: Aggregator | None = None) -> RDD:
-    dependency = ShuffleDependency(rdd.sealed_node(), partitioner, aggregator)
-    rdd.context.runtime.cleaner.watch_shuffle(dependency)
-    return rdd.derive(ShuffledRDD(dependency))
+    return rdd.derive(ShuffledRDD(ShuffleDependency(rdd.sealed_node(), partitioner, aggregator)))
 
 
 def partitionBy(rdd: RDD, numPartitions: int | None, partitionFunc: PartitionFunc = portable_hash) -> RDD:

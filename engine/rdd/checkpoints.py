@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from engine.errors import SparkException
 from engine.graphs import parents_first
-from engine.io import commit
+from engine.io import part_files
 from engine.io.filesystem import Location
 from engine.rdd.lineage import LineageNode
 from engine.rdd.sources import FileRDD
@@ -65,13 +65,13 @@ class Checkpoints:
 
 
 def save_now(sc: SparkContext, node: LineageNode, directory: Location) -> None:
-    node.cut_lineage(CheckpointRDD(directory, commit.save(sc, node, directory, _write)))
+    node.cut_lineage(CheckpointRDD(directory, part_files.save(sc, node, directory, _write)))
 
 
 def setCheckpointDir(sc: SparkContext, dirName: str | os.PathLike[str]) -> None:
     """Where `checkpoint` writes. On a cluster, every worker must be able to reach it."""
     directory = Location.of(dirName, sc.conf).child(str(uuid.uuid4()))
-    directory.filesystem.makedirs(directory.path)
+    directory.make_directories()
     sc.checkpoints.directory = directory
 
 

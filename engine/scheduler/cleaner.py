@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import weakref
 from collections import deque
 from collections.abc import Iterator
@@ -10,7 +11,9 @@ from engine.rdd.dependency import ShuffleDependency
 from engine.rdd.lineage import LineageNode
 from engine.scheduler.messages import RDDReleased, ShuffleReleased
 from engine.storage.shuffle import shuffle_group
+from engine.units import MB
 
+SHUFFLED_BETWEEN_COLLECTIONS = 128 * MB
 Garbage = str | RDDReleased | ShuffleReleased  # text names a group in the store
 
 
@@ -20,6 +23,8 @@ class Cleaner:
         self._garbage: deque[Garbage] = deque()
         self.persisted: weakref.WeakValueDictionary[int, LineageNode] = weakref.WeakValueDictionary()
         self.broadcasts: weakref.WeakValueDictionary[int, object] = weakref.WeakValueDictionary()
+        self._shuffles: weakref.WeakSet[ShuffleDependency] = weakref.WeakSet()
+        self._next_collection = SHUFFLED_BETWEEN_COLLECTIONS  # in bytes that the application has shuffled
 
     def discard(self, *garbage: Garbage) -> None:
         self._garbage.extend(garbage)
@@ -28,7 +33,15 @@ class Cleaner:
         weakref.finalize(owner, self.discard, *garbage).atexit = False
 
     def watch_shuffle(self, dependency: ShuffleDependency) -> None:
-        self.watch(dependency, ShuffleReleased(dependency.id), shuffle_group(dependency.id))
+        if dependency not in self._shuffles:
+            self._shuffles.add(dependency)
+            self.watch(dependency, ShuffleReleased(dependency.id), shuffle_group(dependency.id))
+
+    def break_cycles(self, shuffled: int) -> None:
+        """Python looks for cycles once many objects have been made. It cannot know that a few hold gigabytes."""
+        if shuffled >= self._next_collection:
+            self._next_collection = shuffled + SHUFFLED_BETWEEN_COLLECTIONS
+            gc.collect()
 
     def watch_blocks(self, node: LineageNode) -> None:
         if node.id not in self.persisted:

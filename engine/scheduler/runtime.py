@@ -71,6 +71,7 @@ class Runtime:
     ) -> list[Any]:
         job = Job(next(self._job_ids), node, function, list(dict.fromkeys(partitions)), call_site(), properties)
         waiter = Waiter()
+        self.cleaner.break_cycles(self.metrics["shuffle_write_bytes"])
         try:
             with self.lock:
                 if self._stopped:
@@ -182,6 +183,8 @@ class Runtime:
                 waiter.error = failure or waiter.error
 
     def _launch(self, task_set: TaskSet, tasks: Sequence[m.PlannedTask]) -> None:
+        if task_set.stage.writes:
+            self.cleaner.watch_shuffle(task_set.stage.writes)
         if task_set.number not in self._tickets:
             code = StageCode.of(task_set, self.environment, self.cleaner.in_use())
             self._tickets[task_set.number] = code.ticket(self.store, task_set.number)

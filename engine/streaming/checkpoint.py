@@ -12,7 +12,6 @@ from typing import Any
 
 from engine.context import SparkContext
 from engine.errors import InputError
-from engine.io import commit
 from engine.io.filesystem import Location
 from engine.rdd import checkpoints
 from engine.rdd.rdd import RDD
@@ -40,15 +39,11 @@ class Checkpoint:
             for stream, rdds in zip(streams, needed)
             if _matters(stream)
         ]
-        files, draft = self._directory.filesystem, self._directory.child("checkpoint.draft")
-        files.makedirs(self._rdds.path, exist_ok=True)
+        self._rdds.make_directories()
         about = {"format": FORMAT, "batch": batch, "shape": _shape(streams, interval), "streams": entries}
-        files.pipe_file(draft.path, json.dumps(about).encode())
-        files.mv(draft.path, self._file.path)
-        kept = set(self._names.values())
-        for path in files.ls(self._rdds.path, detail=False) if files.exists(self._rdds.path) else ():
-            if os.path.basename(path) not in kept:
-                commit.remove(self._rdds.at(path))
+        self._file.write_bytes(json.dumps(about).encode())
+        for name in set(self._rdds.names()) - set(self._names.values()):
+            self._rdds.child(name).remove()
 
     def _saved(self, rdd: RDD) -> str:
         if rdd.id() not in self._names:
@@ -58,9 +53,9 @@ class Checkpoint:
 
     def restore(self, streams: Sequence[Stream], interval: float) -> int:
         """The last batch that was saved, or 0 if there is no checkpoint."""
-        if not self._file.filesystem.exists(self._file.path):
+        if not self._file.exists():
             return 0
-        about = json.loads(self._file.filesystem.cat_file(self._file.path))
+        about = json.loads(self._file.read_bytes())
         if about["format"] > FORMAT:
             raise InputError(f"{self._file.url} has format {about['format']}, from a later Kindling. Upgrade this one.")
         if about["shape"] != _shape(streams, interval):

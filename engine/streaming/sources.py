@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from engine.context import SparkContext
 from engine.errors import InputError
 from engine.io.filesystem import MAX_SPLIT, Location, Split, cut
+from engine.io.globs import is_hidden
+from engine.io.journal import Commits
 from engine.rdd.rdd import RDD
 from engine.rdd.sources import FileRDD
 from engine.streaming.streams import LEVEL, Stream
@@ -82,11 +84,12 @@ class Directory(Source):
 
     def _files(self) -> dict[str, int]:
         """Their sizes. An empty one may not have been written yet."""
-        found = self._directory.filesystem.glob(f"{self._directory.path}/*", detail=True)
+        entries = self._directory.entries()
+        commits = Commits.of([self._directory])
         return {
-            name: entry["size"]
-            for name, entry in sorted(found.items())
-            if entry["type"] != "directory" and entry["size"] and not os.path.basename(name).startswith(("_", "."))
+            place.path: size
+            for place, is_directory, size, _ in entries
+            if size and not is_directory and not is_hidden(place.name) and not commits.hides(place)
         }
 
     def open(self) -> None:

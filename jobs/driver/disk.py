@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import stat
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from engine import settings
@@ -12,7 +14,7 @@ from engine.units import KB, MB, format_size
 
 MAX_FILES = 200_000
 RESERVE = 256 * MB  # or a tenth of a smaller disk
-ADVICE = "What it wrote has been deleted. Filter or aggregate earlier, and write less."
+ADVICE = "The files that it had saved are kept. Filter or aggregate earlier, and write less."
 
 
 class DiskWatch:
@@ -20,30 +22,72 @@ class DiskWatch:
         self._next_look = time.monotonic() + 0.5
         self._size = 0
         self._complaint = ""
+        self._last_seen: dict[int, int] = {}  # each file's size, by its inode
+        self._saved: dict[int, int] = {}  # its size when it last stayed the same from one look to the next
 
     def look(self, directories: Sequence[Path], now: bool = False) -> str:
         """What the submission has done wrong, if anything."""
         if self._complaint or not (now or time.monotonic() >= self._next_look):
             return self._complaint
         start, before = time.monotonic(), self._size
-        self._size, files = _measure(directories)
+        files = list(islice(_everything_in(directories), MAX_FILES + 1))
+        self._size = sum(max(4 * KB, 512 * file.st_blocks) for file in files)
         self._next_look = time.monotonic() + max(0.25, 20 * (time.monotonic() - start))
-        disk = shutil.disk_usage(settings.data_directory())
-        if self._size >= settings.disk_limit() or files > MAX_FILES:
+        if self._size >= settings.disk_limit() or len(files) > MAX_FILES:
             limit = f"{format_size(settings.disk_limit())} (KINDLING_DISK_LIMIT) or {MAX_FILES:,} files"
             self._complaint = f"The program used more than {limit} on disk. {ADVICE}"
-        elif disk.free < min(RESERVE, disk.total // 10) and self._size > before + 4 * MB:
+        elif _is_disk_full() and self._size > before + 4 * MB:
             self._complaint = f"The disk is full, and this program was filling it. {ADVICE}"
+        else:
+            self._note_saved({file.st_ino: file.st_size for file in files})
         return self._complaint
 
+    def _note_saved(self, sizes: dict[int, int]) -> None:
+        self._saved = {inode: size for inode, size in self._saved.items() if inode in sizes}
+        self._saved.update(sizes.items() & self._last_seen.items())
+        self._last_seen = sizes
 
-def _measure(directories: Sequence[Path]) -> tuple[int, int]:
-    pending, size, files = list(map(str, directories)), 0, 0
-    while pending and files <= MAX_FILES:
+    def make_room(self, directory: Path) -> None:
+        """If nobody else can work for want of space, take back the writes that were under way, the latest first."""
+        if not _is_disk_full():
+            return
+        wanted = _reserve() - shutil.disk_usage(directory).free
+        files = [file for file in _everything_in([directory]) if stat.S_ISREG(file.st_mode)]
+        chosen = set()
+        for file in sorted(files, key=lambda file: -file.st_mtime):
+            growth = file.st_size - self._saved.get(file.st_ino, 0)
+            if growth > 0 and wanted > 0:
+                chosen.add(file.st_ino)
+                wanted -= growth
+        for _, _, names, descriptor in os.fwalk(directory):  # by descriptor, so that no link leads out of it
+            for name in names:
+                with suppress(OSError):
+                    if (inode := os.lstat(name, dir_fd=descriptor).st_ino) in chosen:
+                        _cut_back(name, descriptor, self._saved.get(inode, 0))
+
+
+def _cut_back(name: str, directory: int, size: int) -> None:
+    if size == 0:
+        os.unlink(name, dir_fd=directory)
+        return
+    with open(os.open(name, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=directory), "wb") as file:
+        file.truncate(size)
+
+
+def _reserve() -> int:
+    return min(RESERVE, shutil.disk_usage(settings.data_directory()).total // 10)
+
+
+def _is_disk_full() -> bool:
+    return shutil.disk_usage(settings.data_directory()).free < _reserve()
+
+
+def _everything_in(directories: Sequence[Path]) -> Iterator[os.stat_result]:
+    pending = list(map(str, directories))
+    while pending:
         with suppress(OSError), os.scandir(pending.pop()) as entries:
             for entry in entries:
                 with suppress(OSError):
-                    size, files = size + max(4 * KB, 512 * entry.stat(follow_symlinks=False).st_blocks), files + 1
+                    yield entry.stat(follow_symlinks=False)
                     if entry.is_dir(follow_symlinks=False):
                         pending.append(entry.path)
-    return size, files

@@ -1,7 +1,6 @@
 """Supervising one submission's driver, from its start to the outcome on disk."""
 
 import errno
-import shutil
 import signal
 import time
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from engine.errors import DISK_FULL
 from engine.executor.child import Child
 from engine.executor.forkserver import ForkServer
 from engine.executor.limits import Limits
+from engine.io import staging
 from engine.units import format_duration
 from jobs.driver.cell_feed import CellFeed
 from jobs.driver.disk import DiskWatch
@@ -32,8 +32,13 @@ from jobs.driver.protocol import (
 )
 
 CHECK_PERIOD = 0.1
+SWEEP_SECONDS = 60
 ERROR_LENGTH = 20_000
 CONFINED = "\n\nA script can reach only its working directory and its attached datasets. Use relative paths."
+
+
+def _driver_limits() -> Limits:
+    return Limits(settings.driver_memory(), "KINDLING_DRIVER_MEMORY", settings.process_limit(), settings.log_limit())
 
 
 class Supervision:
@@ -71,11 +76,13 @@ class Supervision:
             state, error = "failed", f"The submission's files could not be written: {problem.strerror}."
             error = DISK_FULL if problem.errno == errno.ENOSPC else error
         complaint = self._disk.look(self._writable, now=True)
+        with suppress(RedisError, OSError):
+            self._sweep()
         with suppress(RedisError):
             self._supervisor.close(error and "its submission failed")
         self._files.remove_scratch()
         if complaint:
-            shutil.rmtree(self._files.work, ignore_errors=True)
+            self._disk.make_room(self._files.work)
             state, error = "failed", complaint
         outcome = Outcome(state, error, time.time())
         with suppress(OSError):  # on a full disk, the announcement alone must do
@@ -87,10 +94,7 @@ class Supervision:
 
     def _drive(self, log: IO[bytes]) -> tuple[str, str]:
         self._announce("submission_started")
-        limits = Limits(
-            settings.driver_memory(), "KINDLING_DRIVER_MEMORY", settings.process_limit(), settings.log_limit()
-        )
-        driver = Child(self._server, "jobs.driver.main", self._prepare(), limits, log.write)
+        driver = Child(self._server, "jobs.driver.main", self._prepare(), _driver_limits(), log.write)
         try:
             return self._watch(driver)
         except Refused as refusal:
@@ -98,6 +102,25 @@ class Supervision:
             return "failed", str(refusal)
         finally:
             driver.end()
+
+    def _sweep(self) -> None:
+        """Finish or undo the writes that the driver was in the middle of."""
+        application = self._supervisor.application
+        if not application or not (records := staging.records_of(self._files.scratch / application)):
+            return
+        spec = {
+            "directory": str(self._files.work),
+            "confinement": policy.rules(**self._reach, redis_url=self._url),
+            "records": list(map(str, records)),
+        }
+        sweeper = Child(self._server, "jobs.driver.sweeper", spec, _driver_limits(), lambda output: None)
+        deadline = time.monotonic() + SWEEP_SECONDS
+        try:
+            while sweeper.exit_code is None and time.monotonic() < deadline and not sweeper.broken_limit():
+                sweeper.wait(CHECK_PERIOD)
+                self._renew_lease()
+        finally:
+            sweeper.end()
 
     def _prepare(self) -> dict[str, Any]:
         order, work = self._order, self._files.work

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import itertools
-import secrets
 from typing import Any, Self
 
 import numpy as np
@@ -63,20 +62,13 @@ class MLWriter(_InSession):
         return self
 
     def save(self, path: saving.Path) -> None:
-        """It is written beside its place and then moved there, so a failure leaves what was there before."""
-        files = (target := _location(path)).filesystem
-        if files.exists(target.path) and not self.shouldOverwrite and files.find(target.path):
+        """A failure leaves what was there before."""
+        target = _location(path)
+        if not self.shouldOverwrite and saving.is_occupied(target):
             raise FileExistsError(f"{target.url} already exists. To replace it, use .write().overwrite().save(path).")
-        draft = target.at(f"{target.path}.{secrets.token_hex(4)}.tmp")
-        files.makedirs(draft.path, exist_ok=True)
-        try:
-            self.saveImpl(draft.path if draft.is_local else draft.url)
-        except BaseException:
-            files.rm(draft.path, recursive=True)
-            raise
-        if files.exists(target.path):
-            files.rm(target.path, recursive=True)
-        files.mv(draft.path, target.path, recursive=True)
+        saving.replace(
+            SparkContext.getOrCreate(), target, lambda draft: self.saveImpl(draft.path if draft.is_local else draft.url)
+        )
 
     def saveImpl(self, path: str) -> None:
         raise NotImplementedError(f"{type(self).__name__} must define saveImpl(path).")

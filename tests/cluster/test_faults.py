@@ -6,6 +6,7 @@ from collections import Counter
 
 import psutil
 import pytest
+from pyarrow import parquet
 
 from benchmarks.service import wait_for
 
@@ -141,3 +142,27 @@ def test_a_restart_loses_no_submission_and_no_result(new_service, start, what):
     assert interrupted.error().startswith("Interrupted")
     assert queued.output() == "10" and client.result(finished) == ranks
     wait_for(lambda: not list(service.home.glob("data/**/scratch/*")))
+
+
+@pytest.mark.parametrize("mode", ["overwrite", "append"])
+def test_a_write_that_is_cancelled_as_it_commits_loses_nothing_and_leaves_nothing(run, mode):
+    script = run(f"""
+        from pyspark.sql import SparkSession
+        spark = SparkSession.builder.getOrCreate()
+        spark.range(1000).selectExpr("id", "id % 20 day").write.partitionBy("day").parquet("out")
+        renames = []
+
+        def stall_at_the_tenth_rename(event, arguments):
+            if event == "os.rename":
+                renames.append(arguments)
+                if len(renames) == 10:
+                    mark("committing")
+                    until("never")
+
+        sys.addaudithook(stall_at_the_tenth_rename)
+        spark.range(500).selectExpr("id", "id % 20 day").write.partitionBy("day").mode("{mode}").parquet("out")
+    """).reaches("committing")
+    script.cancel()
+    wait_for((script.work.parent / "outcome.json").exists)
+    assert not list(script.work.rglob("_temporary*"))
+    assert parquet.read_table(script.work / "out").num_rows == 1000

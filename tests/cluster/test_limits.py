@@ -56,6 +56,19 @@ def test_a_misdeed_in_the_driver_or_in_a_task(start, strict, misdeed, call):
     assert message in harms_nobody(start, strict, f"def misbehave(n): {code}\n{call}")
 
 
+def test_a_limit_deletes_nothing_that_was_saved(start, strict):
+    service, careless, _ = strict
+    code = """
+        open("saved.txt", "w").write("precious")
+        pairs = SparkContext().range(70).map(lambda n: (n, bytes(10**6))).partitionBy(2)
+        pairs.count()
+        time.sleep(60)
+    """
+    script = start(service, careless, code)
+    assert "KINDLING_DISK_LIMIT" in script.error()
+    assert (script.work / "saved.txt").read_text() == "precious"
+
+
 def test_an_endless_loop(start, strict):
     code = "SparkContext().range(2).foreach(lambda n: sum(range(10**15)))"
     assert "KINDLING_TIME_LIMIT" in harms_nobody(start, strict, code)
@@ -93,12 +106,15 @@ def test_a_disk_that_really_fills(new_service, tmp_path, program):
         settings={"KINDLING_DATA": str(data), "KINDLING_STORE_MEMORY": "16m"}, kindling=mounted + KINDLING
     )
     client = service.client("student", "--code")
-    start = "import os, pyspark\nsc = pyspark.SparkContext()\n"
+    start = "import os, pyspark\nopen('saved.txt', 'w').write('precious')\nsc = pyspark.SparkContext()\n"
     for greed in (
         "sc.range(200).map(lambda n: (n, os.urandom(10**6))).partitionBy(2).count()",
         "open('big', 'wb').write(bytes(10**8))",
     ):
-        assert "disk is full" in client.wait(client.submit(code=start + greed))["error"]
+        assert "disk is full" in client.wait(submission := client.submit(code=start + greed))["error"]
+        assert client.request("GET", f"submissions/{submission}/files").json()["items"] == [
+            {"path": "saved.txt", "size": 8}
+        ]
         assert (
             client.result(client.submit(app="pagerank", dataset=client.upload("edges", "1 2\n" * 10**6)))["edges"]
             == 10**6

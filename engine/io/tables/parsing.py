@@ -22,7 +22,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from engine.errors import InputError
-from engine.io.filesystem import Input, Split, cut
+from engine.io.filesystem import Split, cut
+from engine.io.inputs import Input
 from engine.io.lines import line_blocks
 from engine.io.tables.cells import (
     BLANKS,

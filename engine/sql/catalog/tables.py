@@ -128,12 +128,12 @@ class Tables:
         format = format or self._session.conf.parsed("spark.sql.sources.default", str)
         is_managed = "path" not in options and format != "jdbc"
         if is_managed and not is_written:
-            if directory.filesystem.exists(directory.path) and directory.filesystem.ls(directory.path):
+            if directory.names():
                 raise AnalysisException(
                     f"[LOCATION_ALREADY_EXISTS] {directory.url} has an earlier table's files. "
                     "Remove it, or give it as the path."
                 )
-            directory.filesystem.makedirs(directory.path, exist_ok=True)
+            directory.make_directories()
         if schema is not None:  # the columns that are in directories' names come last
             keys = [schema[next(it for it in schema.names if it.lower() == name.lower())] for name in partition_by]
             schema = t.StructType([*(it for it in schema if it not in keys), *keys]).toNullable()
@@ -158,7 +158,5 @@ class Tables:
             return False
         self.shared.cache.remove(plan)
         if holder is not self.views and (table := stored(plan)) and table.is_managed:
-            directory = Location.of(table.options["path"], self._session.sparkContext.conf)
-            if directory.filesystem.exists(directory.path):
-                directory.filesystem.rm(directory.path, recursive=True)
+            Location.of(table.options["path"], self._session.sparkContext.conf).remove()
         return True

@@ -51,23 +51,9 @@ class Planner:
 
     def evaluable(self, fragment: Fragment, expressions: Sequence[Expr]) -> tuple[Fragment, list[Any]]:
         """What Python computes is appended as columns, which leaves expressions that DuckDB can run."""
-        appended: dict[str, Attribute] = {}
-
-        def append(node: Expr) -> Expr | None:
-            nonlocal fragment
-            if not isinstance(node, Appended):
-                return self._now if isinstance(node, Now) else None
-            if node.sql not in appended:
-                arguments = [child.rewritten(append) for child in node.children]
-                items = [*kept(fragment.columns), *((Attribute.holding(it), it) for it in arguments)]
-                function = partial(_appending, node.start, len(fragment.columns), len(arguments))
-                rdd = MapBatchesRDD(fragment.projected(items).rdd(), function, f"Python: {listed([node])}")
-                appended[node.sql] = column = Attribute.holding(node)
-                fragment = Fragment.of(rdd, [*fragment.columns, column], fragment.size, fragment.hashed_by)
-            return appended[node.sql]
-
-        rewritten = [expression.rewritten(append) for expression in expressions]
-        return fragment, rewritten
+        python = _PythonColumns(fragment, self._now)
+        rewritten = [expression.rewritten(python.replace) for expression in expressions]
+        return python.fragment, rewritten
 
     def _items(self, fragment: Fragment, items: Sequence[n.Item]) -> tuple[Fragment, list[Any]]:
         fragment, values = self.evaluable(fragment, [value for _, value in items])
@@ -215,6 +201,30 @@ class Planner:
         for node in [part.rdd() for part in parts]:
             nodes += node.narrow_parents() if isinstance(node, UnionRDD) else [node]
         return Fragment.of(UnionRDD(nodes), plan.output, sum(part.size for part in parts))
+
+
+class _PythonColumns:
+    """Grows a fragment by a column for each expression that Python computes."""
+
+    def __init__(self, fragment: Fragment, now: Constant) -> None:
+        self.fragment, self._now = fragment, now
+        self._columns: dict[str, Attribute] = {}
+
+    def replace(self, node: Expr) -> Expr | None:
+        if not isinstance(node, Appended):
+            return self._now if isinstance(node, Now) else None
+        if node.sql not in self._columns:
+            self._columns[node.sql] = self._append(node)
+        return self._columns[node.sql]
+
+    def _append(self, node: Appended) -> Attribute:
+        arguments = [child.rewritten(self.replace) for child in node.children]
+        fragment, column = self.fragment, Attribute.holding(node)
+        items = [*kept(fragment.columns), *((Attribute.holding(it), it) for it in arguments)]
+        function = partial(_appending, node.start, len(fragment.columns), len(arguments))
+        rdd = MapBatchesRDD(fragment.projected(items).rdd(), function, f"Python: {listed([node])}")
+        self.fragment = Fragment.of(rdd, [*fragment.columns, column], fragment.size, fragment.hashed_by)
+        return column
 
 
 def first_rows(fragment: Fragment, count: int) -> Fragment:

@@ -14,7 +14,8 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from engine.errors import InputError
-from engine.io.filesystem import Input, Location, Split, cut
+from engine.io.filesystem import Location, Split, cut
+from engine.io.inputs import Input
 from engine.rdd.lineage import LineageNode
 from engine.rdd.sources import FileRDD
 from engine.sql import types as t
@@ -56,23 +57,19 @@ class Listing:
         )
         self.files: list[Piece] = []
         for path in paths:
-            named = Input.of(path, conf)._replace(recursive=True)
-            root = Location.of(base, conf).path if base else named.patterns[0].path
             try:
-                found = named.files()
-            except FileNotFoundError:
-                raise AnalysisException(f"[PATH_NOT_FOUND] Path does not exist: {named.patterns[0].url}") from None
-            for file in found:
-                depth = len(named.patterns[0].path.split("/"))
-                below = file.file.path.split("/")[depth:-1]
-                if fnmatch.fnmatchcase(os.path.basename(file.file.path), pattern) and (
-                    is_flat or all("=" in it for it in below)
-                ):
-                    directories = [] if is_flat else file.file.path.split("/")[len(root.split("/")) : -1]
-                    pairs = (directory.partition("=") for directory in directories if "=" in directory)
-                    self.files.append(
-                        Piece(file, {unquote(k): None if v == NULL_DIRECTORY else unquote(v) for k, _, v in pairs})
-                    )
+                matches = Input.of(path, conf)._replace(recursive=True).matches()
+            except FileNotFoundError as error:
+                raise AnalysisException(f"[PATH_NOT_FOUND] {str(error).replace('Input path', 'Path')}") from None
+            for root, files in matches:
+                for file in files:
+                    if not fnmatch.fnmatchcase(file.file.name, pattern):
+                        continue
+                    if is_flat:
+                        self.files.append(Piece(file, {}))
+                    elif all("=" in name for name in _directories_between(root, file.file)):
+                        top = Location.of(base, conf) if base else root
+                        self.files.append(Piece(file, _partition_values(_directories_between(top, file.file))))
         if len(layouts := {tuple(file.values) for file in self.files}) > 1:
             raise AnalysisException(
                 f"[CONFLICTING_DIRECTORY_STRUCTURES] The files are partitioned in different ways: {sorted(layouts)}."
@@ -111,6 +108,15 @@ class Listing:
                     )
                     yield from lines
                 yield rest
+
+
+def _directories_between(root: Location, file: Location) -> list[str]:
+    return file.path.split("/")[len(root.path.split("/")) : -1]
+
+
+def _partition_values(directories: list[str]) -> dict[str, Any]:
+    pairs = (directory.split("=", 1) for directory in directories if "=" in directory)
+    return {unquote(name): None if value == NULL_DIRECTORY else unquote(value) for name, value in pairs}
 
 
 def _directory_type(texts: set[str]) -> t.DataType:

@@ -1,16 +1,10 @@
-"""Writing a DataFrame as a directory of files.
-
-Each attempt at a task writes under `_temporary`. Only when all have succeeded is anything replaced, so a job that
-fails loses nothing, and a job may overwrite its own input.
-"""
+"""Writing a DataFrame as a directory of files. Nothing is replaced before the commit, so it may overwrite its input."""
 
 from __future__ import annotations
 
-import os
 import re
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import tzinfo
 from itertools import groupby
@@ -19,6 +13,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from engine.io import commit
+from engine.io.directory_sink import DirectorySink, Draft, Mode, is_taken
 from engine.io.filesystem import Location
 from engine.sql import types as t
 from engine.sql.conf import session_zone
@@ -32,7 +27,6 @@ from engine.sql.sources.formats import Format
 from engine.sql.sources.options import Options
 from engine.sql.values.layout import batch_of
 from engine.sql.values.text import as_text
-from engine.storage.store import new_token
 from engine.taskcontext import current_task
 
 if TYPE_CHECKING:
@@ -51,46 +45,24 @@ def save(frame: DataFrame, path: str, kind: Format, options: Options, mode: str,
     usual = session.conf.parsed("spark.sql.sources.partitionOverwriteMode", str)
     is_dynamic = options.choice("partitionOverwriteMode", ["static", "dynamic"], usual) == "dynamic" and keys
     directory = Location.of(path, session.sparkContext.conf)
-    filesystem, drafts = directory.filesystem, directory.child(f"_temporary-{new_token()}")
     name = f"part-{{:05}}-{uuid.uuid4()}-c{{:03}}{kind.extension}"
-    task = _Task(
-        drafts, name, kind, schema, [key.field for key in keys], options.number("maxRecordsPerFile"), session_zone()
-    )
+    task = _Task(name, kind, schema, [key.field for key in keys], options.number("maxRecordsPerFile"), session_zone())
     options.all_used_by(kind)
-    if existed := filesystem.exists(directory.path):
+    if mode in ("ignore", "error") and is_taken(directory):
         if mode == "ignore":
             return
-        if mode == "error" or not filesystem.isdir(directory.path):
-            advice = (
-                'Use mode("overwrite") or mode("append").'
-                if mode == "error"
-                else "It is a file, and output is a directory."
-            )
-            raise AnalysisException(f"[PATH_ALREADY_EXISTS] {directory.url} already exists. {advice}")
+        raise _already_exists(directory, 'Use mode("overwrite") or mode("append").')
+    if (entry := directory.entry()) and not entry.is_directory:
+        raise _already_exists(directory, "It is a file, and output is a directory.")
+    overwrite = Mode.REPLACE_PARTITIONS if is_dynamic else Mode.REPLACE_ALL
+    how = {"overwrite": overwrite, "append": Mode.APPEND}.get(mode, Mode.CREATE)
     plan = n.Sort(frame._plan, list(map(SortKey, keys)), is_global=False) if keys else frame._plan
-    filesystem.makedirs(drafts.path, exist_ok=True)
-    try:
-        written = [
-            it
-            for files in Query(session, n.Project(plan, n.kept([*data, *keys])), frame._text).run(task.write)
-            for it in files
-        ]
-    except BaseException:
-        commit.remove(drafts if existed else directory)
-        raise
-    if existed and mode == "overwrite":
-        emptied = {os.path.dirname(name) for _, name in written}
-        old = (
-            [directory.child(it).path for it in emptied] if is_dynamic else filesystem.ls(directory.path, detail=False)
-        )
-        for entry in old:
-            if entry.rstrip("/") not in (drafts.path, directory.path) and filesystem.exists(entry):
-                filesystem.rm(entry, recursive=True)
-    for draft, name in written:
-        filesystem.makedirs(os.path.dirname(directory.child(name).path), exist_ok=True)
-        filesystem.mv(drafts.child(draft).path, directory.child(name).path)
-    commit.remove(drafts)
-    filesystem.touch(directory.child("_SUCCESS").path)
+    query = Query(session, n.Project(plan, n.kept([*data, *keys])), frame._text)
+    commit.write(DirectorySink(session.sparkContext, directory, how, task.write), query.run)
+
+
+def _already_exists(directory: Location, advice: str) -> AnalysisException:
+    return AnalysisException(f"[PATH_ALREADY_EXISTS] {directory.url} already exists. {advice}")
 
 
 def _escaped(text: str) -> str:
@@ -99,7 +71,6 @@ def _escaped(text: str) -> str:
 
 @dataclass
 class _Task:
-    drafts: Location
     name: str
     format: Format
     schema: t.StructType
@@ -107,28 +78,25 @@ class _Task:
     most_rows: int
     zone: tzinfo
 
-    def write(self, batches: Batches) -> list[tuple[str, str]]:
-        """For each file, the name of its draft and the name that it is to have."""
-        task = current_task()
-        files: list[tuple[str, str]] = []
-        parts = self._in_directories(batches)
-        for (directory, number), group in groupby(parts, key=lambda part: part[0]):
-            files.append(self._file(directory, number, (batch for _, batch in group)))
-        if not files and not self.keys and not task.identity["partition"]:  # so that the columns can be read back
-            files.append(self._file("", 0, iter(())))
-        return files
+    def write(self, temporary: Location, batches: Batches) -> list[Draft]:
+        drafts = []
+        for (directory, number), group in groupby(self._in_directories(batches), key=lambda part: part[0]):
+            drafts.append(self._file(temporary, directory, number, (batch for _, batch in group)))
+        is_first = current_task().identity["partition"] == 0
+        if is_first and not drafts and not self.keys:  # so that the columns can be read back
+            drafts.append(self._file(temporary, "", 0, iter(())))
+        return drafts
 
-    def _file(self, directory: str, number: int, batches: Batches) -> tuple[str, str]:
+    def _file(self, temporary: Location, directory: str, number: int, batches: Batches) -> Draft:
         task = current_task()
-        name = self.name.format(task.identity["partition"], number)
-        draft = self.drafts.child(own_name := f"{new_token()}-{name}")
-        with ExitStack() as stack:
-            write = stack.enter_context(self.format.writing(stack.enter_context(draft.open("wb")), self.schema))
+        draft = Draft.named(directory + self.name.format(task.identity["partition"], number))
+        place = temporary.child(draft.path)
+        with place.open("wb") as file, self.format.writing(file, self.schema) as write:
             for batch in map(pa.concat_tables, chunks(batches)):
                 write(batch)
                 task.metrics["output_records"] += len(batch)
-        task.metrics["output_bytes"] += draft.filesystem.size(draft.path)
-        return own_name, directory + name
+        task.metrics["output_bytes"] += place.filesystem.size(place.path)
+        return draft
 
     def _in_directories(self, batches: Batches) -> Iterator[tuple[tuple[str, int], pa.Table]]:
         """The rows come sorted by their keys. Each run of them, with its directory and the number of its file."""

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from pyspark import SparkFiles, TaskContext
+from pyspark.sql import SparkSession
 
 from engine.errors import InputError, SparkException
 
@@ -128,3 +129,47 @@ def test_added_files_reach_the_tasks(sc, tmp_path):
     sc.addFile(str(tmp_path / "added.txt"))
     seen = sc.range(1).map(lambda _: (__import__("added_helper").ANSWER, os.path.getsize(SparkFiles.get("added.txt"))))
     assert seen.collect() == [(42, 5)]
+
+
+@pytest.fixture
+def linked(tmp_path):
+    """`table` has two partitions, one of which is a link, and a link back to itself."""
+    for directory, text in {"table/year=2024": "a\n", "elsewhere": "b\n"}.items():
+        (tmp_path / directory).mkdir(parents=True)
+        (tmp_path / directory / "rows.txt").write_text(text)
+    (tmp_path / "table/year=2025").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "table/year=loop").symlink_to(tmp_path / "table")
+    (tmp_path / "alias").symlink_to(tmp_path / "table")
+    return tmp_path
+
+
+@pytest.mark.parametrize("pattern", ["table/year=2*", "table/*/*.txt", "alias/year=2*/rows.txt", "table/**/*.txt"])
+def test_a_glob_follows_links(sc, linked, pattern):
+    assert sc.textFile(f"{linked}/{pattern}").collect() == ["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["table", "alias"])
+def test_a_partition_may_be_a_link(sc, linked, name):
+    assert SparkSession(sc).read.text(f"{linked}/{name}").collect() == [("a", 2024), ("b", 2025)]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("{a,b}/rows.txt", "ab"),
+        ("{a,missing,b}", "ab"),
+        ("{a,deep/er}", "ac"),
+        ("{a,{b,deep/er}}/*.txt", "abc"),
+        ("[^a]/rows.txt", "b"),
+        ("x{a,b}", "d"),
+        ("x{a,b}/*.txt", "d"),
+        ("y[1]/*.txt", "e"),
+    ],
+)
+def test_braces_are_alternatives_unless_that_very_name_exists(sc, tmp_path, pattern, expected):
+    for directory, text in {"a": "a", "b": "b", "deep/er": "c", "x{a,b}": "d", "y[1]": "e"}.items():
+        (tmp_path / directory).mkdir(parents=True)
+        (tmp_path / directory / "rows.txt").write_text(text)
+    for path in (f"{tmp_path}/{pattern}", f"file:{tmp_path}/{pattern}"):
+        assert "".join(sc.textFile(path).collect()) == expected
+        assert "".join(row.value for row in SparkSession(sc).read.text(path).collect()) == expected

@@ -1,52 +1,14 @@
 """Against SeaweedFS's S3 server."""
 
-import json
-import subprocess
-from contextlib import suppress
-
 import pytest
-import s3fs
+from pyspark import SparkFiles
+from pyspark.ml.feature import Tokenizer
+from pyspark.sql import SparkSession
 
-from benchmarks.service import wait_for
 from engine.errors import SparkException
 
 
-@pytest.fixture
-def endpoint(program, free_ports, tmp_path):
-    listeners = [f"{part}.{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("port", "port.grpc")]
-    ports = dict(zip(listeners, free_ports(len(listeners))))
-    user = {"name": "test", "credentials": [{"accessKey": "key", "secretKey": "secret"}], "actions": ["Admin"]}
-    (tmp_path / "users.json").write_text(json.dumps({"identities": [user]}))
-    command = [
-        program("weed"),
-        "server",
-        "-s3",
-        "-s3.config=users.json",
-        "-dir=.",
-        "-ip=127.0.0.1",
-        "-ip.bind=127.0.0.1",
-    ]
-    command += ["-master.telemetry=false", "-s3.port.iceberg=0", "-master.volumeSizeLimitMB=16", "-volume.max=20"]
-    command += ["-filer.localSocket=filer.socket", "-s3.localSocket=s3.socket"]
-    command += [f"-{name}={port}" for name, port in ports.items()]
-    url = f"http://127.0.0.1:{ports['s3.port']}"
-
-    def make_bucket():
-        with suppress(Exception):
-            s3fs.S3FileSystem(key="key", secret="secret", endpoint_url=url).mkdir("bucket")
-            return True
-
-    with open(tmp_path / "log", "w") as log, subprocess.Popen(command, cwd=tmp_path, stderr=log) as server:
-        try:
-            assert wait_for(lambda: server.poll() is not None or make_bucket(), period=0.2) and server.poll() is None
-            yield url
-        finally:
-            server.kill()
-
-
-def test_writing_and_reading(new_context, endpoint):
-    settings = {"endpoint": endpoint, "access.key": "key", "secret.key": "secret"}
-    sc = new_context({f"spark.hadoop.fs.s3a.{name}": value for name, value in settings.items()})
+def test_writing_and_reading(sc, s3):
     numbers = sc.range(5000, numSlices=2)
     numbers.saveAsTextFile("s3a://bucket/text")
     assert sc.textFile("s3://bucket/text", 5).map(int).collect() == list(range(5000))
@@ -57,8 +19,46 @@ def test_writing_and_reading(new_context, endpoint):
         numbers.saveAsTextFile("s3://bucket/text")
     with pytest.raises(SparkException, match="ZeroDivisionError"):
         sc.range(5000, numSlices=1).map(lambda n: 1 / (n - 4999)).saveAsTextFile("s3://bucket/failed")
-    stored = s3fs.S3FileSystem(key="key", secret="secret", endpoint_url=endpoint, use_listings_cache=False).find(
-        "bucket"
-    )
     names = ("_SUCCESS", "part-00000", "part-00001")
-    assert stored == [f"bucket/{directory}/{name}" for directory in ("pairs", "text") for name in names]
+    assert s3.find("bucket") == [f"bucket/{directory}/{name}" for directory in ("pairs", "text") for name in names]
+
+
+@pytest.mark.parametrize("name", ["exp[1]", "exp*", "exp?", "exp{1,2}"])
+def test_a_path_that_is_written_moved_or_removed_is_no_glob(sc, s3, name):
+    spark, path = SparkSession(sc), f"s3a://bucket/{name}"
+    s3.pipe_file("bucket/exp1/precious", b"kept")
+    with pytest.raises(SparkException, match="ZeroDivisionError"):
+        sc.range(2).map(lambda n: 1 / n).saveAsTextFile(path)
+    sc.range(2).saveAsTextFile(path)
+    assert sc.textFile(path).collect() == ["0", "1"]
+    spark.range(3).write.parquet(path, mode="overwrite")
+    assert spark.read.parquet(path).count() == 3
+    for column in ("first", "second"):
+        Tokenizer(inputCol=column).write().overwrite().save(path)
+    assert Tokenizer.load(path).getInputCol() == "second"
+    spark.conf.set("spark.sql.warehouse.dir", path)
+    spark.range(3).write.saveAsTable("numbers")
+    spark.sql("drop table numbers")
+    assert s3.find("bucket") == sorted(
+        ["bucket/exp1/precious", f"bucket/{name}/arrays.npz", f"bucket/{name}/model.json"]
+    )
+
+
+def test_an_added_directory_is_no_glob(sc, s3):
+    s3.pipe_file("bucket/added[1]/inner/file", b"right")
+    s3.pipe_file("bucket/added1/inner/file", b"wrong")
+    sc.addFile("s3a://bucket/added[1]", recursive=True)
+    with open(SparkFiles.get("added[1]/inner/file")) as file:
+        assert file.read() == "right"
+
+
+def test_a_mistyped_bucket_is_not_made(sc, s3):
+    for write in (
+        sc.range(2).saveAsTextFile,
+        SparkSession(sc).range(2).write.parquet,
+        Tokenizer().save,
+        sc.setCheckpointDir,
+    ):
+        with pytest.raises(FileNotFoundError, match="no bucket 'bucket-typo'"):
+            write("s3a://bucket-typo/out")
+    assert s3.ls("") == ["bucket"]

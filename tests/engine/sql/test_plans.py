@@ -1,6 +1,7 @@
 """What a query becomes: its operators, its stages, and the work that it avoids."""
 
 import functools
+import gc
 import operator
 import os
 
@@ -9,6 +10,7 @@ from pyspark import TaskContext
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
+from benchmarks.service import wait_for
 from engine.sql.session import SparkSession
 
 
@@ -136,3 +138,42 @@ def test_a_program_of_rdds_imports_none_of_the_sql_engine(submit):
         print(sorted({"duckdb", "numpy", "pyarrow", "sqlglot"} & sys.modules.keys()))
     """
     assert submit(code).stdout == "3\n[]\n"
+
+
+@pytest.fixture
+def shuffles_held(sc):
+    """How many of those that the test makes are still in the store. Python's own collector is off meanwhile."""
+
+    def stored():
+        return {key for key in sc.runtime.store.redis.hkeys(sc.runtime.store.key("usage")) if b"shuffle" in key}
+
+    earlier = stored()
+    gc.disable()
+    yield lambda: len(stored() - earlier)
+    gc.enable()
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        lambda frame, path: frame.repartition(4).count(),
+        lambda frame, path: frame.repartition(3).groupBy(F.udf(str)("k")).count().collect(),
+        lambda frame, path: frame.sort("k").write.parquet(path),
+        lambda frame, path: frame.join(frame.limit(5), "id").show(),
+        lambda frame, path: frame.distinct().rdd.count(),
+    ],
+    ids=["count", "udf", "write", "broadcast", "rdd"],
+)
+def test_a_query_s_shuffles_are_freed_when_it_ends(spark, numbers, shuffles_held, action, tmp_path):
+    assert read_by(spark, lambda: action(numbers, str(tmp_path / "out")), "shuffle_write_bytes") > 0
+    wait_for(lambda: shuffles_held() == 0, 5)
+
+
+def test_shuffles_in_a_cycle_of_the_program_s_are_freed_before_they_add_up(spark, shuffles_held):
+    for _ in range(3):
+        cycle = [spark.range(10_000_000).repartition(2).rdd]
+        cycle.append(cycle)
+        cycle[0].first()
+    del cycle
+    spark.range(1).collect()
+    wait_for(lambda: shuffles_held() <= 1, 5)
