@@ -181,3 +181,14 @@ def browser():
         if not found and not shutil.which(playwright.chromium.executable_path):
             pytest.fail("These tests need Chromium on PATH, or from `.venv/bin/playwright install chromium`.")
         yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture(scope="session")
+def certificate(program, tmp_path_factory):
+    """A file with a key and a certificate for 127.0.0.1, which is its own authority."""
+    path = tmp_path_factory.mktemp("tls") / "tls.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        [program("openssl"), *request.split(), "-keyout", path, "-out", path], check=True, capture_output=True
+    )
+    return path

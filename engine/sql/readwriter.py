@@ -136,7 +136,7 @@ class DataFrameReader(_Configurable):
         properties: Mapping[str, Any] | None = None,
     ) -> DataFrame:
         """In one partition, or in ranges of `column`, or in one for each of the `predicates`."""
-        from engine.sql.sources.jdbc import Jdbc
+        from engine.sql.sources.jdbc.reading import Jdbc
 
         if self._schema is not None:
             raise AnalysisException(
@@ -196,9 +196,9 @@ class DataFrameWriter(_Configurable):
         """A directory, with a file for each partition. For one file, `coalesce(1)` first."""
         given = self.mode(mode).partitionBy(partitionBy or self._partition_by)._with(format, options)
         if self._format == "jdbc":
-            from engine.sql.sources import jdbc
+            from engine.sql.sources.jdbc.writing import save
 
-            return jdbc.save(self._frame, given, self._mode)
+            return save(self._frame, given, self._mode)
         if not (path := given.text("path") if path is None else os.fspath(path)):
             raise IllegalArgumentException("A path to write to is needed.")
         given.text("path")

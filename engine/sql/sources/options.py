@@ -33,12 +33,19 @@ _HARMLESS = (
 
 class Options:
     def __init__(self, given: Mapping[str, Any]) -> None:
-        self._given = {
+        self._given: dict[str, tuple[str, str]] = {}
+        self._asked: dict[str, str] = {}
+        self.override(given)
+
+    def override(self, given: Mapping[str, Any]) -> None:
+        self._given |= {
             name.lower(): (name, str(value).lower() if isinstance(value, bool) else str(value))
             for name, value in given.items()
             if value is not None
         }
-        self._asked: dict[str, str] = {}
+
+    def unasked(self) -> list[str]:
+        return [name for key, (name, _) in self._given.items() if key not in self._asked]
 
     def text(self, names: str, default: Any = None) -> Any:
         """Of several names for one option, the first that was given."""

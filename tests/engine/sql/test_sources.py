@@ -1,8 +1,7 @@
-"""Files and databases."""
+"""Reading and writing files."""
 
 import datetime
 import itertools
-import sqlite3
 from decimal import Decimal
 
 import pytest
@@ -109,37 +108,6 @@ def test_an_option_is_never_passed_over_in_silence(spark, tmp_path, capsys):
     assert "`inferShema` means nothing here. Did you mean one of these? [`inferSchema`" in capsys.readouterr().err
     with pytest.raises(NotImplementedError, match="locale"):
         spark.read.csv(str(tmp_path / "in.csv"), locale="de-DE")
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def url(request, tmp_path):
-    if request.param == "sqlite":
-        sqlite3.connect(tmp_path / "shop.db").close()
-        return f"jdbc:sqlite:{tmp_path}/shop.db"
-    return f"jdbc:postgresql://127.0.0.1:{request.getfixturevalue('postgres')}/postgres?user=postgres"
-
-
-def test_a_database_is_written_and_read_in_partitions(spark, url):
-    frame = spark.createDataFrame(ROWS, SCHEMA)
-    frame.write.jdbc(url, "things")
-    with pytest.raises(AnalysisException, match="already exists"):
-        frame.write.jdbc(url, "things")
-    spark.createDataFrame([(None,) * 7], SCHEMA).write.jdbc(url, "things", "append")
-
-    read = spark.read.jdbc(url, "things", column="n", lowerBound=0, upperBound=6, numPartitions=3)
-    assert read.dtypes == frame.dtypes
-    assert read.rdd.map(lambda row: row.n).glom().map(set).collect() == [{1, None}, {2}, {2**40}]
-    assert read.where("n > 0").sort("n").collect() == ROWS
-    assert spark.read.jdbc(url, "things", predicates=["n = 1 or n = 2", "n is null"]).where("n < 2").count() == 1
-    assert (
-        spark.read.format("jdbc").options(url=url, query="select max(n) as most from things").load().first().most
-        == 2**40
-    )
-
-    read.where("n = 2").write.jdbc(url, "things", "overwrite")
-    assert spark.read.jdbc(url, "things").collect() == ROWS[1:2]
-    with pytest.raises(PythonException, match="nowhere"):
-        spark.read.jdbc(url, "nowhere")
 
 
 @pytest.mark.parametrize(

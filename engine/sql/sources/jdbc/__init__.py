@@ -1,0 +1,1 @@
+"""`format("jdbc")`: PostgreSQL, MySQL and SQLite, by their JDBC URLs, through SQLAlchemy."""
