@@ -1,7 +1,7 @@
 """The errors that programs can catch."""
 
-from collections.abc import Callable
-from typing import NoReturn
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, NoReturn
 
 __all__ = ["InputError", "JobCancelled", "Py4JJavaError", "PySparkException", "PythonException", "SparkException"]
 
@@ -26,8 +26,19 @@ class JobCancelled(SparkException):
     """A job was cancelled before it finished."""
 
 
+class Remedy(NamedTuple):
+    """Another way to run a built-in application, which a page offers as a button."""
+
+    label: str
+    params: dict[str, Any]
+
+
 class InputError(ValueError):
     """The data or a parameter is wrong. Trying again cannot help, so a task that raises this is not retried."""
+
+    def __init__(self, *args: object, remedies: Sequence[Remedy] = ()) -> None:
+        super().__init__(*args)
+        self.remedies = list(remedies)
 
 
 class SetupError(Exception):

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import os
+import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.errors import require
+from engine.io.filesystem import Split
 from engine.io.inputs import Input
-from engine.io.tables.layout import understand
+from engine.io.tables.edges import usual_ends
+from engine.io.tables.options import ReadOptions
+from engine.io.tables.reading import TableScan
+from engine.io.tables.rows import Selection
+from engine.io.tables.weighing import weigh
 from graphx.arrays import edge_list
 from graphx.arrays.records import edge_rdd, vertex_rdd
 from graphx.graph import Graph
@@ -18,6 +24,7 @@ from graphx.topology import Topology
 
 if TYPE_CHECKING:
     from engine.context import SparkContext
+    from engine.rdd.rdd import RDD
 
 
 class GraphLoader:
@@ -26,13 +33,22 @@ class GraphLoader:
         sc: SparkContext, path: str | os.PathLike[str], canonicalOrientation: bool = False, numEdgePartitions: int = -1
     ) -> Graph:
         """From files with one `source target` on each line. Every vertex and edge has the value 1."""
-        files = [(file, understand(file.file, edges=True)) for file in Input.of(path, sc.conf).files() if file.end]
+        files = [file for file in Input.of(path, sc.conf).files() if file.end]
         require(files, f"{path} has no edges: it is empty.")
         wanted = numEdgePartitions if numEdgePartitions > 0 else None
-        columns = sc.union([edge_list.read(sc, file, layout, layout.edge_columns(), wanted) for file, layout in files])
+        columns = sc.union([_read_edges(sc, file, wanted) for file in files])
         adjacency = edge_list.load(columns, blocks=wanted)
         edges = edge_rdd(adjacency)
         vertices = vertex_rdd(sc, edges.getNumPartitions(), adjacency.ids, np.ones(adjacency.vertex_count, np.int8))
         graph = Graph.of(vertices, edges, Topology(vertices, edges))
         graph.topology.adjacency = adjacency
         return graph.with_shape(vertices, edges.map(canonical)) if canonicalOrientation else graph
+
+
+def _read_edges(sc: SparkContext, file: Split, partitions: int | None) -> RDD:
+    """As in GraphX, a line that starts with # is always a comment."""
+    reading = weigh(file.file, "edges", ReadOptions(comment="#"))
+    for doubt in reading.doubts:
+        warnings.warn(f"{file.file.name}: {doubt.text}", stacklevel=2)
+    selection = Selection(reading.layout, (), usual_ends(reading.layout), ragged=True)
+    return TableScan(sc, file, selection, partitions).columns

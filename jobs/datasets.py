@@ -12,10 +12,9 @@ from django.db import transaction
 from django.db.models import Sum
 
 from engine.errors import InputError
-from engine.io.filesystem import Location
-from engine.io.tables.layout import sample_lines
+from engine.io.tables.options import ReadOptions
 from engine.units import format_size
-from jobs.builtin.columns import understand_table
+from jobs.builtin.input_file import InputFile
 from jobs.builtin.table_names import bare, table_name
 from jobs.errors import Conflict, DiskFull, Forbidden, Rejected, TooLarge
 from jobs.models import Dataset, Submission
@@ -107,15 +106,16 @@ def column_names(dataset: Dataset) -> str:
 @lru_cache(1000)  # a dataset never changes
 def _header_of(path: str) -> str:
     try:
-        return ", ".join(filter(None, understand_table(Location("file", "", path, {}), "detect").header or ()))
+        header = InputFile(path, ReadOptions(), look_at_end=False).as_table("words").layout.header
     except (InputError, OSError):
         return ""
+    return ", ".join(filter(None, header or ()))
 
 
-def preview(dataset: Dataset) -> list[str]:
-    """Its first lines, as the built-in applications would read them."""
+def preview(dataset: Dataset) -> tuple[list[str], list[str]]:
+    """Its first lines as the built-in applications would read them, and any warnings about that."""
     try:
-        _, lines = sample_lines(Location("file", "", str(dataset.path), {}))
+        sample = InputFile(dataset.path, ReadOptions()).as_text()
     except InputError as error:
         raise Rejected(str(error)) from None
-    return [line[:300] for line in lines[:PREVIEW_LINES]]
+    return [line[:300] for line in sample.lines[:PREVIEW_LINES]], [doubt.text for doubt in sample.doubts]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from django.http import FileResponse, HttpResponse
 
 from jobs import logs
-from jobs.driver.protocol import FILM
+from jobs.builtin.film import FILM
 from jobs.errors import Conflict
 from jobs.models import Dataset, Submission
 

@@ -124,13 +124,14 @@ def _check_launch(submission: Submission, datasets: Sequence[Dataset]) -> None:
         raise Rejected(f"Two files are called {repeated[0]}, and they would share one working directory.")
 
 
-def run_again(user: User, earlier: Submission) -> Submission:
+def run_again(user: User, earlier: Submission, changes: dict[str, Any] | None = None) -> Submission:
+    """`changes` are to the parameters of a built-in application."""
     datasets = list(earlier.datasets.all())
     if gone := earlier.datasets.exclude(pk__in=Dataset.objects.visible_to(user)).first():
         raise Conflict(f"{gone.name} has been deleted, or is no longer shared.")
     pool = earlier.pool if earlier.pool in Pool.names_open_to(user) else ""
     if earlier.app:
-        return submit_built_in(user, earlier.app, datasets, earlier.params, pool)
+        return submit_built_in(user, earlier.app, datasets, earlier.params | (changes or {}), pool)
     if earlier.is_console:
         return start_console(user, datasets, pool, conf=earlier.conf)
     return submit_script(user, earlier.code, earlier.args, datasets, pool, earlier.script, conf=earlier.conf)

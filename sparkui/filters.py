@@ -1,5 +1,6 @@
 """How the templates write sizes, durations and numbers."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any
 
@@ -34,6 +35,11 @@ def readable(value: Any) -> Any:
 @register.filter
 def words(name: str) -> str:
     return name.replace("_", " ")
+
+
+@register.filter
+def as_json(value: Any) -> str:
+    return json.dumps(value)
 
 
 @register.filter

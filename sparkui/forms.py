@@ -50,21 +50,38 @@ class SubmissionForm(forms.Form):
             self.initial["pool"] = ""
 
 
-class BuiltInForm(SubmissionForm):
+class FormWithParameters(SubmissionForm):
+    """For a built-in application."""
+
+    def __init__(self, app: BuiltIn, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(user, *args, **kwargs)
+        self.app = app
+        for name, schema in app.parameters.model_json_schema()["properties"].items():
+            self.fields[name] = _parameter_field(schema)
+
+    def reading_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.app.reading_parameters]
+
+    def sets_reading(self) -> bool:
+        return any(str(it.value() or it.field.initial) != str(it.field.initial) for it in self.reading_fields())
+
+    def given_parameters(self) -> dict[str, Any]:
+        given = {name: self.cleaned_data[name] for name in self.app.parameters.model_fields}
+        return {name: value for name, value in given.items() if value not in (None, "")}
+
+
+class BuiltInForm(FormWithParameters):
     data: Any
     file = forms.FileField(label="Upload a file", required=False)
     dataset = forms.ModelChoiceField(None, label="Or choose an earlier upload", required=False, empty_label="")
 
     def __init__(self, app: BuiltIn, user: User, *args: Any, **kwargs: Any) -> None:
-        super().__init__(user, *args, **kwargs)
-        self.app = app
+        super().__init__(app, user, *args, **kwargs)
         self.fields["dataset"].queryset = Dataset.objects.usable_by(user)
         self.fields["dataset"].label_from_instance = _describe
-        for name, schema in app.parameters.model_json_schema()["properties"].items():
-            self.fields[name] = _parameter_field(schema)
 
     def parameters(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.app.parameters.model_fields]
+        return [self[name] for name in self.app.own_parameters]
 
     def knobs(self) -> list[forms.BoundField]:
         return [self[name] for name in self.app.knobs]
@@ -83,8 +100,7 @@ class BuiltInForm(SubmissionForm):
             raise forms.ValidationError("Choose a file to run on.")
 
     def submit(self) -> Submission:
-        given = self.cleaned_data
-        params = {name: given[name] for name in self.app.parameters.model_fields if given[name] not in (None, "")}
+        given, params = self.cleaned_data, self.given_parameters()
         return submissions.submit_built_in(self.user, self.app.name, [given["dataset"]], params, given["pool"])
 
 
@@ -169,16 +185,15 @@ class ScriptForm(FormWithDatasets):
         )
 
 
-class SqlForm(SubmissionForm):
+class SqlForm(FormWithParameters):
     """The query's own words choose its datasets."""
 
-    app = CATALOG["sql"]
-    uploads = forms.Field(label="Upload more tables", required=False, widget=SeveralFiles, help_text=app.takes)
+    uploads = forms.Field(
+        label="Upload more tables", required=False, widget=SeveralFiles, help_text=CATALOG["sql"].takes
+    )
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
-        super().__init__(user, *args, **kwargs)
-        for name, schema in self.app.parameters.model_json_schema()["properties"].items():
-            self.fields[name] = _parameter_field(schema)
+        super().__init__(CATALOG["sql"], user, *args, **kwargs)
         editor = {"rows": 8, "spellcheck": "false", "wrap": "off", "data-editor": True, "data-language": "sql"}
         self.fields["query"].widget = forms.Textarea(editor)
 
@@ -197,7 +212,7 @@ class SqlForm(SubmissionForm):
 
     def submit(self) -> Submission:
         given = self.cleaned_data
-        params = {name: given[name].replace("\r\n", "\n") for name in self.app.parameters.model_fields if given[name]}
+        params = self.given_parameters() | {"query": given["query"].replace("\r\n", "\n")}
         return submissions.submit_built_in(self.user, self.app.name, [], params, given["pool"])
 
 

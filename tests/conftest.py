@@ -5,7 +5,8 @@ import socket
 import subprocess
 import textwrap
 from contextlib import ExitStack
-from importlib import import_module
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,8 +17,10 @@ from engine.conf import SparkConf
 from engine.context import SparkContext
 from engine.storage.connection import connect
 from engine.storage.redis_server import PrivateRedis
+from jobs.builtin import running
 from jobs.builtin.catalog import CATALOG
-from jobs.builtin.film import Film
+from jobs.builtin.caveats import Caveats
+from jobs.builtin.film import FILM
 
 engine.activate()
 settings.register_profile(
@@ -78,10 +81,11 @@ def built_in(sc, tmp_path):
 
     def run(app, content, name="data.csv", **parameters):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        (path := tmp_path / "film").unlink(missing_ok=True)
+        directory = Path(mkdtemp(dir=tmp_path))
         checked = CATALOG[app].parameters(**parameters).model_dump()
-        result = import_module(f"jobs.builtin.{app}").run(sc, Film(sc, path), str(tmp_path / name), **checked)
-        records = [json.loads(line, parse_constant=pytest.fail) for line in path.read_text().splitlines()]
+        result = running.run(sc, app, [str(tmp_path / name)], checked, directory)
+        result.caveats = Caveats.read(directory)
+        records = [json.loads(line, parse_constant=pytest.fail) for line in (directory / FILM).read_text().splitlines()]
         result.scene = {name: value for record in records for name, value in record.get("scene", {}).items()}
         result.frames = [record["frame"] for record in records if "frame" in record]
         return result

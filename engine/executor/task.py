@@ -104,6 +104,6 @@ def failure(error: BaseException) -> TaskReport:
         error = error.__cause__  # which a generator of ours wrapped
     return TaskReport(
         error=UserTraceback.of(error),
-        input_error=str(error) if isinstance(error, InputError) else "",
+        input_error=InputError(str(error), remedies=error.remedies) if isinstance(error, InputError) else None,
         retry=not isinstance(error, InputError | pickle.PicklingError),
     )

@@ -100,7 +100,7 @@ class Location(NamedTuple):
 
     def write_bytes(self, data: bytes) -> None:
         """A reader sees what was there before, or all of this."""
-        if self.is_s3:
+        if self.is_s3 or not data:  # either way there is no half of it to see
             self.filesystem.pipe_file(self.path, data)
         else:
             draft = self.parent.child(f".{self.name}.draft")

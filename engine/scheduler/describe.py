@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from engine.callsite import CallSite
-from engine.errors import InputError, JobCancelled, SparkException
+from engine.errors import JobCancelled, SparkException
 from engine.events import Event
 from engine.rdd.dependency import ShuffleDependency
 from engine.rdd.lineage import LineageNode
@@ -98,7 +98,7 @@ def blocks_changed(changes: Iterable[BlockChange], slot: str = "") -> Event:
 
 def task_failure(stage: Stage, partition: int, tries: int, report: TaskReport) -> Exception:
     if report.input_error:
-        return InputError(report.input_error)
+        return report.input_error
     assert report.error
     times = f" {tries} times" if tries > 1 else ""
     lines = [f"Stage {stage.id} ({stage.call_site}) failed{times} on partition {partition}.", "", str(report.error)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from engine.callsite import UserTraceback
+from engine.errors import InputError
 from engine.events import Event
 from engine.scheduler.stage import Job, TaskSet
 from engine.storage.blocks import BlockChange, BlockId
@@ -27,7 +28,7 @@ class TaskReport:
     metrics: dict[str, int] = field(default_factory=dict)
     steps: dict[tuple[int, int], list[float]] = field(default_factory=dict)
     error: UserTraceback | None = None
-    input_error: str = ""
+    input_error: InputError | None = None
     retry: bool = True
     lost_shuffle: int = -1
     lost_tokens: set[str] = field(default_factory=set)

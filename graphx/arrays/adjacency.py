@@ -64,7 +64,6 @@ class Adjacency:
     in_degrees: np.ndarray  # with a repeated edge counted once
     blocks: RDD
     repeated_edges: int
-    comments: int
 
     @property
     def vertex_count(self) -> int:
@@ -144,7 +143,7 @@ def _among(vertices: np.ndarray, blocks: Iterable[EdgeBlock]) -> np.ndarray:
 
 def build(chunks: RDD, count: int, from_text: bool = False, count_repeats: bool = True) -> Adjacency:
     """`count` blocks, from an RDD of `EdgeChunk`s."""
-    ids, renumberings, senders, edges, comments = number(chunks, from_text)
+    ids, renumberings, senders, edges = number(chunks, from_text)
     count = max(1, min(count, len(ids)))
     routed = chunks.mapPartitionsWithIndex(partial(_route_chunk, renumberings, count))
     blocks = _gathered(routed, count, len(ids), senders, count_repeats)
@@ -152,7 +151,7 @@ def build(chunks: RDD, count: int, from_text: bool = False, count_repeats: bool 
     out_degrees, in_degrees = np.zeros(len(ids)), interleaved(inward)
     out_degrees[:senders] = sum(outward)
     chunks.unpersist()
-    return Adjacency(ids, out_degrees, in_degrees, blocks, edges - int(in_degrees.sum()), comments)
+    return Adjacency(ids, out_degrees, in_degrees, blocks, edges - int(in_degrees.sum()))
 
 
 def _gathered(routed: RDD, count: int, vertices: int, senders: int, count_repeats: bool) -> RDD:

@@ -31,7 +31,6 @@ class EdgeChunk(NamedTuple):
     names: pa.Array
     sources: np.ndarray
     targets: np.ndarray
-    comments: int = 0
     values: np.ndarray | None = None
 
 
@@ -40,19 +39,18 @@ class Numbering(NamedTuple):
     renumberings: Broadcast  # for each partition, the graph's numbers for its own
     senders: int  # how many have out-edges
     edges: int
-    comments: int
 
 
 def number(chunks: RDD, from_text: bool = False) -> Numbering:
     """From an RDD with one `EdgeChunk` in each partition, which it caches."""
-    names, degrees, comments = zip(*persist_decoded(chunks).run(_vertices))
+    names, degrees = zip(*persist_decoded(chunks).run(_vertices))
     kinds = {part.type for part in names if len(part)}
     if len(kinds) > 1 and not from_text:
         raise InputError(_MIXED_IDS)
     kind = pa.string() if pa.string() in kinds else pa.int64()
     ids, renumberings, senders = _number_globally([part.cast(kind) for part in names], degrees)
     edges = sum(int(part[0].sum()) for part in degrees)
-    return Numbering(ids, chunks.context.broadcast(renumberings), senders, edges, sum(comments))
+    return Numbering(ids, chunks.context.broadcast(renumberings), senders, edges)
 
 
 def chunk_of_edges(edges: Iterable[Sequence[Any]], with_values: bool = False) -> list[EdgeChunk]:
@@ -93,7 +91,7 @@ def chunk_of_columns(stretches: Iterable[Columns]) -> list[EdgeChunk]:
     ends = pa.chunked_array([stretch.texts[end] for end in (0, 1) for stretch in parsed], pa.string())
     names, numbers = _by_table(ends) or _by_hashing(ends)
     sources, targets = np.split(numbers, 2)
-    return [EdgeChunk(names, sources, targets, sum(stretch.comments for stretch in parsed))]
+    return [EdgeChunk(names, sources, targets)]
 
 
 def _by_table(ends: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray] | None:
@@ -124,10 +122,10 @@ def _encoded(values: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     return encoded.dictionary, encoded.indices.to_numpy()
 
 
-def _vertices(chunks: Iterable[EdgeChunk]) -> tuple[pa.Array, np.ndarray, int]:
+def _vertices(chunks: Iterable[EdgeChunk]) -> tuple[pa.Array, np.ndarray]:
     (chunk,) = chunks
     degrees = [np.bincount(end, minlength=len(chunk.names)) for end in (chunk.sources, chunk.targets)]
-    return chunk.names, np.array(degrees, np.int32), chunk.comments
+    return chunk.names, np.array(degrees, np.int32)
 
 
 def _number_globally(parts: list[pa.Array], degrees: Iterable[np.ndarray]) -> tuple[pa.Array, list[np.ndarray], int]:

@@ -48,6 +48,7 @@ class SubmissionOut(Schema):
     id: int
     state: str
     error: str | None
+    warnings: list[str]  # doubts about how a built-in application's file was read
     owner: str = Field(validation_alias="owner.username")
     app: str | None
     params: dict[str, Any]
@@ -61,6 +62,10 @@ class SubmissionOut(Schema):
     @staticmethod
     def resolve_error(submission: Submission) -> str | None:
         return submission.error or None
+
+    @staticmethod
+    def resolve_warnings(submission: Submission) -> list[str]:
+        return [warning.text for warning in submission.caveats.warnings]
 
     @staticmethod
     def resolve_app(submission: Submission) -> str | None:

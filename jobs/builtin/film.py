@@ -1,12 +1,16 @@
 """The frames that a lesson's page plays, written to a file as the job runs. docs/formats.md describes it."""
 
+from __future__ import annotations
+
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from engine.context import SparkContext
+if TYPE_CHECKING:
+    from engine.context import SparkContext
 
 FORMAT = 1
+FILM = "frames.jsonl"  # in the directory of the result
 EARLY_ROUNDS, THEN_EVERY = 100, 50
 
 

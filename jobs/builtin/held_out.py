@@ -26,7 +26,7 @@ def set_aside(share: float, partition: int, blocks: Iterable[Block]) -> Iterator
         is_held = places < np.repeat(np.floor(share * sizes + 1e-9), sizes)
         yield block.part(np.sort(order[~is_held]))
         if is_held.any():
-            yield block.part(np.sort(order[is_held]))._replace(held_out=True, comments=0)
+            yield block.part(np.sort(order[is_held]))._replace(held_out=True)
 
 
 def part_of(points: Points, held_out: bool) -> Points:

@@ -8,6 +8,7 @@ from engine.context import SparkContext
 from engine.errors import InputError
 from jobs.builtin import table
 from jobs.builtin.film import Film, is_shown
+from jobs.builtin.input_file import InputFile
 from jobs.builtin.pictures import plane, trials
 from jobs.builtin.result import Result, Stopwatch, round_limit_notes
 from mllib.algorithms import kmeans
@@ -17,17 +18,16 @@ from mllib.algorithms.seeding import first_rows, kmeans_parallel, random_points
 def run(
     sc: SparkContext,
     film: Film,
-    path: str,
+    file: InputFile,
     k: int,
     columns: str,
     seeding: str,
     seed: int,
     tolerance: float,
     max_rounds: int,
-    header: str,
 ) -> Result:
     watch = Stopwatch()
-    points, features, _, notes = table.load(sc, path, header, columns)
+    points, features, _, notes = table.load(sc, file, columns)
     watch.lap("load")
     if k > points.summary.points:
         raise InputError(f"k is {k}, but the file has only {points.summary.points} points.")

@@ -11,10 +11,11 @@ import numpy as np
 
 from engine.context import SparkContext
 from engine.errors import InputError
-from engine.io.tables.cells import is_number
+from engine.io.tables.numbers import is_number
 from jobs.builtin import table
 from jobs.builtin.film import Film, is_shown
 from jobs.builtin.held_out import measure, part_of, set_aside
+from jobs.builtin.input_file import InputFile
 from jobs.builtin.pictures import plane
 from jobs.builtin.result import Result, Stopwatch, round_limit_notes
 from mllib.algorithms import lbfgs, linear, losses
@@ -26,17 +27,16 @@ MAX_CLASSES = 100
 def run(
     sc: SparkContext,
     film: Film,
-    path: str,
+    file: InputFile,
     label: str,
     columns: str,
     regularization: float,
     held_out: float,
     tolerance: float,
     max_rounds: int,
-    header: str,
 ) -> Result:
     watch = Stopwatch()
-    points, features, label_name, notes = table.load(sc, path, header, columns, label, partial(set_aside, held_out))
+    points, features, label_name, notes = table.load(sc, file, columns, label, partial(set_aside, held_out))
     names, classes = _classes(points.summary.labels, str(label_name))
     training = part_of(points, held_out=False) if held_out else points
     watch.lap("load")

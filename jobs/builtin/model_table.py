@@ -7,14 +7,14 @@ from unicodedata import normalize
 
 from engine.errors import InputError, require
 from engine.io.tables.cells import MISSING
-from engine.io.tables.parsing import find_file
 from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.column import Column
 from engine.sql.dataframe import DataFrame
 from engine.sql.session import SparkSession
 from jobs.builtin import columns, sql_tables
-from jobs.builtin.table import NO_LABEL
+from jobs.builtin.input_file import InputFile
+from jobs.builtin.selecting import NO_LABEL
 from mllib.ml.feature.assembling import VectorAssembler
 from mllib.ml.feature.categories import OneHotEncoder, StringIndexer
 from mllib.ml.feature.numbers import Imputer
@@ -45,13 +45,14 @@ def _meaning(missing: Collection[str], text: str | None) -> str | None:
     return word if word and word not in missing else None
 
 
-def prepare(spark: SparkSession, path: str, header: str, wanted: str, label: str, predict: str) -> Prepared:
-    layout = columns.understand_table(find_file(spark.sparkContext, path).file, header)
-    roles, present = columns.for_points(layout, wanted, label, takes_words=True).roles, columns.present(layout)
+def prepare(spark: SparkSession, file: InputFile, wanted: str, label: str, predict: str) -> Prepared:
+    reading = file.as_table("words")
+    choice = file.use(reading, columns.for_points(reading, wanted, label, takes_words=True))
+    layout, roles, present = choice.layout, choice.roles, columns.present(choice.layout)
     require(len(roles["columns"]) <= MOST_FEATURES, f"There may be at most {MOST_FEATURES} features. Name some.")
     for column in {*roles["label"], *roles["columns"]} - {*present}:
         raise InputError(f"{layout.name(column)} is empty.")
-    table, notes = sql_tables.from_text(spark, path, header, "day first")
+    table, notes = sql_tables.typed_table(spark, file, reading, "day first"), []
     target, *sources = (present.index(column) for column in (*roles["label"], *roles["columns"]))
     names = {f"x{at}": table.columns[at] for at in sources}
     everything = table.select(

@@ -7,19 +7,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.context import SparkContext
-from engine.io.tables.parsing import find_file
+from engine.io.tables.reading import TableScan
 from graphx.algorithms.pagerank import random_surfer
 from graphx.arrays import edge_list
-from jobs.builtin import columns
+from jobs.builtin import columns, selecting
 from jobs.builtin.film import Film, is_shown
+from jobs.builtin.input_file import InputFile
 from jobs.builtin.pictures import network
-from jobs.builtin.result import Result, Stopwatch, comment_notes, round_limit_notes
+from jobs.builtin.result import Result, Stopwatch, round_limit_notes
 
 
 def run(
     sc: SparkContext,
     film: Film,
-    path: str,
+    file: InputFile,
     damping: float,
     dead_ends: str,
     tolerance: float,
@@ -27,14 +28,14 @@ def run(
     repeated_edges: str,
     source: str,
     target: str,
-    header: str,
 ) -> Result:
     watch = Stopwatch()
     film.begin("Load the edges")
-    file = find_file(sc, path)
-    choice = columns.for_edges(layout := columns.layout_of(file.file, header, edges=True), source, target)
-    ends = choice.roles["source"] + choice.roles["target"]
-    graph = edge_list.load(edge_list.read(sc, file, layout, ends), repeated_edges == "count")
+    reading = file.as_table("edges")
+    choice = file.use(reading, columns.for_edges(reading, source, target))
+    scan = TableScan(sc, file.whole, selecting.edges(choice, file.options.missing))
+    graph = edge_list.load(scan.columns, repeated_edges == "count")
+    file.remark(*scan.findings())
     watch.lap("load")
     print(f"Loaded {graph.edge_count:,} edges between {graph.vertex_count:,} vertices.")
 
@@ -61,9 +62,9 @@ def run(
         film.begin("The highest ranks")
         film.frame("The highest ranks", round=number, graph=network.draw(graph, top).drawing, ranks=ranks[top])
 
-    notes = layout.notes() + comment_notes(graph.comments) + round_limit_notes(converged, len(changes))
+    notes = round_limit_notes(converged, len(changes))
     if choice.unused:
-        notes.append(f"Not used: {layout.names(choice.unused)}. Every edge has the same weight.")
+        notes.append(f"Not used: {choice.layout.names(choice.unused)}. Every edge has the same weight.")
     notes += _lookalike_notes(graph.ids)
     if graph.repeated_edges:
         treatment = "counted again" if repeated_edges == "count" else "ignored"

@@ -8,6 +8,7 @@ from engine.errors import require
 from engine.sql.session import SparkSession
 from jobs.builtin import model_table
 from jobs.builtin.film import Film
+from jobs.builtin.input_file import InputFile
 from jobs.builtin.result import Result, Stopwatch
 from mllib.ml.bayes import NaiveBayes
 from mllib.ml.evaluation import MulticlassClassificationEvaluator, RegressionEvaluator
@@ -56,13 +57,11 @@ def _candidates(classes: int) -> list[Candidate]:
 
 
 def run(
-    sc: SparkContext, film: Film, path: str, label: str, columns: str, predict: str, folds: int, seed: int, header: str
+    sc: SparkContext, film: Film, file: InputFile, label: str, columns: str, predict: str, folds: int, seed: int
 ) -> Result:
     watch = Stopwatch()
     sc.setJobDescription("Prepare the table")
-    rows, size, name, features, classes, notes = model_table.prepare(
-        SparkSession(sc), path, header, columns, label, predict
-    )
+    rows, size, name, features, classes, notes = model_table.prepare(SparkSession(sc), file, columns, label, predict)
     require(
         size >= (fewest := FEWEST_ROWS_IN_A_FOLD * folds),
         f"{folds} folds take at least {fewest} rows, and there are {size}.",

@@ -1,18 +1,22 @@
 """How a built-in application would read a file, for the form to show before anything runs."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from engine.errors import InputError
-from engine.io.filesystem import Location
-from engine.io.tables.cells import is_comment, split_cells
-from engine.io.tables.layout import Layout, sample_lines
-from jobs.builtin import columns
+from pydantic import ValidationError
+
+from engine.errors import InputError, Remedy
+from engine.io.tables.options import ReadOptions
+from engine.io.tables.rows import Selection, Tally, selected_rows
+from engine.io.tables.text import BadLine
+from engine.io.tables.weighing import Kind, Reading
+from jobs.builtin import columns, selecting
 from jobs.builtin.catalog import BuiltIn
+from jobs.builtin.caveats import Caveats
+from jobs.builtin.input_file import InputFile
 
 ROWS, COLUMNS, LONGEST_CELL, LONGEST_LINE = 5, 100, 40, 200
 ROLES = {"source": "Source", "target": "Target", "columns": "Feature", "label": "Label"}
@@ -24,46 +28,73 @@ class Column(NamedTuple):
     roles: list[str]
 
 
-class Preview(NamedTuple):
-    rows: list[list[str]]
-    notes: list[str]
-    columns: list[Column]
-    roles: dict[str, str]  # the parameters that name columns, and their titles
+@dataclass
+class Preview:
+    rows: list[list[str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
+    roles: dict[str, str] = field(default_factory=dict)  # the parameters that name columns, and their titles
     problem: str = ""
+    caveats: Caveats = field(default_factory=Caveats)
 
 
 def preview_of(app: BuiltIn, path: Path, typed: Mapping[str, str]) -> Preview:
-    file = Location("file", "", str(path), {})
-    _, lines = sample_lines(file)
-    roles = {role: title for role, title in ROLES.items() if role in app.parameters.model_fields}
-    if not roles:
-        return Preview([[line[:LONGEST_LINE]] for line in islice(filter(str.strip, lines), ROWS)], [], [], {})
-    header = typed.get("header", "")
-    header = header if header in columns.HEADER_CHOICES else "detect"
-    layout = (
-        columns.understand_table(file, header)
-        if app.takes_words
-        else columns.layout_of(file, header, "source" in roles)
-    )
-    choose: Any = columns.for_edges if "source" in roles else partial(columns.for_points, takes_words=app.takes_words)
-    given = {role: typed.get(role, "") for role in roles}
+    """`path` may have only the start of the file."""
+    preview, file = Preview(), InputFile(path, _options(app, typed), look_at_end=False)
+    preview.roles = {role: title for role, title in ROLES.items() if role in app.parameters.model_fields}
+    remedies: Sequence[Remedy] = ()
     try:
-        chosen, problem = choose(layout, **given).roles, ""
+        if preview.roles:
+            _show_table(preview, app, file, {role: typed.get(role, "") for role in preview.roles})
+        else:
+            preview.rows = [[line[:LONGEST_LINE]] for line in islice(filter(str.strip, file.as_text().lines), ROWS)]
     except InputError as error:
-        chosen, problem = {}, str(error)
-    shown = [
-        Column(layout.name(column), _key(layout, column), [role for role in chosen if column in chosen[role]])
-        for column in range(min(layout.width, COLUMNS))
+        preview.problem, remedies = str(error), error.remedies
+    preview.notes[:0] = file.notes
+    preview.caveats = Caveats.of(file.doubts, remedies)
+    return preview
+
+
+def _options(app: BuiltIn, typed: Mapping[str, str]) -> ReadOptions:
+    try:
+        checked = app.parameters.model_validate({it: typed[it] for it in app.reading_parameters if typed.get(it)})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{problem['loc'][0]}: {problem['msg']}.") from None
+    return ReadOptions(**checked.model_dump(include=set(app.reading_parameters)))
+
+
+def _show_table(preview: Preview, app: BuiltIn, file: InputFile, given: dict[str, str]) -> None:
+    """The rows come first, so that they are shown with any problem."""
+    kind: Kind = "edges" if "source" in given else "words" if app.takes_words else "numbers"
+    reading = file.as_table(kind)
+    layout = reading.layout
+    preview.columns = [
+        Column(layout.name(at), columns.key_of(layout, at), []) for at in range(min(layout.width, COLUMNS))
     ]
-    cells = (split_cells(line, layout.separator) for line in lines[layout.first_line :] if not is_comment(line))
-    rows = [[cell[:LONGEST_CELL] for cell in row[: len(shown)]] for row in islice(filter(any, cells), ROWS)]
+    preview.rows = [[cell[:LONGEST_CELL] for cell in row.cells[: len(preview.columns)]] for row in reading.rows[:ROWS]]
     if layout.width > COLUMNS:  # ticking a box would drop the columns that have none
-        return Preview(rows, [*layout.notes(), f"These are {COLUMNS} of {layout.width:,} columns."], shown, {}, problem)
-    return Preview(rows, layout.notes(), shown, roles, problem)
+        preview.roles = {}
+        preview.notes.append(f"These are {COLUMNS} of {layout.width:,} columns.")
+    if kind == "edges":
+        choice = columns.for_edges(reading, **given)
+    else:
+        choice = columns.for_points(reading, given["columns"], given.get("label"), app.takes_words)
+    file.use(reading, choice)
+    for at, column in enumerate(preview.columns):
+        column.roles.extend(role for role, chosen in choice.roles.items() if at in chosen)
+    if kind != "words":
+        select = selecting.edges if kind == "edges" else selecting.points
+        _read_first_rows(file, reading, select(choice, file.options.missing))
 
 
-def _key(layout: Layout, column: int) -> str:
-    with suppress(InputError):
-        if "," not in (name := layout.name(column)) and layout.find(name) == column:
-            return name
-    return f"#{column + 1}"
+def _read_first_rows(file: InputFile, reading: Reading, selection: Selection) -> None:
+    """As the executors will."""
+    tally = Tally()
+    for row in reading.rows:
+        try:
+            list(selected_rows(row.text, selection, tally))
+        except BadLine as bad:
+            raise bad.after(row.line) from None
+    notes, doubts = tally.findings(reading.layout.comments.mark)
+    file.remark([f"In the first {len(reading.rows)} rows: {note}" for note in notes], doubts)

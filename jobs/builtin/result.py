@@ -32,9 +32,10 @@ class Result:
     notes: list[str] = field(default_factory=list)
     bar_column: int | None = None  # the page draws this column's values as bars
     table: dict[str, Any] | None = None  # or it shows this, with the values as SQL writes them
+    warnings: list[str] = field(default_factory=list)
 
     def write(self, directory: Path) -> None:
-        shared = {"format": FORMAT, "notes": self.notes, "seconds": self.seconds}
+        shared = {"format": FORMAT, "notes": self.notes, "warnings": self.warnings, "seconds": self.seconds}
         preview = {
             "facts": self.facts,
             "header": self.header[:PREVIEW_COLUMNS],
@@ -53,10 +54,6 @@ class Result:
 def as_text(value: Any) -> Any:
     """A spreadsheet runs a cell that starts like a formula, unless a quote comes first."""
     return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
-
-
-def comment_notes(count: int) -> list[str]:
-    return [f"Comment lines (starting with #) among the data: {count:,}, skipped."] if count else []
 
 
 def round_limit_notes(converged: bool, rounds: int) -> list[str]:

@@ -6,7 +6,6 @@ never sees its text, has no access to files.
 
 import math
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 from engine.context import SparkContext
@@ -21,6 +20,7 @@ from engine.sql.session import SparkSession
 from engine.sql.values.text import as_text
 from jobs.builtin import sql_tables
 from jobs.builtin.film import Film
+from jobs.builtin.input_file import InputFile
 from jobs.builtin.result import Result, Stopwatch
 from jobs.builtin.table_names import table_name, words_in
 
@@ -28,16 +28,15 @@ MAX_ROWS = 100_000
 ROWS_SHOWN = 100
 
 
-def run(sc: SparkContext, film: Film, *paths: str, query: str, header: str, dates: str) -> Result:
-    spark, watch, notes = SparkSession(sc), Stopwatch(), []
+def run(sc: SparkContext, film: Film, *files: InputFile, query: str, dates: str) -> Result:
+    spark, watch = SparkSession(sc), Stopwatch()
     try:
         tree = parse_query(query)
-        for path in paths:
-            if (name := table_name(Path(path).name)) in words_in(query):
+        for file in files:
+            if (name := table_name(file.location.name)) in words_in(query):
                 sc.setJobDescription(f"Find the types in {name}")
-                table, own_notes = sql_tables.load(spark, path, header, dates)
-                table.createTempView(f"`{name}`")
-                notes += [f"{name}: {note}" for note in own_notes]
+                file.prefix = f"{name}: "
+                sql_tables.load(spark, file, dates).createTempView(f"`{name}`")
         watch.lap("load")
         sc.setJobDescription("Run the query")
         frame = run_query(spark, tree, query)
@@ -46,7 +45,7 @@ def run(sc: SparkContext, film: Film, *paths: str, query: str, header: str, date
         raise InputError(str(error)) from None
     except AnalysisException as error:
         # How a file was read is often why a column is missing, or has another type.
-        raise InputError("\n".join([str(error), *notes])) from None
+        raise InputError("\n".join([str(error), *(note for file in files for note in file.notes)])) from None
     if len(batch) > MAX_ROWS:
         raise InputError(
             f"The result has more than {MAX_ROWS:,} rows, which is the limit. Aggregate it, or add a LIMIT."
@@ -61,7 +60,6 @@ def run(sc: SparkContext, film: Film, *paths: str, query: str, header: str, date
         frame.columns,
         rows,
         watch.seconds,
-        notes,
         table=shown,
     )
 

@@ -6,21 +6,21 @@ from operator import add, itemgetter, sub
 
 from engine.context import SparkContext
 from engine.errors import require
-from engine.io.tables.layout import sample_lines
-from engine.io.tables.parsing import find_file, read_text
+from engine.io.tables.reading import read_text
 from engine.rdd.rdd import RDD
 from engine.streaming.context import StreamingContext
 from jobs.builtin.film import Film
+from jobs.builtin.input_file import InputFile
 from jobs.builtin.result import Result, Stopwatch
 from jobs.builtin.wordcount import SHOWN_LENGTH, SHOWN_RECORDS, by_count, words_of
 
 MOST_LINES, LONGEST_LINE, SHOWN_LINES = 100_000, 1_000, 2
 
 
-def run(sc: SparkContext, film: Film, path: str, window: int, slide: int, rate: int, duration: int) -> Result:
+def run(sc: SparkContext, film: Film, file: InputFile, window: int, slide: int, rate: int, duration: int) -> Result:
     require(slide <= duration, f"Nothing would be counted: the slide of {slide} s is longer than the duration.")
-    watch, file = Stopwatch(), find_file(sc, path)
-    text = read_text(sc, file, sample_lines(file.file)[0], 1).filter(str.strip).map(lambda line: line[:LONGEST_LINE])
+    watch, storage = Stopwatch(), file.as_text().storage
+    text = read_text(sc, file.whole, storage, 1).filter(str.strip).map(lambda line: line[:LONGEST_LINE])
     lines = text.take(min(MOST_LINES, rate * duration))
     require(any(words_of(True, 1, line) for line in lines), "The file has no words.")
     endless = cycle(lines)

@@ -9,10 +9,12 @@ from typing import Any
 
 from engine.broadcast import Broadcast
 from engine.context import SparkContext
-from engine.io.tables.parsing import Columns, Selection, find_file, read_table
+from engine.io.tables.parsing import Columns
+from engine.io.tables.reading import TableScan
 from engine.rdd.rdd import RDD
-from jobs.builtin import columns
+from jobs.builtin import columns, selecting
 from jobs.builtin.film import Film
+from jobs.builtin.input_file import InputFile
 from jobs.builtin.result import Result, Stopwatch
 
 DAMPING = 0.85
@@ -48,16 +50,17 @@ class Way:
             self.costs[name] += self._sc.runtime.metrics[name] - before[name]
 
 
-def run(sc: SparkContext, film: Film, path: str, rounds: int, source: str, target: str, header: str) -> Result:
-    watch, file = Stopwatch(), find_file(sc, path)
-    choice = columns.for_edges(layout := columns.layout_of(file.file, header, edges=True), source, target)
-    selection = Selection(layout, (), choice.roles["source"] + choice.roles["target"], ragged=True, by_line=True)
+def run(sc: SparkContext, film: Film, file: InputFile, rounds: int, source: str, target: str) -> Result:
+    watch, reading = Stopwatch(), file.as_table("edges")
+    choice = file.use(reading, columns.for_edges(reading, source, target))
+    scan = TableScan(sc, file.whole, selecting.edges(choice, file.options.missing)._replace(by_line=True))
 
     def read_links() -> RDD:
-        return read_table(sc, file, selection).flatMap(_pairs)
+        return scan.columns.flatMap(_pairs)
 
     film.begin("Count each vertex's links")
     degrees = Counter(read_links().map(itemgetter(0)).countByValue())
+    file.remark(*scan.findings())
     out_degrees = sc.broadcast(degrees)
     racers = {name: Way(read_links(), out_degrees, *way) for name, way in WAYS.items()}
     film.scene(ways=list(WAYS), edges=degrees.total(), rounds=rounds)
@@ -75,7 +78,7 @@ def run(sc: SparkContext, film: Film, path: str, rounds: int, source: str, targe
     speed_up = round(ways["Neither"]["seconds"] / ways["Both"]["seconds"], 2)
     facts = {"edges": degrees.total(), "rounds": rounds, "times_as_fast_with_both": speed_up}
     titles = ["way", "seconds", "file bytes read", "shuffle bytes written", "shuffle bytes read"]
-    return Result(facts, {"ways": ways}, titles, rows, watch.seconds, layout.notes(), bar_column=1)
+    return Result(facts, {"ways": ways}, titles, rows, watch.seconds, bar_column=1)
 
 
 def _pairs(rows: Columns) -> Iterable[tuple[str, str]]:

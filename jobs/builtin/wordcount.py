@@ -12,11 +12,11 @@ from typing import Any
 
 from engine.context import SparkContext
 from engine.errors import InputError
-from engine.io.tables.layout import sample_lines
-from engine.io.tables.parsing import find_file, read_text
+from engine.io.tables.reading import read_text
 from engine.rdd.partitioner import Partitioner
 from engine.rdd.rdd import RDD
 from jobs.builtin.film import Film
+from jobs.builtin.input_file import InputFile
 from jobs.builtin.result import Result, Stopwatch
 
 FEWEST_PARTITIONS, SHOWN_PARTITIONS, SHOWN_RECORDS, SHOWN_LENGTH = 3, 4, 12, 80
@@ -25,10 +25,9 @@ _PLAIN_WORD = re.compile(r"[a-zA-Z0-9]+(?:'[a-zA-Z0-9]+)*")
 Pair = tuple[str, int]
 
 
-def run(sc: SparkContext, film: Film, path: str, letter_case: str, shortest: int) -> Result:
-    watch, file = Stopwatch(), find_file(sc, path)
-    encoding, _ = sample_lines(file.file)
-    lines = read_text(sc, file, encoding, max(FEWEST_PARTITIONS, sc.defaultParallelism))
+def run(sc: SparkContext, film: Film, file: InputFile, letter_case: str, shortest: int) -> Result:
+    watch, storage = Stopwatch(), file.as_text().storage
+    lines = read_text(sc, file.whole, storage, max(FEWEST_PARTITIONS, sc.defaultParallelism))
     reducers = Partitioner(max(FEWEST_PARTITIONS, lines.getNumPartitions()))
     words = lines.flatMap(partial(words_of, letter_case == "ignore", shortest))
     pairs = words.map(lambda word: (word, 1))

@@ -1,6 +1,5 @@
 """A submission's driver process: runs the user's script, a console, or a built-in application."""
 
-import importlib
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,8 @@ from engine.conf import launch_settings
 from engine.context import SparkContext
 from engine.errors import InputError, SparkException
 from engine.hiding import hide
-from jobs.builtin.film import Film
+from jobs.builtin import running
 from jobs.driver import console
-from jobs.driver.protocol import FILM
 
 
 def main(channel: Channel, spec: dict[str, Any]) -> int:
@@ -32,17 +30,15 @@ def main(channel: Channel, spec: dict[str, Any]) -> int:
 
 
 def _run_built_in(spec: dict[str, Any]) -> program.Ending:
-    application = importlib.import_module(f"jobs.builtin.{spec['app']}")
     try:
         with SparkContext() as sc:
             sc.runtime.environment.hidden_packages = ("pandas",)
             hide(sc.runtime.environment.hidden_packages)
-            result = application.run(sc, Film(sc, Path(spec["result"], FILM)), *spec["datasets"], **spec["params"])
-        result.write(Path(spec["result"]))
+            result = running.run(sc, spec["app"], spec["datasets"], spec["params"], Path(spec["result"]))
     except (InputError, SparkException) as error:
         print(error)
         return program.Ending(1, str(error))
     except Exception as error:
         return program.report(error)
-    print(*result.notes, sep="\n")
+    print(*result.notes, *(f"Warning: {text}" for text in result.warnings), sep="\n")
     return program.Ending(0)

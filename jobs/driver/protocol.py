@@ -14,7 +14,6 @@ QUEUE, TASK = "drivers", "kindling.drive"
 DISPATCHER_BELL = "dispatcher:bell"
 LEASE_SECONDS = 10
 OUTCOME_FORMAT = 1
-FILM = "frames.jsonl"  # in the directory of the result
 
 
 def alive_key(part: str) -> str:

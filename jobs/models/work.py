@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from engine import settings
 from jobs.builtin.catalog import CATALOG
+from jobs.builtin.caveats import Caveats
 from jobs.driver.protocol import SubmissionFiles
 
 
@@ -104,6 +105,10 @@ class Submission(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.state not in self.UNFINISHED
+
+    @property
+    def caveats(self) -> Caveats:
+        return Caveats.read(self.files.result) if self.app and self.is_finished else Caveats()
 
     @property
     def has_result(self) -> bool:

@@ -26,7 +26,6 @@ class Block(NamedTuple):
     features: Features
     labels: np.ndarray | None = None  # for each point a number or, with classes, an index into `label_values`
     label_values: tuple[Any, ...] = ()
-    comments: int = 0
     held_out: bool = False
     weights: np.ndarray | None = None  # how much each point counts, if not all alike
 
@@ -83,9 +82,9 @@ def block_of_columns(columns: Columns) -> Block:
     """The text column, if there is one, is the label."""
     features = np.array(columns.numbers)
     if not columns.texts:
-        return Block(features, comments=columns.comments)
+        return Block(features)
     labels = columns.texts[0].dictionary_encode()
-    return Block(features, labels.indices.to_numpy(), tuple(labels.dictionary.to_pylist()), columns.comments)
+    return Block(features, labels.indices.to_numpy(), tuple(labels.dictionary.to_pylist()))
 
 
 def blocks_of_records(labels: Labels, records: Iterator[Any]) -> Iterator[Block]:

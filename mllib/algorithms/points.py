@@ -24,7 +24,6 @@ class Summary(NamedTuple):
     mean: np.ndarray
     scatter: np.ndarray  # each feature's sum of squared distances from the mean
     labels: Counter[Any]  # each one's weight
-    comments: int
     weight: float = 0
     squared_weight: float = 0
 
@@ -39,7 +38,7 @@ class Summary(NamedTuple):
 
     def merged(self, other: Summary) -> Summary:
         if not self.points or not other.points:
-            return (self if self.points else other)._replace(comments=self.comments + other.comments)
+            return self if self.points else other
         if len(self.mean) != len(other.mean):
             raise InputError(f"Some points have {len(self.mean)} features and others {len(other.mean)}.")
         weight, gap = self.weight + other.weight, other.mean - self.mean
@@ -48,13 +47,12 @@ class Summary(NamedTuple):
             self.mean + gap * (other.weight / weight),
             self.scatter + other.scatter + gap**2 * (self.weight * other.weight / weight),
             self.labels + other.labels,
-            self.comments + other.comments,
             weight,
             self.squared_weight + other.squared_weight,
         )
 
 
-NOTHING = Summary(0, np.empty(0), np.empty(0), Counter(), 0)
+NOTHING = Summary(0, np.empty(0), np.empty(0), Counter())
 
 
 @dataclass(frozen=True)
@@ -134,7 +132,7 @@ def summarise(blocks: Iterable[Block]) -> Summary:
 @np.errstate(all="ignore")  # an overflow is reported once, from the total
 def _summary_of(block: Block) -> Summary:
     if not block.size:
-        return NOTHING._replace(comments=block.comments)
+        return NOTHING
     # Measured from the first point, so that a constant feature has a scatter of exactly 0.
     features, weights = block.features, block.weights_of()
     total = float(weights.sum())
@@ -152,4 +150,4 @@ def _summary_of(block: Block) -> Summary:
         np.bincount(block.labels, block.weights).tolist() if block.labels is not None and block.label_values else ()
     )
     labels = +Counter(dict(zip(block.label_values, counts)))
-    return Summary(block.size, mean, scatter, labels, block.comments, total, float(weights @ weights))
+    return Summary(block.size, mean, scatter, labels, total, float(weights @ weights))

@@ -43,12 +43,12 @@ def _find(request: HttpRequest, pk: int) -> Dataset:
 
 @login_required
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    dataset, lines, problem = _find(request, pk), [], ""
+    dataset = _find(request, pk)
     try:
-        lines = datasets.preview(dataset)
+        lines, warnings = datasets.preview(dataset)
     except Rejected as error:
-        problem = str(error)
-    return render(request, "dataset.html", {"dataset": dataset, "text": "\n".join(lines), "problem": problem})
+        return render(request, "dataset.html", {"dataset": dataset, "problem": str(error)})
+    return render(request, "dataset.html", {"dataset": dataset, "text": "\n".join(lines), "warnings": warnings})
 
 
 @login_required

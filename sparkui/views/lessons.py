@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
@@ -13,11 +12,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from engine.errors import InputError
+from engine.io.tables import workbook
 from engine.units import MB
 from jobs import datasets, submissions
-from jobs.builtin.catalog import CATALOG
+from jobs.builtin.catalog import CATALOG, BuiltIn
 from jobs.builtin.examples import EXAMPLES
-from jobs.builtin.preview import preview_of
+from jobs.builtin.preview import Preview, preview_of
 from jobs.models import Dataset
 
 START_OF_FILE = 2 * MB  # all that the page sends
@@ -38,12 +38,20 @@ def preview(request: HttpRequest, app: str) -> HttpResponse:
     if app not in CATALOG:
         raise Http404
     with _chosen_file(request) as path:
-        try:
-            context: dict[str, Any] = {"preview": path and preview_of(CATALOG[app], path, request.POST)}
-        except InputError as error:
-            name = request.FILES["file"].name if "file" in request.FILES else Path(str(path)).name
-            context = {"problem": str(error).replace(str(path), name)}
-    return render(request, "submit/preview.html", context)
+        shown = _preview_of(request, CATALOG[app], path) if path else Preview()
+    return render(request, "submit/preview.html", {"preview": shown})
+
+
+def _preview_of(request: HttpRequest, app: BuiltIn, path: Path) -> Preview:
+    upload = request.FILES.get("file")
+    if upload and upload.size >= START_OF_FILE and path.suffix.lower() in workbook.SUFFIXES:
+        return Preview(notes=["A workbook of this size can be previewed only once it has been uploaded."])
+    try:
+        shown = preview_of(app, path, request.POST)
+    except InputError as error:
+        shown = Preview(problem=str(error))
+    shown.problem = shown.problem.replace(str(path), upload.name if upload else path.name)
+    return shown
 
 
 @contextmanager

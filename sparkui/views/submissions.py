@@ -10,9 +10,11 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from engine.io.tables.options import ReadOptions
 from engine.units import KB
 from jobs import cluster, downloads, logs, outputs, submissions
 from jobs.builtin.catalog import CATALOG
+from jobs.errors import Rejected
 from jobs.models import Job, Stage, Submission
 from sparkui.filters import readable
 from sparkui.forms import BuiltInForm, as_it_was
@@ -55,13 +57,21 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         else [],
         "files": outputs.listing(submission) if not submission.app and (submission.is_console or not is_live) else [],
         "result": _preview(submission) if submission.has_result else None,
+        "caveats": submission.caveats,
         "missing": [] if submission.is_finished else cluster.missing_parts(),
     }
     if request.htmx:
         return render(request, "submissions/detail_live.html", context)
+    context["params"] = _params_shown(submission)
     if submission.app and CATALOG[submission.app].knobs:
         context["form"] = BuiltInForm(CATALOG[submission.app], request.user, initial=as_it_was(submission))
     return render(request, "submissions/detail.html", context)
+
+
+def _params_shown(submission: Submission) -> dict[str, Any]:
+    """The query has a place of its own, and how to read the file is of interest only where it was set."""
+    unset = ReadOptions._field_defaults | {"query": submission.params.get("query")}
+    return {name: value for name, value in submission.params.items() if value not in ("", unset.get(name))}
 
 
 @login_required
@@ -106,7 +116,11 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 @login_required
 @require_POST
 def run_again(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(submissions.run_again(request.user, _find(request, pk)))
+    try:
+        changes = dict(json.loads(request.POST.get("changes", "{}")))
+    except (ValueError, TypeError, RecursionError):
+        raise Rejected("The changes to the parameters cannot be read.") from None
+    return redirect(submissions.run_again(request.user, _find(request, pk), changes))
 
 
 @login_required

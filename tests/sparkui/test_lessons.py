@@ -142,7 +142,7 @@ def test_the_form_previews_a_file_and_its_columns_can_be_picked(page, check):
 
 def test_the_preview_says_what_is_wrong_with_a_file(page):
     upload(page, "book.xlsx", b"PK\x03\x04\x00\x00\xff\x00\x01")
-    expect(page.locator("#preview")).to_contain_text("save it as CSV")
+    expect(page.locator("#preview")).to_contain_text("save it as .xlsx or as CSV")
 
 
 def test_the_streaming_word_count_and_its_page(page, check):

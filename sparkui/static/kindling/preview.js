@@ -7,6 +7,14 @@ preview.addEventListener("htmx:configRequest", ({ detail: { formData } }) => {
   if (file?.name) formData.set("file", new File([file.slice(0, START_OF_FILE)], file.name));
 });
 
+// A warning's button sets the parameters that read the file the other way.
+preview.addEventListener("click", ({ target: button }) => {
+  if (button.name !== "changes") return;
+  for (const [name, value] of Object.entries(JSON.parse(button.value))) button.form.elements[name].value = value;
+  document.getElementById("reading").open = true;
+  button.form.dispatchEvent(new Event("change"));
+});
+
 // A column has one role. The form's own fields hold the choice, and the server says what it comes to.
 preview.addEventListener("change", ({ target: picked }) => {
   const fields = picked.form.elements, role = picked.dataset.role;

@@ -1,11 +1,18 @@
 """A table as people save it gives what the clean file gives, or an error that names the cause."""
 
+import csv
 import gzip
+import io
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from engine.errors import InputError
+from engine.io.tables.cells import ends_inside_quotes, records_in, split_cells
+from engine.io.tables.options import ReadOptions
 from jobs.builtin import table
+from jobs.builtin.input_file import InputFile
 
 CLEAN = "x,y\n1.5,2\n3.25,4\n5,6.5\n"
 EDGES = "a b\nb c\nc a\na c\n"
@@ -13,7 +20,7 @@ EDGES = "a b\nb c\nc a\na c\n"
 
 def points(sc, tmp_path, content, name="table.csv"):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    blocks = table.load(sc, str(tmp_path / name), "detect", "").points.blocks.collect()
+    blocks = table.load(sc, InputFile(tmp_path / name, ReadOptions()), "").points.blocks.collect()
     return [point for block in blocks for point in block.features.T.tolist()]
 
 
@@ -56,8 +63,11 @@ def test_a_compressed_table(sc, tmp_path):
         (CLEAN + "7,\n", "Line 5: y has a missing value"),
         (CLEAN + "7,seven\n", "Line 5: y is 'seven'"),
         ("x,y\nabout 3,4\n1,2\n5,6\n", "Line 2: x is 'about 3'"),
-        ('x,y,note\n1,2,a\n3,4,"b\nc"\n5,6,d\n', "Line 3: a quote is not closed"),
-        ('x,note,y\n1,"a\nb",2\n3,c,4\n5,d,6\n7,e,8\n', "Line 2: a quote is not closed"),
+        ('x,y,note\n1,2,a\n3,4,"b\n5,6,d\n', "Line 3: a quote is not closed"),
+        ('x,y,note\n1,2,a\n3,4,"b\n5,6,d\n7,8,"e"\n9,1,f\n', "Line 3: a quote is not closed"),
+        ('x,note,y\n1,"a\nb",2\n3,c,4\n5,d,six\n7,e,8\n', "Line 5: y is 'six'"),
+        ("x,y\n$1,2\n$3,4\n€5,6\n", r"Line 4: x is '€5', but the rows above are in \$"),
+        ("x,y\n10%,2\n30%,4\n0.5,6\n", "Line 4: x is '0.5', but the rows above are in %"),
         (CLEAN + "7,8,9\n", "Line 5: expected 2 values"),
         ('x,y\n"1,234",2\n"5,678",4\n', "decimals or thousands"),
         (b"PK\x03\x04\x00\x00\xff\x00\x01", "not text"),
@@ -104,3 +114,24 @@ def test_every_spelling_gives_the_same_graph(built_in, content):
 )
 def test_vertices_keep_their_names(built_in, content, vertices):
     assert ranks(built_in, content).keys() == vertices
+
+
+@given(st.lists(st.lists(st.text('a,"\n', max_size=5), min_size=2, max_size=3), min_size=1, max_size=5))
+def test_records_are_found_as_the_csv_module_wrote_them_from_the_start_or_from_any_line(rows):
+    records = []
+    for row in rows:
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerow(row)
+        records.append(text.getvalue())
+    whole = "".join(records)
+    found = [split_cells(record, ",") for _, record in records_in(whole.removesuffix("\n"), ",")]
+    assert found == [[cell.strip() for cell in row] for row in rows]
+    record_ends = {len("".join(records[: count + 1])) for count in range(len(records))}
+    for end in (at + 1 for at, character in enumerate(whole) if character == "\n"):
+        assert ends_inside_quotes(whole[:end].encode(), ",") == (end not in record_ends)
+
+
+def test_cells_over_several_lines_are_whole_wherever_the_splits_and_stretches_fall(sc, tmp_path):
+    plain = "1,plain,1\n" * 110_000  # so that the sample shows none
+    note = '"' + "7,looks like a row,7\n" * 200 + 'and ""ends"","'
+    found = points(sc, tmp_path, "x,note,y\n" + plain + f"2,{note},2\n" * 1_000)
+    assert (len(found), found.count([2, 2])) == (111_000, 1_000)

@@ -92,9 +92,49 @@ def test_duckdb_itself_cannot_reach_a_file(sc, tmp_path):
         sc.range(1).foreach(attempt)
 
 
-def test_a_row_of_totals_is_pointed_out(built_in):
+def test_a_row_of_totals_is_left_out_and_a_firm_called_total_is_not(built_in):
     result = built_in("sql", "wood,n\noak,1\nash,2\nGrand Total,3\n", query="select sum(n) from data")
-    assert any("'Grand Total' looks like a total" in note for note in result.notes)
+    assert result.rows == [(3,)] and "data: Left out, as a total that sums other rows: 'Grand Total'." in result.notes
+    result = built_in("sql", "firm,n\nShell,1\nTotal,5\nEni,2\n", query="select sum(n) from data")
+    assert result.rows == [(8,)] and "may be a summary" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "values"),
+    [
+        ("-9223372036854775807|+5|1 200", "bigint", [-(2**63) + 1, 5, 1200]),
+        ("9223372036854775808|1|2", "double", [float(2**63), 1, 2]),
+        ("$1,200.50|-$3|$.5", "double", [1200.5, -3, 0.5]),
+        ("12%|7.5 %|−1%", "double", [12, 7.5, -1]),
+        ("TRUE|false|n/a", "boolean", [True, False, None]),
+        ("2024-02-29|2025/1/2|", "date", ["2024-02-29", "2025-01-02", None]),
+        ("2025-02-29|2025-01-02|2025-01-03", "string", ["2025-02-29", "2025-01-02", "2025-01-03"]),
+        ("May 3, 2025|Sept. 14 2025|", "date", ["2025-05-03", "2025-09-14", None]),
+        (
+            "31.1.2025 9:05|1.2.2025|1.2.2025T10:00:01.25-01:30",
+            "timestamp",
+            ["2025-01-31 09:05:00", "2025-02-01 00:00:00", "2025-02-01 11:30:01.25"],
+        ),
+    ],
+)
+def test_a_column_has_the_narrowest_type_that_all_its_values_have(built_in, cells, kind, values):
+    content = "key\tvalue\n" + "".join(f"k\t{cell}\n" for cell in cells.split("|"))
+    result = built_in("sql", content, query="select value from data")
+    assert (result.details["columns"][0]["type"], [row[0] for row in result.rows]) == (kind, values)
+
+
+def test_a_type_is_decided_by_every_partition(built_in):
+    result = built_in("sql", "a,b\n" + "1,2\n" * 600_000 + "1.5,x\n", query="select sum(a), max(b) from data")
+    assert result.rows == [(600_001.5, "x")]
+
+
+def test_a_wide_table_is_read_and_one_past_the_limit_is_refused(built_in):
+    def wide(width):
+        return ",".join(f"c{at}" for at in range(width)) + "\n" + (",".join(map(str, range(width))) + "\n") * 20
+
+    assert built_in("sql", wide(1_000), query="select count(*), sum(c999) from data").rows == [(20, 19_980)]
+    with pytest.raises(InputError, match="at most 5,000"):
+        built_in("sql", wide(5_001), query="select count(*) from data")
 
 
 def test_a_missing_column_comes_with_how_the_file_was_read(built_in):

@@ -1,0 +1,17 @@
+"""What the executors are to read of an input, given an application's parameters."""
+
+from engine.io.tables.cells import MISSING
+from engine.io.tables.rows import Selection
+from jobs.builtin.columns import Choice
+
+NO_LABEL = MISSING - {"none", "-"}  # these two may well be classes
+
+
+def edges(choice: Choice, missing: str) -> Selection:
+    ends = choice.roles["source"] + choice.roles["target"]
+    return Selection(choice.layout, (), ends, leaves_out_missing=missing == "leave out", ragged=True)
+
+
+def points(choice: Choice, missing: str) -> Selection:
+    features, labels = choice.roles["columns"], choice.roles["label"]
+    return Selection(choice.layout, features, labels, NO_LABEL, leaves_out_missing=missing == "leave out")
