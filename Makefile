@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV := .venv
+UV := $(VENV)/bin/uv
 
-.PHONY: up test lint pins
+.PHONY: up test smoke lint pins
 
 up: $(VENV)/installed
 	@exec $(VENV)/bin/kindling up $(ARGS)
@@ -10,16 +11,25 @@ up: $(VENV)/installed
 test: $(VENV)/installed-dev
 	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
+# A little of everything, with the lowest versions that pyproject.toml allows, and with the pins on the newest Python.
+smoke: $(VENV)/installed-dev
+	$(UV) venv --quiet --clear --python $(VENV)/bin/python $(VENV)/lowest
+	$(UV) pip install --quiet --compile-bytecode --python $(VENV)/lowest --resolution lowest-direct -e .
+	$(VENV)/bin/python -m engine.storage.conda_install $(abspath $(VENV))/newest-python python
+	$(UV) venv --quiet --clear --python $(VENV)/newest-python/bin/python $(VENV)/newest
+	$(UV) pip install --quiet --compile-bytecode --python $(VENV)/newest -r requirements/run.txt -e .
+	$(VENV)/bin/pytest --numprocesses 2 tests/smoke.py
+
 lint: $(VENV)/installed-dev
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-# Rewrites the pinned versions from the ranges in pyproject.toml. Needs uv.
-pins:
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements/run.txt
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --extra dev \
+# Rewrites the pinned versions from the ranges in pyproject.toml.
+pins: $(VENV)/installed-dev
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements/run.txt
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --extra dev \
 		-c requirements/run.txt -o requirements/dev.txt
 
 $(VENV)/installed: requirements/run.txt pyproject.toml

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
+from urllib.parse import urlsplit
 
 import psutil
 import requests
@@ -50,6 +52,19 @@ class Client:
 
     def upload(self, name: str, content: bytes | str) -> int:
         return self._checked("POST", "datasets", files={"file": (name, content)}).json()["id"]
+
+    def stalled_upload(self, sent: int, declared: int) -> socket.socket:
+        """A connection that has sent the start of a file, and then nothing."""
+        head = (
+            f"POST /api/v1/datasets HTTP/1.1\r\nHost: localhost\r\nContent-Length: {declared}\r\n"
+            f"Authorization: {self.session.headers['Authorization']!s}\r\n"
+            "Content-Type: multipart/form-data; boundary=cut\r\n\r\n"
+            '--cut\r\nContent-Disposition: form-data; name="file"; filename="stalled.txt"\r\n\r\n'
+        )
+        parts = urlsplit(self.address)
+        connection = socket.create_connection((parts.hostname, parts.port), timeout=20)
+        connection.sendall(head.encode() + b"x" * sent)
+        return connection
 
     def submit(self, **body: Any) -> int:
         return self._checked("POST", "submissions", json=body).json()["id"]
@@ -137,6 +152,16 @@ class Service:
     def child(self, words: str) -> psutil.Process:
         """The process that `kindling up` started with these words in its command."""
         return wait_for(lambda: next(iter(_matching(psutil.Process(self.process.pid).children(), words)), None))
+
+    def uploads_held(self) -> int:
+        """How many files of unfinished uploads there are, with a name or without."""
+        directory = self.home / "data/uploads"
+        held = list(map(str, directory.iterdir()))
+        for worker in self.child("gunicorn").children():
+            for descriptor in Path(f"/proc/{worker.pid}/fd").glob("*"):
+                with suppress(OSError):
+                    held.append(os.readlink(descriptor))
+        return len({path for path in held if path.startswith(f"{directory}/")})
 
     def slot(self, number: int) -> psutil.Process:
         """The child of that slot's Celery worker, which claims and supervises."""

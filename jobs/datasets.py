@@ -2,8 +2,8 @@
 
 import hashlib
 import secrets
-import shutil
 from functools import lru_cache
+from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -14,6 +14,7 @@ from django.db.models import Sum
 from engine.errors import InputError
 from engine.io.tables.options import ReadOptions
 from engine.units import format_size
+from jobs import drafts
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.table_names import bare, table_name
 from jobs.errors import Conflict, DiskFull, Forbidden, Rejected, TooLarge
@@ -39,22 +40,28 @@ def store(owner: User, upload: UploadedFile) -> Dataset:
         raise Rejected(f"{upload.name} is empty.")
     _require_room(owner, upload.size)
     name, directory = checked_file_name(upload.name), f"datasets/{secrets.token_hex(12)}"
-    dataset, digest = Dataset(owner=owner, name=name, directory=directory, size=upload.size), hashlib.sha256()
-    try:
-        dataset.path.parent.mkdir(parents=True)
-        with open(dataset.path, "wb") as file:
-            for chunk in upload.chunks():
-                file.write(chunk)
-                digest.update(chunk)
-        dataset.path.chmod(0o400)
-        dataset.sha256 = digest.hexdigest()
+    dataset = Dataset(owner=owner, name=name, directory=directory, size=upload.size)
+    with drafts.unsettled(directory):
+        dataset.sha256 = _write(upload, dataset.path)
         with transaction.atomic():  # again, in turn, since several uploads may have arrived at once
             _require_room(User.objects.select_for_update().get(pk=owner.pk), upload.size)
             dataset.save()
-    except (OSError, TooLarge) as error:
-        shutil.rmtree(dataset.path.parent, ignore_errors=True)
-        raise DiskFull(error) if isinstance(error, OSError) else error from None
     return dataset
+
+
+def _write(upload: UploadedFile, path: Path) -> str:
+    """Its SHA-256."""
+    digest = hashlib.sha256()
+    try:
+        path.parent.mkdir(parents=True)
+        with open(path, "wb") as file:
+            for chunk in upload.chunks():
+                file.write(chunk)
+                digest.update(chunk)
+        path.chmod(0o400)
+    except OSError as error:
+        raise DiskFull(error) from None
+    return digest.hexdigest()
 
 
 def store_once(owner: User, name: str, content: bytes) -> Dataset:
@@ -79,8 +86,8 @@ def delete(user: User, dataset: Dataset) -> None:
         raise Forbidden("Only its owner and staff may delete a dataset.")
     if dataset.submissions.filter(state__in=Submission.UNFINISHED).exists():
         raise Conflict(f"{dataset.name} is in use by a submission or a console that has not ended.")
-    Dataset.objects.filter(pk=dataset.pk).update(deleted=True)
-    shutil.rmtree(dataset.path.parent, ignore_errors=True)
+    with drafts.unsettled(dataset.directory):
+        Dataset.objects.filter(pk=dataset.pk).update(deleted=True)
 
 
 def share(user: User, dataset: Dataset, shared: bool) -> None:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from engine import settings
 from engine.cluster import registry
 from engine.executor import celery_app
-from jobs import admission, cluster, pools, shares, submissions
+from jobs import admission, cluster, drafts, pools, shares, submissions
 from jobs.driver import protocol
 from jobs.models import Pool, Submission
 
@@ -37,6 +37,7 @@ class Dispatcher:
         pools.publish()
         shares.take_sample()
         registry.remove_leftovers(self._redis)
+        drafts.sweep()
         for submission in Submission.objects.exclude(admitted=None).defer("code"):
             self._settle(submission)
         protocol.say_alive(self._redis, "dispatcher")

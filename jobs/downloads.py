@@ -16,6 +16,12 @@ def log(submission: Submission, offset: int = 0) -> HttpResponse:
     return HttpResponse(logs.read(submission, offset), content_type="text/plain; charset=utf-8")
 
 
+def code(submission: Submission) -> HttpResponse:
+    if not submission.script:
+        raise Conflict("Only a script has code. This is a built-in application or a console.")
+    return HttpResponse(submission.code, content_type="text/plain; charset=utf-8")
+
+
 def result(submission: Submission, extension: str) -> FileResponse:
     if not submission.app:
         raise Conflict("Only built-in applications have a result. What a script prints is in its log.")

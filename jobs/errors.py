@@ -5,6 +5,14 @@ class Rejected(Exception):
     status = 422
 
 
+class Unauthenticated(Rejected):
+    status = 401
+
+
+class Stalled(Rejected):
+    status = 408
+
+
 class Forbidden(Rejected):
     status = 403
 

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from django.http import FileResponse, Http404
 
+from engine.io.journal import is_temporary
 from jobs.models import Submission
 
-MAX_LISTED = 1_000
+MOST_ON_A_PAGE = 1_000
+MOST_IN_THE_API = 100_000
 MAX_DEPTH = 20
 
 
@@ -20,20 +22,35 @@ class Output(NamedTuple):
     size: int
 
 
-def listing(submission: Submission) -> list[Output]:
-    return sorted(islice(_walk(submission), MAX_LISTED))
+class Listing(NamedTuple):
+    files: list[Output]
+    is_cut: bool  # there are more, or there may be in directories that were not looked into
 
 
-def _walk(submission: Submission) -> Iterator[Output]:
-    root = submission.files.work
+def listing(submission: Submission, most: int) -> Listing:
+    """At most `most` files, from at most as many directories."""
+    root, files, is_cut = submission.files.work, list[Output](), False
     with suppress(OSError):
-        for place, directories, names, descriptor in islice(os.fwalk(root), MAX_LISTED):
+        for visited, (place, directories, names, descriptor) in enumerate(os.fwalk(root)):
             prefix = os.path.relpath(place, root)
-            directories[:] = [name for name in directories if _is_shown(name) and prefix.count("/") < MAX_DEPTH]
-            for name in filter(_is_shown, names):
-                path, facts = os.path.normpath(f"{prefix}/{name}"), os.lstat(name, dir_fd=descriptor)
-                if stat.S_ISREG(facts.st_mode) and path != submission.script:
-                    yield Output(path, facts.st_size)
+            directories[:] = sorted(name for name in directories if _is_shown(name) and not is_temporary(name))
+            if directories and prefix.count("/") >= MAX_DEPTH:
+                directories.clear()
+                is_cut = True
+            written = (file for file in _plain_files(prefix, names, descriptor) if file.path != submission.script)
+            files += islice(written, most + 1 - len(files))
+            if len(files) > most or visited > most:
+                is_cut = True
+                break
+    return Listing(sorted(files[:most]), is_cut)
+
+
+def _plain_files(prefix: str, names: list[str], descriptor: int) -> Iterator[Output]:
+    for name in sorted(filter(_is_shown, names)):
+        with suppress(FileNotFoundError):  # a console may still be at work
+            facts = os.lstat(name, dir_fd=descriptor)
+            if stat.S_ISREG(facts.st_mode):
+                yield Output(os.path.normpath(f"{prefix}/{name}"), facts.st_size)
 
 
 def _is_shown(name: str) -> bool:

@@ -11,9 +11,10 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import ValidationError
 
+from engine import notebooks
 from engine.events import storable
 from engine.units import KB, MB, format_size
-from jobs import cluster
+from jobs import cluster, drafts
 from jobs.accounts import can_run_code
 from jobs.builtin.catalog import CATALOG
 from jobs.builtin.table_names import table_name, words_in
@@ -47,7 +48,8 @@ def submit_built_in(
         checked = CATALOG[app].parameters.model_validate(params).model_dump()
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
-        raise Rejected(f"{problems}. {app} takes {', '.join(CATALOG[app].parameters.model_fields)}.") from None
+        names = ", ".join(CATALOG[app].own_parameters + CATALOG[app].reading_parameters)
+        raise Rejected(f"{problems}. {app} takes {names}.") from None
     if app == "sql":
         datasets = _tables_of(user, checked["query"], datasets)
     elif len(datasets) != 1:
@@ -79,7 +81,13 @@ def checked_code(code: str) -> str:
     return code
 
 
-def read_script(file: IO[bytes]) -> str:
+def _refuse_notebook(name: str, code: str = "") -> None:
+    if notebooks.is_notebook(name, code):
+        raise Rejected(notebooks.REFUSAL.format(name[:200]))
+
+
+def read_script(name: str, file: IO[bytes]) -> str:
+    _refuse_notebook(name)
     if len(data := file.read(MAX_CODE + 1)) > MAX_CODE:
         raise TooLarge(f"A script may be at most {format_size(MAX_CODE)}.")
     try:
@@ -100,6 +108,7 @@ def submit_script(
     require_code_permission(user)
     if not checked_code(code).strip():
         raise Rejected("The script is empty.")
+    _refuse_notebook(name, code)
     script = Submission(owner=user, script=checked_file_name(name), code=code, args=list(args), **fields)
     return _enqueue(script, datasets, pool)
 
@@ -146,17 +155,22 @@ def _enqueue(submission: Submission, datasets: Sequence[Dataset], pool: str) -> 
         raise TooMany(f"You already have {MAX_UNFINISHED} submissions waiting. Let some finish, or cancel them.")
     submission.pool = pool if pool in shared else own
     submission.directory = f"submissions/{secrets.token_hex(12)}"
+    with drafts.unsettled(submission.directory):
+        _make_directory(submission)
+        with transaction.atomic():
+            submission.save()
+            submission.datasets.add(*datasets)
+    cluster.ring_dispatcher()
+    return submission
+
+
+def _make_directory(submission: Submission) -> None:
     try:
         submission.files.work.mkdir(parents=True)
         if submission.script:
             (submission.files.work / submission.script).write_text(submission.code, encoding="utf-8")
     except OSError as error:
         raise DiskFull(error) from None
-    with transaction.atomic():
-        submission.save()
-        submission.datasets.add(*datasets)
-    cluster.ring_dispatcher()
-    return submission
 
 
 def cancel(submission: Submission) -> None:

@@ -160,7 +160,7 @@ class ScriptForm(FormWithDatasets):
     def clean_file(self) -> tuple[str, str] | None:
         upload: UploadedFile | None = self.cleaned_data["file"]
         try:
-            return (upload.name, submissions.read_script(upload)) if upload else None
+            return (upload.name, submissions.read_script(upload.name, upload)) if upload else None
         except Rejected as error:
             raise forms.ValidationError(str(error)) from None
 

@@ -28,6 +28,7 @@ if _host in ("0.0.0.0", "::") and not _public.hostname:
     ALLOWED_HOSTS = ["*"]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "kindling_session", "kindling_csrf"
 
 if os.environ.get("DATABASE_URL"):

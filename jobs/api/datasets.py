@@ -10,6 +10,7 @@ from ninja.pagination import paginate
 
 from jobs import datasets, downloads
 from jobs.api.shapes import REFUSALS, Body, Error, Text
+from jobs.errors import Rejected
 from jobs.models import Dataset
 
 router = Router(tags=["Datasets"])
@@ -35,6 +36,8 @@ def _find(request: HttpRequest, dataset_id: int) -> Dataset:
 
 @router.post("/datasets", response={201: DatasetOut, REFUSALS: Error})
 def upload_a_dataset(request: HttpRequest, file: File[UploadedFile]) -> Status:
+    if (count := sum(len(files) for _, files in request.FILES.lists())) > 1:
+        raise Rejected(f"This request has {count} files, and none was stored. Send one file in each request.")
     return Status(201, datasets.store(request.auth, file))
 
 

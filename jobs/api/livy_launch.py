@@ -69,7 +69,7 @@ class BatchIn(Launch):
             raise Rejected("Kindling has no JVM, so it runs only Python programs.")
         script = resolve(user, self.file)
         with open(script.path if isinstance(script, Dataset) else script, "rb") as file:
-            code = submissions.read_script(file)
+            code = submissions.read_script(script.name, file)
         return submissions.submit_script(
             user, code, self.args or [], attached, self.queue or "", script.name, conf=conf
         )

@@ -9,8 +9,8 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Field, Header, Router, Schema, Status
-from ninja.pagination import paginate
+from ninja import Field, Header, Query, Router, Schema, Status
+from ninja.pagination import LimitOffsetPagination, paginate
 
 from jobs import downloads, outputs, submissions
 from jobs.api.shapes import REFUSALS, Body, Count, Error, Text
@@ -81,6 +81,12 @@ class FileOut(Schema):
     size: int
 
 
+class FilesOut(Schema):
+    items: list[FileOut]
+    count: int
+    truncated: bool  # the script wrote more files than can be listed
+
+
 def _visible(request: HttpRequest) -> Any:
     return Submission.objects.visible_to(request.auth).select_related("owner").defer("code")
 
@@ -142,6 +148,12 @@ def cancel_a_submission(request: HttpRequest, submission_id: int) -> Submission:
     return submission
 
 
+@router.get("/submissions/{int:submission_id}/code")
+def get_the_code(request: HttpRequest, submission_id: int) -> HttpResponse:
+    """A script as it was submitted, whatever it has since done to its own file."""
+    return downloads.code(_find(request, submission_id))
+
+
 @router.get("/submissions/{int:submission_id}/log")
 def get_the_log(request: HttpRequest, submission_id: int, offset: Count = 0) -> HttpResponse:
     """As text, from the byte `offset` on."""
@@ -158,10 +170,12 @@ def get_the_result_as_json(request: HttpRequest, submission_id: int) -> FileResp
     return downloads.result(_find(request, submission_id), "json")
 
 
-@router.get("/submissions/{int:submission_id}/files", response={200: list[FileOut], REFUSALS: Error})
-@paginate
-def list_the_files_that_it_wrote(request: HttpRequest, submission_id: int) -> list[outputs.Output]:
-    return outputs.listing(_find(request, submission_id))
+@router.get("/submissions/{int:submission_id}/files", response={200: FilesOut, REFUSALS: Error})
+def list_the_files_that_it_wrote(
+    request: HttpRequest, submission_id: int, page: Query[LimitOffsetPagination.Input]
+) -> dict[str, Any]:
+    files, is_cut = outputs.listing(_find(request, submission_id), outputs.MOST_IN_THE_API)
+    return {"items": files[page.offset : page.offset + page.limit], "count": len(files), "truncated": is_cut}
 
 
 @router.get("/submissions/{int:submission_id}/files/{path:path}")

@@ -3,8 +3,9 @@
 import argparse
 import os
 import sys
+from pathlib import Path
 
-from engine import program
+from engine import notebooks, program
 from engine.conf import launch_settings
 from engine.errors import SetupError
 from sparkui.cli import launch_options
@@ -21,6 +22,7 @@ def main(arguments: list[str]) -> None:
         raise SetupError(f"There is no file {options.script}.")
     if options.script.endswith(".jar"):
         raise SetupError("Kindling has no JVM, so it runs only Python programs.")
+    _refuse_notebook(Path(options.script))
     launch_options.apply(options, os.path.basename(options.script))
     if launch_settings.get("spark.master", "").startswith(("http://", "https://")):
         from sparkui.cli import remote
@@ -31,3 +33,12 @@ def main(arguments: list[str]) -> None:
     if exit_code:  # without waiting for the threads of a program that has failed
         sys.stdout.flush()
         os._exit(exit_code)
+
+
+def _refuse_notebook(script: Path) -> None:
+    try:
+        source = script.read_bytes()
+    except OSError as error:
+        raise SetupError(f"Cannot read {script}: {error.strerror}.") from None
+    if notebooks.is_notebook(script.name, source):
+        raise SetupError(notebooks.REFUSAL.format(script))

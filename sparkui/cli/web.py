@@ -55,8 +55,9 @@ def address(listener: socket.socket, host: str) -> str:
 
 
 def server(listener: socket.socket, environment: Mapping[str, str]) -> Process:
-    options = ["--workers=2", "--threads=8", "--preload", "--log-level=warning", "--no-control-socket"]
-    command = python("gunicorn", "sparkui.wsgi", f"--bind=fd://{listener.fileno()}", *options)
+    options = ["--workers=2", "--worker-class=sparkui.server.worker.Worker", "--preload"]
+    options += ["--log-level=warning", "--no-control-socket"]
+    command = python("gunicorn", "sparkui.server.asgi", f"--bind=fd://{listener.fileno()}", *options)
     return Process("web server", command, environment, pass_fds=[listener.fileno()])
 
 

@@ -43,6 +43,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     # Read before the stages, so that the last update cannot miss any.
     is_live = not submission.is_finished or submission.applications.filter(ended=None).exists()
     stages = _stages(submission).exclude(state="skipped")
+    has_outputs = not submission.app and (submission.is_console or not is_live)
     context = {
         "submission": submission,
         "is_live": is_live,
@@ -55,7 +56,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "advice": applications.advice_for(application, applications.latest_stages(application.stage_set))
         if application and not is_live
         else [],
-        "files": outputs.listing(submission) if not submission.app and (submission.is_console or not is_live) else [],
+        "outputs": outputs.listing(submission, outputs.MOST_ON_A_PAGE) if has_outputs else None,
         "result": _preview(submission) if submission.has_result else None,
         "caveats": submission.caveats,
         "missing": [] if submission.is_finished else cluster.missing_parts(),

@@ -18,16 +18,16 @@ class Person:
         self.token = ApiToken.issue(self.user, "test")
         self.pages = Client(headers={"Host": "localhost"})
         self.pages.force_login(self.user)
-        self._api = Client(headers={"Host": "localhost", "Authorization": f"Bearer {self.token}"})
+        self.api = Client(headers={"Host": "localhost", "Authorization": f"Bearer {self.token}"})
 
     def get(self, path):
-        return self._api.get(f"/api/v1/{path}")
+        return self.api.get(f"/api/v1/{path}")
 
     def post(self, path, **body):
-        return self._api.post(f"/api/v1/{path}", json.dumps(body), "application/json")
+        return self.api.post(f"/api/v1/{path}", json.dumps(body), "application/json")
 
     def upload(self, name="edges.txt", content=b"1 2\n"):
-        return self._api.post("/api/v1/datasets", {"file": SimpleUploadedFile(name, content)})
+        return self.api.post("/api/v1/datasets", {"file": SimpleUploadedFile(name, content)})
 
     def submit(self, **body):
         return self.post("submissions", **({"app": "pagerank", "dataset": self.upload().json()["id"]} | body))

@@ -3,6 +3,7 @@ import os
 import time
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.test import Client
 
@@ -107,6 +108,46 @@ def test_only_plain_files_inside_the_working_directory_are_served(owner, tmp_pat
     assert owner.get(f"{files}/out/part-00000").getvalue() == b"mine"
     for path in ("link", "linked/secret", "pipe", "out", "../work/out/part-00000", str(tmp_path / "secret"), "a%00"):
         assert owner.get(f"{files}/{path}").status_code == 404
+
+
+def test_a_list_of_files_that_is_cut_says_so(owner, monkeypatch):
+    submission = Submission.objects.get(pk=owner.post("submissions", code="pass").json()["id"])
+    Submission.objects.update(state="succeeded")
+    for number in range(1_001):
+        (submission.files.work / f"part-{number:05}").touch()
+    last = owner.get(f"submissions/{submission.pk}/files?offset=1000").json()
+    assert last == {"items": [{"path": "part-01000", "size": 0}], "count": 1_001, "truncated": False}
+    assert "The list stops after 1,000 files" in owner.pages.get(submission.get_absolute_url()).text
+    monkeypatch.setattr("jobs.outputs.MOST_IN_THE_API", 1_000)
+    assert owner.get(f"submissions/{submission.pk}/files").json()["truncated"]
+
+
+def test_a_script_s_code_is_as_it_was_submitted(owner):
+    submission = Submission.objects.get(pk=owner.post("submissions", code="print('é')\n").json()["id"])
+    (submission.files.work / "main.py").write_text("rewritten")
+    code = owner.get(f"submissions/{submission.pk}/code")
+    assert (code.text, code["Content-Type"]) == ("print('é')\n", "text/plain; charset=utf-8")
+    assert owner.get(f"submissions/{owner.submit().json()['id']}/code").status_code == 409
+
+
+@pytest.mark.parametrize(("name", "code"), [("hw.IPYNB", "{}"), ("main.py", '{"cells": [], "nbformat": 4}')])
+def test_a_notebook_is_refused(owner, name, code):
+    refusal = owner.post("submissions", code=code, name=name)
+    assert refusal.status_code == 422 and f"{name} is a Jupyter notebook" in refusal.json()["error"]
+    assert (
+        "is a Jupyter notebook"
+        in owner.pages.post("/run/script", {"file": SimpleUploadedFile(name, code.encode())}).text
+    )
+    assert not Submission.objects.exists()
+
+
+@pytest.mark.parametrize("second", ["file", "another"])
+def test_two_files_in_one_upload_are_refused(owner, second):
+    form = {"file": [SimpleUploadedFile("a.txt", b"1")]}
+    form.setdefault(second, []).append(SimpleUploadedFile("b.txt", b"2"))
+    refusal = owner.api.post("/api/v1/datasets", form)
+    assert refusal.status_code == 422 and "has 2 files" in refusal.json()["error"]
+    assert not Dataset.objects.exists()
 
 
 def test_livy_s_file_is_an_upload_or_in_an_opened_directory(owner, staff, tmp_path, monkeypatch, settings):

@@ -142,7 +142,39 @@ def test_the_form_previews_a_file_and_its_columns_can_be_picked(page, check):
 
 def test_the_preview_says_what_is_wrong_with_a_file(page):
     upload(page, "book.xlsx", b"PK\x03\x04\x00\x00\xff\x00\x01")
-    expect(page.locator("#preview")).to_contain_text("save it as .xlsx or as CSV")
+    expect(page.locator("#preview")).to_contain_text("Save it as CSV")
+
+
+def test_a_warning_s_button_reads_the_file_the_other_way(page, check, student):
+    years = b"farm,2023,2024\n" + b"".join(b"farm %d,%d,%d\n" % (n, 7 * n % 11, n * n) for n in range(9))
+    page.goto("/run/kmeans")
+    upload(page, "flocks.csv", years)
+    expect(page.locator("#preview .warning")).to_contain_text("taken for the header")
+    check()
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.locator("#warnings")).to_contain_text("taken for the header")
+    expect(page.locator("#state")).to_have_text("succeeded")
+    check()
+    page.get_by_role("button", name="Read it as data").click()
+    expect(page.locator("#result")).to_contain_text("there is no header")
+    expect(page.locator("#warnings")).to_have_count(0)
+
+    page.goto("/run/kmeans")
+    upload(page, "flocks.csv", years)
+    page.get_by_role("button", name="Read it as data").click()
+    expect(page.locator("#preview")).to_contain_text("there is no header")
+
+    ended = student.wait(student.submit(app="kmeans", dataset=student.upload("flocks.csv", years)))
+    assert ended["warnings"] == ["Line 1 (farm, 2023, 2024) is taken for the header, but has numbers."]
+
+
+def test_a_refusal_s_button_leaves_out_the_rows_with_missing_values(page):
+    page.goto("/run/kmeans")
+    upload(page, "gaps.csv", b"x,y\n" + b"".join(b"%d,%d\n" % (7 * n % 11, n) for n in range(500)) + b"3,\n")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.locator("#error")).to_contain_text("Line 502: y has a missing value")
+    page.get_by_role("button", name="Leave out rows with missing values").click()
+    expect(page.locator("#result")).to_contain_text("Rows with missing values: 1, left out.")
 
 
 def test_the_streaming_word_count_and_its_page(page, check):

@@ -99,3 +99,9 @@ def test_a_program_is_sent_to_the_service_with_its_files_which_are_uploaded_once
     assert second.returncode == 1 and "ZeroDivisionError" in second.stdout and "Uploading" not in second.stderr
     environment["KINDLING_TOKEN"] = "wrong"
     assert send("pass").stderr.startswith("kindling: Send a valid token")
+
+
+@pytest.mark.parametrize("name", ["hw.ipynb", "hw.py"])
+def test_a_notebook_is_refused(submit, name):
+    done = submit('{"cells": [], "metadata": {}, "nbformat": 4}', name=name)
+    assert done.returncode == 1 and f"{name} is a Jupyter notebook" in done.stderr

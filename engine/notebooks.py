@@ -1,0 +1,15 @@
+"""Telling a Jupyter notebook from a script. Its JSON is often valid Python too, which would run and do nothing."""
+
+import json
+
+REFUSAL = "{} is a Jupyter notebook, which cannot be submitted. `jupyter nbconvert --to script` makes a script of it."
+
+
+def is_notebook(name: str, source: str | bytes = "") -> bool:
+    if name.lower().endswith(".ipynb"):
+        return True
+    try:
+        document = json.loads(source)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(document, dict) and "nbformat" in document

@@ -1,0 +1,16 @@
+"""What gunicorn loads before it forks, so that its workers share these pages and answer their first request at once."""
+
+import gc
+import importlib
+import os
+
+import django
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "sparkui.settings"
+django.setup()
+importlib.import_module("sparkui.urls")
+
+from sparkui.server.site import Site  # noqa: E402 - it needs the models
+
+application = Site()
+gc.freeze()
