@@ -29,12 +29,27 @@ class ColumnType(NamedTuple):
     pattern: str
     converter: Callable[[pa.Array], pa.Array]  # for texts that have the pattern. It gives NULL for those it refuses
 
-    def could_be(self, cell: str) -> bool:
-        return bool(re.fullmatch(self.pattern, cell))
+    def suits_most(self, cells: list[str]) -> bool:
+        matches = filter(None, map(re.compile(self.pattern).fullmatch, cells))
+        return 2 * len(list(matches)) >= len(cells)
 
     def convert(self, texts: pa.Array) -> pa.Array:
         """NULL for each text that is not of this type."""
         return self.converter(_only(texts, pc.match_substring_regex(texts, f"^(?:{self.pattern})$")))
+
+
+def convert_all(columns: list[tuple[ColumnType, pa.Array]]) -> list[pa.Array]:
+    """Those of one type are converted as one array, since Arrow compiles the patterns anew for every call."""
+    places: dict[ColumnType, list[int]] = {}
+    for place, (column_type, _) in enumerate(columns):
+        places.setdefault(column_type, []).append(place)
+    converted = {}
+    for column_type, alike in places.items():
+        rest = column_type.convert(pa.concat_arrays([columns[place][1] for place in alike]))
+        for place in alike:
+            size = len(columns[place][1])
+            converted[place], rest = rest[:size], rest[size:]
+    return [converted[place] for place in range(len(columns))]
 
 
 def candidates(number_format: NumberFormat, date_order: str, zone: str) -> list[ColumnType]:
@@ -63,8 +78,10 @@ def _only(values: pa.Array, kept: pa.Array) -> pa.Array:
 
 
 def _plain_numbers(number_format: NumberFormat, texts: pa.Array) -> pa.Array:
+    all_bytes = bytes(texts.buffers()[2] or b"")
     for old, new in [*number_format.replacements, ("+", "")]:
-        texts = pc.replace_substring(texts, old, new)
+        if old != new and old.encode() in all_bytes:
+            texts = pc.replace_substring(texts, old, new)
     return _only(texts, pc.invert(pc.match_substring_regex(texts, _CODE)))
 
 

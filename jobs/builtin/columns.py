@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from engine.errors import InputError, Remedy
-from engine.io.tables.edges import check_edge_list, usual_ends
+from engine.io.tables.edges import check_edge_list, spelling_doubts, usual_ends
 from engine.io.tables.layout import Layout
 from engine.io.tables.options import Doubt
 from engine.io.tables.weighing import Reading
@@ -44,6 +44,7 @@ def for_edges(reading: Reading, source: str = "", target: str = "") -> Choice:
     ]
     if ends[0] == ends[1]:
         raise InputError(f"{layout.name(ends[0])} cannot be both the source and the target.")
+    doubts += spelling_doubts(reading.rows, ends)
     return Choice(layout, {"source": ends[:1], "target": ends[1:]}, doubts=doubts)
 
 

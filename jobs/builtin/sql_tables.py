@@ -6,6 +6,7 @@ One job finds each column's type, and the query's own scan converts the columns 
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -25,7 +26,7 @@ from engine.sql.execution.rdds import Batches
 from engine.sql.session import SparkSession
 from engine.sql.sources.memory import Records
 from engine.sql.values.layout import batch_of
-from jobs.builtin.column_types import DAY_FIRST, MONTH_FIRST, ColumnType, candidates
+from jobs.builtin.column_types import DAY_FIRST, MONTH_FIRST, ColumnType, candidates, convert_all
 from jobs.builtin.columns import Choice, present
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.table_names import bare
@@ -49,15 +50,12 @@ class TypedColumn(NamedTuple):
     type: ColumnType | None  # none for text
     has_unclear_dates: bool = False
 
-    def convert(self, texts: pa.Array) -> pa.Array:
+    def require_one_reading(self) -> None:
         if self.has_unclear_dates:
             raise InputError(
                 f"The dates in {self.name} could have the day or the month first. Say which, in the parameter `dates`.",
                 remedies=[Remedy(f"Read them with the {it}", {"dates": it}) for it in ("day first", "month first")],
             )
-        if self.type:
-            return self.type.convert(texts)
-        return pc.if_else(pc.equal(texts, ""), pa.scalar(None, texts.type), texts)
 
 
 def load(spark: SparkSession, file: InputFile, dates: str) -> DataFrame:
@@ -105,21 +103,25 @@ def _likely_types(reading: Reading, used: list[int], dates: str) -> list[list[Co
     likely = []
     for at in used:
         given = [cells[at] for cells in rows if not is_missing(cells[at])]
-        likely.append([it for it in by_format[layout.formats[at]] if 2 * sum(map(it.could_be, given)) >= len(given)])
+        likely.append([it for it in by_format[layout.formats[at]] if it.suits_most(given)])
     return likely
 
 
 def _fits(likely: list[list[ColumnType]], part: Columns) -> list[list[Fit]]:
-    missing, fits = pa.array(sorted(MISSING)), []
+    missing, trials = pa.array(sorted(MISSING)), []
     for types, texts in zip(likely, part.texts):
-        given = texts.filter(pc.invert(pc.is_in(pc.utf8_lower(texts), missing))) if types else texts
-        fits.append([_fit(column_type, given) for column_type in types])
-    return fits
+        if types:
+            given = texts.filter(pc.invert(pc.is_in(pc.utf8_lower(texts), missing)))
+            trials += [(column_type, given) for column_type in types]
+    fits = (_fit(given, values) for (_, given), values in zip(trials, convert_all(trials)))
+    return [list(islice(fits, len(types))) for types in likely]
 
 
-def _fit(column_type: ColumnType, given: pa.Array) -> Fit:
-    refused = given.filter(column_type.convert(given).is_null())
-    return Fit(len(given) - len(refused), len(refused), refused[0].as_py()[:40] if len(refused) else "")
+def _fit(given: pa.Array, values: pa.Array) -> Fit:
+    if not values.null_count:
+        return Fit(len(given))
+    refused = given.filter(values.is_null())
+    return Fit(len(given) - len(refused), len(refused), refused[0].as_py()[:40])
 
 
 def _merged(ours: list[list[Fit]], theirs: list[list[Fit]]) -> list[list[Fit]]:
@@ -138,4 +140,16 @@ def _typed(name: str, types: list[ColumnType], fits: list[Fit], file: InputFile)
 
 
 def _batches(columns: list[TypedColumn], wanted: list[int], partition: int, parts: Iterator[Columns]) -> Batches:
-    return (batch_of([columns[at].convert(part.texts[at]) for at in wanted], part.size) for part in parts)
+    for part in parts:
+        yield batch_of(_values([columns[at] for at in wanted], [part.texts[at] for at in wanted]), part.size)
+
+
+def _values(columns: list[TypedColumn], texts: list[pa.Array]) -> list[pa.Array]:
+    for column in columns:
+        column.require_one_reading()
+    converted = iter(convert_all([(column.type, cells) for column, cells in zip(columns, texts) if column.type]))
+    return [next(converted) if column.type else _null_if_empty(cells) for column, cells in zip(columns, texts)]
+
+
+def _null_if_empty(texts: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(texts, ""), pa.scalar(None, texts.type), texts)

@@ -1,6 +1,7 @@
 """What is particular to edge lists. They may have no numbers, so the evidence is that a vertex's name comes again."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -80,9 +81,8 @@ def check_edge_list(layout: Layout, body: list[Row], titles: list[Row]) -> list[
     further = [cell for row in body for cell in row.cells[2:] if cell]
     vertices = {name for row in body for name in _ends(row)}
     is_even = len({len(row.cells) for row in body}) == 1
-    lists_neighbours = len(set(sources)) == len(sources) > 1 and 2 * sum(it in vertices for it in further) > len(
-        further
-    )
+    further_are_vertices = 2 * sum(cell in vertices for cell in further) > len(further)
+    lists_neighbours = further_are_vertices and len(set(sources)) == len(sources) > 1
     if (lists_neighbours and not is_even) or all(source.endswith(":") for source in sources):
         raise InputError(
             f"This looks like an adjacency list, with all of a vertex's targets on one line. {_ONE_PAIR}",
@@ -97,4 +97,14 @@ def check_edge_list(layout: Layout, body: list[Row], titles: list[Row]) -> list[
         return [Doubt(f"Only two columns are used, but the others name vertices too. {_ONE_PAIR}")]
     if has_more_words:
         return [Doubt("Only two words of each line are used. If names have spaces, put a comma between the two.")]
+    return []
+
+
+def spelling_doubts(rows: Sequence[Row], ends: Sequence[int]) -> list[Doubt]:
+    """Names are compared exactly, which may not be what somebody who typed them meant."""
+    spellings: dict[str, str] = {}
+    for name in (row.cells[end] for row in rows for end in ends if end < len(row.cells)):
+        earlier = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if earlier != name:
+            return [Doubt(f"{earlier[:40]!r} and {name[:40]!r} are two vertices. If they are one, spell them alike.")]
     return []

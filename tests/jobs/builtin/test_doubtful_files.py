@@ -188,6 +188,12 @@ def test_an_edge_list_with_one_reading_gets_no_warning(built_in, row):
     assert result.rows == [(prefix + name, rank) for name, rank in clean.rows] and result.warnings == []
 
 
+@pytest.mark.parametrize("spelling", ["Mill", "mill.", "ｍｉｌｌ"])
+def test_vertices_that_are_spelt_almost_alike_get_a_warning(built_in, spelling):
+    result = built_in("pagerank", graph() + f"forge,{spelling}\n")
+    assert result.warnings == [f"'mill' and '{spelling}' are two vertices. If they are one, spell them alike."]
+
+
 def test_a_first_edge_whose_names_never_come_again_may_be_a_header(built_in):
     (warning,) = built_in("pagerank", "Buyer,Seller\n" + graph(), max_rounds=1).caveats.warnings
     result = built_in("pagerank", "Buyer,Seller\n" + graph(), max_rounds=1, **remedy(warning, "header"))
