@@ -3,9 +3,11 @@
 import statistics
 import subprocess
 import time
+from contextlib import ExitStack
 
 import networkx
 import psutil
+import requests
 
 from benchmarks import inputs
 from benchmarks.bench import HERE, Bench, require, row
@@ -37,6 +39,44 @@ def submit_to_result(bench: Bench) -> None:
             samples.append(time.perf_counter() - start)
             require_ranks(client.result(submission), expected)
     bench.report_limit("submit_to_result", statistics.median(samples), "s", 1.5)
+
+
+@row
+def wide_table(bench: Bench) -> None:
+    lines = [[f"c{column}" for column in range(1_000)]]
+    lines += [[str(row * column % 997) for column in range(1_000)] for row in range(20)]
+    samples = []
+    with bench.cluster() as service:
+        client = service.client("bench")
+        client.upload("wide.csv", "\n".join(map(",".join, lines)))
+        for _ in bench.runs:
+            start = time.perf_counter()
+            client.wait(submission := client.submit(app="sql", params={"query": "SELECT count(*) FROM wide"}))
+            samples.append(time.perf_counter() - start)
+            require(client.result(submission)["rows"] == [[20]], "the count")
+    bench.report_limit("wide_table", statistics.median(samples), "s", 3)
+
+
+def _seconds_to_load(address: str) -> float:
+    samples = []
+    for _ in range(200):
+        start = time.perf_counter()
+        requests.get(address).raise_for_status()
+        samples.append(time.perf_counter() - start)
+    return statistics.median(samples)
+
+
+@row
+def stalled_uploads(bench: Bench) -> None:
+    with bench.cluster() as service, ExitStack() as connections:
+        client, page = service.client("bench"), f"{service.address}/sign-in"
+        usual = _seconds_to_load(page)
+        for _ in range(100):
+            connections.enter_context(client.stalled_upload(sent=1 * MB, declared=100 * MB))
+        wait_for(lambda: service.uploads_held() == 100)
+        beside = _seconds_to_load(page)
+    times = f"({1000 * beside:.1f} ms against {1000 * usual:.1f} ms)"
+    bench.report_limit("stalled_uploads", beside / usual, "times as long", 1.5, times)
 
 
 def proportional_memory(pid: int) -> float:

@@ -1,4 +1,7 @@
-"""200 mixed jobs while processes are killed and data is lost. The seed fixes the jobs and the order of the faults."""
+"""200 mixed jobs while processes are killed and data is lost, and then commits and uploads that are cut short.
+
+The seed fixes the jobs and the order of the faults.
+"""
 
 import os
 import random
@@ -9,6 +12,8 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import psutil
@@ -16,6 +21,7 @@ import requests
 
 from benchmarks.as_a_service import require_ranks, small_graph
 from benchmarks.bench import Bench, require, row
+from benchmarks.chaos_writes import stop_commits, stop_uploads
 from benchmarks.service import Client, Service, wait_for
 
 T = TypeVar("T")
@@ -138,7 +144,11 @@ def _holdings(service: Service) -> dict[str, Any]:
 
 @row
 def chaos(bench: Bench) -> None:
-    with bench.cluster() as service, ThreadPoolExecutor(USERS + 1) as threads:
+    with (
+        TemporaryDirectory() as tables,
+        bench.cluster(KINDLING_WRITABLE=tables) as service,
+        ThreadPoolExecutor(USERS + 1) as threads,
+    ):
         clients = [service.client(f"user-{number}", "--code") for number in range(USERS)]
         graphs = [client.upload("edges.txt", small_graph()[0]) for client in clients]
         before, faults, over, start = _holdings(service), Faults(service), threading.Event(), time.perf_counter()
@@ -149,9 +159,13 @@ def chaos(bench: Bench) -> None:
             over.set()
         seconds = time.perf_counter() - start
         inflicting.result()
+        wait_for(service.is_ready)
+        commits = stop_commits(service, clients[0], Path(tables, "days"), random.Random(SEED))
+        uploads = stop_uploads(service, clients[0], random.Random(SEED))
         with suppress(TimeoutError):  # Celery lets its spare children go after half a minute
             wait_for(lambda: _holdings(service) == before, 120, period=1)
         changed = {name: (before[name], now) for name, now in _holdings(service).items() if now != before[name]}
     measured = f"{JOBS} right in {seconds:.0f} s, {again} run again; "
-    measured += f"faults: {dict(faults.done)}; left over: {changed or 'nothing'}"
+    measured += f"faults: {dict(faults.done)}; stopped commits: {dict(commits)}; stopped uploads: {dict(uploads)}; "
+    measured += f"left over: {changed or 'nothing'}"
     bench.report("chaos", measured, "nothing left", not changed)
