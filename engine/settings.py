@@ -59,6 +59,15 @@ def redis_url() -> str:
         ) from None
 
 
+def certificate_authorities() -> dict[str, str]:
+    """Those of OpenSSL's variables that are set, with full paths."""
+    return {
+        name: os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
+        for name in ("SSL_CERT_FILE", "SSL_CERT_DIR")
+        if (paths := os.environ.get(name))
+    }
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

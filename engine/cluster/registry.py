@@ -8,7 +8,7 @@ from typing import Any
 
 from engine import events, settings
 from engine.confinement import policy
-from engine.storage.connection import as_user
+from engine.storage.redis_url import as_user
 from engine.storage.store import StoreAccess, key_prefix
 
 _APPLICATIONS = "board:applications"

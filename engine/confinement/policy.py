@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from engine import settings
 from engine.aliases import OWN_PACKAGES, ROOT
 from engine.confinement import kernel, landlock, seccomp
+from engine.storage.redis_url import tls_paths
 
 WARNING_KEY = "confinement:warning"  # workers leave their shortcoming here, for the pages
 _SYSTEM = [
@@ -55,6 +56,7 @@ def rules(readable: Sequence[str], writable: Sequence[str], redis_url: str) -> d
         *python,
         *(os.path.join(ROOT, package) for package in OWN_PACKAGES),
         *settings.opened("KINDLING_READABLE"),
+        *_certificates(redis_url),
     ]
     redis = urlsplit(redis_url)
     return {
@@ -66,6 +68,14 @@ def rules(readable: Sequence[str], writable: Sequence[str], redis_url: str) -> d
         "sockets": [unquote(redis.path)] if redis.scheme == "unix" else [],
         "file_size": settings.disk_limit(),
     }
+
+
+def _certificates(redis_url: str) -> Iterator[str]:
+    """What TLS reads. A directory of authorities often has links to files that lie elsewhere."""
+    trusted = [path for paths in settings.certificate_authorities().values() for path in paths.split(os.pathsep)]
+    for path in [*trusted, *tls_paths(redis_url)]:
+        yield path
+        yield from map(str, Path(path).glob("????????.[0-9]"))  # OpenSSL looks them up by these hashed names
 
 
 def _without(path: Path, hidden: Sequence[Path]) -> Iterator[str]:

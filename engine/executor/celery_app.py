@@ -10,10 +10,13 @@ import time
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
+from urllib.parse import quote, urlsplit
 
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from redis import RedisError
+from redis.connection import parse_url
 
 from engine.confinement import policy
 from engine.storage.connection import connect
@@ -26,9 +29,9 @@ def slot_queue(slot: str) -> str:
 
 
 def create(name: str, redis_url: str) -> Celery:
-    broker = redis_url.replace("unix://", "redis+socket://", 1)
-    app = Celery(name, broker=broker, set_as_current=False, fixups=[])
+    app = Celery(name, set_as_current=False, fixups=[])
     app.conf.update(
+        _broker_settings(redis_url),
         accept_content=["json"],
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
@@ -43,6 +46,20 @@ def create(name: str, redis_url: str) -> Celery:
         worker_redirect_stdouts=False,
     )
     return app
+
+
+def _broker_settings(redis_url: str) -> dict[str, Any]:
+    """The URL as our own client reads it. Celery reads its options otherwise, and by default checks no certificate."""
+    if redis_url.startswith("unix://"):
+        return {"broker_url": redis_url.replace("unix://", "redis+socket://", 1)}
+    options, parts = parse_url(redis_url), urlsplit(redis_url)
+    user, password = (quote(options.get(name, ""), safe="") for name in ("username", "password"))
+    address = parts.netloc.rpartition("@")[2]
+    broker: dict[str, Any] = {"broker_url": f"{parts.scheme}://{user}:{password}@{address}/{options.get('db', 0)}"}
+    if parts.scheme == "rediss":
+        chosen = {name: value for name, value in options.items() if name.startswith("ssl_")}
+        broker["broker_use_ssl"] = {"ssl_cert_reqs": "required", "ssl_check_hostname": True, **chosen}
+    return broker
 
 
 def work(app: Celery, name: str, queue: str, *pool_options: str) -> None:

@@ -16,6 +16,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
+from engine import settings
+
 # One thread for each slot, one hash seed for all runners, and big arrays reused rather than mapped afresh.
 TUNING = {
     "PYTHONHASHSEED": "0",
@@ -32,7 +34,8 @@ HARMLESS_VARIABLES = ("PATH", "LANG", "LC_ALL", "TZ", "PYTHONPATH", "OPENBLAS_CO
 
 
 def harmless_environment() -> dict[str, str]:
-    return {name: os.environ[name] for name in HARMLESS_VARIABLES if name in os.environ}
+    harmless = {name: os.environ[name] for name in HARMLESS_VARIABLES if name in os.environ}
+    return harmless | settings.certificate_authorities()
 
 
 class ForkServer:

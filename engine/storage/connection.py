@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
-from urllib.parse import quote, urlsplit
 
 from redis import ConnectionPool, Redis, RedisError
 from redis.backoff import NoBackoff
@@ -56,11 +55,3 @@ def held(redis: Redis) -> Iterator[Callable[..., Any]]:
         yield send
     finally:
         pool.release(connection)
-
-
-def as_user(url: str, user: str, password: str) -> str:
-    """The same server, with this user's credentials in place of the URL's own."""
-    parts = urlsplit(url)
-    query = "&".join(item for item in parts.query.split("&") if not item.startswith(("password=", "username=")))
-    host = parts.netloc.rpartition("@")[2]
-    return f"{parts.scheme}://{quote(user)}:{quote(password)}@{host}{parts.path}" + (f"?{query}" if query else "")

@@ -1,14 +1,19 @@
 """A Redis that the operator runs, and has set up in their own way."""
 
+import shutil
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
 
 import pytest
 
+from benchmarks.service import Service
+from engine.confinement import policy
+from engine.executor import celery_app
+from engine.executor.forkserver import harmless_environment
 from engine.storage.redis_server import PrivateRedis
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def own_redis():
     """Start a Redis with these options besides the usual ones."""
     with ExitStack() as cleanup:
@@ -24,8 +29,52 @@ def own_redis():
         yield start
 
 
-def test_connections_that_redis_closes_for_being_idle(own_redis, new_service, start):
-    service = new_service(slots=1, settings={"KINDLING_REDIS_URL": own_redis("--timeout", 1).url})
+@pytest.fixture(scope="module")
+def tls_url(own_redis, certificate, free_ports):
+    """Of a Redis that has a private authority, and closes idle connections."""
+    (port,) = free_ports(1)
+    files = [word for name in ("cert", "key", "ca-cert") for word in (f"--tls-{name}-file", certificate)]
+    tls = ["--bind", "127.0.0.1", "--tls-port", port, "--tls-auth-clients", "optional", *files]
+    own_redis(*tls, "--requirepass", "p@ss/word", "--timeout", 1)
+    return f"rediss://:p%40ss%2Fword@127.0.0.1:{port}/2"
+
+
+@pytest.fixture(scope="module")
+def secure(tls_url, certificate, tmp_path_factory):
+    directory = tmp_path_factory.mktemp("secure")
+    shutil.copy(certificate, directory / "authority.pem")
+    settings = {"KINDLING_REDIS_URL": f"{tls_url}?ssl_ca_certs=authority.pem&ssl_certfile={certificate}"}
+    with chdir(directory), Service(directory / "home", slots=1, settings=settings) as service:
+        yield service, service.client("student", "--code")
+
+
+def test_confined_drivers_and_runners_connect_with_a_private_authority(secure, start):
+    script = start(*secure, "print(SparkContext().range(9, numSlices=2).keyBy(bool).groupByKey().count())")
+    assert script.output() == "2"
+
+
+def test_confined_processes_trust_the_authorities_that_openssl_s_variables_name(certificate, monkeypatch, tmp_path):
+    (tmp_path / "0123abcd.0").symlink_to(certificate)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    assert harmless_environment()["SSL_CERT_DIR"] == str(tmp_path)
+    assert {str(tmp_path), str(tmp_path / "0123abcd.0")} <= set(policy.rules([], [], "rediss://redis")["readable"])
+
+
+def test_celery_refuses_a_wrong_certificate(tls_url, certificate):
+    def reach(url):
+        with celery_app.create("test", url).connection() as broker:
+            broker.ensure_connection(max_retries=0)
+
+    trusting = f"{tls_url}?ssl_ca_certs={certificate}"
+    reach(trusting)
+    with pytest.raises(Exception, match=r"self.signed certificate"):
+        reach(tls_url)
+    with pytest.raises(Exception, match="Hostname mismatch"):
+        reach(trusting.replace("127.0.0.1", "localhost"))
+
+
+def test_connections_that_redis_closes_for_being_idle(secure, start):
+    service, student = secure
     code = """
         import ctypes, threading
 
@@ -40,10 +89,12 @@ def test_connections_that_redis_closes_for_being_idle(own_redis, new_service, st
             until("started")
             ctypes.PyDLL(None).usleep(2_500_000)  # without releasing the interpreter's lock
 
+        sc = SparkContext()
+        sc.range(1).count()
         threading.Thread(target=hold_up_the_scheduler_s_thread).start()
-        print(SparkContext().range(1, numSlices=1).map(long_task).groupByKey().count())
+        print(sc.range(1, numSlices=1).map(long_task).groupByKey().count())
     """
-    script = start(service, service.client("patient", "--code"), code)
+    script = start(service, student, code)
     assert script.output() == "1"
-    assert sorted(script.attempts()) == [(0, 0, "succeeded"), (1, 0, "succeeded")]
+    assert set(script.attempts("state")) == {("succeeded",)}
     assert "WARNING" not in service.output
