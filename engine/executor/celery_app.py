@@ -29,6 +29,8 @@ def slot_queue(slot: str) -> str:
 
 
 def create(name: str, redis_url: str) -> Celery:
+    for variable in [key for key in os.environ if key.startswith("CELERY_")]:
+        del os.environ[variable]  # meant for another program, and Celery prefers them to any setting
     app = Celery(name, set_as_current=False, fixups=[])
     app.conf.update(
         _broker_settings(redis_url),
@@ -62,11 +64,22 @@ def _broker_settings(redis_url: str) -> dict[str, Any]:
     return broker
 
 
-def work(app: Celery, name: str, queue: str, *pool_options: str) -> None:
+def work(app: Celery, name: str, queue: str, **pool_options: Any) -> None:
+    """Not through Celery's command line, which would obey variables such as APP and BROKER_URL."""
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root, at length, from every slot
     os.register_at_fork(before=gc.freeze)  # or each child's first collection would copy all of its parent's memory
-    options = ["--without-mingle", "--without-gossip", "--without-heartbeat", "--loglevel=WARNING", "--pool=prefork"]
-    app.worker_main(["--quiet", "worker", f"--hostname={name}", f"--queues={queue}", *options, *pool_options])
+    worker = app.Worker(
+        hostname=name,
+        queues=[queue],
+        pool_cls="prefork",
+        loglevel="WARNING",
+        quiet=True,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+        **pool_options,
+    )
+    worker.start()
 
 
 def keep_saying(redis_url: str, facts: Mapping[str, str]) -> None:

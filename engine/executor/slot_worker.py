@@ -40,7 +40,7 @@ def main(name: str, *preload: str) -> None:
 
     celery_app.keep_saying(url, {})
     try:
-        celery_app.work(app, f"slot@{name}", celery_app.slot_queue(name), "--concurrency=1")
+        celery_app.work(app, f"slot@{name}", celery_app.slot_queue(name), concurrency=1)
     finally:
         server.stop()
         with suppress(RedisError):

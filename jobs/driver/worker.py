@@ -41,7 +41,7 @@ def main() -> None:
             app,
             f"drivers-{os.getpid()}@{socket.gethostname()}",
             protocol.QUEUE,
-            f"--autoscale={places},{min(places, IDLE_CHILDREN)}",
+            autoscale=(places, min(places, IDLE_CHILDREN)),
         )
     finally:
         server.stop()
