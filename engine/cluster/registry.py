@@ -2,12 +2,17 @@
 
 import json
 import os
+import secrets
 import shutil
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from redis import RedisError
+
 from engine import events, settings
 from engine.confinement import policy
+from engine.errors import SetupError
+from engine.storage.connection import connect
 from engine.storage.redis_url import as_user
 from engine.storage.store import StoreAccess, key_prefix
 
@@ -49,15 +54,40 @@ class Entry:
 def register(redis: Any, entry: Entry) -> None:
     redis.hset(_APPLICATIONS, entry.id, json.dumps(asdict(entry)))
     os.makedirs(os.path.join(entry.scratch, "files"))
+    _add_user(redis, entry.id, entry.password)
+
+
+def _add_user(redis: Any, application: str, password: str) -> None:
     rules = [
         "reset",
         "on",
-        f">{entry.password}",
-        f"~{key_prefix(entry.id)}*",
+        f">{password}",
+        f"~{key_prefix(application)}*",
         *(f"+{name}" for name in _COMMANDS.split()),
         f"+select|{redis.get_connection_kwargs().get('db', 0)}",
     ]
-    redis.execute_command("ACL", "SETUSER", entry.id, *rules)
+    redis.execute_command("ACL", "SETUSER", application, *rules)
+
+
+def check_redis(url: str) -> None:
+    """Say at the start, and not at every submission, that this Redis cannot serve applications."""
+    try:
+        redis = connect(url)
+        redis.ping()
+    except (RedisError, ValueError) as error:
+        raise SetupError(f"The cluster's Redis (KINDLING_REDIS_URL) cannot be reached: {error}") from None
+    trial = f"trial-{secrets.token_hex(6)}"
+    try:
+        redis.execute_command("ACL", "DELUSER", trial)  # first, so that we make no user that we cannot remove
+        _add_user(redis, trial, secrets.token_hex(24))
+        redis.execute_command("ACL", "DELUSER", trial)
+    except RedisError as error:
+        raise SetupError(
+            "Kindling gives each application a Redis user of its own, so KINDLING_REDIS_URL must name a Redis 7 or "
+            f"later, and a user who may run ACL SETUSER and ACL DELUSER. Redis said: {error}"
+        ) from None
+    finally:
+        redis.close()
 
 
 def find(redis: Any, application: str) -> Entry | None:

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from http.client import HTTPConnection, HTTPException
 
 from engine import settings
+from engine.cluster import registry
 from engine.errors import SetupError
 from engine.storage.redis_server import PrivateRedis
 from sparkui import home
@@ -35,7 +36,7 @@ def main(arguments: list[str]) -> None:
             redis.wait_until_ready(processes.start(Process("Redis server", redis.command, environment)).running)
             home.write_secret(settings.redis_url_file(), redis.url, replace=True)
         else:
-            _check_redis()
+            registry.check_redis(settings.redis_url())
 
         slots = worker.start_workers(processes, environment, "slot", options.slots, not options.no_drivers)
         first_run = web.prepare_database(address, environment)
@@ -62,17 +63,6 @@ def _lock_home(cleanup: ExitStack) -> None:
         raise SetupError(
             f"Kindling is already running in {settings.home()}. Stop it, or set another KINDLING_HOME."
         ) from None
-
-
-def _check_redis() -> None:
-    from redis import RedisError
-
-    from engine.storage.connection import connect
-
-    try:
-        connect(settings.redis_url()).ping()
-    except (RedisError, ValueError) as error:
-        raise SetupError(f"The Redis at KINDLING_REDIS_URL cannot be reached: {error}") from None
 
 
 def _is_ready(host: str, port: int, needs_workers: bool) -> bool:

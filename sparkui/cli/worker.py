@@ -7,9 +7,14 @@ import socket
 import time
 from collections.abc import Mapping
 
+from redis import RedisError
+
 from engine import settings
+from engine.cluster import registry
 from engine.confinement import policy
 from engine.errors import SetupError
+from engine.scheduler.board import Board
+from engine.storage.connection import connect
 from sparkui.cli.processes import Process, Processes, python
 
 MOST_SLOTS_BY_DEFAULT = 8
@@ -57,11 +62,6 @@ def start_workers(
 
 
 def main(arguments: list[str]) -> None:
-    from redis import RedisError
-
-    from engine.scheduler.board import Board
-    from engine.storage.connection import connect
-
     parser = argparse.ArgumentParser(
         "kindling worker",
         description="Add this machine's slots to the cluster at KINDLING_REDIS_URL. "
@@ -75,11 +75,8 @@ def main(arguments: list[str]) -> None:
         raise SetupError(
             f"There is no {settings.data_directory()}. Mount the cluster's data there, or set KINDLING_DATA."
         )
+    registry.check_redis(settings.redis_url())
     board = Board(connect(settings.redis_url()))
-    try:
-        board.redis.ping()
-    except RedisError as error:
-        raise SetupError(f"The cluster's Redis cannot be reached: {error}") from None
     prefix = f"{socket.gethostname().partition('.')[0]}-{secrets.token_hex(2)}"
     with Processes() as processes:
         names = start_workers(processes, os.environ, prefix, options.slots, options.drivers)

@@ -6,11 +6,12 @@ from contextlib import ExitStack, chdir
 
 import pytest
 
-from benchmarks.service import Service
+from benchmarks.service import KINDLING, Service, outside_environment
 from engine.confinement import policy
 from engine.executor import celery_app
 from engine.executor.forkserver import harmless_environment
 from engine.storage.redis_server import PrivateRedis
+from engine.storage.redis_url import as_user
 
 
 @pytest.fixture(scope="module")
@@ -98,3 +99,21 @@ def test_connections_that_redis_closes_for_being_idle(secure, start):
     assert script.output() == "1"
     assert set(script.attempts("state")) == {("succeeded",)}
     assert "WARNING" not in service.output
+
+
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [
+        (["up", "--port", "0"], ["--rename-command", "ACL", ""]),
+        (["worker"], ["--user", "limited", "on", ">secret", "~*", "&*", "+@all", "-acl|setuser"]),
+    ],
+)
+def test_a_redis_that_cannot_make_users_is_named_at_the_start(own_redis, tmp_path, command, options):
+    url = own_redis(*options).url
+    if "limited" in options:
+        url = as_user(url, "limited", "secret")
+    variables = {"KINDLING_REDIS_URL": url, "KINDLING_HOME": str(tmp_path), "KINDLING_DATA": str(tmp_path)}
+    ended = subprocess.run(
+        [*KINDLING, *command], env=outside_environment() | variables, capture_output=True, text=True, timeout=20
+    )
+    assert ended.returncode == 1 and "may run ACL SETUSER" in ended.stderr
