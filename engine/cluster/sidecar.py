@@ -52,7 +52,7 @@ class LocalCluster:
     def _start_slot(self, name: str) -> None:
         from engine.executor.slot import Slot
 
-        if pid := os.fork():
+        if pid := os.fork():  # safe, since a sidecar has no threads
             self._slots[name] = pid
             return
         try:

@@ -5,8 +5,6 @@ Messages only offer work. They are acknowledged early and never redelivered: lea
 
 import gc
 import os
-import threading
-import time
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -85,16 +83,17 @@ def work(app: Celery, name: str, queue: str, **pool_options: Any) -> None:
 def keep_saying(redis_url: str, facts: Mapping[str, str]) -> None:
     """Keep these keys in Redis for as long as the worker lives, with a warning if its machine cannot confine."""
     facts = {**facts, policy.WARNING_KEY: warning} if (warning := policy.shortcoming()) else facts
+    redis = connect(redis_url, timeout=5)
 
-    def repeat() -> None:
-        redis = connect(redis_url, timeout=5)
-        while facts:
-            with suppress(RedisError):
-                for key, value in facts.items():
-                    redis.set(key, value, ex=5)
-            time.sleep(1)
+    def say() -> None:
+        with suppress(RedisError):
+            for key, value in facts.items():
+                redis.set(key, value, ex=5)
 
-    signals.worker_ready.connect(lambda **_: threading.Thread(target=repeat, daemon=True).start(), weak=False)
+    @signals.worker_ready.connect(weak=False)
+    def start(sender: Any, **_: object) -> None:
+        say()
+        sender.timer.call_repeatedly(1, say)  # in Celery's event loop: this process forks, so it must have no threads
 
 
 def offer(app: Celery, slot: str) -> None:

@@ -28,6 +28,7 @@ TUNING = {
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
     "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",  # or importing Arrow starts a thread, and we fork after that
     "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
 }
 HARMLESS_VARIABLES = ("PATH", "LANG", "LC_ALL", "TZ", "PYTHONPATH", "OPENBLAS_CORETYPE", "KINDLING_FULL_TRACEBACK")
@@ -109,7 +110,7 @@ class Server:
         entry, (channel, output, status_descriptor), _, _ = socket.recv_fds(self._requests, 1024, 3)
         status = socket.socket(fileno=status_descriptor)
         try:
-            pid = os.fork()
+            pid = os.fork()  # safe, since TUNING keeps what is preloaded from starting threads
         except OSError:  # the supervisor sees its child gone, and tries again
             status.close()
         else:

@@ -23,3 +23,11 @@ def surrounded(tmp_path_factory):
 
 def test_a_submission_runs(surrounded, start):
     assert start(*surrounded, "print(SparkContext().range(9).count())").output() == "9"
+
+
+def test_processes_that_fork_have_no_other_thread(surrounded):
+    """A child would inherit the locks that one held. From 3.12, Python warns of that."""
+    service, _ = surrounded
+    workers = [service.child("jobs.driver.worker"), service.child("slot_worker")]
+    servers = [child for worker in workers for child in worker.children() if "forkserver" in str(child.cmdline())]
+    assert [process.num_threads() for process in [*workers, *servers]] == [1, 1, 1, 1]
