@@ -4,15 +4,20 @@ import importlib
 import sys
 from collections.abc import Sequence
 from functools import partial
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import spec_from_file_location
-from os.path import abspath, dirname, join
+from os.path import abspath, dirname, isfile, join
+from pathlib import Path
 from types import ModuleType
 
 from engine.errors import unsupported_classes
 
 ROOT = dirname(dirname(abspath(__file__)))
 OWN_PACKAGES = ("engine", "graphx", "jobs", "mllib", "sparkui")
+# Libraries that drivers and runners import late, when a script's directory is already first on the path.
+_LIBRARIES = {"cloudpickle", "duckdb", "fsspec", "hiredis", "mmh3", "numpy", "pandas", "platformdirs", "psutil"}
+_LIBRARIES |= {"pyarrow", "redis", "scipy", "sklearn", "sqlalchemy", "sqlglot", "tzlocal"}
+_INSTALLATION = list(sys.path)
 _MLLIB = ["classification", "clustering", "feature", "fpm", "linalg.distributed", "random", "recommendation"]
 _MLLIB += ["regression", "stat", "tree", "util"]
 _LINALG = ("mllib.linalg.column_type", "mllib.linalg.matrices", "mllib.linalg.vectors")
@@ -117,10 +122,17 @@ INCIDENTAL = {
 }
 
 
+def _holds_libraries(entry: str) -> bool:
+    """Unlike a script's own directory: the installation, an archive from `--py-files`, or a target of pip's."""
+    return entry in _INSTALLATION or isfile(entry) or any(Path(entry).glob("*.dist-info"))
+
+
 class AliasImporter:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name in OWN_PACKAGES:  # ours come first, so that a script may be called mllib.py
             return spec_from_file_location(name, join(ROOT, name, "__init__.py"))
+        if name in _LIBRARIES:
+            return PathFinder.find_spec(name, list(filter(_holds_libraries, sys.path)))
         if name in ALIASES:
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
         if name.partition(".")[0] in ALIASES:
