@@ -4,6 +4,26 @@ name: kindling
 x-cluster-settings: &cluster-settings
   KINDLING_REDIS_URL: redis://default:${REDIS_PASSWORD:?Set it in .env}@redis:6379
   KINDLING_STORE_MEMORY: ${KINDLING_STORE_MEMORY:-1g}
+  # These come from .env if it has them. They are named one by one, since it also has the database's password.
+  KINDLING_APP_STORE_MEMORY:
+  KINDLING_CONSOLES:
+  KINDLING_CONSOLE_IDLE:
+  KINDLING_DISK_LIMIT:
+  KINDLING_DRIVERS:
+  KINDLING_DRIVERS_PER_USER:
+  KINDLING_DRIVER_MEMORY:
+  KINDLING_FULL_TRACEBACK:
+  KINDLING_HISTORY:
+  KINDLING_LOG_LIMIT:
+  KINDLING_PROCESS_LIMIT:
+  KINDLING_READABLE:
+  KINDLING_RUNNER_MEMORY:
+  KINDLING_SLOT_LEASE:
+  KINDLING_TIME_LIMIT:
+  KINDLING_TIME_SLICE:
+  KINDLING_UPLOAD_LIMIT:
+  KINDLING_USER_QUOTA:
+  KINDLING_WRITABLE:
 
 x-kindling: &kindling
   build: .
@@ -15,7 +35,7 @@ x-kindling: &kindling
 # These hold the database's password and the secret key, and run no users' code.
 x-trusted: &trusted
   <<: *kindling
-  environment:
+  environment: &trusted-settings
     <<: *cluster-settings
     DATABASE_URL: postgres://kindling:${POSTGRES_PASSWORD:?Set it in .env}@postgres:5432/kindling
   networks: [database, cluster]
@@ -48,6 +68,9 @@ services:
   web:
     <<: *trusted
     command: [web, --host, 0.0.0.0, --port, "4040", --public-url, "${KINDLING_PUBLIC_URL:-http://localhost:4040}"]
+    environment:
+      <<: *trusted-settings
+      KINDLING_PUBLISHED_AT: ${KINDLING_LISTEN:-127.0.0.1:4040}
     ports: ["${KINDLING_LISTEN:-127.0.0.1:4040}:4040"]
     healthcheck:
       <<: *often

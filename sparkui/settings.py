@@ -22,9 +22,13 @@ SECRET_KEY = home.secret_key()
 DEBUG = False
 
 _host, _public = os.environ.get("KINDLING_HOST", "127.0.0.1"), urlsplit(os.environ.get("KINDLING_PUBLIC_URL", ""))
+_has_public_name = bool(_public.hostname)
+if _published := os.environ.get("KINDLING_PUBLISHED_AT"):  # the machine's address, which Compose maps to our port
+    _host = _published.rpartition(":")[0].strip("[]") or "0.0.0.0"
+    _has_public_name = _public.hostname not in (None, "localhost")  # Compose's default is only for the sign-in link
 _names = [name for name in (_host, _public.hostname) if name]
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *(f"[{name}]" if ":" in name else name for name in _names)]
-if _host in ("0.0.0.0", "::") and not _public.hostname:
+if _host in ("0.0.0.0", "::") and not _has_public_name:
     ALLOWED_HOSTS = ["*"]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"

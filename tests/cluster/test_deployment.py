@@ -1,8 +1,10 @@
 """The service as docker-compose.yml runs it, as plain processes: with PostgreSQL, and workers on another network."""
 
+import argparse
 import json
 import os
 import re
+import runpy
 import secrets
 import subprocess
 import sys
@@ -12,19 +14,35 @@ from pathlib import Path
 import psutil
 import pytest
 import requests
+from django.http.request import validate_host
 
 from benchmarks.service import KINDLING, Client, outside_environment, wait_for
 from engine.storage.redis_server import find_redis
+from sparkui.cli import web
 
 ROOT = Path(__file__).parents[2]
 HOST, GUEST = "198.19.254.1", "198.19.254.2"  # from the range that is reserved for testing networks
 
 
 @pytest.fixture
-def services(program):
-    passwords = {"REDIS_PASSWORD": "redis-secret", "POSTGRES_PASSWORD": "database-secret"}
-    command = [program("docker-compose"), "--env-file", os.devnull, "config", "--format", "json"]
-    return json.loads(subprocess.check_output(command, cwd=ROOT, env=outside_environment() | passwords))["services"]
+def compose(program, tmp_path):
+    """The services, given these settings in .env."""
+
+    def configure(**settings):
+        settings |= {"REDIS_PASSWORD": "redis-secret", "POSTGRES_PASSWORD": "database-secret"}
+        (tmp_path / ".env").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+        command = [program("docker-compose"), "--env-file", tmp_path / ".env", "config", "--format", "json"]
+        services = json.loads(subprocess.check_output(command, cwd=ROOT, env=outside_environment()))["services"]
+        for service in services.values():  # a variable without a value is not set in the container
+            service["environment"] = {name: text for name, text in service["environment"].items() if text is not None}
+        return services
+
+    return configure
+
+
+@pytest.fixture
+def services(compose):
+    return compose()
 
 
 def test_containers_that_run_users_code_get_no_secret_and_no_way_to_the_database(services):
@@ -34,6 +52,35 @@ def test_containers_that_run_users_code_get_no_secret_and_no_way_to_the_database
         assert not services[name]["networks"].keys() & services["postgres"]["networks"].keys()
     assert all("healthcheck" in service for name, service in services.items() if name != "migrate")
     assert [port["host_ip"] for service in services.values() for port in service.get("ports", [])] == ["127.0.0.1"]
+
+
+def test_every_documented_limit_in_the_env_file_reaches_every_container(compose):
+    documented = (ROOT / "docs/configuration.md").read_text().partition("## Limits")[2]
+    limits = dict.fromkeys(re.findall(r"KINDLING_\w+", documented), "7")
+    services = compose(**limits)
+    assert "KINDLING_TIME_LIMIT" in limits
+    for name in services.keys() - {"postgres", "redis"}:
+        assert limits.items() <= services[name]["environment"].items()
+
+
+@pytest.mark.parametrize(
+    ("settings", "accepted"),
+    [
+        ({}, []),
+        ({"KINDLING_LISTEN": "0.0.0.0:4040"}, ["192.0.2.7", "lab.example"]),
+        ({"KINDLING_LISTEN": "8080"}, ["192.0.2.7", "lab.example"]),
+        ({"KINDLING_LISTEN": "192.0.2.7:4040"}, ["192.0.2.7"]),
+        ({"KINDLING_LISTEN": "0.0.0.0:4040", "KINDLING_PUBLIC_URL": "https://lab.example"}, ["lab.example"]),
+    ],
+)
+def test_the_names_by_which_other_machines_may_ask(compose, monkeypatch, tmp_path, settings, accepted):
+    container = compose(**settings)["web"]
+    web.add_options(parser := argparse.ArgumentParser())
+    variables = web.environment(parser.parse_args(container["command"][1:])) | container["environment"]
+    monkeypatch.setattr(os, "environ", variables | {"KINDLING_HOME": str(tmp_path)})
+    allowed = runpy.run_path(ROOT / "sparkui/settings.py")["ALLOWED_HOSTS"]
+    asking = ["localhost", "192.0.2.7", "lab.example"]
+    assert [host for host in asking if validate_host(host, allowed)] == ["localhost", *accepted]
 
 
 @pytest.fixture
