@@ -8,9 +8,11 @@ import threading
 from collections.abc import Callable
 from datetime import UTC, timedelta, timezone, tzinfo
 from typing import Any, ClassVar, TypeVar
+from zoneinfo import ZoneInfo
 
 from engine.conf import DEFAULTS, SparkConf, boolean
 from engine.sql.errors import IllegalArgumentException, not_supported
+from engine.sql.local_zone import local_zone_name
 
 __all__ = ["RuntimeConfig"]
 
@@ -54,9 +56,7 @@ class RuntimeConfig:
         if key in self._settings or given or "default" in named:
             return self._settings.get(key, *given, *named.values())
         if key == ZONE:
-            from tzlocal import get_localzone_name
-
-            return get_localzone_name() or "UTC"
+            return local_zone_name()
         if (value := DEFAULTS.get(key) or _FIXED.get(key)) is None:
             raise IllegalArgumentException(f"[SQL_CONF_NOT_FOUND] The setting {key} has not been set.")
         return value
@@ -109,8 +109,6 @@ def session_zone() -> tzinfo:
 
 
 def zone_named(name: str) -> tzinfo:
-    from zoneinfo import ZoneInfo
-
     if name in ("UTC", "Etc/UTC", "GMT", "Z", "UT"):
         return UTC
     try:
