@@ -15,11 +15,13 @@ import pyarrow as pa
 from engine import taskcontext
 from engine.sql.errors import from_task
 from engine.sql.expressions.typed import Expr, Helper, HelperCall
+from engine.sql.values.batch_sizes import UNMEASURED_ROWS, gathered, rows_that_fit
 from engine.sql.values.layout import arrow_type, batch_of, duckdb_type
 from engine.storage.store import new_token
 from engine.units import MB
 
-BATCH_ROWS = 122_880
+_ANY_LENGTH = ("varchar", "blob", "list", "map", "struct")
+_FEWEST_ROWS = 64  # long rows that go in may give many short ones, which would be slow to fetch singly
 _LEAST_MEMORY = 128 * MB  # below this DuckDB cannot sort or join, even on disk
 _SETTINGS = {
     "threads": 1,
@@ -74,7 +76,9 @@ def _register(connection: Any, name: str, helper: Helper) -> None:
     )
 
 
-def run(sql: str, tables: Mapping[str, Any], helpers: Mapping[str, Helper]) -> Iterator[pa.Table]:
+def run(
+    sql: str, tables: Mapping[str, Any], helpers: Mapping[str, Helper], input_row_bytes: float = 0
+) -> Iterator[pa.Table]:
     import duckdb
 
     with _lock:
@@ -87,10 +91,18 @@ def run(sql: str, tables: Mapping[str, Any], helpers: Mapping[str, Helper]) -> I
         try:
             for name, table in tables.items():
                 cursor.register(name, table)
-            for batch in cursor.sql(sql).to_arrow_reader(BATCH_ROWS):
+            result = cursor.sql(sql)
+            for batch in gathered(result.to_arrow_reader(_rows_per_fetch(result.types, input_row_bytes))):
                 yield batch_of(batch.columns)
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             raise _explained(error) from None
+
+
+def _rows_per_fetch(types: Sequence[Any], input_row_bytes: float) -> int:
+    """DuckDB must be told this before any of the result can be measured."""
+    if not any(kind.id in _ANY_LENGTH for kind in types):
+        return rows_that_fit(8 * len(types))
+    return max(_FEWEST_ROWS, min(UNMEASURED_ROWS, rows_that_fit(input_row_bytes)))
 
 
 def _explained(error: Exception) -> Exception:
@@ -102,6 +114,11 @@ def _explained(error: Exception) -> Exception:
         return from_task(
             "[OUT_OF_MEMORY] One partition of this query needs more than spark.python.worker.memory. To have more "
             "of them, set spark.sql.adaptive.enabled to false, and raise spark.sql.shuffle.partitions."
+        )
+    if "Arrow Appender" in str(error):
+        return from_task(
+            "[BATCH_TOO_LARGE] This query makes values so long that a few thousand rows of them pass 2 GB. "
+            "Use repartition before the step that makes them, so that each partition has fewer rows."
         )
     if kind not in ("Invalid Input", "Conversion", "Out of Range"):
         return error

@@ -20,6 +20,7 @@ from engine.sql.expressions.typed import Appended, Attribute, Constant, Expr, Fo
 from engine.sql.plan import nodes as n
 from engine.sql.plan.nodes import columns_of, kept
 from engine.sql.plan.optimizer import optimized
+from engine.sql.values.batch_sizes import copied, row_bytes, rows_that_fit
 from engine.sql.values.conversion import instant
 from engine.sql.values.layout import batch_of
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from engine.sql.session import SparkSession
 
 TOP_K = 100_000  # up to so many rows, each task keeps its best rather than sort all
+FIRST_PYTHON_ROWS = 10_000  # that a Python function is given at once, until the size of its results is known
 
 
 class Planner:
@@ -265,7 +267,11 @@ def _appending(
     start: Callable[[int], Any], passed_on: int, arguments: int, partition: int, batches: Batches
 ) -> Batches:
     compute = start(partition)
+    rows = FIRST_PYTHON_ROWS
     for batch in batches:
-        yield batch_of(
-            [*batch.columns[:passed_on], compute(len(batch), *batch.columns[passed_on : passed_on + arguments])]
-        )
+        done = 0
+        while done < len(batch):
+            given = batch if len(batch) <= rows and not done else copied(batch[done : done + rows])
+            results = compute(len(given), *given.columns[passed_on : passed_on + arguments])
+            yield (appended := batch_of([*given.columns[:passed_on], results]))
+            done, rows = done + len(given), rows_that_fit(row_bytes(appended))

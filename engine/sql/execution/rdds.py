@@ -15,6 +15,7 @@ from engine.rdd.lineage import LineageNode
 from engine.sql.execution import database
 from engine.sql.expressions.typed import Helper
 from engine.sql.types import DataType
+from engine.sql.values.batch_sizes import row_bytes, split
 from engine.sql.values.layout import empty_batch
 from engine.units import MB
 
@@ -48,7 +49,7 @@ class BatchRDD(LineageNode):
         for batch in self.produce(partition, task):
             totals[:] = totals[0] + len(batch), totals[1] + time.perf_counter() - started
             if len(batch):
-                yield batch
+                yield from split(batch)
             started = time.perf_counter()
         totals[1] += time.perf_counter() - started
 
@@ -123,9 +124,9 @@ class SqlRDD(BatchRDD):
         first, *others = [_records(dependency, partition, task) for dependency in self.dependencies]
         held = {table.name: Held(batches, table.types, task) for table, batches in zip(tables[1:], others)}
         for chunk in [first] if is_whole else chunks(first, CHUNK if wanted is None else 0):
-            with closing(
-                database.run(sql, {tables[0].name: Held(chunk, tables[0].types, task), **held}, helpers)
-            ) as run:  # type: ignore[type-var]
+            inputs = {tables[0].name: Held(chunk, tables[0].types, task), **held}
+            input_row_bytes = sum(table.row_bytes for table in inputs.values())
+            with closing(database.run(sql, inputs, helpers, input_row_bytes)) as run:  # type: ignore[type-var]
                 for batch in run:
                     yield batch[:wanted]
                     if wanted is not None and (wanted := wanted - len(batch)) <= 0:
@@ -147,7 +148,8 @@ class Held:
     """All of some batches, for DuckDB to read: in memory if they fit, and otherwise in a file."""
 
     def __init__(self, batches: Iterable[pa.Table], types: Sequence[DataType], task: Task) -> None:
-        parts = chunks(batches, max(task.memory // 4, 2 * CHUNK))
+        self.row_bytes = 0.0  # in the batch that has the longest rows
+        parts = chunks(map(self._measured, batches), max(task.memory // 4, 2 * CHUNK))
         self._table: pa.Table | None = pa.concat_tables(next(parts, [empty_batch(types)]))
         if more := next(parts, None):
             self._file = task.on_exit.enter_context(tempfile.NamedTemporaryFile(dir=task.store.access.directory))  # noqa: SIM115
@@ -158,6 +160,10 @@ class Held:
                     writer.write_table(pa.concat_tables(more))
                     more = next(parts, None)
             task.metrics["spill_bytes"] += self._file.seek(0, 2)
+
+    def _measured(self, batch: pa.Table) -> pa.Table:
+        self.row_bytes = max(self.row_bytes, row_bytes(batch))
+        return batch
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return (

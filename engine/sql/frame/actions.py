@@ -15,6 +15,7 @@ from engine.sql.frame.rows import whole_number
 from engine.sql.plan.nodes import Project
 from engine.sql.row import Row
 from engine.sql.values import interchange
+from engine.sql.values.batch_sizes import is_oversized
 from engine.sql.values.conversion import to_rows
 from engine.sql.values.layout import from_bytes, to_bytes
 
@@ -76,7 +77,8 @@ def isEmpty(frame: DataFrame) -> bool:
 
 
 def toArrow(frame: DataFrame) -> pa.Table:
-    return interchange.exported(frame._query().collect().combine_chunks(), frame.schema)
+    table = frame._query().collect()
+    return interchange.exported(table if is_oversized(table) else table.combine_chunks(), frame.schema)
 
 
 def toPandas(frame: DataFrame) -> Any:

@@ -13,13 +13,13 @@ import pyarrow as pa
 from engine.io.filesystem import Split
 from engine.sql import types as t
 from engine.sql.errors import AnalysisException, SparkRuntimeException
-from engine.sql.execution.database import BATCH_ROWS
 from engine.sql.execution.rdds import Batches
 from engine.sql.sources.files import Listing
 from engine.sql.sources.formats import Format, Write
 from engine.sql.sources.options import Options
 from engine.sql.sources.source import Predicate
 from engine.sql.values import interchange
+from engine.sql.values.batch_sizes import UNMEASURED_ROWS, row_bytes, rows_that_fit
 from engine.sql.values.layout import arrow_type, batch_of, empty_batch
 from engine.taskcontext import current_task
 
@@ -42,7 +42,7 @@ class Columnar(Format):
         with split.file.open() as file:
             try:
                 yield self._opened(file)
-            except (pa.ArrowInvalid, OSError) as error:
+            except (pa.ArrowInvalid, pa.ArrowCapacityError, OSError) as error:
                 name = type(self).__name__
                 raise SparkRuntimeException(
                     f"[FAILED_READ_FILE] {split.file.url} cannot be read as {name}: {error}"
@@ -95,10 +95,10 @@ class Parquet(Columnar):
             if split.start <= (chunks[0].data_page_offset if chunks else 0) < split.end and _may_match(
                 chunks, predicates
             ):
-                current_task().metrics["input_bytes"] += sum(
-                    it.total_compressed_size for it in chunks if it.path_in_schema.partition(".")[0] in names
-                )
-                yield from file.iter_batches(BATCH_ROWS, [index], names, use_threads=False)
+                wanted = [chunk for chunk in chunks if chunk.path_in_schema.partition(".")[0] in names]
+                current_task().metrics["input_bytes"] += sum(chunk.total_compressed_size for chunk in wanted)
+                stored = sum(chunk.total_uncompressed_size for chunk in wanted) / max(1, group.num_rows)
+                yield from _row_group(file, index, names, stored)
 
     @contextmanager
     def writing(self, file: IO[bytes], schema: t.StructType) -> Iterator[Write]:
@@ -110,6 +110,14 @@ class Parquet(Columnar):
             file, public.with_metadata({SPARKS_SCHEMA: schema.json()}), compression=codec
         ) as writer:
             yield lambda batch: writer.write_table(interchange.exported(batch, schema))
+
+
+def _row_group(file: Any, index: int, names: list[str], stored_row_bytes: float) -> Iterator[pa.RecordBatch]:
+    """A long value that repeats is stored once, so rows are also measured as they are read."""
+    first_rows = min(UNMEASURED_ROWS, rows_that_fit(stored_row_bytes))
+    for part in file.iter_batches(first_rows, [index], names, use_threads=False):
+        file.reader.set_batch_size(rows_that_fit(max(stored_row_bytes, row_bytes(part))))
+        yield part
 
 
 def _may_match(chunks: list[Any], predicates: Sequence[Predicate]) -> bool:

@@ -14,9 +14,9 @@ import pyarrow as pa
 from engine.rdd.lineage import LineageNode
 from engine.rdd.sources import even_share
 from engine.sql import types as t
-from engine.sql.execution.database import BATCH_ROWS
 from engine.sql.execution.rdds import Batches, MapBatchesRDD, ScanRDD
 from engine.sql.sources.source import Predicate, Source
+from engine.sql.values.batch_sizes import BATCH_ROWS
 from engine.sql.values.conversion import to_batch
 from engine.sql.values.layout import batch_of, chosen_columns, from_bytes, from_numpy, to_bytes
 from engine.units import MB

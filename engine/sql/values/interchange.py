@@ -11,6 +11,7 @@ import pyarrow as pa
 from engine.sql import types as t
 from engine.sql.errors import PySparkTypeError, PySparkValueError, not_supported
 from engine.sql.values import conversion, inference
+from engine.sql.values.batch_sizes import is_oversized, split
 from engine.sql.values.layout import arrow_type, batch_of
 
 _PLAIN: dict[pa.DataType, t.DataType] = {
@@ -85,6 +86,8 @@ def imported(column: Any, field: t.StructField) -> Any:
     if (wanted := public_type(field.dataType)) != column.type:
         import pyarrow.compute as pc
 
+        if is_oversized(column):  # pandas' type of string may pass 2 GB in one array, and ours may not
+            column = pa.concat_tables(split(batch_of([column]))).column(0)
         try:
             column = pc.cast(column, options=pc.CastOptions(wanted, allow_time_truncate=True))
         except pa.ArrowException as error:
