@@ -15,7 +15,7 @@ test: $(VENV)/installed-dev
 smoke: $(VENV)/installed-dev
 	$(UV) venv --quiet --clear --python $(VENV)/bin/python $(VENV)/lowest
 	$(UV) pip install --quiet --compile-bytecode --python $(VENV)/lowest --resolution lowest-direct -e .
-	$(VENV)/bin/python -m engine.storage.conda_install $(abspath $(VENV))/newest-python python
+	$(VENV)/bin/python -m engine.storage.conda_install $(VENV)/newest-python python
 	$(UV) venv --quiet --clear --python $(VENV)/newest-python/bin/python $(VENV)/newest
 	$(UV) pip install --quiet --compile-bytecode --python $(VENV)/newest -r requirements/run.txt -e .
 	$(VENV)/bin/pytest --numprocesses 2 tests/smoke.py

@@ -9,7 +9,8 @@ import rattler
 
 async def install(prefix: str, *packages: str) -> None:
     records = await rattler.solve(["conda-forge"], list(packages), virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, target_prefix=prefix, show_progress=False)
+    # The prefix is written into the programs, which must find their files from any working directory.
+    await rattler.install(records, target_prefix=os.path.abspath(prefix), show_progress=False)
 
 
 if __name__ == "__main__":
