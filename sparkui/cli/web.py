@@ -57,7 +57,8 @@ def address(listener: socket.socket, host: str) -> str:
 def server(listener: socket.socket, environment: Mapping[str, str]) -> Process:
     options = ["--workers=2", "--worker-class=sparkui.server.worker.Worker", "--preload"]
     options += ["--log-level=warning", "--no-control-socket"]
-    command = python("gunicorn", "sparkui.server.asgi", f"--bind=fd://{listener.fileno()}", *options)
+    options += [f"--bind=fd://{listener.fileno()}"]
+    command = python("sparkui.cli.gunicorn_main", "sparkui.server.asgi", *options)
     return Process("web server", command, environment, pass_fds=[listener.fileno()])
 
 
