@@ -24,6 +24,7 @@ class Dispatcher:
         self._redis = cluster.board().redis
         self._celery = celery_app.create("dispatcher", settings.redis_url())
         self._next_review = 0.0
+        self._being_swept: set[int] = set()
 
     def step(self) -> None:
         if time.monotonic() >= self._next_review:
@@ -48,12 +49,21 @@ class Dispatcher:
         was_started = submission.files.was_started  # read before the lease, which is taken first
         if self._redis.exists(protocol.lease_key(submission.pk)):
             return
-        if was_started:
+        if was_started and submission.pk not in self._being_swept and submission.files.unfinished_writes():
+            self._order_sweep(submission)
+        elif was_started:
+            self._being_swept.discard(submission.pk)
             interrupted = protocol.Outcome(Submission.FAILED, INTERRUPTED, time.time())
             submission.files.remove_scratch()
             submissions.finish(submission.pk, submission.files.outcome() or interrupted)
         elif timezone.now() > submission.admitted + RESEND_AFTER:  # its order may have been lost
             Submission.objects.filter(pk=submission.pk).update(admitted=None)
+
+    def _order_sweep(self, submission: Submission) -> None:
+        """Only a confined process may follow the records of its writes. The lease gives a worker time to start one."""
+        self._being_swept.add(submission.pk)
+        self._redis.set(protocol.lease_key(submission.pk), "", ex=protocol.LEASE_SECONDS)
+        self._celery.send_task(protocol.SWEEP_TASK, kwargs=asdict(_order(submission)), queue=protocol.QUEUE)
 
     def _admit(self) -> None:
         """Consoles have places of their own, so that idle ones hold up no submission."""

@@ -105,7 +105,8 @@ def release(redis: Any, application: str, error: str = "") -> None:
         cursor, keys = redis.scan(cursor or 0, match=key_prefix(application) + "*", count=1000)
         if keys:
             redis.unlink(*keys)
-    shutil.rmtree(entry.scratch, ignore_errors=True)
+    if not (entry.is_submission and error):  # a failed submission's scratch goes once its writes have been swept
+        shutil.rmtree(entry.scratch, ignore_errors=True)
     if entry.shares_cluster:
         events.publish(redis, [events.event("application_ended", error=error)], application)
     redis.hdel(_APPLICATIONS, application)

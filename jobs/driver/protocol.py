@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine import settings
+from engine.io import staging
 
-QUEUE, TASK = "drivers", "kindling.drive"
+QUEUE, TASK, SWEEP_TASK = "drivers", "kindling.drive", "kindling.sweep"
 DISPATCHER_BELL = "dispatcher:bell"
 LEASE_SECONDS = 10
 OUTCOME_FORMAT = 1
@@ -72,6 +73,10 @@ class SubmissionFiles:
         self.work, self.result, self.log = self.root / "work", self.root / "result", self.root / "log.txt"
         self.scratch = self.root / "scratch"
         self._started, self._outcome = self.root / "started", self.root / "outcome.json"
+
+    def unfinished_writes(self) -> list[Path]:
+        """The records of the writes that its driver began and did not end."""
+        return [record for application in self.scratch.glob("app-*") for record in staging.records_of(application)]
 
     def remove_scratch(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)

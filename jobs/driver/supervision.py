@@ -16,7 +16,6 @@ from engine.errors import DISK_FULL
 from engine.executor.child import Child
 from engine.executor.forkserver import ForkServer
 from engine.executor.limits import Limits
-from engine.io import staging
 from engine.units import format_duration
 from jobs.driver.cell_feed import CellFeed
 from jobs.driver.disk import DiskWatch
@@ -92,6 +91,11 @@ class Supervision:
             self._redis.expire(lease_key(self._order.id), 2)
             self._redis.delete(cells_key(self._order.id), interrupt_key(self._order.id))
 
+    def sweep_after_another(self) -> None:
+        """For a submission whose supervisor died with its driver. The dispatcher ends it when the lease is let go."""
+        self._sweep()
+        self._redis.delete(lease_key(self._order.id))
+
     def _drive(self, log: IO[bytes]) -> tuple[str, str]:
         self._announce("submission_started")
         driver = Child(self._server, "jobs.driver.main", self._prepare(), _driver_limits(), log.write)
@@ -105,8 +109,7 @@ class Supervision:
 
     def _sweep(self) -> None:
         """Finish or undo the writes that the driver was in the middle of."""
-        application = self._supervisor.application
-        if not application or not (records := staging.records_of(self._files.scratch / application)):
+        if not (records := self._files.unfinished_writes()):
             return
         spec = {
             "directory": str(self._files.work),

@@ -34,6 +34,10 @@ def main() -> None:
     def drive(**order: Any) -> None:
         Supervision(protocol.Order(**order), url, server, partial(celery_app.offer, app)).run()
 
+    @app.task(name=protocol.SWEEP_TASK)
+    def sweep(**order: Any) -> None:
+        Supervision(protocol.Order(**order), url, server, partial(celery_app.offer, app)).sweep_after_another()
+
     celery_app.keep_saying(url, {protocol.alive_key("drivers"): ""})
     places = settings.driver_places() + settings.console_places()
     try:

@@ -144,8 +144,8 @@ def test_a_restart_loses_no_submission_and_no_result(new_service, start, what):
     wait_for(lambda: not list(service.home.glob("data/**/scratch/*")))
 
 
-@pytest.mark.parametrize("mode", ["overwrite", "append"])
-def test_a_write_that_is_cancelled_as_it_commits_loses_nothing_and_leaves_nothing(run, mode):
+@pytest.mark.parametrize(("mode", "fault"), [("overwrite", "cancel"), ("append", "cancel"), ("append", "worker")])
+def test_a_write_that_is_stopped_as_it_commits_loses_nothing_and_leaves_nothing(service, run, mode, fault):
     script = run(f"""
         from pyspark.sql import SparkSession
         spark = SparkSession.builder.getOrCreate()
@@ -162,7 +162,11 @@ def test_a_write_that_is_cancelled_as_it_commits_loses_nothing_and_leaves_nothin
         sys.addaudithook(stall_at_the_tenth_rename)
         spark.range(500).selectExpr("id", "id % 20 day").write.partitionBy("day").mode("{mode}").parquet("out")
     """).reaches("committing")
-    script.cancel()
-    wait_for((script.work.parent / "outcome.json").exists)
+    if fault == "cancel":
+        script.cancel()
+        wait_for((script.work.parent / "outcome.json").exists)
+    else:
+        os.killpg(service.child("jobs.driver.worker").pid, signal.SIGKILL)
+        assert script.error().startswith("Interrupted")
     assert not list(script.work.rglob("_temporary*"))
     assert parquet.read_table(script.work / "out").num_rows == 1000
