@@ -37,7 +37,7 @@ $(VENV)/installed: requirements/run.txt pyproject.toml
 	@echo "Installing Kindling's dependencies into $(VENV), which takes a minute the first time …"
 	@test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
 	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r requirements/run.txt -e .
-	@$(VENV)/bin/python -m compileall -q engine graphx jobs mllib sparkui
+	@$(VENV)/bin/python -m compileall -q compat engine graphx jobs mllib sparkui
 	@touch $@
 
 $(VENV)/installed-dev: $(VENV)/installed requirements/dev.txt

@@ -11,8 +11,8 @@ import requests
 
 from benchmarks import inputs
 from benchmarks.bench import HERE, Bench, require, row
-from benchmarks.service import KINDLING, wait_for
-from engine.units import MB
+from engine.core.units import MB
+from tests.harness.service import KINDLING, wait_for
 
 
 def small_graph() -> tuple[bytes, dict[int, float]]:

@@ -15,7 +15,7 @@ from typing import Any
 import platformdirs
 
 from benchmarks import inputs
-from benchmarks.service import KINDLING, Service, outside_environment
+from tests.harness.service import KINDLING, Service, outside_environment
 
 SPARK = "pyspark==4.3.0"
 HERE = Path(__file__).parent

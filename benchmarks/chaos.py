@@ -22,7 +22,7 @@ import requests
 from benchmarks.as_a_service import require_ranks, small_graph
 from benchmarks.bench import Bench, require, row
 from benchmarks.chaos_writes import stop_commits, stop_uploads
-from benchmarks.service import Client, Service, wait_for
+from tests.harness.service import Client, Service, wait_for
 
 T = TypeVar("T")
 SEED, JOBS, USERS = 1, 200, 4

@@ -14,8 +14,8 @@ import psutil
 import requests
 
 from benchmarks.bench import require
-from benchmarks.service import Client, Service, wait_for
-from engine.units import MB
+from engine.core.units import MB
+from tests.harness.service import Client, Service, wait_for
 
 COMMITS, UPLOADS, ROWS = 18, 18, 100_000
 WRITE = f"""

@@ -6,8 +6,8 @@ import time
 import requests
 
 from benchmarks.bench import Bench, median, require, row
-from benchmarks.service import Client, Service, wait_for
 from sparkui.starters import STARTERS
+from tests.harness.service import Client, Service, wait_for
 
 APPLICATIONS, TASKS, LOADS = 1_000, 20_000, 40
 BIG = f"""
@@ -32,7 +32,7 @@ def _recorded(client: Client, code: str, *args: object) -> tuple[int, str]:
 
 
 def _signed_in(service: Service) -> requests.Session:
-    script = "from jobs.accounts import *; print(sign_in_path(User.objects.get(username='bench')))"
+    script = "from jobs.accounts.access import *; print(sign_in_path(User.objects.get(username='bench')))"
     browser = requests.Session()
     browser.get(
         service.address + service.run("manage", "shell", "--verbosity=0", "-c", script).strip()

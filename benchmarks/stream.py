@@ -11,7 +11,7 @@ from itertools import cycle, islice
 from benchmarks import inputs
 from benchmarks.as_a_service import proportional_memory
 from benchmarks.bench import HERE, Bench, require, row
-from benchmarks.service import KINDLING
+from tests.harness.service import KINDLING
 
 RATE, WORDS, SECONDS, WINDOW, PIECES = 50_000, 10, 300, 30, 10
 

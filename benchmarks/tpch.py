@@ -53,7 +53,7 @@ def on_cluster(tables: str, queries: str) -> int:
 def main(queries: str) -> int:
     from benchmarks import inputs
     from benchmarks.bench import Bench
-    from benchmarks.service import KINDLING
+    from tests.harness.service import KINDLING
 
     with Bench(1, None).cluster() as service:
         command = [*KINDLING, "submit", "--master", "cluster", __file__, str(inputs.find("tpch")), queries]

@@ -11,7 +11,7 @@ import requests
 from benchmarks import inputs
 from benchmarks.as_a_service import require_ranks, small_graph
 from benchmarks.bench import Bench, require, row
-from benchmarks.service import Service, wait_for
+from tests.harness.service import Service, wait_for
 
 # The clock covers the application's first job, and so the start of its runners.
 SHORT_JOB = """
@@ -96,7 +96,7 @@ def recovery(bench: Bench) -> None:
 
 def _signed_in_class(service: Service) -> list[requests.Session]:
     script = (
-        "from jobs.accounts import *\n"
+        "from jobs.accounts.access import *\n"
         f"for n in range({CLASS_SIZE}): print(sign_in_path(User.objects.create_user(f'student-{{n}}')))"
     )
     browsers = []

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.errors import InputError, require
+from engine.core.errors import InputError, require
 from graphx.algorithms import communities, components, pagerank, paths, triangles
 from graphx.arrays.records import vertex_rdd
 from graphx.edges import TripletFields

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from engine.context import SparkContext
-    from engine.rdd.rdd import RDD
+    from engine.api.context import SparkContext
+    from engine.api.rdd.rdd import RDD
     from graphx.graph import Graph
 
 

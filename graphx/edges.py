@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 
 
 class Edge(NamedTuple):

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from engine.rdd.reshaping import require_rdds, zip_partitions
+from engine.api.rdd.reshaping import require_rdds, zip_partitions
 from engine.storage.level import StorageLevel
 from graphx import analytics, conversion, messages, operators
 from graphx.edges import Edge, as_edge
@@ -15,8 +15,8 @@ from graphx.partitioning import PartitionStrategy
 from graphx.topology import LEVEL, Topology
 
 if TYPE_CHECKING:
-    from engine.context import SparkContext
-    from engine.rdd.rdd import RDD
+    from engine.api.context import SparkContext
+    from engine.api.rdd.rdd import RDD
 
 
 class Graph:

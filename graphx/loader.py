@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.io.filesystem import Split
 from engine.io.inputs import Input
-from engine.io.tables.edges import usual_ends
-from engine.io.tables.options import ReadOptions
-from engine.io.tables.reading import TableScan
-from engine.io.tables.rows import Selection
-from engine.io.tables.weighing import weigh
+from engine.tables.edges import usual_ends
+from engine.tables.options import ReadOptions
+from engine.tables.reading import TableScan
+from engine.tables.rows import Selection
+from engine.tables.weighing import weigh
 from graphx.arrays import edge_list
 from graphx.arrays.records import edge_rdd, vertex_rdd
 from graphx.graph import Graph
@@ -23,8 +23,8 @@ from graphx.operators import canonical
 from graphx.topology import Topology
 
 if TYPE_CHECKING:
-    from engine.context import SparkContext
-    from engine.rdd.rdd import RDD
+    from engine.api.context import SparkContext
+    from engine.api.rdd.rdd import RDD
 
 
 class GraphLoader:

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import InputError, require
-from engine.rdd.reshaping import zip_partitions
+from engine.api.rdd.reshaping import zip_partitions
+from engine.core.errors import InputError, require
 from graphx.edges import Edge, EdgeContext, EdgeDirection, EdgeTriplet, TripletFields
 from graphx.topology import LEVEL
 
 if TYPE_CHECKING:
-    from engine.rdd.rdd import RDD
+    from engine.api.rdd.rdd import RDD
     from graphx.graph import Graph
 
 Merge = Callable[[Any, Any], Any]

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from engine.rdd.reshaping import zip_partitions
+from engine.api.rdd.reshaping import zip_partitions
 from graphx.edges import Edge, EdgeTriplet, TripletFields
 from graphx.partitioning import PartitionStrategy
 
 if TYPE_CHECKING:
-    from engine.rdd.rdd import RDD
+    from engine.api.rdd.rdd import RDD
     from graphx.graph import Graph
 
 Merge = Callable[[Any, Any], Any]

@@ -4,7 +4,7 @@ import math
 from enum import Enum
 from typing import Any
 
-from engine.rdd.hashing import portable_hash
+from engine.lineage.hashing import portable_hash
 
 
 class PartitionStrategy(Enum):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.errors import require
+from engine.core.errors import require
 from graphx.algorithms import svd_plus_plus
 from graphx.arrays.records import vertex_rdd
 from graphx.graph import Graph
 
 if TYPE_CHECKING:
-    from engine.rdd.rdd import RDD
+    from engine.api.rdd.rdd import RDD
 
 
 class SVDPlusPlus:

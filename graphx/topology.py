@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from engine.rdd.reshaping import one_after_another, zip_partitions
+from engine.api.rdd.reshaping import one_after_another, zip_partitions
 from engine.storage.level import StorageLevel
 from graphx.arrays import adjacency, numbering
 from graphx.edges import Edge, EdgeTriplet, TripletFields
 
 if TYPE_CHECKING:
-    from engine.rdd.rdd import RDD
+    from engine.api.rdd.rdd import RDD
 
 LEVEL = StorageLevel.MEMORY_AND_DISK
 

@@ -6,9 +6,9 @@ from functools import cache
 
 from redis import RedisError
 
-from engine import settings
-from engine.confinement.policy import WARNING_KEY
-from engine.errors import SetupError
+from engine.core import settings
+from engine.core.errors import SetupError
+from engine.executor.confinement.policy import WARNING_KEY
 from engine.scheduler.board import Board
 from engine.storage.connection import connect
 from jobs.driver.protocol import DISPATCHER_BELL, alive_key

@@ -13,8 +13,8 @@ from engine.sql.sources.options import Options
 from engine.sql.values.conversion import to_batch, to_rows
 from mllib.linalg.column_type import VectorUDT
 from mllib.linalg.vectors import DenseVector
-from mllib.regression import LabeledPoint
-from mllib.util import as_libsvm, libsvm_point, parse_libsvm
+from mllib.rdd_api.regression import LabeledPoint
+from mllib.rdd_api.util import as_libsvm, libsvm_point, parse_libsvm
 
 
 class Libsvm(LineFormat):

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.io import commit
 from engine.io.directory_sink import DirectorySink, Draft, Mode, is_taken
 from engine.io.filesystem import Location
 from engine.io.journal import Commits
 
 if TYPE_CHECKING:
-    from engine.context import SparkContext
+    from engine.api.context import SparkContext
 
 FORMAT = 1
 Path = str | os.PathLike[str]
@@ -53,7 +53,7 @@ def replace(sc: SparkContext, directory: Location, save: Callable[[Location], No
 
     if (entry := directory.entry()) and not entry.is_directory:  # such as the name that `tempfile` reserves
         directory.remove()
-    sink = DirectorySink(sc, directory, Mode.REPLACE_ALL, write_files, marks_success=False)
+    sink = DirectorySink(sc.runtime.store, directory, Mode.REPLACE_ALL, write_files, marks_success=False)
     commit.write(sink, lambda on_the_driver: [on_the_driver(iter(()))])
 
 

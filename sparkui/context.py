@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from jobs import cluster
-from jobs.accounts import can_run_code
+from jobs.accounts.access import can_run_code
 
 
 def page(request: HttpRequest) -> dict[str, Any]:

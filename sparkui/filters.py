@@ -8,7 +8,7 @@ from django import template
 from django.utils import timezone
 from django.utils.timesince import timesince
 
-from engine.units import format_duration, format_size
+from engine.core.units import format_duration, format_size
 
 register = template.Library()
 

@@ -1,4 +1,4 @@
-"""The forms that submit work. They gather what was typed; jobs.submissions decides whether it may run."""
+"""The forms that submit work. They gather what was typed; jobs.submissions.lifecycle decides whether it may run."""
 
 import shlex
 from functools import cached_property
@@ -8,11 +8,12 @@ from django import forms
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 
-from engine.units import format_size
-from jobs import datasets, submissions
+from engine.core.units import format_size
 from jobs.builtin.catalog import CATALOG, BuiltIn
 from jobs.errors import Rejected
+from jobs.files import datasets
 from jobs.models import Dataset, Pool, Submission
+from jobs.submissions import lifecycle
 
 TABLES_LISTED, TABLES_DESCRIBED = 200, 8
 
@@ -101,7 +102,7 @@ class BuiltInForm(FormWithParameters):
 
     def submit(self) -> Submission:
         given, params = self.cleaned_data, self.given_parameters()
-        return submissions.submit_built_in(self.user, self.app.name, [given["dataset"]], params, given["pool"])
+        return lifecycle.submit_built_in(self.user, self.app.name, [given["dataset"]], params, given["pool"])
 
 
 class SeveralFiles(forms.FileInput):
@@ -126,7 +127,7 @@ class FormWithDatasets(SubmissionForm):
 
 class ConsoleForm(FormWithDatasets):
     def submit(self) -> Submission:
-        return submissions.start_console(self.user, list(self.cleaned_data["datasets"]), self.cleaned_data["pool"])
+        return lifecycle.start_console(self.user, list(self.cleaned_data["datasets"]), self.cleaned_data["pool"])
 
 
 class ScriptForm(FormWithDatasets):
@@ -160,7 +161,7 @@ class ScriptForm(FormWithDatasets):
     def clean_file(self) -> tuple[str, str] | None:
         upload: UploadedFile | None = self.cleaned_data["file"]
         try:
-            return (upload.name, submissions.read_script(upload.name, upload)) if upload else None
+            return (upload.name, lifecycle.read_script(upload.name, upload)) if upload else None
         except Rejected as error:
             raise forms.ValidationError(str(error)) from None
 
@@ -180,7 +181,7 @@ class ScriptForm(FormWithDatasets):
         earlier = Submission.objects.visible_to(self.user).filter(pk=given["earlier"]).first()
         code, name = given["code"].replace("\r\n", "\n"), given["name"] or "main.py"
         conf = earlier.conf if earlier else {}
-        return submissions.submit_script(
+        return lifecycle.submit_script(
             self.user, code, given["args"], given["datasets"], given["pool"], name, conf=conf
         )
 
@@ -213,7 +214,7 @@ class SqlForm(FormWithParameters):
     def submit(self) -> Submission:
         given = self.cleaned_data
         params = self.given_parameters() | {"query": given["query"].replace("\r\n", "\n")}
-        return submissions.submit_built_in(self.user, self.app.name, [], params, given["pool"])
+        return lifecycle.submit_built_in(self.user, self.app.name, [], params, given["pool"])
 
 
 def as_it_was(earlier: Submission) -> dict[str, Any]:

@@ -6,8 +6,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from engine import settings
-from engine.errors import SetupError
+from engine.core import settings
+from engine.core.errors import SetupError
 
 
 def prepare() -> Path:

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from engine.settings import count, setting
-from engine.units import MB, parse_size
+from engine.core.settings import count, setting
+from engine.core.units import MB, parse_size
 from sparkui import home
 
 PACKAGE = Path(__file__).parent

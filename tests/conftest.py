@@ -12,15 +12,15 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import engine
-from benchmarks.service import KINDLING, Service, outside_environment
-from engine.conf import SparkConf
-from engine.context import SparkContext
+from engine.api.context import SparkContext
+from engine.core.conf import SparkConf
 from engine.storage.connection import connect
 from engine.storage.redis_server import PrivateRedis
 from jobs.builtin import running
 from jobs.builtin.catalog import CATALOG
 from jobs.builtin.caveats import Caveats
-from jobs.builtin.film import FILM
+from jobs.builtin.frames import FRAMES_FILE
+from tests.harness.service import KINDLING, Service, outside_environment
 
 engine.activate()
 settings.register_profile(
@@ -85,7 +85,9 @@ def built_in(sc, tmp_path):
         checked = CATALOG[app].parameters(**parameters).model_dump()
         result = running.run(sc, app, [str(tmp_path / name)], checked, directory)
         result.caveats = Caveats.read(directory)
-        records = [json.loads(line, parse_constant=pytest.fail) for line in (directory / FILM).read_text().splitlines()]
+        records = [
+            json.loads(line, parse_constant=pytest.fail) for line in (directory / FRAMES_FILE).read_text().splitlines()
+        ]
         result.scene = {name: value for record in records for name, value in record.get("scene", {}).items()}
         result.frames = [record["frame"] for record in records if "frame" in record]
         return result

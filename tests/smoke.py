@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 import requests
 
-from benchmarks.service import Service
+from tests.harness.service import Service
 
 ENVIRONMENTS = Path(__file__).parents[1] / ".venv"
 PROGRAM = """

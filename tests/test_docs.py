@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.service import outside_environment
+from tests.harness.service import outside_environment
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -10,12 +10,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from engine.channel import Channel, ChannelClosed
-from engine.errors import SparkException
+from engine.core.channel import Channel, ChannelClosed
+from engine.core.errors import SparkException
 from engine.executor.forkserver import TUNING
 
 if TYPE_CHECKING:
-    from engine.events import Event
+    from engine.core.events import Event
     from engine.scheduler.stage import TaskSet
 
 EVENTS_PER_MESSAGE = 100

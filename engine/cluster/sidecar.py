@@ -16,9 +16,9 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from engine import settings
-from engine.channel import Channel, ChannelClosed
-from engine.errors import SetupError
+from engine.core import settings
+from engine.core.channel import Channel, ChannelClosed
+from engine.core.errors import SetupError
 from engine.executor.forkserver import ForkServer
 from engine.storage.redis_server import PrivateRedis
 

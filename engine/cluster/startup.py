@@ -9,18 +9,18 @@ from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine import settings
 from engine.cluster import link
-from engine.conf import EXECUTOR_ENV, SparkConf, boolean, launch_settings
+from engine.core import settings
+from engine.core.conf import EXECUTOR_ENV, SparkConf, boolean, launch_settings
+from engine.core.units import parse_duration, parse_size
 from engine.scheduler.dag import Policy
 from engine.scheduler.pools import Pool, read_allocations
 from engine.scheduler.stage import POOL
 from engine.scheduler.ticket import Environment
 from engine.storage.store import Store, StoreAccess
-from engine.units import parse_duration, parse_size
 
 if TYPE_CHECKING:
-    from engine.scheduler.runtime import Runtime
+    from engine.cluster.runtime import Runtime
 
 MAX_LOCAL_SLOTS = 64
 SECRET = re.compile(r"secret|password|token|access[._]?key|credential|://[^/\s]*:[^/\s]*@", re.IGNORECASE)
@@ -66,7 +66,7 @@ def start(conf: SparkConf) -> tuple[Runtime, int]:
     local_slots = None if master.on_cluster else min(master.parallelism or settings.cores(), MAX_LOCAL_SLOTS)
     supervisor = link.Link(link.service_channel) if link.service_channel else link.Link.to_sidecar(local_slots)
     try:
-        from engine.scheduler.runtime import Runtime  # slow, so it is imported while the sidecar starts
+        from engine.cluster.runtime import Runtime  # slow, so it is imported while the sidecar starts
 
         granted = supervisor.open(**request)
     except BaseException:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from engine import events, settings
-from engine.channel import Message
-from engine.cluster import registry
+from engine.core import events, settings
+from engine.core.channel import Message
+from engine.core.units import MB, format_size
+from engine.executor import registry
 from engine.scheduler.board import TASK_SET_LIMIT, Board
 from engine.scheduler.pools import MODES, Pool
 from engine.storage.connection import connect
-from engine.units import MB, format_size
 
 BEAT = 0.25
 STORE_SLACK = 64 * MB

@@ -16,7 +16,7 @@ from celery.exceptions import SecurityWarning
 from redis import RedisError
 from redis.connection import parse_url
 
-from engine.confinement import policy
+from engine.executor.confinement import policy
 from engine.storage.connection import connect
 
 SERVE_TASK = "kindling.serve"
@@ -80,7 +80,7 @@ def work(app: Celery, name: str, queue: str, **pool_options: Any) -> None:
     worker.start()
 
 
-def keep_saying(redis_url: str, facts: Mapping[str, str]) -> None:
+def start_heartbeat(redis_url: str, facts: Mapping[str, str]) -> None:
     """Keep these keys in Redis for as long as the worker lives, with a warning if its machine cannot confine."""
     facts = {**facts, policy.WARNING_KEY: warning} if (warning := policy.shortcoming()) else facts
     redis = connect(redis_url, timeout=5)

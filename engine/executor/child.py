@@ -8,10 +8,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from engine.channel import Channel, ChannelClosed, Message
+from engine.core.channel import Channel, ChannelClosed, Message
+from engine.core.units import KB
 from engine.executor.forkserver import ForkServer
 from engine.executor.limits import Limits
-from engine.units import KB
 
 
 class Child:

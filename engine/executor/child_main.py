@@ -11,8 +11,8 @@ import tempfile
 import traceback
 from typing import Any, NoReturn
 
-from engine.channel import Channel, ChannelClosed
-from engine.confinement import policy
+from engine.core.channel import Channel, ChannelClosed
+from engine.executor.confinement import policy
 
 _CHANNEL_DESCRIPTOR = 3
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36

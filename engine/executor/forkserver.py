@@ -16,7 +16,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from engine import settings
+from engine.core import settings
 
 # One thread for each slot, one hash seed for all runners, and big arrays reused rather than mapped afresh.
 TUNING = {

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from engine.units import KB, format_size
+from engine.core.units import KB, format_size
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ import sys
 import time
 from typing import Any
 
-from engine import activate, taskcontext
-from engine.channel import Channel
-from engine.executor.cache import HotBlocks
-from engine.executor.task import Task, failure
-from engine.files import SparkFiles
-from engine.hiding import hide
+from engine import activate
+from engine.core import this_process
+from engine.core.channel import Channel
+from engine.core.hiding import hide
+from engine.lineage.cache import HotBlocks
+from engine.lineage.task import Task, failure
 from engine.scheduler.messages import TaskReport
 from engine.scheduler.ticket import StageCode
 from engine.storage import records
@@ -70,11 +70,11 @@ class Runner:
 
 def main(channel: Channel, spec: dict[str, Any]) -> None:
     activate()
-    taskcontext.in_runner = True
+    this_process.is_runner = True
     # Tasks make millions of small containers and few cycles. At its usual pace the collector takes half their time.
     gc.set_threshold(200_000, 50, 100)
     store = Store(StoreAccess(**spec["store"]))
-    SparkFiles.root = store.path("files")
+    this_process.files_directory = store.path("files")
     runner = Runner(store)
     while True:
         channel.send(*runner.run(*channel.receive()))

@@ -7,8 +7,8 @@ from functools import partial
 
 from redis import Redis, ResponseError
 
-from engine import settings
-from engine.cluster import registry
+from engine.core import settings
+from engine.executor import registry
 from engine.executor.child import Child
 from engine.executor.forkserver import ForkServer
 from engine.executor.limits import Limits

@@ -13,9 +13,9 @@ from typing import Any
 
 from redis import RedisError
 
-from engine.channel import Message
-from engine.cluster import registry
-from engine.events import METRICS
+from engine.core.channel import Message
+from engine.core.events import METRICS
+from engine.executor import registry
 from engine.executor.child import Child
 from engine.executor.forkserver import ForkServer
 from engine.executor.runners import Runners

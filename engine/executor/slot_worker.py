@@ -7,7 +7,7 @@ from contextlib import suppress
 from celery import signals
 from redis import RedisError
 
-from engine import settings
+from engine.core import settings
 from engine.executor import celery_app
 from engine.executor.forkserver import ForkServer, harmless_environment
 from engine.executor.slot import Slot
@@ -38,7 +38,7 @@ def main(name: str, *preload: str) -> None:
     def serve() -> None:
         slot.serve(LINGER)
 
-    celery_app.keep_saying(url, {})
+    celery_app.start_heartbeat(url, {})
     try:
         celery_app.work(app, f"slot@{name}", celery_app.slot_queue(name), concurrency=1)
     finally:

@@ -14,16 +14,13 @@ from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from engine.io import commit, staging
 from engine.io.filesystem import Location
 from engine.io.inputs import Input, Pattern
 from engine.io.journal import SUCCESS, Journal, is_temporary
-from engine.storage.store import new_token
-
-if TYPE_CHECKING:
-    from engine.context import SparkContext
+from engine.storage.store import Store, new_token
 
 _BUILT = "output"  # the directory, within the temporary one, that takes the output's place
 
@@ -63,11 +60,11 @@ def is_taken(output: Location) -> bool:
 
 class DirectorySink(commit.Sink[list[Draft]]):
     def __init__(
-        self, sc: SparkContext, output: Location, mode: Mode, write_files: WriteFiles, marks_success: bool = True
+        self, store: Store, output: Location, mode: Mode, write_files: WriteFiles, marks_success: bool = True
     ) -> None:
         self._output = output.at(os.path.realpath(output.path)) if output.is_local else output
         self._mode, self._write_files, self._marks_success = mode, write_files, marks_success
-        self._records = Path(sc.runtime.store.path(staging.RECORDS))
+        self._records = Path(store.path(staging.RECORDS))
         self._staging: staging.Staging | None = None
 
     def begin(self) -> commit.WritePartition[list[Draft]]:

@@ -15,10 +15,10 @@ from contextlib import suppress
 from datetime import datetime
 from typing import IO, Any, NamedTuple
 
-from engine.conf import SparkConf
-from engine.errors import InputError
+from engine.core.conf import SparkConf
+from engine.core.errors import InputError
+from engine.core.units import MB
 from engine.storage.store import new_token
-from engine.units import MB
 
 MAX_SPLIT = 32 * MB
 TEMPORARY = "_temporary-"  # with a token, the name of a directory that is being written or removed

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.io.filesystem import Entry, Location
 
 MOST_ALTERNATIVES = 10_000

@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from engine.conf import SparkConf, boolean
-from engine.errors import InputError
+from engine.core.conf import SparkConf, boolean
+from engine.core.errors import InputError
 from engine.io import globs, journal
 from engine.io.filesystem import MAX_SPLIT, Entry, Location, Split, cut
 

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.io.filesystem import TEMPORARY, Location
 
 FORMAT = 1

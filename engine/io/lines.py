@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import IO, Any
 
+from engine.core.units import KB, MB
 from engine.io.filesystem import Split
-from engine.taskcontext import current_task
-from engine.units import KB, MB
+from engine.lineage.taskcontext import current_task
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 

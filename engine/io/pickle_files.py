@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from io import BytesIO
 from typing import IO, Any
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.io import sequence_files
 from engine.io.filesystem import Split
 from engine.io.writables import INT, encode, read_exactly, read_number

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
 from typing import IO, Any, NamedTuple
 
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.core.units import KB, MB
 from engine.io import writables
 from engine.io.filesystem import Split
 from engine.io.writables import INT, PACKAGE, encode, encode_varint, read_exactly, read_number, read_text, read_varint
-from engine.taskcontext import current_task
-from engine.units import KB, MB
+from engine.lineage.taskcontext import current_task
 
 MAGIC = b"SEQ\x06"
 _ESCAPE = INT.pack(-1)  # in the place of a record's length, it announces the marker

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import IO, Any
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 
 PACKAGE = "org.apache.hadoop.io."
 INT = struct.Struct(">i")

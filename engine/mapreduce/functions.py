@@ -8,11 +8,11 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from engine.errors import InputError, require
+from engine.api.rdd.rdd import RDD
+from engine.api.rdd.reshaping import require_rdds
+from engine.core.errors import InputError, require
+from engine.lineage.hashing import portable_hash
 from engine.mapreduce.phases import shuffled
-from engine.rdd.hashing import portable_hash
-from engine.rdd.rdd import RDD
-from engine.rdd.reshaping import require_rdds
 
 Pairs = Iterable[tuple[Any, Any]]
 Reducer = Callable[[Any, Iterator[Any]], Pairs]

@@ -11,21 +11,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO
 
-from engine.conf import boolean
-from engine.context import SparkContext
-from engine.errors import InputError, require
-from engine.files import SparkFiles
-from engine.io import part_files
+from engine.api import part_files
+from engine.api.context import SparkContext
+from engine.api.files import SparkFiles
+from engine.api.rdd.rdd import RDD
+from engine.api.rdd.sorting import KeyFunc
+from engine.core.conf import boolean
+from engine.core.errors import InputError, require
 from engine.io.filesystem import Location, Split
 from engine.io.inputs import Input
 from engine.io.lines import read_lines
+from engine.lineage.operators import unchanged
+from engine.lineage.sources import FileRDD
 from engine.mapreduce import keys
 from engine.mapreduce.phases import shuffled
 from engine.mapreduce.programs import AddingCounts, Counts, Program
-from engine.rdd.operators import unchanged
-from engine.rdd.rdd import RDD
-from engine.rdd.sorting import KeyFunc
-from engine.rdd.sources import FileRDD
 
 PROPERTIES = {
     "mapreduce.job.maps": "2",

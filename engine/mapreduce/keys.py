@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 
 Line = tuple[bytes, bytes]  # its key, and the rest, which starts with the separator if there is any
 _FIELDS = re.compile(r"-k([1-9]\d*)(?:\.([1-9]\d*))?([nr]*)(?:,([1-9]\d*)(?:\.(\d+))?([nr]*))?")

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from engine.rdd.operators import unchanged
-from engine.rdd.rdd import RDD
-from engine.rdd.sorting import KeyFunc, sorted_pairs
+from engine.api.rdd.rdd import RDD
+from engine.api.rdd.sorting import KeyFunc, sorted_pairs
+from engine.lineage.operators import unchanged
 
 Phase = Callable[[Iterator[Any]], Iterable[Any]]  # of all of a task's pairs, in order of key
 

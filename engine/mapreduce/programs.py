@@ -12,11 +12,11 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from engine.accumulators import Accumulator, AccumulatorParam
-from engine.errors import InputError
-from engine.files import SparkFiles
-from engine.rdd import piping
-from engine.taskcontext import current_task
+from engine.api.files import SparkFiles
+from engine.api.rdd import piping
+from engine.core.errors import InputError
+from engine.lineage.accumulators import Accumulator, AccumulatorParam
+from engine.lineage.taskcontext import current_task
 
 FRAMEWORK = "Map-Reduce Framework"
 LINES_KEPT = 50  # of what a program writes to stderr
@@ -56,9 +56,7 @@ class Program(NamedTuple):
         directory = task.on_exit.enter_context(tempfile.TemporaryDirectory(dir=task.store.path()))
         for link, shipped in self.files.items():
             os.symlink(SparkFiles.get(shipped), os.path.join(directory, link))
-        environment = (
-            os.environ | self.environment | variables | {"mapreduce_task_partition": str(task.identity["partition"])}
-        )
+        environment = os.environ | self.environment | variables | {"mapreduce_task_partition": str(task.partition)}
         program = f"./{command[0]}" if command[0] in self.files else command[0]
         with tempfile.TemporaryFile("w+", errors="replace", dir=task.store.path()) as complaints:
             try:

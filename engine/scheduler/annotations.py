@@ -5,9 +5,9 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 
-from engine import accumulators
-from engine.events import Event, event
-from engine.units import KB
+from engine.core.events import Event, event
+from engine.core.units import KB
+from engine.lineage import accumulators
 
 MAX_SOURCE = 200 * KB
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from engine.rdd.lineage import LineageNode
+from engine.lineage.node import LineageNode
 from engine.scheduler.messages import Updates
 from engine.storage.blocks import BlockChange, BlockId
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from redis import Redis
 from redis.exceptions import NoScriptError
 
-from engine import settings
+from engine.core import settings
 from engine.scheduler.pools import Pool
 
 APPLICATION_LEASE = 10.0

@@ -7,11 +7,11 @@ import weakref
 from collections import deque
 from collections.abc import Iterator
 
-from engine.rdd.dependency import ShuffleDependency
-from engine.rdd.lineage import LineageNode
+from engine.core.units import MB
+from engine.lineage.dependency import ShuffleDependency
+from engine.lineage.node import LineageNode
 from engine.scheduler.messages import RDDReleased, ShuffleReleased
 from engine.storage.shuffle import shuffle_group
-from engine.units import MB
 
 SHUFFLED_BETWEEN_COLLECTIONS = 128 * MB
 Garbage = str | RDDReleased | ShuffleReleased  # text names a group in the store

@@ -9,18 +9,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from engine.errors import JobCancelled
-from engine.events import Event
-from engine.graphs import parents_first
-from engine.rdd.dependency import ShuffleDependency
-from engine.rdd.lineage import LineageNode
+from engine.core.errors import JobCancelled
+from engine.core.events import Event
+from engine.core.traversal import parents_first
+from engine.core.units import GB
+from engine.lineage.dependency import ShuffleDependency
+from engine.lineage.node import LineageNode
 from engine.scheduler import describe
 from engine.scheduler import messages as m
 from engine.scheduler.block_tracker import BlockTracker
 from engine.scheduler.stage import Job, Shuffle, Stage, TaskSet, shuffles_read
 from engine.storage.blocks import BlockChange
 from engine.storage.shuffle import MapOutputs
-from engine.units import GB
 
 
 @dataclass(frozen=True)

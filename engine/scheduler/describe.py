@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from engine.callsite import CallSite
-from engine.errors import JobCancelled, SparkException
-from engine.events import Event
-from engine.rdd.dependency import ShuffleDependency
-from engine.rdd.lineage import LineageNode
+from engine.core.callsite import CallSite
+from engine.core.errors import JobCancelled, SparkException
+from engine.core.events import Event
+from engine.core.units import format_size
+from engine.lineage.dependency import ShuffleDependency
+from engine.lineage.node import LineageNode
 from engine.scheduler.messages import TaskReport
 from engine.scheduler.stage import DESCRIPTION, QUERY, Job, Stage, TaskSet
 from engine.storage.blocks import BlockChange
-from engine.units import format_size
 
 RDDS_SHOWN = 200  # of one stage: its last ones
 STEPS_SHOWN = 300  # of one query: its last ones

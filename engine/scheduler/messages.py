@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from engine.callsite import UserTraceback
-from engine.errors import InputError
-from engine.events import Event
+from engine.core.callsite import UserTraceback
+from engine.core.errors import InputError
+from engine.core.events import Event
 from engine.scheduler.stage import Job, TaskSet
 from engine.storage.blocks import BlockChange, BlockId
 from engine.storage.shuffle import MapOutput

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.units import MB, format_size
+from engine.core.units import MB, format_size
 
 MAX_DOCUMENT = 1 * MB
 MODES = ("FIFO", "FAIR")

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.callsite import CallSite
-from engine.graphs import parents_first
-from engine.rdd.dependency import ShuffleDependency
-from engine.rdd.lineage import LineageNode
+from engine.core.callsite import CallSite
+from engine.core.traversal import parents_first
+from engine.lineage.dependency import ShuffleDependency
+from engine.lineage.node import LineageNode
 from engine.storage.shuffle import MapOutput, MapOutputs
 from engine.storage.store import Parcel
 

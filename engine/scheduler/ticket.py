@@ -6,7 +6,7 @@ import pickle
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from engine.closures import Snapshot
+from engine.core.closures import Snapshot
 from engine.scheduler.stage import TaskSet
 from engine.storage.shuffle import MapOutputs
 from engine.storage.store import Store

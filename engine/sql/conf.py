@@ -10,7 +10,7 @@ from datetime import UTC, timedelta, timezone, tzinfo
 from typing import Any, ClassVar, TypeVar
 from zoneinfo import ZoneInfo
 
-from engine.conf import DEFAULTS, SparkConf, boolean
+from engine.core.conf import DEFAULTS, SparkConf, boolean
 from engine.sql.errors import IllegalArgumentException, not_supported
 from engine.sql.local_zone import local_zone_name
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from engine.context import SparkContext
+from engine.api.context import SparkContext
 from engine.sql.session import SparkSession
 
 __all__ = ["HiveContext", "SQLContext"]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from engine.rdd.rdd import RDD
+from engine.api.rdd.rdd import RDD
 from engine.sql import types as t
 from engine.sql.conf import session_zone
 from engine.sql.ddl import as_schema, as_type
@@ -21,7 +21,7 @@ from engine.sql.values import inference, interchange
 from engine.sql.values.conversion import to_batch
 
 if TYPE_CHECKING:
-    from engine.context import SparkContext
+    from engine.api.context import SparkContext
 
 ROWS_TRIED = 100  # of an RDD, if the first has a None in it
 
@@ -44,7 +44,7 @@ def source_of(context: SparkContext, data: Any, schema: Any, sampling: float | N
     own = _inferred(_sample(rows, sampling) if isinstance(rows, RDD) else rows, names) if kind is None else kind
     if isinstance(rows, RDD):
         return memory.Records(
-            rows.sealed_node(), _renamed(own, names), "an RDD of rows", partial(memory.from_rows, own)
+            rows.snapshot_node(), _renamed(own, names), "an RDD of rows", partial(memory.from_rows, own)
         )
     return memory.local_table(context, to_batch(rows, own), _renamed(own, names))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from engine.errors import unsupported
+from engine.core.unsupported import unsupported
 from engine.sql import group
 from engine.sql.column import Column
 from engine.sql.errors import (
@@ -247,7 +247,7 @@ class DataFrame:
 
     writeStream = property(no_structured_streaming)
     withWatermark = dropDuplicatesWithinWatermark = no_structured_streaming
-    pandas_api = unsupported("The pandas API on Spark", "Use toPandas(), mapInPandas() or applyInPandas().")
-    writeTo = mergeInto = unsupported("The second version of the writer", "Use df.write.")
-    lateralJoin = scalar = exists = asTable = unsupported("A DataFrame as a subquery", "Write it in SQL.")
+    pandas_api = unsupported("The pandas API on Spark")
+    writeTo = mergeInto = unsupported("The second version of the writer")
+    lateralJoin = scalar = exists = asTable = unsupported("A DataFrame as a subquery")
     observe = transpose = sameSemantics = semanticHash = unsupported("This method of DataFrame")

@@ -2,7 +2,8 @@
 
 import re
 
-from engine.errors import InputError, SparkException, unsupported
+from engine.core.errors import InputError, SparkException
+from engine.core.unsupported import unsupported
 
 __all__ = [
     "AnalysisException",
@@ -94,9 +95,7 @@ def from_task(message: str) -> QueryError:
     return _BY_CONDITION.get(QueryError(message).getCondition() or "", SparkRuntimeException)(message)
 
 
-no_structured_streaming = unsupported(
-    "Structured Streaming", "Use DStreams, from pyspark.streaming.StreamingContext. docs/streaming.md shows how."
-)
+no_structured_streaming = unsupported("Structured Streaming")
 
 
 def not_supported(what: str, advice: str = "") -> NotImplementedError:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from engine import settings
-from engine.errors import unsupported
+from engine.core import settings
+from engine.core.unsupported import unsupported
 from engine.sql import types as t
 from engine.sql.column import Column, column_syntax, flattened, value_syntax
 from engine.sql.errors import AnalysisException, PySparkTypeError
@@ -98,7 +98,7 @@ class GroupedData:
         """`func(frame)` or `func(key, frame)` for each group, which must fit in a task's memory."""
         return python.apply_to_groups(self._frame, [value for _, value in self._keys], func, schema)
 
-    apply = applyInArrow = cogroup = applyInPandasWithState = unsupported("This method", "Use applyInPandas.")
+    apply = applyInArrow = cogroup = applyInPandasWithState = unsupported("This method of GroupedData")
 
     def __repr__(self) -> str:
         keys = ", ".join(column.name for column, _ in self._keys)

@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from engine.errors import unsupported
-from engine.rdd.rdd import RDD
+from engine.api.rdd.rdd import RDD
+from engine.core.unsupported import unsupported
 from engine.sql import types as t
 from engine.sql.catalog.tables import stored
 from engine.sql.column import flattened
@@ -165,7 +165,7 @@ def _from_lines(lines: RDD, kind: LineFormat, schema: t.StructType | None) -> So
     starts = lines.mapPartitionsWithIndex(lambda index, part: ((index, line) for line in part if line.strip())).take(20)
     first = starts[0][0] if starts else 0
     columns = (kind.infer_from(run, (line for _, line in starts)) if schema is None else schema).toNullable()
-    return Records(lines.sealed_node(), columns, f"{type(kind).__name__.lower()} from an RDD", parse)
+    return Records(lines.snapshot_node(), columns, f"{type(kind).__name__.lower()} from an RDD", parse)
 
 
 class DataFrameWriter(_Configurable):
@@ -274,5 +274,5 @@ class DataFrameWriter(_Configurable):
         writer.save(None, table.format, mode, table.partition_by)
         tables.refresh(plan)
 
-    bucketBy = sortBy = clusterBy = unsupported("Bucketing", "Use partitionBy.")
+    bucketBy = sortBy = clusterBy = unsupported("Bucketing")
     xml = unsupported("XML")

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from engine.conf import SparkConf
-from engine.context import MAX_PARTITIONS, SparkContext
-from engine.errors import unsupported
+from engine.api.context import MAX_PARTITIONS, SparkContext
+from engine.core.conf import SparkConf
+from engine.core.unsupported import unsupported
 from engine.sql.conf import RuntimeConfig
 from engine.sql.errors import IllegalArgumentException, SparkRuntimeException, no_structured_streaming
 
@@ -183,7 +183,7 @@ class SparkSession:
         return f"<pyspark.sql.session.SparkSession object on {self.sparkContext!r}>"
 
     readStream = streams = property(no_structured_streaming)
-    udtf = property(unsupported("A user-defined table function", "Use explode() on a UDF that returns an array."))
+    udtf = property(unsupported("A user-defined table function"))
 
 
 class _Formatter(string.Formatter):

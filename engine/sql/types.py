@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 import re
 import sys
 from collections.abc import Iterator
 from typing import Any, Self
 
+from engine.sql import extensions
 from engine.sql.errors import PySparkTypeError, PySparkValueError
 from engine.sql.row import Row
 
@@ -338,10 +338,7 @@ def from_json(value: Any) -> DataType:
     if value["type"] == "udt":
         module, _, name = value["pyClass"].rpartition(".")
         # A file must not choose what is imported. Without its class, a value is read as it is stored.
-        is_ours = module in ("pyspark.ml.linalg", "pyspark.mllib.linalg")
-        found = getattr(
-            importlib.import_module("mllib.linalg.column_type") if is_ours else sys.modules.get(module), name, None
-        )
+        found = extensions.find(extensions.TYPES, value["pyClass"]) or getattr(sys.modules.get(module), name, None)
         return (
             found() if isinstance(found, type) and issubclass(found, UserDefinedType) else from_json(value["sqlType"])
         )

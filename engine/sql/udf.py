@@ -9,8 +9,8 @@ from collections.abc import Callable
 from datetime import tzinfo
 from typing import TYPE_CHECKING, Any
 
-from engine.closures import Snapshot
-from engine.errors import unsupported
+from engine.core.closures import Snapshot
+from engine.core.unsupported import unsupported
 from engine.sql import types as t
 from engine.sql.column import Column, column_syntax
 from engine.sql.conf import session_zone
@@ -62,7 +62,7 @@ class UserDefinedFunction:
     def resolved(self, *arguments: Expr, keywords: tuple[str, ...] = ()) -> Expr:
         from engine.sql.builtins import apply
         from engine.sql.expressions import building as b
-        from engine.sql.expressions.typed import Appended
+        from engine.sql.expressions.typed import PythonColumn
 
         function = Snapshot(functools.partial(_by_keywords, self.func, keywords) if keywords else self.func)
         field, kinds = t.StructField(f"the result of {self._name}", self.returnType), [it.type for it in arguments]
@@ -76,7 +76,9 @@ class UserDefinedFunction:
         if self.evalType == PandasUDFType.SCALAR_ITER:
             function = Snapshot(functools.partial(_through_iterator, self.func))
         start = functools.partial(_started, compute, function, kinds, field, session_zone())
-        return Appended(start, self.returnType, True, arguments, f"udf {self._number} {keywords}" * self.deterministic)
+        return PythonColumn(
+            start, self.returnType, True, arguments, f"udf {self._number} {keywords}" * self.deterministic
+        )
 
 
 def _by_keywords(function: Callable[..., Any], keywords: tuple[str, ...], *values: Any) -> Any:
@@ -173,4 +175,4 @@ class UDFRegistration:
         self.registered[name.lower()] = named.resolved
         return named
 
-    registerJavaFunction = registerJavaUDAF = unsupported("A Java function", "There is no JVM.")
+    registerJavaFunction = registerJavaUDAF = unsupported("A Java function")

@@ -6,8 +6,8 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-from engine import pickling, taskcontext
-from engine.units import KB
+from engine.core import pickling, this_process
+from engine.core.units import KB
 
 BATCH_BYTES = 256 * KB
 MAX_BATCH = 32_768
@@ -18,7 +18,7 @@ class NotSerializable(pickle.PicklingError):
 
 
 def dumps(value: Any) -> bytes:
-    if taskcontext.in_runner:
+    if this_process.is_runner:
         # Several times as quick for objects. It fails on what the program has defined, which no runner can import.
         with suppress(Exception):
             return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)

@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 from urllib.parse import quote
 
-from engine import settings
-from engine.errors import SetupError
-from engine.units import MB
+from engine.core import settings
+from engine.core.errors import SetupError
+from engine.core.units import MB
 
 OLDEST_MAJOR_VERSION = 7
 

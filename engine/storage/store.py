@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from engine.units import KB, MB
+from engine.core.units import KB, MB
 
 CHUNK = 1 * MB  # Redis moves values of this size fastest
 BATCH = 8 * MB  # the most that one command carries

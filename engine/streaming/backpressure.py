@@ -2,7 +2,7 @@
 
 import sys
 
-from engine.conf import SparkConf, boolean
+from engine.core.conf import SparkConf, boolean
 
 LEAST_RATE = 100  # records a second, however slow the batches are
 HEADROOM = 0.9

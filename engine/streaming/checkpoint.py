@@ -10,11 +10,11 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from engine.context import SparkContext
-from engine.errors import InputError
+from engine.api.context import SparkContext
+from engine.api.rdd import checkpoints
+from engine.api.rdd.rdd import RDD
+from engine.core.errors import InputError
 from engine.io.filesystem import Location
-from engine.rdd import checkpoints
-from engine.rdd.rdd import RDD
 from engine.storage.store import new_token
 from engine.streaming.sources import Source
 from engine.streaming.streams import Stream

@@ -9,13 +9,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
-from engine.callsite import UserTraceback
-from engine.conf import boolean
-from engine.context import SparkContext
-from engine.errors import SparkException, require, unsupported
+from engine.api.context import SparkContext
+from engine.api.rdd.rdd import RDD
+from engine.api.reading import fixed_records
+from engine.core.callsite import UserTraceback
+from engine.core.conf import boolean
+from engine.core.errors import SparkException, require
+from engine.core.unsupported import unsupported
 from engine.io.lines import read_lines
-from engine.io.reading import fixed_records
-from engine.rdd.rdd import RDD
 from engine.storage.level import StorageLevel
 from engine.streaming import sources
 from engine.streaming.checkpoint import Checkpoint
@@ -173,6 +174,4 @@ class StreamingContext:
         require(dstreams, "A union takes at least one stream.")
         return self.transform(dstreams, self.sparkContext.union)
 
-    addStreamingListener = unsupported(
-        "A streaming listener", "The application's Streaming page has each batch's figures."
-    )
+    addStreamingListener = unsupported("A streaming listener")

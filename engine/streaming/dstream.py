@@ -10,8 +10,8 @@ from functools import partial
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
-from engine.callsite import call_site
-from engine.rdd.rdd import RDD
+from engine.api.rdd.rdd import RDD
+from engine.core.callsite import call_site
 from engine.storage.level import StorageLevel
 from engine.streaming.loop import Output
 from engine.streaming.streams import LEVEL, Merge, RunningWindow, State, Stream, Transformed, Window

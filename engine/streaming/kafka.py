@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from engine.errors import InputError, SetupError, require, unsupported
-from engine.rdd.rdd import RDD
-from engine.rdd.sources import FileRDD
+from engine.api.rdd.rdd import RDD
+from engine.core.errors import InputError, SetupError, require
+from engine.core.unsupported import unsupported
+from engine.lineage.sources import FileRDD
 from engine.streaming.dstream import DStream
 from engine.streaming.sources import Source, Taken
 
@@ -59,7 +60,7 @@ class KafkaUtils:
             raise TypeError(f"topics must be a list, such as [{topics!r}].")
         return DStream(ssc, Topics(ssc, topics, kafkaParams, fromOffsets or {}, (keyDecoder, valueDecoder)))
 
-    createStream = staticmethod(unsupported("Reading Kafka through ZooKeeper", "Use createDirectStream."))
+    createStream = staticmethod(unsupported("Reading Kafka through ZooKeeper"))
 
 
 def _client() -> Any:

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from engine.callsite import CallSite, work_for
-from engine.context import SparkContext
-from engine.graphs import parents_first
-from engine.local_properties import InheritableThread
-from engine.rdd.rdd import RDD
+from engine.api.context import SparkContext
+from engine.api.local_properties import InheritableThread
+from engine.api.rdd.rdd import RDD
+from engine.core.callsite import CallSite, work_for
+from engine.core.traversal import parents_first
 from engine.storage.store import new_token
 from engine.streaming.backpressure import Backpressure
 from engine.streaming.checkpoint import Checkpoint

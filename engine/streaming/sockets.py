@@ -10,10 +10,10 @@ import threading
 from collections import deque
 from contextlib import suppress
 
-from engine.context import SparkContext
-from engine.errors import InputError
+from engine.api.context import SparkContext
+from engine.core.errors import InputError
+from engine.core.units import KB, MB, format_size
 from engine.streaming.sources import Source, Taken
-from engine.units import KB, MB, format_size
 
 MOST_HELD = 64 * MB
 RETRY_SECONDS = 1

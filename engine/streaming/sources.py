@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from engine.context import SparkContext
-from engine.errors import InputError
+from engine.api.context import SparkContext
+from engine.api.rdd.rdd import RDD
+from engine.core.errors import InputError
 from engine.io.filesystem import MAX_SPLIT, Location, Split, cut
 from engine.io.globs import is_hidden
 from engine.io.journal import Commits
-from engine.rdd.rdd import RDD
-from engine.rdd.sources import FileRDD
+from engine.lineage.sources import FileRDD
 from engine.streaming.streams import LEVEL, Stream
 
 BYTES_PER_RECORD = 100  # a guess, by which a limit on records applies to files

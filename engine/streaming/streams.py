@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from engine.callsite import call_site, work_for
-from engine.rdd.rdd import RDD
-from engine.rdd.reshaping import require_rdds
+from engine.api.rdd.rdd import RDD
+from engine.api.rdd.reshaping import require_rdds
+from engine.core.callsite import call_site, work_for
 from engine.storage.level import StorageLevel
 
 Merge = Callable[[Any, Any], Any]

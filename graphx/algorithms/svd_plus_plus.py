@@ -13,14 +13,14 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import coo_array
 
-from engine.errors import require
-from engine.rdd.persistence import persist_decoded
+from engine.api.rdd.persistence import persist_decoded
+from engine.core.errors import require
 from graphx.arrays.adjacency import on_each
 from graphx.arrays.numbering import EdgeChunk, chunk_of_edges, number
 
 if TYPE_CHECKING:
-    from engine.broadcast import Broadcast
-    from engine.rdd.rdd import RDD
+    from engine.api.broadcast import Broadcast
+    from engine.api.rdd.rdd import RDD
 
 RATINGS_AT_ONCE = 100_000
 

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.broadcast import Broadcast
+from engine.api.broadcast import Broadcast
 from graphx.arrays.adjacency import Adjacency, EdgeBlock, Ends
 
 COMPARED_AT_ONCE = 2_000_000

@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import coo_array, csr_array
 
-from engine.rdd.persistence import persist_decoded
+from engine.api.rdd.persistence import persist_decoded
 from graphx.arrays.numbering import EdgeChunk, number
 
 if TYPE_CHECKING:
-    from engine.broadcast import Broadcast
-    from engine.rdd.rdd import RDD
+    from engine.api.broadcast import Broadcast
+    from engine.api.rdd.rdd import RDD
 
 Ends = tuple[np.ndarray, np.ndarray]  # sources and targets
 

@@ -8,7 +8,7 @@ from graphx.arrays import adjacency
 from graphx.arrays.numbering import chunk_of_columns
 
 if TYPE_CHECKING:
-    from engine.rdd.rdd import RDD
+    from engine.api.rdd.rdd import RDD
 
 
 def load(columns: RDD, count_repeats: bool = True, blocks: int | None = None) -> adjacency.Adjacency:

@@ -13,13 +13,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.errors import InputError
-from engine.io.tables.parsing import Columns
-from engine.rdd.persistence import persist_decoded
+from engine.api.rdd.persistence import persist_decoded
+from engine.core.errors import InputError
+from engine.tables.parsing import Columns
 
 if TYPE_CHECKING:
-    from engine.broadcast import Broadcast
-    from engine.rdd.rdd import RDD
+    from engine.api.broadcast import Broadcast
+    from engine.api.rdd.rdd import RDD
 
 _WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})$"
 _MIXED_IDS = "The algorithms need vertex ids that are all text, or all whole numbers of up to 64 bits."

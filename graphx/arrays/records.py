@@ -14,9 +14,9 @@ from graphx.arrays.adjacency import Adjacency, EdgeBlock
 from graphx.edges import Edge
 
 if TYPE_CHECKING:
-    from engine.broadcast import Broadcast
-    from engine.context import SparkContext
-    from engine.rdd.rdd import RDD
+    from engine.api.broadcast import Broadcast
+    from engine.api.context import SparkContext
+    from engine.api.rdd.rdd import RDD
 
 
 def vertex_rdd(sc: SparkContext, count: int, ids: pa.Array, *columns: Any) -> RDD:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from engine.errors import require
-from engine.rdd.rdd import RDD
-from engine.rdd.reshaping import one_after_another
+from engine.api.rdd.rdd import RDD
+from engine.api.rdd.reshaping import one_after_another
+from engine.core.errors import require
 from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.dataframe import DataFrame

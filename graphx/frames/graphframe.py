@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from engine.errors import require, unsupported
+from engine.core.errors import require
+from engine.core.unsupported import unsupported
 from engine.sql import functions as F
 from engine.sql.column import Column
 from engine.sql.dataframe import DataFrame
@@ -110,7 +111,7 @@ class GraphFrame:
     svdPlusPlus = analytics.svdPlusPlus
     triangleCount = analytics.triangleCount
 
-    pregel = property(unsupported("Pregel on a GraphFrame", "Use graphx.Graph.pregel, or aggregateMessages in a loop."))
+    pregel = property(unsupported("Pregel on a GraphFrame"))
     all_paths = detectingCycles = k_core = powerIterationClustering = unsupported("This method of GraphFrame")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.errors import InputError, require
+from engine.core.errors import InputError, require
 from engine.sql import functions as F
 from engine.sql.column import Column
 from engine.sql.dataframe import DataFrame

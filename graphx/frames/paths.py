@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.sql import functions as F
 from engine.sql.column import Column
 from engine.sql.dataframe import DataFrame

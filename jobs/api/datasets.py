@@ -8,9 +8,9 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, File, Router, Schema, Status, UploadedFile
 from ninja.pagination import paginate
 
-from jobs import datasets, downloads
 from jobs.api.shapes import REFUSALS, Body, Error, Text
 from jobs.errors import Rejected
+from jobs.files import datasets, downloads
 from jobs.models import Dataset
 
 router = Router(tags=["Datasets"])

@@ -7,11 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
-from engine.units import KB
-from jobs import consoles, logs, submissions
+from engine.core.units import KB
 from jobs.api.livy_launch import BatchIn, SessionIn
 from jobs.api.shapes import REFUSALS, Body, Count, Error, Text
+from jobs.files import logs
 from jobs.models import Cell, Submission
+from jobs.submissions import consoles, lifecycle
 
 Json = dict[str, Any]
 OK, CREATED = {200: Json, REFUSALS: Error}, {201: Json, REFUSALS: Error}
@@ -92,7 +93,7 @@ def _router(path: str, is_console: bool, body_type: type[BatchIn | SessionIn]) -
     @routes.delete(f"/{path}/{{int:pk}}", response=OK, operation_id=f"delete_{path}")
     def delete(request: HttpRequest, pk: int) -> Json:
         """Stop it, and list it here no more. The pages keep it."""
-        submissions.cancel(find(request, pk))
+        lifecycle.cancel(find(request, pk))
         Submission.objects.filter(pk=pk).update(dismissed=True)
         return {"msg": "deleted"}
 

@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from django.contrib.auth.models import User
 
-from engine import settings
-from jobs import submissions
+from engine.core import settings
 from jobs.api.shapes import Body, Text
 from jobs.errors import Forbidden, Rejected
 from jobs.models import Dataset, Submission
+from jobs.submissions import lifecycle
 
 _FILE_SETTINGS = {"pyFiles": "spark.submit.pyFiles", "files": "spark.files", "archives": "spark.archives"}
 # The rest end up among the application's unused settings.
@@ -42,7 +42,7 @@ class Launch(Body):
     numExecutors: Text | None = None
 
     def prepare(self, user: User) -> tuple[list[Dataset], dict[str, str]]:
-        submissions.require_code_permission(user)
+        lifecycle.require_code_permission(user)
         if self.proxyUser and self.proxyUser != user.username:
             raise Forbidden("proxyUser is not supported: work runs as the token's owner.")
         conf = {
@@ -52,7 +52,7 @@ class Launch(Body):
         conf |= {"spark.jars": ",".join(self.jars)} if self.jars else {}
         attached: dict[int, Dataset] = {}
         for field, key in _FILE_SETTINGS.items():
-            found = [resolve(user, name) for name in (getattr(self, field) or [])[: submissions.MAX_DATASETS + 1]]
+            found = [resolve(user, name) for name in (getattr(self, field) or [])[: lifecycle.MAX_DATASETS + 1]]
             attached |= {item.pk: item for item in found if isinstance(item, Dataset)}
             conf |= {key: ",".join(map(str, found))} if found else {}
         return list(attached.values()), conf
@@ -69,10 +69,8 @@ class BatchIn(Launch):
             raise Rejected("Kindling has no JVM, so it runs only Python programs.")
         script = resolve(user, self.file)
         with open(script.path if isinstance(script, Dataset) else script, "rb") as file:
-            code = submissions.read_script(script.name, file)
-        return submissions.submit_script(
-            user, code, self.args or [], attached, self.queue or "", script.name, conf=conf
-        )
+            code = lifecycle.read_script(script.name, file)
+        return lifecycle.submit_script(user, code, self.args or [], attached, self.queue or "", script.name, conf=conf)
 
 
 class SessionIn(Launch):
@@ -82,7 +80,7 @@ class SessionIn(Launch):
 
     def submit(self, user: User) -> Submission:
         attached, conf = self.prepare(user)
-        return submissions.start_console(user, attached, self.queue or "", conf=conf)
+        return lifecycle.start_console(user, attached, self.queue or "", conf=conf)
 
 
 def resolve(user: User, name: str) -> Any:

@@ -11,12 +11,12 @@ from django.http import FileResponse, Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from engine.version import __version__
-from jobs import logs
+from engine.core.version import __version__
 from jobs.api import spark_shapes as spark
 from jobs.api.shapes import REFUSALS, Count, Error, Text
 from jobs.api.spark_shapes import Json
 from jobs.errors import Rejected
+from jobs.files import logs
 from jobs.history import summaries
 from jobs.models import Application, Executor, Stage
 

@@ -8,10 +8,10 @@ from django.shortcuts import get_object_or_404
 from ninja import Router, Schema, Status
 from ninja.pagination import paginate
 
-from jobs import pools, shares
 from jobs.api.shapes import REFUSALS, Body, Error, Text
 from jobs.errors import Forbidden, Rejected
 from jobs.models import Pool
+from jobs.scheduling import pools, shares
 
 router = Router(tags=["Pools"])
 

@@ -7,7 +7,7 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBasicAuth, HttpBearer
 
-from engine.events import storable
+from engine.core.events import storable
 from jobs.api import datasets, monitoring, pools, submissions
 from jobs.api.livy import batches, sessions
 from jobs.errors import Rejected

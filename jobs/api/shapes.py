@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from engine.events import storable
+from engine.core.events import storable
 
 
 def _plain(text: str) -> str:

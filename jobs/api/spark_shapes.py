@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from engine.version import __version__
+from engine.core.version import __version__
 from jobs.errors import Rejected
 from jobs.history import summaries
 from jobs.models import Application, Block, Job, Stage, TaskAttempt

@@ -12,11 +12,12 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Header, Query, Router, Schema, Status
 from ninja.pagination import LimitOffsetPagination, paginate
 
-from jobs import downloads, outputs, submissions
 from jobs.api.shapes import REFUSALS, Body, Count, Error, Text
 from jobs.builtin.catalog import CATALOG
 from jobs.errors import Conflict, Rejected
+from jobs.files import downloads, outputs
 from jobs.models import Submission
+from jobs.submissions import lifecycle
 
 router = Router(tags=["Submissions"])
 _KEY = Header(None, alias="Idempotency-Key", min_length=1, max_length=200)
@@ -119,11 +120,11 @@ def submit(request: HttpRequest, body: SubmissionIn, key: Text | None = _KEY) ->
 def _submit(user: User, body: SubmissionIn, **fields: Any) -> Submission:
     pool, given = body.pool or "", body.model_dump(exclude_none=True).keys() - {"pool"}
     if body.app is not None and given - {"app", "params"} in ({"dataset"}, {"datasets"}, set()):
-        attached = submissions.find_datasets(user, body.datasets or ([] if body.dataset is None else [body.dataset]))
-        return submissions.submit_built_in(user, body.app, attached, body.params or {}, pool, **fields)
+        attached = lifecycle.find_datasets(user, body.datasets or ([] if body.dataset is None else [body.dataset]))
+        return lifecycle.submit_built_in(user, body.app, attached, body.params or {}, pool, **fields)
     if body.code is not None and given <= {"code", "name", "args", "conf", "datasets"}:
-        attached, name = submissions.find_datasets(user, body.datasets or []), body.name or "main.py"
-        return submissions.submit_script(
+        attached, name = lifecycle.find_datasets(user, body.datasets or []), body.name or "main.py"
+        return lifecycle.submit_script(
             user, body.code, body.args or [], attached, pool, name, conf=body.conf or {}, **fields
         )
     raise Rejected(
@@ -144,7 +145,7 @@ def get_a_submission(request: HttpRequest, submission_id: int) -> Submission:
 
 @router.post("/submissions/{int:submission_id}/cancel", response={200: SubmissionOut, REFUSALS: Error})
 def cancel_a_submission(request: HttpRequest, submission_id: int) -> Submission:
-    submissions.cancel(submission := _find(request, submission_id))
+    lifecycle.cancel(submission := _find(request, submission_id))
     return submission
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from engine.io.tables.options import ENCODINGS, ReadOptions
+from engine.tables.options import ENCODINGS, ReadOptions
 from jobs.builtin.examples import EXAMPLES, Example
 
 Rounds = Annotated[int, Field(ge=1, le=10_000, title="Round limit", description="Stop after this many rounds.")]

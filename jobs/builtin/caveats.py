@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.errors import Remedy
-from engine.io.tables.options import Doubt
+from engine.core.errors import Remedy
+from engine.tables.options import Doubt
 
 FORMAT = 1
 FILE = "warnings.json"

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.io.tables.numbers import NumberFormat
 from engine.sql import types as t
+from engine.tables.numbers import NumberFormat
 
 DAY_FIRST, MONTH_FIRST = "dates with the day first", "dates with the month first"
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]

@@ -6,11 +6,11 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
-from engine.errors import InputError, Remedy
-from engine.io.tables.edges import check_edge_list, spelling_doubts, usual_ends
-from engine.io.tables.layout import Layout
-from engine.io.tables.options import Doubt
-from engine.io.tables.weighing import Reading
+from engine.core.errors import InputError, Remedy
+from engine.tables.edges import check_edge_list, spelling_doubts, usual_ends
+from engine.tables.layout import Layout
+from engine.tables.options import Doubt
+from engine.tables.weighing import Reading
 
 _ID_NAME = re.compile(r"(?i:#|no\.?|nr\.?|index|row|(?:.*[ _.-])?id|unnamed: 0)|.*[a-z]I[dD]")
 WIDEST_BY_NAME = 100  # finding a name looks at every column

@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 
 from engine.io.filesystem import Location, Split
-from engine.io.tables.options import Doubt, ReadOptions
-from engine.io.tables.sample import Sample, take_sample
-from engine.io.tables.weighing import Kind, Reading, weigh
+from engine.tables.options import Doubt, ReadOptions
+from engine.tables.sample import Sample, take_sample
+from engine.tables.weighing import Kind, Reading, weigh
 from jobs.builtin.columns import Choice
 
 

@@ -4,10 +4,10 @@ from itertools import islice
 
 import numpy as np
 
-from engine.context import SparkContext
-from engine.errors import InputError
+from engine.api.context import SparkContext
+from engine.core.errors import InputError
 from jobs.builtin import table
-from jobs.builtin.film import Film, is_shown
+from jobs.builtin.frames import Frames, is_shown
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.pictures import plane, trials
 from jobs.builtin.result import Result, Stopwatch, round_limit_notes
@@ -17,7 +17,7 @@ from mllib.algorithms.seeding import first_rows, kmeans_parallel, random_points
 
 def run(
     sc: SparkContext,
-    film: Film,
+    film: Frames,
     file: InputFile,
     k: int,
     columns: str,

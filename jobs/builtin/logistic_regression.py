@@ -9,11 +9,11 @@ from unicodedata import normalize
 
 import numpy as np
 
-from engine.context import SparkContext
-from engine.errors import InputError
-from engine.io.tables.numbers import is_number
+from engine.api.context import SparkContext
+from engine.core.errors import InputError
+from engine.tables.numbers import is_number
 from jobs.builtin import table
-from jobs.builtin.film import Film, is_shown
+from jobs.builtin.frames import Frames, is_shown
 from jobs.builtin.held_out import measure, part_of, set_aside
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.pictures import plane
@@ -26,7 +26,7 @@ MAX_CLASSES = 100
 
 def run(
     sc: SparkContext,
-    film: Film,
+    film: Frames,
     file: InputFile,
     label: str,
     columns: str,

@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from engine.errors import InputError, require
-from engine.io.tables.cells import MISSING
+from engine.core.errors import InputError, require
 from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.column import Column
 from engine.sql.dataframe import DataFrame
 from engine.sql.session import SparkSession
+from engine.tables.cells import MISSING
 from jobs.builtin import columns, sql_tables
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.selecting import NO_LABEL

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.context import SparkContext
-from engine.io.tables.reading import TableScan
+from engine.api.context import SparkContext
+from engine.tables.reading import TableScan
 from graphx.algorithms.pagerank import random_surfer
 from graphx.arrays import edge_list
 from jobs.builtin import columns, selecting
-from jobs.builtin.film import Film, is_shown
+from jobs.builtin.frames import Frames, is_shown
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.pictures import network
 from jobs.builtin.result import Result, Stopwatch, round_limit_notes
@@ -19,7 +19,7 @@ from jobs.builtin.result import Result, Stopwatch, round_limit_notes
 
 def run(
     sc: SparkContext,
-    film: Film,
+    film: Frames,
     file: InputFile,
     damping: float,
     dead_ends: str,

@@ -3,11 +3,11 @@
 import math
 from typing import Any, NamedTuple
 
-from engine.context import SparkContext
-from engine.errors import require
+from engine.api.context import SparkContext
+from engine.core.errors import require
 from engine.sql.session import SparkSession
 from jobs.builtin import model_table
-from jobs.builtin.film import Film
+from jobs.builtin.frames import Frames
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.result import Result, Stopwatch
 from mllib.ml.bayes import NaiveBayes
@@ -57,7 +57,7 @@ def _candidates(classes: int) -> list[Candidate]:
 
 
 def run(
-    sc: SparkContext, film: Film, file: InputFile, label: str, columns: str, predict: str, folds: int, seed: int
+    sc: SparkContext, film: Frames, file: InputFile, label: str, columns: str, predict: str, folds: int, seed: int
 ) -> Result:
     watch = Stopwatch()
     sc.setJobDescription("Prepare the table")

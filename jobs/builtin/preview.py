@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from engine.errors import InputError, Remedy
-from engine.io.tables.options import ReadOptions
-from engine.io.tables.rows import Selection, Tally, selected_rows
-from engine.io.tables.text import BadLine
-from engine.io.tables.weighing import Kind, Reading
+from engine.core.errors import InputError, Remedy
+from engine.tables.options import ReadOptions
+from engine.tables.rows import Selection, Tally, selected_rows
+from engine.tables.text import BadLine
+from engine.tables.weighing import Kind, Reading
 from jobs.builtin import columns, selecting
 from jobs.builtin.catalog import BuiltIn
 from jobs.builtin.caveats import Caveats

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from engine.context import SparkContext
-from engine.errors import InputError, Remedy
-from engine.io.tables.options import ReadOptions
+from engine.api.context import SparkContext
+from engine.core.errors import InputError, Remedy
+from engine.tables.options import ReadOptions
 from jobs.builtin.caveats import Caveats
-from jobs.builtin.film import FILM, Film
+from jobs.builtin.frames import FRAMES_FILE, Frames
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.result import Result
 
@@ -25,7 +25,9 @@ def run(sc: SparkContext, app: str, paths: Sequence[str], params: dict[str, Any]
         return caveats
 
     try:
-        result = importlib.import_module(f"jobs.builtin.{app}").run(sc, Film(sc, directory / FILM), *files, **own)
+        result = importlib.import_module(f"jobs.builtin.{app}").run(
+            sc, Frames(sc, directory / FRAMES_FILE), *files, **own
+        )
     except InputError as error:
         keep_caveats(error.remedies)
         raise

@@ -1,7 +1,7 @@
 """What the executors are to read of an input, given an application's parameters."""
 
-from engine.io.tables.cells import MISSING
-from engine.io.tables.rows import Selection
+from engine.tables.cells import MISSING
+from engine.tables.rows import Selection
 from jobs.builtin.columns import Choice
 
 NO_LABEL = MISSING - {"none", "-"}  # these two may well be classes

@@ -8,8 +8,8 @@ import math
 from decimal import Decimal
 from typing import Any
 
-from engine.context import SparkContext
-from engine.errors import InputError
+from engine.api.context import SparkContext
+from engine.core.errors import InputError
 from engine.sql import types as t
 from engine.sql.conf import session_zone
 from engine.sql.dataframe import DataFrame
@@ -19,7 +19,7 @@ from engine.sql.parsing.statements import parse_query, run_query
 from engine.sql.session import SparkSession
 from engine.sql.values.text import as_text
 from jobs.builtin import sql_tables
-from jobs.builtin.film import Film
+from jobs.builtin.frames import Frames
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.result import Result, Stopwatch
 from jobs.builtin.table_names import table_name, words_in
@@ -28,7 +28,7 @@ MAX_ROWS = 100_000
 ROWS_SHOWN = 100
 
 
-def run(sc: SparkContext, film: Film, *files: InputFile, query: str, dates: str) -> Result:
+def run(sc: SparkContext, film: Frames, *files: InputFile, query: str, dates: str) -> Result:
     spark, watch = SparkSession(sc), Stopwatch()
     try:
         tree = parse_query(query)

@@ -12,13 +12,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.errors import InputError, Remedy, require
-from engine.io.tables.cells import MISSING, is_missing
-from engine.io.tables.layout import Layout
-from engine.io.tables.parsing import Columns
-from engine.io.tables.reading import TableScan
-from engine.io.tables.rows import Selection
-from engine.io.tables.weighing import Reading
+from engine.core.errors import InputError, Remedy, require
 from engine.sql import types as t
 from engine.sql.conf import session_zone
 from engine.sql.dataframe import DataFrame
@@ -26,6 +20,12 @@ from engine.sql.execution.rdds import Batches
 from engine.sql.session import SparkSession
 from engine.sql.sources.memory import Records
 from engine.sql.values.layout import batch_of
+from engine.tables.cells import MISSING, is_missing
+from engine.tables.layout import Layout
+from engine.tables.parsing import Columns
+from engine.tables.reading import TableScan
+from engine.tables.rows import Selection
+from engine.tables.weighing import Reading
 from jobs.builtin.column_types import DAY_FIRST, MONTH_FIRST, ColumnType, candidates, convert_all
 from jobs.builtin.columns import Choice, present
 from jobs.builtin.input_file import InputFile

@@ -4,12 +4,12 @@ from functools import partial
 from itertools import cycle, islice
 from operator import add, itemgetter, sub
 
-from engine.context import SparkContext
-from engine.errors import require
-from engine.io.tables.reading import read_text
-from engine.rdd.rdd import RDD
+from engine.api.context import SparkContext
+from engine.api.rdd.rdd import RDD
+from engine.core.errors import require
 from engine.streaming.context import StreamingContext
-from jobs.builtin.film import Film
+from engine.tables.reading import read_text
+from jobs.builtin.frames import Frames
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.result import Result, Stopwatch
 from jobs.builtin.wordcount import SHOWN_LENGTH, SHOWN_RECORDS, by_count, words_of
@@ -17,7 +17,7 @@ from jobs.builtin.wordcount import SHOWN_LENGTH, SHOWN_RECORDS, by_count, words_
 MOST_LINES, LONGEST_LINE, SHOWN_LINES = 100_000, 1_000, 2
 
 
-def run(sc: SparkContext, film: Film, file: InputFile, window: int, slide: int, rate: int, duration: int) -> Result:
+def run(sc: SparkContext, film: Frames, file: InputFile, window: int, slide: int, rate: int, duration: int) -> Result:
     require(slide <= duration, f"Nothing would be counted: the slide of {slide} s is longer than the duration.")
     watch, storage = Stopwatch(), file.as_text().storage
     text = read_text(sc, file.whole, storage, 1).filter(str.strip).map(lambda line: line[:LONGEST_LINE])

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from engine.context import SparkContext
-from engine.io.tables.reading import TableScan
+from engine.api.context import SparkContext
+from engine.tables.reading import TableScan
 from jobs.builtin import columns, selecting
 from jobs.builtin.input_file import InputFile
 from mllib.algorithms.blocks import Block, block_of_columns

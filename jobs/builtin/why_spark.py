@@ -7,13 +7,13 @@ from functools import partial
 from operator import add, itemgetter
 from typing import Any
 
-from engine.broadcast import Broadcast
-from engine.context import SparkContext
-from engine.io.tables.parsing import Columns
-from engine.io.tables.reading import TableScan
-from engine.rdd.rdd import RDD
+from engine.api.broadcast import Broadcast
+from engine.api.context import SparkContext
+from engine.api.rdd.rdd import RDD
+from engine.tables.parsing import Columns
+from engine.tables.reading import TableScan
 from jobs.builtin import columns, selecting
-from jobs.builtin.film import Film
+from jobs.builtin.frames import Frames
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.result import Result, Stopwatch
 
@@ -50,7 +50,7 @@ class Way:
             self.costs[name] += self._sc.runtime.metrics[name] - before[name]
 
 
-def run(sc: SparkContext, film: Film, file: InputFile, rounds: int, source: str, target: str) -> Result:
+def run(sc: SparkContext, film: Frames, file: InputFile, rounds: int, source: str, target: str) -> Result:
     watch, reading = Stopwatch(), file.as_table("edges")
     choice = file.use(reading, columns.for_edges(reading, source, target))
     scan = TableScan(sc, file.whole, selecting.edges(choice, file.options.missing)._replace(by_line=True))

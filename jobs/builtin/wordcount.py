@@ -10,12 +10,12 @@ from itertools import islice
 from operator import add
 from typing import Any
 
-from engine.context import SparkContext
-from engine.errors import InputError
-from engine.io.tables.reading import read_text
-from engine.rdd.partitioner import Partitioner
-from engine.rdd.rdd import RDD
-from jobs.builtin.film import Film
+from engine.api.context import SparkContext
+from engine.api.rdd.rdd import RDD
+from engine.core.errors import InputError
+from engine.lineage.partitioner import Partitioner
+from engine.tables.reading import read_text
+from jobs.builtin.frames import Frames
 from jobs.builtin.input_file import InputFile
 from jobs.builtin.result import Result, Stopwatch
 
@@ -25,7 +25,7 @@ _PLAIN_WORD = re.compile(r"[a-zA-Z0-9]+(?:'[a-zA-Z0-9]+)*")
 Pair = tuple[str, int]
 
 
-def run(sc: SparkContext, film: Film, file: InputFile, letter_case: str, shortest: int) -> Result:
+def run(sc: SparkContext, film: Frames, file: InputFile, letter_case: str, shortest: int) -> Result:
     watch, storage = Stopwatch(), file.as_text().storage
     lines = read_text(sc, file.whole, storage, max(FEWEST_PARTITIONS, sc.defaultParallelism))
     reducers = Partitioner(max(FEWEST_PARTITIONS, lines.getNumPartitions()))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from engine import events, settings
+from engine.core import events, settings
 from jobs.driver.protocol import cells_key, interrupt_key
 
 ERROR_LENGTH = 20_000

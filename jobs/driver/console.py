@@ -10,8 +10,8 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 import engine
-from engine.callsite import UserTraceback
-from engine.channel import Channel
+from engine.core.callsite import UserTraceback
+from engine.core.channel import Channel
 from engine.sql.session import SparkSession
 
 ROWS_SHOWN = 20

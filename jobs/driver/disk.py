@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from engine import settings
-from engine.units import KB, MB, format_size
+from engine.core import settings
+from engine.core.units import KB, MB, format_size
 
 MAX_FILES = 200_000
 RESERVE = 256 * MB  # or a tenth of a smaller disk

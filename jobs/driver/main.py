@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from engine import program
-from engine.channel import Channel
+from engine.api import program
+from engine.api.context import SparkContext
 from engine.cluster import link
-from engine.conf import launch_settings
-from engine.context import SparkContext
-from engine.errors import InputError, SparkException
-from engine.hiding import hide
+from engine.core.channel import Channel
+from engine.core.conf import launch_settings
+from engine.core.errors import InputError, SparkException
+from engine.core.hiding import hide
 from jobs.builtin import running
 from jobs.driver import console
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine import settings
+from engine.core import settings
 from engine.io import staging
 
 QUEUE, TASK, SWEEP_TASK = "drivers", "kindling.drive", "kindling.sweep"

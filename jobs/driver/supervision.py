@@ -9,14 +9,14 @@ from typing import IO, Any
 
 from redis import RedisError
 
-from engine import events, settings
 from engine.cluster.supervisor import Refused, Supervisor, Terms
-from engine.confinement import policy
-from engine.errors import DISK_FULL
+from engine.core import events, settings
+from engine.core.errors import DISK_FULL
+from engine.core.units import format_duration
 from engine.executor.child import Child
+from engine.executor.confinement import policy
 from engine.executor.forkserver import ForkServer
 from engine.executor.limits import Limits
-from engine.units import format_duration
 from jobs.driver.cell_feed import CellFeed
 from jobs.driver.disk import DiskWatch
 from jobs.driver.protocol import (

@@ -6,7 +6,7 @@ The records and journals that it follows were written by a user's program, so it
 from pathlib import Path
 from typing import Any
 
-from engine.channel import Channel
+from engine.core.channel import Channel
 from engine.io import staging
 
 

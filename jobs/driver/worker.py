@@ -5,7 +5,7 @@ import socket
 from functools import partial
 from typing import Any
 
-from engine import settings
+from engine.core import settings
 from engine.executor import celery_app
 from engine.executor.forkserver import ForkServer, harmless_environment
 from jobs.driver import protocol
@@ -14,7 +14,7 @@ from jobs.driver.supervision import Supervision
 IDLE_CHILDREN = 2  # more are forked as submissions need them
 PRELOAD = (
     "jobs.driver.main",
-    "engine.scheduler.runtime",
+    "engine.cluster.runtime",
     "engine.storage.connection",
     "jobs.builtin.pagerank",
     "jobs.builtin.kmeans",
@@ -38,7 +38,7 @@ def main() -> None:
     def sweep(**order: Any) -> None:
         Supervision(protocol.Order(**order), url, server, partial(celery_app.offer, app)).sweep_after_another()
 
-    celery_app.keep_saying(url, {protocol.alive_key("drivers"): ""})
+    celery_app.start_heartbeat(url, {protocol.alive_key("drivers"): ""})
     places = settings.driver_places() + settings.console_places()
     try:
         celery_app.work(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from engine.units import format_duration, format_size
+from engine.core.units import format_duration, format_size
 from jobs.models import Stage
 
 _CHEAP_TO_REPEAT = ("RangeRDD", "ParallelCollectionRDD", "ShuffledRDD", "EmptyRDD", "CheckpointRDD", "ExchangeRDD")

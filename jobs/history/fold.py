@@ -5,8 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from engine.events import DRIVER_EVENTS, Event, storable
-from jobs import submissions
+from engine.core.events import DRIVER_EVENTS, Event, storable
 from jobs.driver.protocol import Outcome
 from jobs.history import reports
 from jobs.history.rows import Rows
@@ -25,6 +24,7 @@ from jobs.models import (
     Submission,
     TaskAttempt,
 )
+from jobs.submissions import lifecycle
 
 log = logging.getLogger(__name__)
 
@@ -57,9 +57,9 @@ class Fold:
     def _of_cluster(self, event: Event) -> None:
         match event["type"]:
             case "submission_started":
-                submissions.start(event["submission"], event["time"])
+                lifecycle.start(event["submission"], event["time"])
             case "submission_ended":
-                submissions.finish(event["submission"], Outcome(event["state"], event["error"], event["time"]))
+                lifecycle.finish(event["submission"], Outcome(event["state"], event["error"], event["time"]))
                 self.freed_a_place = True
             case "cell_started" | "cell_ended":
                 Cell.objects.filter(console=event["submission"], number=event["number"]).update(**event["changes"])

@@ -6,8 +6,8 @@ import time
 
 from django.db import transaction
 
-from engine import events
-from engine.cluster import registry
+from engine.core import events
+from engine.executor import registry
 from jobs import cluster
 from jobs.driver.protocol import say_alive
 from jobs.history import retention

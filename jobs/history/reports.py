@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
-from engine.events import storable
+from engine.core.events import storable
 from engine.scheduler.annotations import MAX_SOURCE
 from engine.scheduler.describe import STEPS_SHOWN
 

@@ -2,7 +2,7 @@
 
 import time
 
-from engine import settings
+from engine.core import settings
 from jobs.models import Application, Executor
 
 BATCH = 20  # applications, so that the database is never locked for long

@@ -7,9 +7,9 @@ from typing import Any
 from django.db import connection
 from django.db.models import Count, F, Q, QuerySet, Sum
 
-from engine.conf import DEFAULTS, SparkConf
-from engine.events import METRICS
-from engine.version import KINDLING_VERSION, __version__
+from engine.core.conf import DEFAULTS, SparkConf
+from engine.core.events import METRICS
+from engine.core.version import KINDLING_VERSION, __version__
 from jobs.models import Application, Block, CachedRDD, Executor, Stage, TaskAttempt
 
 QUARTILES = (0, 0.25, 0.5, 0.75, 1)

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
 
-from engine.events import METRICS
+from engine.core.events import METRICS
 from jobs.models.work import Submission
 
 

@@ -9,7 +9,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from engine import settings
+from engine.core import settings
 from jobs.builtin.catalog import CATALOG
 from jobs.builtin.caveats import Caveats
 from jobs.driver.protocol import SubmissionFiles

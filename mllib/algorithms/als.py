@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from engine.errors import InputError, require
-from engine.rdd.persistence import persist_decoded
+from engine.api.rdd.persistence import persist_decoded
+from engine.core.errors import InputError, require
 
 if TYPE_CHECKING:
-    from engine.broadcast import Broadcast
-    from engine.rdd.rdd import RDD
+    from engine.api.broadcast import Broadcast
+    from engine.api.rdd.rdd import RDD
 
 Ratings = tuple[np.ndarray, np.ndarray, np.ndarray]  # users, products and values
 

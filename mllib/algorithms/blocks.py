@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from mllib.linalg.vectors import DenseVector, SparseVector, as_vector
 
 if TYPE_CHECKING:
-    from engine.io.tables.parsing import Columns
+    from engine.tables.parsing import Columns
 
 CHUNK_VALUES = 50_000  # points are worked on in chunks of about this many numbers, which fit the processor's cache
 BLOCK_ROWS, BLOCK_VALUES = 16_384, 2_000_000

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine.errors import require
-from engine.rdd.persistence import persist_decoded
+from engine.api.rdd.persistence import persist_decoded
+from engine.core.errors import require
 
 if TYPE_CHECKING:
-    from engine.rdd.rdd import RDD
+    from engine.api.rdd.rdd import RDD
 
 DRAWN = 200  # about how many points of a curve are kept
 

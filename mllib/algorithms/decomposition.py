@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from mllib.algorithms.blocks import Block, dense, is_sparse
 from mllib.algorithms.points import Points
 

@@ -13,11 +13,11 @@ from functools import partial
 from operator import add
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import InputError, require
+from engine.core.errors import InputError, require
 
 if TYPE_CHECKING:
-    from engine.broadcast import Broadcast
-    from engine.rdd.rdd import RDD
+    from engine.api.broadcast import Broadcast
+    from engine.api.rdd.rdd import RDD
 
 Path = tuple[int, ...]
 

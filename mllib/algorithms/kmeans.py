@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from mllib.algorithms.blocks import Block, Features, dense, is_sparse, squared_lengths
 from mllib.algorithms.points import Points
 

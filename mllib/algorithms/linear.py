@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.taskcontext import current_task
+from engine.lineage.taskcontext import current_task
 from mllib.algorithms.blocks import Block, Classes, Features
 from mllib.algorithms.losses import Loss
 from mllib.algorithms.points import Points
@@ -56,7 +56,7 @@ def _sums(
     model: Model, loss_of: Loss, classes: Classes | None, share: float, seed: int, blocks: Iterable[Block]
 ) -> tuple[float, float, np.ndarray, np.ndarray]:
     if share < 1:
-        generator = np.random.default_rng([seed, current_task().identity["partition"]])
+        generator = np.random.default_rng([seed, current_task().partition])
         blocks = (block.part(np.flatnonzero(generator.random(block.size) < share)) for block in blocks)
     count, total, by_weight, by_intercept = 0.0, 0.0, np.zeros_like(model.weights), np.zeros_like(model.intercepts)
     for block in blocks:

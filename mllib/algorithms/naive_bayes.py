@@ -6,7 +6,7 @@ import functools
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from mllib.algorithms import statistics
 from mllib.algorithms.blocks import Block, Features, is_sparse
 from mllib.algorithms.linear import Model

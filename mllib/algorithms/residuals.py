@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from mllib.algorithms.blocks import Block
 from mllib.algorithms.points import Points
 
 if TYPE_CHECKING:
-    from engine.rdd.rdd import RDD
+    from engine.api.rdd.rdd import RDD
 
 
 class Errors(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from mllib.algorithms.linear import Model, Problem
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from mllib.algorithms import statistics
 from mllib.algorithms.blocks import Block, Classes, squared_lengths
 from mllib.algorithms.linear import labelled_chunks

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from mllib.algorithms.blocks import Block, dense, is_sparse, stored_values
 from mllib.algorithms.points import NOTHING, Points, Summary, summarise
 
 if TYPE_CHECKING:
-    from engine.rdd.rdd import RDD
+    from engine.api.rdd.rdd import RDD
 
 MAX_CATEGORIES = 10_000
 SELECTION_RULES = ("numTopFeatures", "percentile", "fpr", "fdr", "fwe")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from mllib.linalg.column_type import MatrixUDT
 from mllib.linalg.vectors import rounded
 

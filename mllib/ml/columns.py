@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import require
-from engine.rdd.rdd import RDD
+from engine.api.rdd.rdd import RDD
+from engine.core.errors import require
 from engine.sql import types as t
 from engine.sql.dataframe import DataFrame
 from engine.sql.errors import IllegalArgumentException
@@ -19,7 +19,7 @@ from engine.sql.expressions import building as b
 from engine.sql.expressions import syntax as s
 from engine.sql.expressions.casts import cast
 from engine.sql.expressions.resolver import resolve
-from engine.sql.expressions.typed import Appended, Attribute, Expr
+from engine.sql.expressions.typed import Attribute, Expr, PythonColumn
 from engine.sql.frame.columns import resolved
 from engine.sql.plan.nodes import Project, kept
 from mllib.algorithms.blocks import BLOCK_ROWS, Block, Labels, is_sparse, labelled
@@ -130,7 +130,7 @@ def training_points(frame: DataFrame, given: Any, labels: Labels = None) -> Poin
 
 def computed(name: str, function: Callable[..., Any], kind: t.DataType, *arguments: Expr) -> Expr:
     """`function` takes an Arrow array for each argument, and gives one."""
-    call = Appended(partial(_started, function), kind, True, arguments, f"ml {next(_tokens)}")
+    call = PythonColumn(partial(_started, function), kind, True, arguments, f"ml {next(_tokens)}")
     return call.changed(label=f"{name}({', '.join(it.label for it in arguments)})")
 
 

@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import require
-from engine.rdd.rdd import RDD
+from engine.api.rdd.rdd import RDD
+from engine.core.errors import require
 from engine.sql import types as t
 from engine.sql.dataframe import DataFrame
 from engine.sql.expressions import building as b
 from mllib.algorithms import curves, kmeans, residuals, silhouette
 from mllib.algorithms.points import Points
-from mllib.evaluation.classes import MulticlassMetrics, MultilabelMetrics
-from mllib.evaluation.ranking import RankingMetrics
 from mllib.ml import columns
 from mllib.ml.base import BuiltIn, require_frame, with_params
 from mllib.ml.params import ParamMap, Params
@@ -30,6 +28,8 @@ from mllib.ml.shared import (
     HasWeightCol,
 )
 from mllib.ml.vector_arrays import VECTOR, VectorBatch, numbers
+from mllib.rdd_api.evaluation.classes import MulticlassMetrics, MultilabelMetrics
+from mllib.rdd_api.evaluation.ranking import RankingMetrics
 
 __all__ = [
     "BinaryClassificationEvaluator",

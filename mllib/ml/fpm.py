@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from engine.broadcast import Broadcast
+from engine.api.broadcast import Broadcast
 from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.dataframe import DataFrame

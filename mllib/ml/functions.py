@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.sql import types as t
 from engine.sql.column import Column, column_syntax
 from engine.sql.expressions import syntax as s

@@ -6,7 +6,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.sql.dataframe import DataFrame
 from engine.sql.errors import IllegalArgumentException
 from mllib.algorithms import lbfgs, linear, losses

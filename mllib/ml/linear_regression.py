@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.sql.dataframe import DataFrame
 from engine.sql.errors import not_supported
 from mllib.algorithms import least_squares, linear, losses

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.sql import functions as F
 from engine.sql.dataframe import DataFrame
 from mllib.algorithms.blocks import Features

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine.aliases import ALIASES
-from engine.context import SparkContext
-from engine.errors import InputError
+from engine import activate
+from engine.api.context import SparkContext
+from engine.core.errors import InputError
 from engine.io.filesystem import Location
 from engine.sql.dataframe import DataFrame
 from engine.sql.session import SparkSession
@@ -33,6 +33,22 @@ __all__ = [
 
 def _location(path: saving.Path) -> Location:
     return Location.of(path, SparkContext.getOrCreate().conf)
+
+
+PUBLIC_MODULES = [
+    f"pyspark.ml.{name}"
+    for name in (
+        "classification",
+        "clustering",
+        "evaluation",
+        "feature",
+        "fpm",
+        "pipeline",
+        "recommendation",
+        "regression",
+        "tuning",
+    )
+]
 
 
 class _InSession:
@@ -161,18 +177,22 @@ class DefaultParamsReadable(MLReadable):
 
 def _public_name(kind: type) -> str:
     """Our own classes go by PySpark's names, which stay when ours move."""
-    offering = [alias for alias, sources in ALIASES.items() if kind.__module__ in sources]
-    return f"{offering[0] if offering else kind.__module__}:{kind.__qualname__}"
+    if kind.__module__.startswith("mllib."):
+        activate()
+        for module in PUBLIC_MODULES:
+            if vars(importlib.import_module(module)).get(kind.__qualname__) is kind:
+                return f"{module}:{kind.__qualname__}"
+    return f"{kind.__module__}:{kind.__qualname__}"
 
 
 def _class_named(name: str) -> Any:
     module, _, path = name.partition(":")
-    for source in ALIASES.get(module, [module]):
-        found: Any = importlib.import_module(source)
-        for part in path.split("."):
-            found = getattr(found, part, None)
-        if isinstance(found, type) and issubclass(found, Params):
-            return found
+    activate()
+    found: Any = importlib.import_module(module)
+    for part in path.split("."):
+        found = getattr(found, part, None)
+    if isinstance(found, type) and issubclass(found, Params):
+        return found
     raise InputError(f"The stage is a {path}, and {module} has no such class. Define or import it before loading.")
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from engine.broadcast import Broadcast
-from engine.errors import require
+from engine.api.broadcast import Broadcast
+from engine.core.errors import require
 from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.dataframe import DataFrame

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from engine.callsite import call_site, work_for
-from engine.local_properties import inheritable_thread_target
+from engine.api.local_properties import inheritable_thread_target
+from engine.core.callsite import call_site, work_for
 from engine.sql.dataframe import DataFrame
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import InputError, require
+from engine.core.errors import InputError, require
 from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.builtins import apply

@@ -13,8 +13,8 @@ from engine.sql import functions as F
 from engine.sql.dataframe import DataFrame
 from engine.sql.errors import not_supported
 from mllib.algorithms import curves, residuals
-from mllib.evaluation.classes import MulticlassMetrics
 from mllib.ml import evaluation
+from mllib.rdd_api.evaluation.classes import MulticlassMetrics
 
 CURVE_BINS = 1000
 

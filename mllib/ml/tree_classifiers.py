@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.sql.dataframe import DataFrame
 from mllib.algorithms.trees.forest import Forest
 from mllib.ml import columns, summaries

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.sql.values.layout import arrow_type, from_numpy
 from mllib.algorithms.blocks import Features, dense, is_sparse
 from mllib.linalg.column_type import DENSE, SPARSE, VectorUDT

@@ -5,8 +5,8 @@ import socket
 
 from redis import RedisError
 
-from engine import settings
-from engine.errors import SetupError
+from engine.core import settings
+from engine.core.errors import SetupError
 from engine.scheduler.board import Board
 from engine.storage.connection import connect
 from jobs.driver.protocol import alive_key

@@ -3,7 +3,7 @@
 import argparse
 import re
 
-from engine.conf import launch_settings
+from engine.core.conf import launch_settings
 
 SETTINGS = {
     "--master": ("spark.master", "local[k], local[*] (the default), cluster, or for submit the service's URL"),

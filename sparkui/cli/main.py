@@ -3,8 +3,8 @@
 import importlib
 import sys
 
-from engine.errors import SetupError
-from engine.version import KINDLING_VERSION
+from engine.core.errors import SetupError
+from engine.core.version import KINDLING_VERSION
 
 COMMANDS = {
     "up": ("up", "main", "start the whole service on this machine"),

@@ -4,9 +4,9 @@ import argparse
 import sys
 from itertools import groupby
 
-from engine.conf import launch_settings
-from engine.context import SparkContext
-from engine.errors import SetupError, SparkException
+from engine.api.context import SparkContext
+from engine.core.conf import launch_settings
+from engine.core.errors import SetupError, SparkException
 from engine.mapreduce.job import Job
 from sparkui.cli.launch_options import setting
 

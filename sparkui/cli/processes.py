@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Self
 
-from engine.errors import SetupError
+from engine.core.errors import SetupError
 
 _PR_SET_PDEATHSIG = 1
 STEADY_AFTER = 10.0  # a process that lived this long is restarted at once; one that did not, after a growing wait

@@ -11,7 +11,7 @@ from typing import Any
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from engine.errors import SetupError
+from engine.core.errors import SetupError
 
 FILE_SETTINGS = ("spark.submit.pyFiles", "spark.files", "spark.archives")
 

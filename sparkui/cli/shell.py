@@ -6,11 +6,11 @@ from contextlib import suppress
 from types import ModuleType
 
 import engine
-from engine import program
-from engine.conf import launch_settings
-from engine.errors import SetupError, SparkException
+from engine.api import program
+from engine.core.conf import launch_settings
+from engine.core.errors import SetupError, SparkException
+from engine.core.version import KINDLING_VERSION
 from engine.sql.session import SparkSession
-from engine.version import KINDLING_VERSION
 from sparkui.cli import launch_options
 
 

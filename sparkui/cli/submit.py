@@ -5,9 +5,10 @@ import os
 import sys
 from pathlib import Path
 
-from engine import notebooks, program
-from engine.conf import launch_settings
-from engine.errors import SetupError
+from engine.api import program
+from engine.core import notebooks
+from engine.core.conf import launch_settings
+from engine.core.errors import SetupError
 from sparkui.cli import launch_options
 
 

@@ -6,9 +6,9 @@ import os
 from contextlib import ExitStack
 from http.client import HTTPConnection, HTTPException
 
-from engine import settings
-from engine.cluster import registry
-from engine.errors import SetupError
+from engine.core import settings
+from engine.core.errors import SetupError
+from engine.executor import registry
 from engine.storage.redis_server import PrivateRedis
 from sparkui import home
 from sparkui.cli import web, worker

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from engine.errors import SetupError
+from engine.core.errors import SetupError
 from sparkui.cli.processes import Process, Processes, python
 
 EVERYWHERE = ("0.0.0.0", "::")

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 
 from redis import RedisError
 
-from engine import settings
-from engine.cluster import registry
-from engine.confinement import policy
-from engine.errors import SetupError
+from engine.core import settings
+from engine.core.errors import SetupError
+from engine.executor import registry
+from engine.executor.confinement import policy
 from engine.scheduler.board import Board
 from engine.storage.connection import connect
 from sparkui.cli.processes import Process, Processes, python
@@ -21,7 +21,7 @@ MOST_SLOTS_BY_DEFAULT = 8
 # What the built-in applications' tasks import. The slots' fork servers do it once for all runners.
 PRELOAD = (
     "engine.storage.connection",
-    "engine.context",
+    "engine.api.context",
     "fsspec.implementations.local",
     "graphx",
     "mllib.algorithms.linear",

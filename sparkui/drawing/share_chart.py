@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from jobs.shares import SAMPLES_KEPT
+from jobs.scheduling.shares import SAMPLES_KEPT
 
 WIDTH, HEIGHT = 240, 44
 SMOOTHING = 3  # samples, since on few slots a share is kept by taking turns

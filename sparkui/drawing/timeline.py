@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import Count, Max, Min, QuerySet
 
-from engine.units import format_duration
+from engine.core.units import format_duration
 
 LEFT, WIDTH, LANE, TOP = 130, 940, 36, 6
 MAX_BARS = 600  # past this, a bar is one stage's tasks on one slot

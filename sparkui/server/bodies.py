@@ -12,10 +12,10 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.core.exceptions import RequestAborted
 from django.http import HttpRequest
 
-from engine.units import KB, MB, format_size
-from jobs import datasets
+from engine.core.units import KB, MB, format_size
 from jobs.api.root import Token
 from jobs.errors import DiskFull, Rejected, Stalled, TooLarge, TooMany, Unauthenticated
+from jobs.files import datasets
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 IN_MEMORY = 256 * KB

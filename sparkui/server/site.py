@@ -15,9 +15,9 @@ from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 from django.db import close_old_connections
 from django.http import FileResponse, HttpResponseBase
 
-from engine.units import KB
-from jobs import drafts
+from engine.core.units import KB
 from jobs.errors import Rejected
+from jobs.files import drafts
 from sparkui.server import bodies
 from sparkui.server.bodies import Receive
 

@@ -13,7 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
-from jobs.accounts import SignInTokens, count_attempt, forget_attempts
+from jobs.accounts.access import SignInTokens, count_attempt, forget_attempts
 from jobs.errors import TooMany
 from jobs.models import ApiToken
 

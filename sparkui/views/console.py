@@ -5,11 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from engine import settings
-from engine.units import KB
-from jobs import consoles, submissions
+from engine.core import settings
+from engine.core.units import KB
 from jobs.errors import Rejected
 from jobs.models import Submission
+from jobs.submissions import consoles, lifecycle
 from sparkui.forms import ConsoleForm
 from sparkui.views.live import number
 
@@ -22,7 +22,7 @@ def _find(request: HttpRequest, pk: int) -> Submission:
 
 @login_required
 def index(request: HttpRequest) -> HttpResponse:
-    submissions.require_code_permission(request.user)
+    lifecycle.require_code_permission(request.user)
     form = ConsoleForm(request.user, request.POST if request.method == "POST" else None)
     try:
         if form.is_valid():

@@ -8,9 +8,9 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from jobs import datasets, downloads
 from jobs.builtin.catalog import CATALOG
 from jobs.errors import Rejected
+from jobs.files import datasets, downloads
 from jobs.models import Dataset
 
 

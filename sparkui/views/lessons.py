@@ -11,14 +11,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from engine.errors import InputError
-from engine.io.tables import workbook
-from engine.units import MB
-from jobs import datasets, submissions
+from engine.core.errors import InputError
+from engine.core.units import MB
+from engine.tables import workbook
 from jobs.builtin.catalog import CATALOG, BuiltIn
 from jobs.builtin.examples import EXAMPLES
 from jobs.builtin.preview import Preview, preview_of
+from jobs.files import datasets
 from jobs.models import Dataset
+from jobs.submissions import lifecycle
 
 START_OF_FILE = 2 * MB  # all that the page sends
 
@@ -29,7 +30,7 @@ def watch(request: HttpRequest, app: str, example: str) -> HttpResponse:
     if not (chosen := EXAMPLES.get(app, {}).get(example)):
         raise Http404
     dataset = datasets.store_once(request.user, chosen.file, chosen.content())
-    return redirect(submissions.submit_built_in(request.user, app, [dataset], chosen.params))
+    return redirect(lifecycle.submit_built_in(request.user, app, [dataset], chosen.params))
 
 
 @login_required

@@ -18,9 +18,9 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from engine.units import MB, format_size
-from jobs import roster
-from jobs.accounts import allow_code, forget_attempts
+from engine.core.units import MB, format_size
+from jobs.accounts import roster
+from jobs.accounts.access import allow_code, forget_attempts
 from jobs.builtin.result import as_text
 from jobs.errors import Forbidden, Rejected
 from jobs.models import JoinLink

@@ -8,9 +8,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from engine.scheduler.pools import MAX_DOCUMENT
-from jobs import pools, shares
 from jobs.errors import Rejected
 from jobs.models import Pool, Scheduling
+from jobs.scheduling import pools, shares
 from sparkui.drawing import share_chart
 from sparkui.views.access import staff_required
 from sparkui.views.live import render_live

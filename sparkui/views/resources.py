@@ -9,9 +9,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from jobs import cluster, interventions
+from jobs import cluster
 from jobs.history import summaries
 from jobs.models import Application, Block, Executor
+from jobs.scheduling import interventions
 from sparkui.views import applications
 from sparkui.views.access import staff_required
 from sparkui.views.live import render_live

@@ -6,7 +6,7 @@ from django.db.models import Count, F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from engine.units import format_duration, format_size
+from engine.core.units import format_duration, format_size
 from jobs.history import source, summaries
 from jobs.models import Stage, TaskAttempt
 from sparkui.views import applications

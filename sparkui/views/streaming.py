@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 
-from engine.units import format_duration
+from engine.core.units import format_duration
 from jobs.models import Batch
 from sparkui.drawing import batch_chart
 from sparkui.views.applications import find

@@ -10,12 +10,14 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from engine.io.tables.options import ReadOptions
-from engine.units import KB
-from jobs import cluster, downloads, logs, outputs, submissions
+from engine.core.units import KB
+from engine.tables.options import ReadOptions
+from jobs import cluster
 from jobs.builtin.catalog import CATALOG
 from jobs.errors import Rejected
+from jobs.files import downloads, logs, outputs
 from jobs.models import Job, Stage, Submission
+from jobs.submissions import lifecycle
 from sparkui.filters import readable
 from sparkui.forms import BuiltInForm, as_it_was
 from sparkui.views import applications
@@ -110,7 +112,7 @@ def _preview(submission: Submission) -> dict[str, Any]:
 @login_required
 @require_POST
 def cancel(request: HttpRequest, pk: int) -> HttpResponse:
-    submissions.cancel(submission := _find(request, pk))
+    lifecycle.cancel(submission := _find(request, pk))
     return redirect(submission)
 
 
@@ -121,7 +123,7 @@ def run_again(request: HttpRequest, pk: int) -> HttpResponse:
         changes = dict(json.loads(request.POST.get("changes", "{}")))
     except (ValueError, TypeError, RecursionError):
         raise Rejected("The changes to the parameters cannot be read.") from None
-    return redirect(submissions.run_again(request.user, _find(request, pk), changes))
+    return redirect(lifecycle.run_again(request.user, _find(request, pk), changes))
 
 
 @login_required

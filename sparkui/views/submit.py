@@ -6,12 +6,12 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from jobs.accounts import can_run_code
+from jobs.accounts.access import can_run_code
 from jobs.builtin.catalog import CATALOG
 from jobs.builtin.table_names import table_name
 from jobs.errors import Rejected
 from jobs.models import Dataset, Submission
-from jobs.submissions import require_code_permission
+from jobs.submissions.lifecycle import require_code_permission
 from sparkui.forms import BuiltInForm, ScriptForm, SqlForm, as_it_was
 from sparkui.starters import STARTERS
 from sparkui.views.live import number

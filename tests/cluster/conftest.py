@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.service import wait_for
+from tests.harness.service import wait_for
 
 # What the scripts start with. They and the test meet through files in the script's working directory.
 PRELUDE = """

@@ -9,8 +9,8 @@ import tempfile
 import pytest
 import requests
 
-from benchmarks.service import KINDLING
-from engine.confinement import landlock, policy
+from engine.executor.confinement import landlock, policy
+from tests.harness.service import KINDLING
 
 pytestmark = pytest.mark.skipif(bool(policy.shortcoming()), reason=policy.shortcoming())
 
@@ -129,7 +129,7 @@ def test_the_admin_opens_more_but_never_the_state(new_service, start, tmp_path):
 
 WITHOUT_LANDLOCK = """
 import os, sys
-from engine.confinement import kernel, seccomp
+from engine.executor.confinement import kernel, seccomp
 seccomp._NO_EFFECT, seccomp._ONLY_ON_ITSELF, seccomp._REFUSED = {}, {}, {"landlock_create_ruleset": (444, 444)}
 kernel.call("prctl", 38, 1, 0, 0, 0)
 seccomp.restrict()

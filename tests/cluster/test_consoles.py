@@ -5,7 +5,7 @@ import pytest
 import requests
 from livy.models import SparkRuntimeError
 
-from benchmarks.service import wait_for
+from tests.harness.service import wait_for
 
 
 def credentials(client):

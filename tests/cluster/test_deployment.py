@@ -16,9 +16,9 @@ import pytest
 import requests
 from django.http.request import validate_host
 
-from benchmarks.service import KINDLING, Client, outside_environment, wait_for
 from engine.storage.redis_server import find_redis
 from sparkui.cli import web
+from tests.harness.service import KINDLING, Client, outside_environment, wait_for
 
 ROOT = Path(__file__).parents[2]
 HOST, GUEST = "198.19.254.1", "198.19.254.2"  # from the range that is reserved for testing networks

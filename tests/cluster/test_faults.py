@@ -8,7 +8,7 @@ import psutil
 import pytest
 from pyarrow import parquet
 
-from benchmarks.service import wait_for
+from tests.harness.service import wait_for
 
 # Partitions 0 to 3 finish. 4 and 5 then hold both slots, until the test says go.
 HELD_MID_STAGE = """

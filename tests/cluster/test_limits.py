@@ -5,7 +5,7 @@ import subprocess
 import psutil
 import pytest
 
-from benchmarks.service import KINDLING, Service, wait_for
+from tests.harness.service import KINDLING, Service, wait_for
 
 LIMITS = {
     "KINDLING_TIME_LIMIT": "6s",

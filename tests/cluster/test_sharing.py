@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from benchmarks.service import KINDLING, wait_for
+from tests.harness.service import KINDLING, wait_for
 
 ENDLESS = """
     def spin(n):

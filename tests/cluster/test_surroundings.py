@@ -8,13 +8,13 @@ from importlib.metadata import packages_distributions
 
 import pytest
 
-from benchmarks.service import KINDLING, Service, outside_environment
-from engine.aliases import OWN_PACKAGES
-from engine.confinement import policy
+from engine.core.installation import OWN_PACKAGES
 from engine.executor import celery_app
+from engine.executor.confinement import policy
 from engine.executor.forkserver import harmless_environment
 from engine.storage.redis_server import PrivateRedis
 from engine.storage.redis_url import as_user
+from tests.harness.service import KINDLING, Service, outside_environment
 
 OTHERS_VARIABLES = {
     **dict.fromkeys(

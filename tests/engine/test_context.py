@@ -4,8 +4,8 @@ from operator import add
 import pytest
 from pyspark import AccumulatorParam, SparkContext, TaskContext
 
-from benchmarks.service import wait_for
-from engine.errors import SparkException
+from engine.core.errors import SparkException
+from tests.harness.service import wait_for
 
 
 def test_word_count(sc, tmp_path):

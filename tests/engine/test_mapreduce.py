@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.service import KINDLING, outside_environment
-from engine.errors import InputError, SparkException
+from engine.core.errors import InputError, SparkException
 from engine.mapreduce import keys, map_reduce
 from engine.mapreduce.job import Job
+from tests.harness.service import KINDLING, outside_environment
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "mapreduce"
 IN_BYTES = {**os.environ, "LC_ALL": "C"}

@@ -15,10 +15,10 @@ from pyspark.sql import SparkSession
 from pyspark.streaming import StreamingContext
 from pyspark.streaming.kafka import KafkaUtils, TopicAndPartition
 
-from benchmarks.service import KINDLING, outside_environment, wait_for
-from engine.conf import SparkConf
-from engine.errors import InputError, SparkException
+from engine.core.conf import SparkConf
+from engine.core.errors import InputError, SparkException
 from engine.streaming.backpressure import Backpressure
+from tests.harness.service import KINDLING, outside_environment, wait_for
 
 TICK = 0.05
 

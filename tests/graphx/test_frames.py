@@ -10,7 +10,7 @@ from graphframes.lib import AggregateMessages as AM
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 
 
 @pytest.fixture(params=[int, "v{:02}".format], ids=["numbers", "names"])

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from jobs.accounts import allow_code
+from jobs.accounts.access import allow_code
 from jobs.models import ApiToken
 
 

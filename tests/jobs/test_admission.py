@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobs.admission import Waiting, choose
+from jobs.scheduling.admission import Waiting, choose
 
 
 def test_one_person_s_fifty_do_not_hold_up_another_s_first():

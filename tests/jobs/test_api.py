@@ -118,7 +118,7 @@ def test_a_list_of_files_that_is_cut_says_so(owner, monkeypatch):
     last = owner.get(f"submissions/{submission.pk}/files?offset=1000").json()
     assert last == {"items": [{"path": "part-01000", "size": 0}], "count": 1_001, "truncated": False}
     assert "The list stops after 1,000 files" in owner.pages.get(submission.get_absolute_url()).text
-    monkeypatch.setattr("jobs.outputs.MOST_IN_THE_API", 1_000)
+    monkeypatch.setattr("jobs.files.outputs.MOST_IN_THE_API", 1_000)
     assert owner.get(f"submissions/{submission.pk}/files").json()["truncated"]
 
 

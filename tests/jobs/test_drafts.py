@@ -2,8 +2,8 @@
 
 import pytest
 
-from engine import settings
-from jobs import datasets, drafts
+from engine.core import settings
+from jobs.files import datasets, drafts
 from jobs.models import Dataset, Submission
 
 

@@ -5,7 +5,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from jobs.accounts import can_run_code
+from jobs.accounts.access import can_run_code
 from jobs.models import JoinLink
 
 ROSTER = "Seat,Username,Group\n1,s101,A\n2,sé102,B\n"

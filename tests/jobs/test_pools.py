@@ -5,7 +5,7 @@ from django.test import Client
 
 from engine.scheduler import pools
 from jobs.models import Pool
-from jobs.shares import fair_shares
+from jobs.scheduling.shares import fair_shares
 
 XML = '<?xml version="1.0"?>\n<allocations><pool name="lecture">{}</pool><pool name="rest"/></allocations>'
 LECTURE = "<schedulingMode>FAIR</schedulingMode><weight>3</weight><minShare>2</minShare>"

@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from benchmarks.service import wait_for
+from tests.harness.service import wait_for
 
 
 def test_pagerank_gives_ranks_that_a_spreadsheet_takes_for_text(student):

@@ -4,7 +4,7 @@ from pyspark.mllib.classification import LogisticRegressionWithLBFGS, LogisticRe
 from pyspark.mllib.regression import LabeledPoint, LassoWithSGD, LinearRegressionWithSGD, RidgeRegressionWithSGD
 from sklearn import linear_model, naive_bayes, svm
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from mllib.algorithms import lbfgs, losses
 from mllib.algorithms.blocks import Block
 from mllib.algorithms.linear import Problem

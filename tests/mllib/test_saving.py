@@ -9,7 +9,7 @@ from pyspark.mllib.recommendation import ALS
 from pyspark.mllib.regression import LabeledPoint, LassoWithSGD
 from pyspark.mllib.tree import DecisionTree, GradientBoostedTrees, RandomForest
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 
 
 def reloaded(sc, model, directory):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import requests
 
-from benchmarks.service import Client, Service, wait_for
+from tests.harness.service import Client, Service, wait_for
 
 # They open nothing but this fixture, which holds only their hashes.
 PASSWORD = "only-for-tests"
@@ -17,7 +17,7 @@ TOKENS = {name: f"kindling_test-{name}" for name in ("teacher", "student", "visi
 ACCOUNTS = f"""
 from unittest.mock import patch
 from django.contrib.auth.models import User
-from jobs.accounts import allow_code
+from jobs.accounts.access import allow_code
 from jobs.models import ApiToken
 
 for name in {list(TOKENS)}:

@@ -1,6 +1,8 @@
 """What programs saved with an earlier release: models, pickle files and a stream's checkpoint."""
 
+import io
 import json
+import pickle
 import pkgutil
 from collections import Counter
 
@@ -70,3 +72,11 @@ def test_a_stream_goes_on_counting_from_its_checkpoint(sc, unpack):
 )
 def test_the_comparison_allows_only_new_fields(today, expected):
     assert list(losses({"ranks": [0.25, 0.75]}, today)) == expected
+
+
+def test_pickles_find_the_classes_that_they_name(release):
+    names = (release / "classes.txt").read_text().split()
+    assert names
+    unpickler = pickle.Unpickler(io.BytesIO())
+    for name in names:
+        assert isinstance(unpickler.find_class(*name.split(":")), type), name

@@ -8,7 +8,7 @@ from html import escape
 import pytest
 import requests
 
-from benchmarks.service import Client, Service, wait_for
+from tests.harness.service import Client, Service, wait_for
 from tests.release import home
 from tests.release.comparing import losses
 

@@ -8,7 +8,7 @@ from types import ModuleType
 
 import pytest
 
-from benchmarks.service import outside_environment
+from tests.harness.service import outside_environment
 from tests.release import interfaces, names
 
 

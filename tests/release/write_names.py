@@ -13,7 +13,7 @@ from functools import cache
 from inspect import Parameter
 from pathlib import Path
 
-from engine.aliases import ALIASES, ROOT
+from engine.core.installation import COMPAT_DIRECTORY, ROOT
 from tests.release import members
 from tests.release.names import BY_KEYWORD, POSITIONAL, Entry, to_lines, to_signature
 
@@ -36,7 +36,7 @@ CATCH_ALL = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
 def write(directory: Path, peer_python: str) -> None:
-    offered = {name: importlib.import_module(name).__all__ for name in [*ALIASES, *OWN_MODULES]}
+    offered = {name: importlib.import_module(name).__all__ for name in [*_compat_modules(), *OWN_MODULES]}
     question = json.dumps({module: names for module, names in offered.items() if module not in OWN_MODULES})
     theirs = json.loads(subprocess.check_output([peer_python, "-I", members.__file__], input=question, text=True))
 
@@ -52,6 +52,15 @@ def write(directory: Path, peer_python: str) -> None:
     _add_bases(classes)
     _leave_out_repeats(classes)
     (directory / "names.txt").write_text("".join(f"{line}\n" for line in to_lines(modules)))
+    pickled_as = sorted(
+        {f"{kind.__module__}:{kind.__qualname__}" for kind, _, _ in classes.values() if not _only_refuses(kind)}
+    )
+    (directory / "classes.txt").write_text("".join(f"{name}\n" for name in pickled_as))
+
+
+def _compat_modules() -> list[str]:
+    paths = [path.relative_to(COMPAT_DIRECTORY).with_suffix("") for path in Path(COMPAT_DIRECTORY).rglob("*.py")]
+    return [".".join(path.parts).removesuffix(".__init__") for path in paths]
 
 
 def _entry(owner: object, name: str, peer: dict | None) -> Entry:

@@ -11,8 +11,8 @@ import psutil
 import pytest
 import requests
 
-from benchmarks.service import Client, wait_for
-from engine.units import KB, MB
+from engine.core.units import KB, MB
+from tests.harness.service import Client, wait_for
 
 FORM = b'--cut\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n\r\n%b\r\n--cut--\r\n'
 MULTIPART = {"Content-Type": "multipart/form-data; boundary=cut"}

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from benchmarks.service import KINDLING, outside_environment
+from tests.harness.service import KINDLING, outside_environment
 
 START = "from pyspark import SparkContext\nsc = SparkContext()\n"
 

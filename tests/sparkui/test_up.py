@@ -5,7 +5,7 @@ import psutil
 import pytest
 import requests
 
-from benchmarks.service import KINDLING, wait_for
+from tests.harness.service import KINDLING, wait_for
 
 
 def test_the_first_run_shows_a_password_and_a_link_and_ctrl_c_leaves_nothing(new_service):

@@ -15,7 +15,7 @@ import numpy as np
 from engine.sql import types as t
 from engine.sql.builtins.registry import builtin
 from engine.sql.expressions import building as b
-from engine.sql.expressions.typed import Appended, Expr
+from engine.sql.expressions.typed import Expr, PythonColumn
 from engine.sql.values.layout import from_numpy
 from engine.sql.values.xorshift import XorShift
 
@@ -30,7 +30,7 @@ def _drawing(method: str, parameters: tuple[float, ...], seed: int, partition: i
 def drawn(seed: int | None, method: str = "random", *parameters: float) -> Expr:
     seed = random.getrandbits(63) if seed is None else int(seed)
     kind = t.LONG if method == "poisson" else t.DOUBLE
-    return Appended(partial(_drawing, method, parameters, seed), kind, False, []).changed(label=f"{method}({seed})")
+    return PythonColumn(partial(_drawing, method, parameters, seed), kind, False, []).changed(label=f"{method}({seed})")
 
 
 def _random(seed: Expr | None = None, *, method: str) -> Expr:
@@ -56,5 +56,5 @@ def _partition_number(partition: int) -> Callable[..., Any]:
     return lambda rows: from_numpy(np.full(rows, partition, np.int32))
 
 
-builtin("monotonically_increasing_id")(lambda: Appended(_counting, t.LONG, False, []))
-builtin("spark_partition_id", label="{NAME}()")(lambda: Appended(_partition_number, t.INT, False, []))
+builtin("monotonically_increasing_id")(lambda: PythonColumn(_counting, t.LONG, False, []))
+builtin("spark_partition_id", label="{NAME}()")(lambda: PythonColumn(_partition_number, t.INT, False, []))

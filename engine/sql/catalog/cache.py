@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.rdd.lineage import LineageNode
-from engine.rdd.persistence import persist_decoded
-from engine.rdd.rdd import RDD
+from engine.api.rdd.persistence import persist_decoded
+from engine.api.rdd.rdd import RDD
+from engine.lineage.node import LineageNode
 from engine.sql.execution.planner import Planner
 from engine.sql.expressions.typed import Attribute
 from engine.sql.plan.nodes import Plan, Project, Scan

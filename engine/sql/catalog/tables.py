@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from engine.io.filesystem import Location
-from engine.rdd.lineage import LineageNode
+from engine.lineage.node import LineageNode
 from engine.sql import types as t
 from engine.sql.catalog.cache import Cache
 from engine.sql.errors import AnalysisException, nearest

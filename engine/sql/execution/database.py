@@ -12,13 +12,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from engine import taskcontext
+from engine.core.units import MB
+from engine.lineage import taskcontext
 from engine.sql.errors import from_task
 from engine.sql.expressions.typed import Expr, Helper, HelperCall
 from engine.sql.values.batch_sizes import UNMEASURED_ROWS, gathered, rows_that_fit
 from engine.sql.values.layout import arrow_type, batch_of, duckdb_type
 from engine.storage.store import new_token
-from engine.units import MB
 
 _ANY_LENGTH = ("varchar", "blob", "list", "map", "struct")
 _FEWEST_ROWS = 64  # long rows that go in may give many short ones, which would be slow to fetch singly

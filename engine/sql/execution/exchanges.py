@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from engine import settings
-from engine.conf import boolean
+from engine.core import settings
+from engine.core.conf import boolean
+from engine.core.units import MB
 from engine.sql import types as t
 from engine.sql.execution import shuffles
 from engine.sql.execution.fragments import Fragment, listed
@@ -17,7 +18,6 @@ from engine.sql.execution.shuffles import ExchangeRDD
 from engine.sql.expressions import building as b
 from engine.sql.expressions.typed import Attribute, Expr, SortKey
 from engine.sql.plan.nodes import Item, kept
-from engine.units import MB
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from engine.callsite import call_site
-from engine.events import Event
-from engine.graphs import parents_first
-from engine.rdd.dependency import ShuffleDependency
-from engine.rdd.lineage import LineageNode
-from engine.rdd.narrow import CoalescedRDD, UnionRDD
+from engine.core.callsite import call_site
+from engine.core.events import Event
+from engine.core.traversal import parents_first
+from engine.lineage.dependency import ShuffleDependency
+from engine.lineage.narrow import CoalescedRDD, UnionRDD
+from engine.lineage.node import LineageNode
 from engine.scheduler import describe
 from engine.sql.execution.fragments import listed
 from engine.sql.execution.rdds import BatchRDD

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from engine.rdd.lineage import LineageNode
+from engine.lineage.node import LineageNode
 from engine.sql import types as t
 from engine.sql.execution.database import helpers_in
 from engine.sql.execution.rdds import Batches, MapBatchesRDD, SqlRDD, Statement, Table

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from engine.core.units import parse_size
 from engine.sql.errors import not_supported
 from engine.sql.execution import exchanges
 from engine.sql.execution.database import helpers_in
 from engine.sql.execution.fragments import Fragment, listed, select_list, width
 from engine.sql.expressions import building as b
-from engine.sql.expressions.typed import Appended, Expr
+from engine.sql.expressions.typed import Expr, PythonColumn
 from engine.sql.plan.nodes import Filter, Hint, Join, Plan, Project, kept
-from engine.units import parse_size
 
 if TYPE_CHECKING:
     from engine.sql.execution.planner import Planner
@@ -22,13 +22,13 @@ _FLIPPED = {"left": "right", "right": "left", "inner": "inner", "full": "full"}
 
 def plan_join(planner: Planner, join: Join) -> Fragment:
     pairs, rest = _equalities(join)
-    in_python = [test for test in rest if test.contains(Appended)]
+    in_python = [test for test in rest if test.contains(PythonColumn)]
     if in_python and join.how != "inner":
         raise not_supported("A UDF over both sides in the condition of a join that is not inner")
     left, left_keys = planner.evaluable(planner.plan(join.left), [pair[1] for pair in pairs])
     right, right_keys = planner.evaluable(planner.plan(join.right), [pair[2] for pair in pairs])
     tests = [test.changed(children=keys) for (test, _, _), *keys in zip(pairs, left_keys, right_keys)]
-    condition = planner.timed(b.conjunction([*tests, *(test for test in rest if not test.contains(Appended))]))
+    condition = planner.timed(b.conjunction([*tests, *(test for test in rest if not test.contains(PythonColumn))]))
     side = _side_to_broadcast(planner, join, left, right, has_keys=bool(pairs))
     if side:
         streamed, small = (left, right) if side == "right" else (right, left)

@@ -8,15 +8,15 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from engine.rdd.lineage import LineageNode
-from engine.rdd.narrow import CoalescedRDD, UnionRDD
+from engine.lineage.narrow import CoalescedRDD, UnionRDD
+from engine.lineage.node import LineageNode
 from engine.sql import types as t
 from engine.sql.execution import exchanges
 from engine.sql.execution.fragments import Fragment, listed, width
 from engine.sql.execution.joins import plan_join
 from engine.sql.execution.rdds import Batches, MapBatchesRDD
 from engine.sql.expressions import building as b
-from engine.sql.expressions.typed import Appended, Attribute, Constant, Expr, Formula, Now, SortKey, references
+from engine.sql.expressions.typed import Attribute, Constant, Expr, Formula, Now, PythonColumn, SortKey, references
 from engine.sql.plan import nodes as n
 from engine.sql.plan.nodes import columns_of, kept
 from engine.sql.plan.optimizer import optimized
@@ -82,7 +82,7 @@ class Planner:
         """A UDF sees only the rows that have passed the conditions before it."""
         columns, groups = fragment.columns, list[list[Expr]]()
         for test in tests:
-            groups += [[]] if not groups or test.contains(Appended) else []
+            groups += [[]] if not groups or test.contains(PythonColumn) else []
             groups[-1].append(test)
         for group in groups:
             fragment, (test,) = self.evaluable(fragment, [b.conjunction(group)])
@@ -213,13 +213,13 @@ class _PythonColumns:
         self._columns: dict[str, Attribute] = {}
 
     def replace(self, node: Expr) -> Expr | None:
-        if not isinstance(node, Appended):
+        if not isinstance(node, PythonColumn):
             return self._now if isinstance(node, Now) else None
         if node.sql not in self._columns:
             self._columns[node.sql] = self._append(node)
         return self._columns[node.sql]
 
-    def _append(self, node: Appended) -> Attribute:
+    def _append(self, node: PythonColumn) -> Attribute:
         arguments = [child.rewritten(self.replace) for child in node.children]
         fragment, column = self.fragment, Attribute.holding(node)
         items = [*kept(fragment.columns), *((Attribute.holding(it), it) for it in arguments)]

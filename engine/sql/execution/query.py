@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from engine import local_properties
-from engine.errors import InputError
-from engine.rdd.lineage import LineageNode
+from engine.api import local_properties
+from engine.core.errors import InputError
+from engine.lineage.node import LineageNode
+from engine.lineage.taskcontext import current_task
 from engine.scheduler.stage import QUERY
 from engine.sql.errors import QueryError, from_task
 from engine.sql.execution import explaining
@@ -20,7 +21,6 @@ from engine.sql.execution.planner import Planner, first_rows
 from engine.sql.execution.rdds import Batches
 from engine.sql.plan import nodes as n
 from engine.sql.values.layout import empty_batch, from_bytes, to_bytes
-from engine.taskcontext import current_task
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
-from engine.rdd.dependency import Dependency, MappedDependency, OneToOneDependency
-from engine.rdd.lineage import LineageNode
+from engine.core.units import MB
+from engine.lineage.dependency import Dependency, MappedDependency, OneToOneDependency
+from engine.lineage.node import LineageNode
 from engine.sql.execution import database
 from engine.sql.expressions.typed import Helper
 from engine.sql.types import DataType
 from engine.sql.values.batch_sizes import row_bytes, split
 from engine.sql.values.layout import empty_batch
-from engine.units import MB
 
 if TYPE_CHECKING:
-    from engine.executor.task import Task
+    from engine.lineage.task import Task
 
 Batches = Iterator[pa.Table]
 CHUNK = 8 * MB  # each query costs DuckDB a few milliseconds, so small batches are gathered up to this

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from engine.rdd.dependency import ShuffleDependency
-from engine.rdd.lineage import LineageNode
-from engine.rdd.partitioner import Partitioner
+from engine.lineage.dependency import ShuffleDependency
+from engine.lineage.node import LineageNode
+from engine.lineage.partitioner import Partitioner
+from engine.lineage.taskcontext import current_task
 from engine.sql.execution import database
 from engine.sql.execution.rdds import Batches, BatchRDD, chunks
 from engine.sql.values.layout import batch_of, from_bytes, from_numpy, to_bytes
 from engine.storage.shuffle import MapOutput, ShuffleWriter, read_buckets
-from engine.taskcontext import current_task
 
 if TYPE_CHECKING:
-    from engine.executor.task import Task
+    from engine.lineage.task import Task
 
 
 class BatchShuffle(ShuffleDependency):
@@ -56,7 +56,7 @@ class ExchangeRDD(BatchRDD):
 
     def produce(self, partition: int, task: Task) -> Batches:
         shuffle = self.dependencies[0].id
-        for (data,), size in read_buckets(task.store, shuffle, task.stage.map_outputs.get(shuffle), partition):
+        for (data,), size in read_buckets(task.store, shuffle, task.map_outputs.get(shuffle), partition):
             batch = from_bytes(data)
             task.metrics["shuffle_read_records"] += len(batch)
             task.metrics["shuffle_read_bytes"] += size

@@ -77,7 +77,7 @@ class Expr:
     @property
     def is_volatile(self) -> bool:
         """Whether its value depends on which rows came before, as a random number does."""
-        return any(isinstance(node, Appended) and node.volatile for node in self.walk())
+        return any(isinstance(node, PythonColumn) and node.volatile for node in self.walk())
 
     def __repr__(self) -> str:
         return self.label
@@ -293,7 +293,7 @@ class Opaque(Expr):
         return f"<{self.token}>({', '.join([child.sql for child in self.children])})"
 
 
-class Appended(Opaque):
+class PythonColumn(Opaque):
     """A column that Python computes: a UDF, or a random number.
 
     `start(partition)` gives the function from a batch's number of rows and its arguments' columns to the new column.

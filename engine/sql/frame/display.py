@@ -6,7 +6,7 @@ import html
 import unicodedata
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from engine.conf import boolean
+from engine.core.conf import boolean
 from engine.sql.conf import session_zone
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.execution import explaining

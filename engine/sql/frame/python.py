@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from engine.rdd.rdd import RDD
+from engine.api.rdd.rdd import RDD
 from engine.sql import types as t
 from engine.sql.builtins import apply
 from engine.sql.conf import session_zone

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
-from engine.context import MAX_PARTITIONS
+from engine.api.context import MAX_PARTITIONS
 from engine.sql import types as t
 from engine.sql.builtins import apply
 from engine.sql.builtins.rows import drawn

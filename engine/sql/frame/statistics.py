@@ -103,7 +103,7 @@ def _of_pair(frame: DataFrame, name: str, *columns: str) -> Any:
 def corr(frame: DataFrame, col1: str, col2: str, method: str | None = None) -> float:
     if method not in (None, "pearson"):
         raise PySparkValueError(
-            "[VALUE_NOT_PEARSON] The only method is 'pearson'. mllib.stat.Statistics.corr has Spearman's."
+            "[VALUE_NOT_PEARSON] The only method is 'pearson'. mllib.rdd_api.stat.Statistics.corr has Spearman's."
         )
     return math.nan if (found := _of_pair(frame, "corr", col1, col2)) is None else found
 

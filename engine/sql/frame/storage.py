@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.rdd.rdd import RDD
+from engine.api.rdd.rdd import RDD
 from engine.sql.execution.planner import Planner
 from engine.sql.plan.nodes import Scan
 from engine.sql.sources.memory import Records, from_batches

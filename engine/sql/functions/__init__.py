@@ -2,13 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import unsupported
 from engine.sql.functions import special, table
 from engine.sql.udf import PandasUDFType, UserDefinedFunction, pandas_udf, udf
 
 _OFFERED = {
-    # Programs often import what they never use, so only a call fails.
-    **{name: unsupported(f"The function {name}") for name in table.UNSUPPORTED},
     **table.functions(),
     **{name: getattr(special, name) for name in special.__all__},
     **{it.__name__: it for it in (PandasUDFType, UserDefinedFunction, pandas_udf, udf)},

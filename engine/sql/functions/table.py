@@ -94,12 +94,6 @@ grouping(col) grouping_id(*cols) monotonically_increasing_id() spark_partition_i
 row_number() rank() dense_rank() percent_rank() cume_dist() ntile(n) nth_value(col,offset,ignoreNulls=False)
 lag(col,offset=1,$default=None) lead(col,offset=1,$default=None)
 """
-UNSUPPORTED = [
-    *("aes_decrypt", "aes_encrypt", "array_insert", "collate", "convert_timezone", "current_database", "current_user"),
-    *("from_csv", "from_xml", "hash", "histogram_numeric", "input_file_name", "make_interval", "mask", "parse_json"),
-    *("parse_url", "regexp_instr", "schema_of_csv", "sentences", "session_window", "shuffle", "to_char"),
-    *("to_csv", "to_number", "to_xml", "try_avg", "try_sum", "udtf", "window_time", "xpath", "xxhash64"),
-]
 
 
 def argument_syntax(value: Any, is_value: bool = False) -> s.Syntax:

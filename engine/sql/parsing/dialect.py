@@ -12,8 +12,8 @@ import sqlglot
 from sqlglot import TokenType, exp
 from sqlglot.dialects.spark import Spark
 
+from engine.core.units import MB
 from engine.sql.errors import ParseException, not_supported
-from engine.units import MB
 
 MAX_LENGTH = 1 * MB
 MAX_NESTING, MAX_CHAIN = 200, 1500

@@ -108,11 +108,12 @@ class Queries:
         return self.joined(plan, node.args.get("joins") or ())
 
     def _table(self, node: Any) -> Plan:
-        from engine.sql.sources.formats import FORMATS
+        from engine.sql.sources.formats import is_format
 
         if not node.db and node.name.lower() in self.tables:
             return self.tables[node.name.lower()]
-        if node.db.lower() in (*FORMATS, "jdbc") and not self.session.catalog.databaseExists(node.db):
+        names_a_format = node.db and (is_format(node.db) or node.db.lower() == "jdbc")
+        if names_a_format and not self.session.catalog.databaseExists(node.db):
             if not self.reads_files:
                 raise AnalysisException(
                     "[UNSUPPORTED_DATASOURCE_FOR_DIRECT_QUERY] Only your datasets can be read here, by their names."

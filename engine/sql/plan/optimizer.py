@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from engine.sql.expressions import building as b
-from engine.sql.expressions.typed import Appended, Attribute, Expr, HelperCall, references
+from engine.sql.expressions.typed import Attribute, Expr, HelperCall, PythonColumn, references
 from engine.sql.plan import nodes as n
 from engine.sql.plan.nodes import Plan
 from engine.sql.sources.source import predicates_of
@@ -23,7 +23,7 @@ def _filtered(plan: Plan, tests: Sequence[Expr]) -> Plan:
 
 
 def _may_fail(test: Expr) -> bool:
-    return test.contains(Appended, HelperCall) or "error(" in test.sql
+    return test.contains(PythonColumn, HelperCall) or "error(" in test.sql
 
 
 def _split(tests: Sequence[Expr], passes: Callable[[Expr], bool]) -> tuple[list[Expr], list[Expr]]:
@@ -67,10 +67,12 @@ class _Pushing:
                 return self.pushed(below.over(plan.over(below.child)), tests)
             case n.Project():
                 known = {
-                    it.id: value for it, value in plan.items if value.weight <= _LIGHT and not value.contains(Appended)
+                    it.id: value
+                    for it, value in plan.items
+                    if value.weight <= _LIGHT and not value.contains(PythonColumn)
                 }
             case n.Aggregate():
-                known = {it.id: value for it, value in plan.keys if not value.contains(Appended)}
+                known = {it.id: value for it, value in plan.keys if not value.contains(PythonColumn)}
             case n.Window():
                 known = {it.id: it for it in plan.calls[0][1].partition if isinstance(it, Attribute)}
             case n.Generate() | n.Sort() | n.Repartition() | n.Hint() | n.Union():
@@ -139,7 +141,7 @@ def _merged(upper: n.Project) -> n.Project | None:
     values = {column.id: value for column, value in lower.items}
     computed = [value for value in upper.expressions if not isinstance(value, Attribute)]
     others = [value for value in lower.expressions if not isinstance(value, Attribute)]
-    if any(it.contains(Appended) for it in others) or any(
+    if any(it.contains(PythonColumn) for it in others) or any(
         not isinstance(values[it], Attribute) for it in references(computed)
     ):
         return None

@@ -11,11 +11,11 @@ from engine.sql.expressions import building as b
 from engine.sql.expressions.coercion import condition
 from engine.sql.expressions.typed import (
     AggregateCall,
-    Appended,
     Attribute,
     Expr,
     Generator,
     Grouping,
+    PythonColumn,
     SortKey,
     Subquery,
     Variable,
@@ -53,7 +53,7 @@ def forbid(expressions: Iterable[Expr], place: str, *kinds: type) -> None:
                     f"[UNSUPPORTED_EXPR_FOR_OPERATOR] `{expression.label}` cannot be in {place}: it "
                     f"has {advice[type(node)]}."
                 )
-            if isinstance(node, Appended) and any(isinstance(it, Variable) for it in node.walk()):
+            if isinstance(node, PythonColumn) and any(isinstance(it, Variable) for it in node.walk()):
                 raise AnalysisException(
                     "[UNSUPPORTED_FEATURE.LAMBDA_FUNCTION_WITH_PYTHON_UDF] A UDF cannot take a lambda's parameter."
                 )

@@ -11,6 +11,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from engine.io.filesystem import Split
+from engine.lineage.taskcontext import current_task
 from engine.sql import types as t
 from engine.sql.errors import AnalysisException, SparkRuntimeException
 from engine.sql.execution.rdds import Batches
@@ -21,7 +22,6 @@ from engine.sql.sources.source import Predicate
 from engine.sql.values import interchange
 from engine.sql.values.batch_sizes import UNMEASURED_ROWS, row_bytes, rows_that_fit
 from engine.sql.values.layout import arrow_type, batch_of, empty_batch
-from engine.taskcontext import current_task
 
 SPARKS_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 

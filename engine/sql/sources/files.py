@@ -13,11 +13,12 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.core.units import KB, MB, parse_size
 from engine.io.filesystem import Location, Split, cut
 from engine.io.inputs import Input
-from engine.rdd.lineage import LineageNode
-from engine.rdd.sources import FileRDD
+from engine.lineage.node import LineageNode
+from engine.lineage.sources import FileRDD
 from engine.sql import types as t
 from engine.sql.conf import session_zone
 from engine.sql.errors import AnalysisException, from_task
@@ -29,7 +30,6 @@ from engine.sql.sources.options import Options
 from engine.sql.sources.source import Predicate, Source
 from engine.sql.values import times
 from engine.sql.values.layout import arrow_type, batch_of
-from engine.units import KB, MB, parse_size
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession

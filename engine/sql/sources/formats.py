@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import codecs
-import importlib
+import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -14,8 +14,11 @@ from typing import IO, TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from engine.core.units import MB
 from engine.io.filesystem import Split
 from engine.io.lines import line_blocks
+from engine.lineage.taskcontext import current_task
+from engine.sql import extensions
 from engine.sql import types as t
 from engine.sql.conf import session_zone, zone_named
 from engine.sql.errors import IllegalArgumentException, not_supported
@@ -23,8 +26,6 @@ from engine.sql.execution.rdds import Batches
 from engine.sql.sources.options import Options
 from engine.sql.sources.source import Predicate
 from engine.sql.values import times
-from engine.taskcontext import current_task
-from engine.units import MB
 
 if TYPE_CHECKING:
     from engine.sql.sources.files import Listing
@@ -34,7 +35,6 @@ FORMATS = {
     "csv": "engine.sql.sources.csv_files:Csv",
     "com.databricks.spark.csv": "engine.sql.sources.csv_files:Csv",
     "json": "engine.sql.sources.json_files:Json",
-    "libsvm": "mllib.libsvm_files:Libsvm",
     "orc": "engine.sql.sources.columnar:Orc",
     "parquet": "engine.sql.sources.columnar:Parquet",
     "text": "engine.sql.sources.text_files:Text",
@@ -46,11 +46,16 @@ Blocks = Iterator[bytes]  # each is whole lines
 Write = Callable[[pa.Table], object]
 
 
+def is_format(name: str) -> bool:
+    return name.lower() in FORMATS or extensions.find(extensions.FORMATS, name.lower()) is not None
+
+
 def format_named(name: str, options: Options) -> Any:
-    if name.lower() not in FORMATS:
-        raise not_supported(f"The format {name!r}", "Use csv, json, parquet, orc, text, libsvm or jdbc.")
-    module, _, kind = FORMATS[name.lower()].partition(":")
-    return getattr(importlib.import_module(module), kind)(options)
+    if name.lower() in FORMATS:
+        return pkgutil.resolve_name(FORMATS[name.lower()])(options)
+    if added := extensions.find(extensions.FORMATS, name.lower()):
+        return added(options)
+    raise not_supported(f"The format {name!r}", "Use csv, json, parquet, orc, text, libsvm or jdbc.")
 
 
 class Format:

@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from engine.rdd.lineage import LineageNode
-from engine.rdd.sources import even_share
+from engine.core.units import MB
+from engine.lineage.node import LineageNode
+from engine.lineage.sources import even_share
 from engine.sql import types as t
 from engine.sql.execution.rdds import Batches, MapBatchesRDD, ScanRDD
 from engine.sql.sources.source import Predicate, Source
 from engine.sql.values.batch_sizes import BATCH_ROWS
 from engine.sql.values.conversion import to_batch
 from engine.sql.values.layout import batch_of, chosen_columns, from_bytes, from_numpy, to_bytes
-from engine.units import MB
 
 if TYPE_CHECKING:
-    from engine.context import SparkContext
+    from engine.api.context import SparkContext
     from engine.sql.session import SparkSession
 
 

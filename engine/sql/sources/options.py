@@ -6,7 +6,7 @@ import sys
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
-from engine.conf import boolean
+from engine.core.conf import boolean
 from engine.sql.errors import IllegalArgumentException, nearest, not_supported
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from engine.sql.expressions import building as b
 from engine.sql.expressions.typed import Attribute, Expr
 
 if TYPE_CHECKING:
-    from engine.rdd.lineage import LineageNode
+    from engine.lineage.node import LineageNode
     from engine.sql.plan.nodes import Scan
     from engine.sql.session import SparkSession
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 from engine.io import commit
 from engine.io.directory_sink import DirectorySink, Draft, Mode, is_taken
 from engine.io.filesystem import Location
+from engine.lineage.taskcontext import current_task
 from engine.sql import types as t
 from engine.sql.conf import session_zone
 from engine.sql.errors import AnalysisException
@@ -27,7 +28,6 @@ from engine.sql.sources.formats import Format
 from engine.sql.sources.options import Options
 from engine.sql.values.layout import batch_of
 from engine.sql.values.text import as_text
-from engine.taskcontext import current_task
 
 if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
@@ -58,7 +58,8 @@ def save(frame: DataFrame, path: str, kind: Format, options: Options, mode: str,
     how = {"overwrite": overwrite, "append": Mode.APPEND}.get(mode, Mode.CREATE)
     plan = n.Sort(frame._plan, list(map(SortKey, keys)), is_global=False) if keys else frame._plan
     query = Query(session, n.Project(plan, n.kept([*data, *keys])), frame._text)
-    commit.write(DirectorySink(session.sparkContext, directory, how, task.write), query.run)
+    sink = DirectorySink(session.sparkContext.runtime.store, directory, how, task.write)
+    commit.write(sink, query.run)
 
 
 def _already_exists(directory: Location, advice: str) -> AnalysisException:
@@ -82,14 +83,14 @@ class _Task:
         drafts = []
         for (directory, number), group in groupby(self._in_directories(batches), key=lambda part: part[0]):
             drafts.append(self._file(temporary, directory, number, (batch for _, batch in group)))
-        is_first = current_task().identity["partition"] == 0
+        is_first = current_task().partition == 0
         if is_first and not drafts and not self.keys:  # so that the columns can be read back
             drafts.append(self._file(temporary, "", 0, iter(())))
         return drafts
 
     def _file(self, temporary: Location, directory: str, number: int, batches: Batches) -> Draft:
         task = current_task()
-        draft = Draft.named(directory + self.name.format(task.identity["partition"], number))
+        draft = Draft.named(directory + self.name.format(task.partition, number))
         place = temporary.child(draft.path)
         with place.open("wb") as file, self.format.writing(file, self.schema) as write:
             for batch in map(pa.concat_tables, chunks(batches)):

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
+from engine.core.units import MB
 from engine.sql.values.layout import batch_of
-from engine.units import MB
 
 BATCH_ROWS = 122_880
 BATCH_BYTES = 32 * MB  # what batches are aimed at; none that has several rows is left at over twice this

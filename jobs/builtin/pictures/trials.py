@@ -4,8 +4,8 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from engine.broadcast import Broadcast
-from engine.context import SparkContext
+from engine.api.broadcast import Broadcast
+from engine.api.context import SparkContext
 from mllib.algorithms import kmeans, seeding
 from mllib.algorithms.blocks import Block
 from mllib.algorithms.points import PointsInHand

@@ -1,7 +1,7 @@
 from django.core.management import BaseCommand
 
-from jobs.daemon import repeat
-from jobs.dispatcher import Dispatcher
+from jobs.management.daemon import repeat
+from jobs.scheduling.dispatcher import Dispatcher
 
 
 class Command(BaseCommand):

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.management import BaseCommand, call_command
 
-from jobs.accounts import sign_in_path
+from jobs.accounts.access import sign_in_path
 
 
 class Command(BaseCommand):

@@ -2,8 +2,8 @@ import os
 
 from django.core.management import BaseCommand
 
-from jobs.daemon import repeat
 from jobs.history.recorder import Recorder
+from jobs.management.daemon import repeat
 
 
 class Command(BaseCommand):

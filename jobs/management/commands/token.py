@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, call_command
 
-from jobs.accounts import allow_code
+from jobs.accounts.access import allow_code
 from jobs.models import ApiToken
 
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine.errors import InputError, require
-from engine.rdd.persistence import persist_decoded
+from engine.api.rdd.persistence import persist_decoded
+from engine.core.errors import InputError, require
 from mllib.algorithms.blocks import Block, Features, dense, is_sparse
 from mllib.algorithms.points import Points
 
 if TYPE_CHECKING:
-    from engine.rdd.rdd import RDD
+    from engine.api.rdd.rdd import RDD
 
 SMALLEST_SAMPLE = 10_000
 

@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from engine.errors import InputError, require
-from engine.rdd.persistence import persist_decoded
+from engine.api.rdd.persistence import persist_decoded
+from engine.core.errors import InputError, require
 from mllib.algorithms.points import Points
 from mllib.algorithms.trees import binning, growing
 from mllib.algorithms.trees.binning import BinnedBlock, Bins

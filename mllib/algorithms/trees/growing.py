@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from mllib.algorithms.trees import histograms, splitting
 from mllib.algorithms.trees.binning import Bins
 from mllib.algorithms.trees.splitting import Criterion
 
 if TYPE_CHECKING:
-    from engine.rdd.rdd import RDD
+    from engine.api.rdd.rdd import RDD
 
 HISTOGRAM_VALUES = 2_000_000
 MAX_DEPTH = 30

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.taskcontext import current_task
+from engine.lineage.taskcontext import current_task
 from mllib.algorithms.trees.binning import BinnedBlock
 
 
@@ -36,7 +36,7 @@ class Sampling(NamedTuple):
         """The same draw in every job, so nothing need be stored."""
         if self.share == 1 and not self.with_replacement:
             return np.ones(size)
-        generator = np.random.default_rng([self.seed, root, current_task().identity["partition"], block])
+        generator = np.random.default_rng([self.seed, root, current_task().partition, block])
         return generator.poisson(self.share, size) if self.with_replacement else generator.random(size) < self.share
 
 

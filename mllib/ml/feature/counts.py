@@ -10,7 +10,7 @@ import mmh3
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.dataframe import DataFrame

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.builtins import apply

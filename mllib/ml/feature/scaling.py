@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.sql.dataframe import DataFrame
 from mllib.algorithms import statistics
 from mllib.algorithms.blocks import dense, is_sparse

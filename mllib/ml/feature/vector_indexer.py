@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import InputError, require
+from engine.core.errors import InputError, require
 from engine.sql import types as t
 from engine.sql.dataframe import DataFrame
 from engine.sql.values.layout import from_numpy

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from engine.errors import require
+from engine.core.errors import require
 from engine.sql import types as t
 from engine.sql.builtins import patterns
 from engine.sql.dataframe import DataFrame

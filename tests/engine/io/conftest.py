@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 import s3fs
 
-from benchmarks.service import wait_for
+from tests.harness.service import wait_for
 
 
 @pytest.fixture(scope="module")

@@ -11,11 +11,11 @@ from pyarrow import parquet
 from pyspark.ml.feature import Tokenizer
 from pyspark.sql import SparkSession
 
-from benchmarks.service import wait_for
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.io import directory_sink, staging
 from engine.io.filesystem import Location
 from engine.io.inputs import Input
+from tests.harness.service import wait_for
 
 OLD, NEW = list(range(6)), list(range(100, 104))
 # The old rows are in the partitions 0, 1 and 2, and the new ones in 2 and 3.

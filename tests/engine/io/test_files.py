@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pyspark import SparkFiles, TaskContext
 from pyspark.sql import SparkSession
 
-from engine.errors import InputError, SparkException
+from engine.core.errors import InputError, SparkException
 
 HADOOP = "org.apache.hadoop."
 

@@ -5,7 +5,7 @@ from pyspark import SparkFiles
 from pyspark.ml.feature import Tokenizer
 from pyspark.sql import SparkSession
 
-from engine.errors import SparkException
+from engine.core.errors import SparkException
 
 
 def test_writing_and_reading(sc, s3):

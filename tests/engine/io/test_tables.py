@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.errors import InputError
-from engine.io.tables.cells import ends_inside_quotes, records_in, split_cells
-from engine.io.tables.options import ReadOptions
+from engine.core.errors import InputError
+from engine.tables.cells import ends_inside_quotes, records_in, split_cells
+from engine.tables.options import ReadOptions
 from jobs.builtin import table
 from jobs.builtin.input_file import InputFile
 

@@ -5,7 +5,7 @@ from operator import add
 
 import pytest
 
-from engine.errors import SparkException
+from engine.core.errors import SparkException
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.callsite import CallSite, UserTraceback
-from engine.errors import JobCancelled
-from engine.rdd.dependency import ShuffleDependency
-from engine.rdd.lineage import Persistence
-from engine.rdd.narrow import MapPartitionsRDD
-from engine.rdd.partitioner import Partitioner
-from engine.rdd.shuffled import ShuffledRDD
-from engine.rdd.sources import RangeRDD
+from engine.core.callsite import CallSite, UserTraceback
+from engine.core.errors import JobCancelled
+from engine.lineage.dependency import ShuffleDependency
+from engine.lineage.narrow import MapPartitionsRDD
+from engine.lineage.node import Persistence
+from engine.lineage.partitioner import Partitioner
+from engine.lineage.shuffled import ShuffledRDD
+from engine.lineage.sources import RangeRDD
 from engine.scheduler import messages as m
 from engine.scheduler.dag import DAGScheduler, Policy
 from engine.scheduler.stage import Job

@@ -16,9 +16,9 @@ from pyspark.errors import AnalysisException, PythonException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from benchmarks.service import wait_for
 from engine.sql.sources.jdbc import drafts
 from tests.engine.sql.test_sources import ROWS, SCHEMA
+from tests.harness.service import wait_for
 
 
 class Server:

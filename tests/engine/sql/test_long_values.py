@@ -7,12 +7,12 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+from engine.core.units import KB, MB
 from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.execution import database
 from engine.sql.sources import columnar
 from engine.sql.values import batch_sizes, interchange
-from engine.units import KB, MB
 
 ROWS, LENGTH = 20_000, 4 * KB  # 80 MB: just too much for one batch
 MOST = 64 * MB

@@ -10,8 +10,8 @@ from pyspark import TaskContext
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
-from benchmarks.service import wait_for
 from engine.sql.session import SparkSession
+from tests.harness.service import wait_for
 
 
 def plan(frame):

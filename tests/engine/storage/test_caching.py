@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from pyspark import StorageLevel
 
-from benchmarks.service import wait_for
 from engine.storage.blocks import BlockId, BlockManager
+from tests.harness.service import wait_for
 
 SMALL_STORE = {"KINDLING_STORE_MEMORY": "40m"}  # of which 24 MB are for cached blocks
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.rdd.sorting import merged
-from engine.taskcontext import current_task
+from engine.api.rdd.sorting import merged
+from engine.lineage.taskcontext import current_task
 
 COUNT = 300_000
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from jobs.builtin.catalog import CATALOG
 from jobs.builtin.examples import EXAMPLES
 from jobs.builtin.preview import preview_of

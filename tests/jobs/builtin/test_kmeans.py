@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import cluster, datasets
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from jobs.builtin.examples import EXAMPLES
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import datasets, linear_model, metrics
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 
 
 def sample(classes=2, width=4):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 
 
 def table(label, separator=","):

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 
 QUERY = "SELECT town, sum(price) AS total, max(day) AS latest, count(price) FROM data GROUP BY town ORDER BY 1"
 ANSWER = [("Hull", 1200.5, "2025-03-14", 1), ("Ōme", 3.5, "2025-01-02", 2)]

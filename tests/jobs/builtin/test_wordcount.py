@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 
 TEXT = "The café’s door.\n\n# the DOOR, 2 doors\n"
 

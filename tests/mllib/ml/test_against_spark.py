@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from tests.mllib.ml import recording
 
 

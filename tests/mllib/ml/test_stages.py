@@ -20,7 +20,7 @@ from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import functions as F
 from pyspark.sql.types import DoubleType, StructField
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.sql.values.conversion import to_column, to_values
 from mllib.ml.vector_arrays import VectorBatch
 

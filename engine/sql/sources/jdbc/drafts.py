@@ -14,6 +14,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from engine.io import commit
+from engine.lineage.taskcontext import current_task
 from engine.sql import types as t
 from engine.sql.execution.rdds import Batches
 from engine.sql.sources.jdbc.column_types import column_type
@@ -21,7 +22,6 @@ from engine.sql.sources.jdbc.connections import Database, Postgresql, Sqlite
 from engine.sql.values.conversion import to_values
 from engine.sql.values.layout import from_bytes, to_bytes
 from engine.storage.store import Parcel, Store, new_token
-from engine.taskcontext import current_task
 
 _ATTEMPT = "kindling_attempt"  # the column that says which attempt at a task wrote a row
 _OUR_TABLE = re.compile(r"kindling_[a-z]+_([0-9a-f]{12})")

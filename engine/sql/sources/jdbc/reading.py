@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from engine.rdd.lineage import LineageNode
+from engine.lineage.node import LineageNode
 from engine.sql import types as t
 from engine.sql.ddl import as_schema
 from engine.sql.errors import AnalysisException, IllegalArgumentException

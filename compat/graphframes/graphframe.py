@@ -1,0 +1,5 @@
+"""`graphframes.graphframe`, as Kindling provides it."""
+
+from graphx.frames.graphframe import GraphFrame
+
+__all__ = ["GraphFrame"]

@@ -1,0 +1,3 @@
+"""`py4j`, as Kindling provides it."""
+
+__all__: list[str] = []

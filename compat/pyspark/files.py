@@ -1,0 +1,5 @@
+"""`pyspark.files`, as Kindling provides it."""
+
+from engine.api.files import SparkFiles
+
+__all__ = ["SparkFiles"]

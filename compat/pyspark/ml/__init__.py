@@ -1,0 +1,8 @@
+"""`pyspark.ml`, as Kindling provides it."""
+
+from engine.core import compat
+from mllib.ml.base import Estimator, Model, Transformer, UnaryTransformer
+from mllib.ml.pipeline import Pipeline, PipelineModel
+
+__all__ = ["Estimator", "Model", "Pipeline", "PipelineModel", "Transformer", "UnaryTransformer"]
+__getattr__ = compat.other_names(__name__)

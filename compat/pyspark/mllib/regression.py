@@ -1,0 +1,28 @@
+"""`pyspark.mllib.regression`, as Kindling provides it."""
+
+from engine.core import compat
+from mllib.rdd_api.regression import (
+    LabeledPoint,
+    LassoModel,
+    LassoWithSGD,
+    LinearModel,
+    LinearRegressionModel,
+    LinearRegressionModelBase,
+    LinearRegressionWithSGD,
+    RidgeRegressionModel,
+    RidgeRegressionWithSGD,
+)
+
+__all__ = [
+    "LabeledPoint",
+    "LassoModel",
+    "LassoWithSGD",
+    "LinearModel",
+    "LinearRegressionModel",
+    "LinearRegressionModelBase",
+    "LinearRegressionWithSGD",
+    "RidgeRegressionModel",
+    "RidgeRegressionWithSGD",
+]
+__all__ += compat.refused_names(__name__)
+__getattr__ = compat.other_names(__name__)

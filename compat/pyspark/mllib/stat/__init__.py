@@ -1,0 +1,19 @@
+"""`pyspark.mllib.stat`, as Kindling provides it."""
+
+from engine.core import compat
+from mllib.rdd_api.stat import (
+    ChiSqTestResult,
+    KernelDensity,
+    KolmogorovSmirnovTestResult,
+    MultivariateStatisticalSummary,
+    Statistics,
+)
+
+__all__ = [
+    "ChiSqTestResult",
+    "KernelDensity",
+    "KolmogorovSmirnovTestResult",
+    "MultivariateStatisticalSummary",
+    "Statistics",
+]
+__getattr__ = compat.other_names(__name__)

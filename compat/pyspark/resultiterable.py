@@ -1,0 +1,5 @@
+"""`pyspark.resultiterable`, as Kindling provides it."""
+
+from engine.lineage.resultiterable import ResultIterable
+
+__all__ = ["ResultIterable"]

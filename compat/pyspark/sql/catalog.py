@@ -1,0 +1,5 @@
+"""`pyspark.sql.catalog`, as Kindling provides it."""
+
+from engine.sql.catalog import Catalog
+
+__all__ = ["Catalog"]

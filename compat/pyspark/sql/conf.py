@@ -1,0 +1,5 @@
+"""`pyspark.sql.conf`, as Kindling provides it."""
+
+from engine.sql.conf import RuntimeConfig
+
+__all__ = ["RuntimeConfig"]

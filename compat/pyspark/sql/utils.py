@@ -1,0 +1,43 @@
+"""`pyspark.sql.utils`, as Kindling provides it."""
+
+from engine.core.errors import (
+    InputError,
+    JobCancelled,
+    Py4JJavaError,
+    PySparkException,
+    PythonException,
+    SparkException,
+)
+from engine.sql.errors import (
+    AnalysisException,
+    ArithmeticException,
+    ArrayIndexOutOfBoundsException,
+    DateTimeException,
+    IllegalArgumentException,
+    NumberFormatException,
+    ParseException,
+    PySparkAttributeError,
+    PySparkTypeError,
+    PySparkValueError,
+    SparkRuntimeException,
+)
+
+__all__ = [
+    "AnalysisException",
+    "ArithmeticException",
+    "ArrayIndexOutOfBoundsException",
+    "DateTimeException",
+    "IllegalArgumentException",
+    "InputError",
+    "JobCancelled",
+    "NumberFormatException",
+    "ParseException",
+    "Py4JJavaError",
+    "PySparkAttributeError",
+    "PySparkException",
+    "PySparkTypeError",
+    "PySparkValueError",
+    "PythonException",
+    "SparkException",
+    "SparkRuntimeException",
+]

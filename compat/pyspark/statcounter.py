@@ -1,0 +1,5 @@
+"""`pyspark.statcounter`, as Kindling provides it."""
+
+from engine.api.rdd.statcounter import StatCounter
+
+__all__ = ["StatCounter"]

@@ -1,0 +1,5 @@
+"""`pyspark.storagelevel`, as Kindling provides it."""
+
+from engine.storage.level import StorageLevel
+
+__all__ = ["StorageLevel"]

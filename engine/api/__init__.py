@@ -1,0 +1,1 @@
+"""What a program holds: its SparkContext, RDDs, broadcasts and files."""

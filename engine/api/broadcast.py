@@ -1,0 +1,89 @@
+"""Broadcasts: a value that is stored once and fetched once by each runner, rather than sent with every task."""
+
+from __future__ import annotations
+
+import itertools
+import pickle
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any
+
+from engine.core.closures import Snapshot, keep_alive
+from engine.core.errors import SparkException
+from engine.lineage import taskcontext
+from engine.storage.store import DataLost, Parcel
+
+if TYPE_CHECKING:
+    from engine.cluster.runtime import Runtime
+
+__all__ = ["Broadcast"]
+
+_ids = itertools.count()
+_UNREAD = object()
+
+
+class Broadcast:
+    __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
+
+    def __init__(self, runtime: Runtime, value: Any) -> None:
+        self.id = next(_ids)
+        self._runtime: Runtime | None = runtime
+        self._parcel: Parcel | None = runtime.store.pack(self._group, Snapshot(value).data)
+        self._value = _UNREAD
+        runtime.cleaner.broadcasts[self.id] = self
+        runtime.cleaner.watch(self, *self._stored_groups())
+
+    @property
+    def _group(self) -> str:
+        return f"broadcast_{self.id}"
+
+    def _stored_groups(self) -> list[str]:
+        return [] if self._parcel is None or isinstance(self._parcel, bytes) else [self._group]
+
+    @property
+    def value(self) -> Any:
+        if self._value is _UNREAD:
+            if self._runtime:
+                self._value = pickle.loads(self._runtime.store.unpack(self._live_parcel()))
+            else:
+                self._value = self._fetch()
+        return self._value
+
+    def _fetch(self) -> Any:
+        task = taskcontext.current_task()
+        if self.id not in task.broadcasts:
+            try:
+                task.broadcasts[self.id] = pickle.loads(task.store.unpack(self._live_parcel()))
+            except DataLost:
+                raise self._destroyed() from None
+        return task.broadcasts[self.id]
+
+    def _live_parcel(self) -> Parcel:
+        if self._parcel is None:
+            raise self._destroyed()
+        return self._parcel
+
+    def _destroyed(self) -> SparkException:
+        return SparkException(f"Broadcast {self.id} was used after it was destroyed.")
+
+    def _driver(self) -> Runtime:
+        if not self._runtime:
+            raise RuntimeError("A broadcast can be unpersisted or destroyed only on the driver.")
+        return self._runtime
+
+    def unpersist(self, blocking: bool = False) -> None:
+        """Let runners drop their copies. They fetch it again if a task uses it."""
+        self._driver().cleaner.broadcasts.pop(self.id, None)
+
+    def destroy(self, blocking: bool = False) -> None:
+        """Free it for good."""
+        self.unpersist()
+        self._driver().store.free(self._stored_groups())
+        self._parcel, self._value = None, _UNREAD
+
+    def __getstate__(self) -> tuple[int, Parcel]:
+        keep_alive(self)
+        return self.id, self._live_parcel()
+
+    def __setstate__(self, state: tuple[int, Parcel]) -> None:
+        self.id, self._parcel = state
+        self._runtime, self._value = None, _UNREAD

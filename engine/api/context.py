@@ -1,0 +1,251 @@
+"""SparkContext: a program's way in to the cluster."""
+
+from __future__ import annotations
+
+import atexit
+import builtins
+import getpass
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, ClassVar, NoReturn, Self
+
+from engine.api import files, hadoop, local_properties, reading
+from engine.api.broadcast import Broadcast
+from engine.api.rdd import checkpoints, reshaping
+from engine.api.rdd.rdd import RDD
+from engine.cluster import startup
+from engine.cluster.status import StatusTracker
+from engine.core import this_process, version
+from engine.core.callsite import call_site
+from engine.core.conf import SparkConf, launch_settings
+from engine.core.unsupported import unsupported
+from engine.lineage.accumulators import Accumulator, AccumulatorParam, AddingAccumulatorParam
+from engine.lineage.node import LineageNode
+from engine.lineage.sources import EmptyRDD, ParallelCollectionRDD, RangeRDD
+
+__all__ = ["SparkContext"]
+
+LOG_LEVELS = ("ALL", "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "OFF")
+MAX_PARTITIONS = 1_000_000
+
+
+class SparkContext(local_properties.LocalProperties):
+    """One application. A process has one at a time; `stop()` it before making another."""
+
+    driver_only = True
+    version = version.__version__
+    uiWebUrl = None
+    PACKAGE_EXTENSIONS = (".zip", ".egg", ".jar")
+    _active_spark_context: ClassVar[SparkContext | None] = None
+    _lock = threading.RLock()
+
+    def __init__(
+        self,
+        master: str | None = None,
+        appName: str | None = None,
+        sparkHome: str | None = None,
+        pyFiles: Sequence[str] | None = None,
+        environment: dict[str, Any] | None = None,
+        batchSize: int = 0,
+        serializer: object = None,
+        conf: SparkConf | None = None,
+    ) -> None:
+        """`batchSize` and `serializer` only tune PySpark's link to its JVM, so they change nothing here."""
+        if this_process.is_runner:
+            raise RuntimeError("A SparkContext can be made only on the driver, not in a task.")
+        given = {"spark.master": master, "spark.app.name": appName, "spark.home": sparkHome}
+        self.conf = self._conf = SparkConf().setAll(conf.getAll() if conf else ())
+        self.conf.setAll((key, value) for key, value in given.items() if value)
+        self.conf.setExecutorEnv(pairs=(environment or {}).items())
+        self.master, self.appName = (self.conf.parsed(key, str) for key in ("spark.master", "spark.app.name"))
+        self.checkpoints = checkpoints.Checkpoints()
+        self.listFiles: list[str] = []
+        self.listArchives: list[str] = []
+        self.resources: dict[str, Any] = {}
+        self.startTime = int(time.time() * 1000)
+        self._made_at, self._pid = call_site(), os.getpid()
+        with SparkContext._lock:
+            if active := SparkContext._active_spark_context:
+                raise ValueError(
+                    f"Cannot run multiple SparkContexts at once; {active!r} was made at {active._made_at.file}:"
+                    f"{active._made_at.line}. Use SparkContext.getOrCreate(), or stop() that one first."
+                )
+            self.runtime, self.defaultParallelism = startup.start(self.conf)
+            SparkContext._active_spark_context = self
+        atexit.register(self.stop)
+        try:
+            self._set_up(pyFiles or ())
+        except BaseException:
+            self.stop()
+            raise
+
+    def _set_up(self, py_files: Sequence[str]) -> None:
+        self.applicationId = self.runtime.store.access.application
+        self.conf.setMaster(self.master).setAppName(self.appName).set("spark.app.id", self.applicationId)
+        this_process.files_directory = self.runtime.store.path("files")
+        local_properties.current().clear()
+        if unused := self.conf.unused():
+            print(f"Kindling has no use for these settings: {', '.join(unused)}", file=sys.stderr)
+        if directory := self.conf.get("spark.checkpoint.dir"):
+            self.setCheckpointDir(directory)
+        for path in py_files:
+            self.addPyFile(path)
+        adders = {
+            "spark.submit.pyFiles": self.addPyFile,
+            "spark.files": self.addFile,
+            "spark.archives": self.addArchive,
+        }
+        for key, add in adders.items():
+            for path in filter(None, self.conf.parsed(key, str).split(",")):
+                add(path)
+
+    @classmethod
+    def getOrCreate(cls, conf: SparkConf | None = None) -> SparkContext:
+        with SparkContext._lock:
+            return SparkContext._active_spark_context or cls(conf=conf)
+
+    def stop(self) -> None:
+        """End the application, and free all that it holds."""
+        with SparkContext._lock:
+            if SparkContext._active_spark_context is self and os.getpid() == self._pid:
+                SparkContext._active_spark_context = this_process.files_directory = None
+                atexit.unregister(self.stop)
+                self.runtime.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def __repr__(self) -> str:
+        return f"<SparkContext master={self.master} appName={self.appName}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("the SparkContext can be used only on the driver, not inside a function that tasks run.")
+
+    # Settings
+
+    @property
+    def defaultMinPartitions(self) -> int:
+        return min(self.defaultParallelism, 2)
+
+    def getConf(self) -> SparkConf:
+        return SparkConf(loadDefaults=False).setAll(self.conf.getAll())
+
+    @classmethod
+    def setSystemProperty(cls, key: str, value: str) -> None:
+        """A setting for the contexts that are made after this."""
+        launch_settings[key] = value
+
+    @classmethod
+    def getSystemProperty(cls, key: str) -> str | None:
+        return launch_settings.get(key)
+
+    def setLogLevel(self, logLevel: str) -> None:
+        """Kindling writes no log of its own into a program's output, so every level is as quiet as OFF."""
+        if logLevel.upper() not in LOG_LEVELS:
+            raise ValueError(f"The log level must be one of {', '.join(LOG_LEVELS)}, not {logLevel!r}")
+
+    def sparkUser(self) -> str:
+        return getpass.getuser()
+
+    # Making RDDs and shared variables
+
+    def parallelize(self, c: Iterable[Any], numSlices: int | None = None) -> RDD:
+        """Spread the driver's own collection over `numSlices` partitions."""
+        slices = self.defaultParallelism if numSlices is None else int(numSlices)
+        if not 1 <= slices <= MAX_PARTITIONS:
+            raise ValueError(f"numSlices must be from 1 to {MAX_PARTITIONS:,}, not {slices}")
+        if isinstance(c, builtins.range):
+            return RDD(self, RangeRDD(c, slices))
+        node = ParallelCollectionRDD(list(c), slices, self.runtime.store)
+        if node.is_stored:
+            self.runtime.cleaner.watch(node, node.group)
+        return RDD(self, node)
+
+    def range(self, start: int, end: int | None = None, step: int = 1, numSlices: int | None = None) -> RDD:
+        bounds = (0, start) if end is None else (start, end)
+        return self.parallelize(builtins.range(*bounds, step), numSlices)
+
+    def emptyRDD(self) -> RDD:
+        """An RDD with no partitions."""
+        return RDD(self, EmptyRDD())
+
+    def union(self, rdds: Iterable[RDD]) -> RDD:
+        """The records of all of them, in one step of the lineage."""
+        return reshaping.one_after_another(list(rdds) or [self.emptyRDD()])
+
+    def broadcast(self, value: Any) -> Broadcast:
+        return Broadcast(self.runtime, value)
+
+    def accumulator(self, value: Any, accum_param: AccumulatorParam | None = None) -> Accumulator:
+        for kind in (int, float, complex):
+            if accum_param is None and isinstance(value, kind):
+                accum_param = AddingAccumulatorParam(kind())
+        if accum_param is None:
+            raise TypeError(f"No default accumulator param for type {type(value)}. Pass an AccumulatorParam.")
+        return Accumulator(value, accum_param)
+
+    binaryFiles = reading.binaryFiles
+    binaryRecords = reading.binaryRecords
+    pickleFile = reading.pickleFile
+    sequenceFile = reading.sequenceFile
+    textFile = reading.textFile
+    wholeTextFiles = reading.wholeTextFiles
+    newAPIHadoopFile = hadoopFile = hadoop.hadoopFile
+    newAPIHadoopRDD = hadoopRDD = hadoop.hadoopRDD
+
+    getCheckpointDir = checkpoints.getCheckpointDir
+    setCheckpointDir = checkpoints.setCheckpointDir
+
+    dump_profiles = show_profiles = unsupported("Profiling tasks")
+
+    addArchive = files.addArchive
+    addFile = files.addFile
+    addPyFile = files.addPyFile
+
+    # Jobs
+
+    def run(
+        self, node: LineageNode, function: Callable[[Iterator[Any]], Any], partitions: Sequence[int] | None = None
+    ) -> list[Any]:
+        """Run a job, which gives `function(records)` for each of the partitions. Every action comes here."""
+        everything = builtins.range(node.num_partitions)
+        if partitions is not None and (outside := [index for index in partitions if index not in everything]):
+            raise ValueError(f"There is no partition {outside[0]}: this RDD has {len(everything)}.")
+        chosen = everything if partitions is None else partitions
+        results = self.runtime.run_job(node, function, chosen, dict(local_properties.current()))
+        self.checkpoints.save_those_behind(self, node)
+        return results
+
+    def runJob(
+        self,
+        rdd: RDD,
+        partitionFunc: Callable[[Iterator[Any]], Iterable[Any]],
+        partitions: Sequence[int] | None = None,
+        allowLocal: bool = False,
+    ) -> list[Any]:
+        """The items of `partitionFunc(records)` for each of the partitions, as one list."""
+        return list(chain.from_iterable(self.run(rdd.node, partial(_listed, partitionFunc), partitions)))
+
+    def cancelAllJobs(self) -> None:
+        self.runtime.cancel_jobs(lambda job: True, "with all the others")
+
+    def cancelJobGroup(self, groupId: str) -> None:
+        self.runtime.cancel_jobs(lambda job: job.group == groupId, f"with its group, {groupId!r}")
+
+    def cancelJobsWithTag(self, tag: str) -> None:
+        self.runtime.cancel_jobs(lambda job: tag in job.tags, f"by its tag, {tag!r}")
+
+    def statusTracker(self) -> StatusTracker:
+        return self.runtime.status
+
+
+def _listed(function: Callable[[Iterator[Any]], Iterable[Any]], records: Iterator[Any]) -> list[Any]:
+    return list(function(records))

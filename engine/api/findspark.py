@@ -1,0 +1,17 @@
+"""`findspark`, which notebooks call to put Spark on their path. Whoever imported this already has Kindling there."""
+
+from engine.core.installation import ROOT
+
+__all__ = ["find", "init"]
+
+
+def init(
+    spark_home: str | None = None, python_path: str | None = None, edit_rc: bool = False, edit_profile: bool = False
+) -> None:
+    """Nothing has to be found, so the paths are not used."""
+    if edit_rc or edit_profile:
+        raise NotImplementedError("Editing your shell's or IPython's start-up files is not supported.")
+
+
+def find() -> str:
+    return ROOT

@@ -1,0 +1,42 @@
+"""Saving an RDD as a directory with one file for each partition."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import IO, TYPE_CHECKING, Any
+
+from engine.core.conf import boolean
+from engine.io import commit
+from engine.io.directory_sink import DirectorySink, Draft, Mode, is_taken
+from engine.io.filesystem import Location
+from engine.lineage.node import LineageNode
+from engine.lineage.taskcontext import current_task
+
+if TYPE_CHECKING:
+    from engine.api.context import SparkContext
+
+Write = Callable[[IO[bytes], Iterator[Any]], None]
+
+
+def save(
+    sc: SparkContext, node: LineageNode, directory: Location, write: Write, name: str = "part-{:05}"
+) -> list[Location]:
+    """The files. An extension in `name` has them compressed."""
+    mode = Mode.CREATE if sc.conf.parsed("spark.hadoop.validateOutputSpecs", boolean) else Mode.REPLACE_FILES
+    if mode is Mode.CREATE and is_taken(directory):
+        raise FileExistsError(f"Output directory {directory.url} already exists. Remove it, or choose another name.")
+    commit.write(
+        DirectorySink(sc.runtime.store, directory, mode, partial(_write_part, name, write)), partial(sc.run, node)
+    )
+    return [directory.child(name.format(index)) for index in range(node.num_partitions)]
+
+
+def _write_part(name: str, write: Write, temporary: Location, records: Iterator[Any]) -> list[Draft]:
+    task = current_task()
+    draft = Draft.named(name.format(task.partition))
+    place = temporary.child(draft.path)
+    with place.open("wb") as file:
+        write(file, records)
+    task.metrics["output_bytes"] += place.filesystem.size(place.path)
+    return [draft]

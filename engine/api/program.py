@@ -1,0 +1,104 @@
+"""Running a user's script as the main program, as `python script.py` would, with `pyspark` switched on."""
+
+import atexit
+import builtins
+import os
+import sys
+import threading
+from collections.abc import Iterable, Sequence
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from engine.core.activation import activate
+from engine.core.callsite import UserTraceback
+from engine.core.errors import SetupError
+from engine.core.installation import OWN_PACKAGES, ROOT
+
+
+class Ending(NamedTuple):
+    exit_code: int
+    error: str = ""
+
+
+def _name_taken(module: str) -> ImportError:
+    return ImportError(f"Your module `{module}` has the name of one of Kindling's own packages. Please rename it.")
+
+
+def refuse_our_names(file_names: Iterable[str]) -> None:
+    for name in file_names:
+        if name.removesuffix(".py") in OWN_PACKAGES:
+            raise _name_taken(name.removesuffix(".py"))
+
+
+def use_helpers(py_files: str) -> None:
+    """Make `--py-files` importable at once, since a script imports them before it makes its context."""
+    for path in map(os.path.abspath, filter(None, py_files.split(","))):
+        try:
+            refuse_our_names([os.path.basename(path)])
+        except ImportError as error:
+            raise SetupError(str(error)) from None
+        sys.path.insert(0, os.path.dirname(path) if path.endswith(".py") else path)
+
+
+def _guard_helpers(script: str) -> None:
+    """A helper that has one of our names could never be imported, so say why when the script tries."""
+    directory = os.path.dirname(script)
+    taken = {
+        name
+        for name in OWN_PACKAGES
+        for path in [os.path.join(directory, name)]
+        if (os.path.isfile(f"{path}.py") and f"{path}.py" != script) or os.path.isfile(f"{path}/__init__.py")
+    }
+    if not taken or directory == ROOT:
+        return
+    plain_import = builtins.__import__
+
+    def guarded(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> ModuleType:
+        module, importer = name.partition(".")[0], globals or {}
+        is_users = (importer.get("__file__") or "").startswith(directory + os.sep)
+        is_ours = (importer.get("__package__") or "").partition(".")[0] in OWN_PACKAGES
+        if not level and module in taken and is_users and not is_ours:
+            raise _name_taken(module)
+        return plain_import(name, globals, locals, fromlist, level)
+
+    builtins.__import__ = guarded
+
+
+def run_script(path: str, arguments: Sequence[str]) -> Ending:
+    """Run it to its end, its threads and exit handlers included. An uncaught error is printed, and returned."""
+    activate()
+    script = os.path.abspath(path)
+    sys.argv = [path, *arguments]
+    sys.path.insert(0, os.path.dirname(script))
+    _guard_helpers(script)
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    main.__file__ = script
+    try:
+        with open(script, "rb") as source:
+            code = compile(source.read(), script, "exec")
+        exec(code, vars(main))
+        ending = Ending(0)
+    except SystemExit as request:
+        ending = _exit_requested(request.code)
+    except BaseException as error:
+        ending = report(error)
+    if ending.exit_code == 0:
+        threading._shutdown()  # type: ignore[attr-defined]
+    atexit._run_exitfuncs()
+    return ending
+
+
+def _exit_requested(code: object) -> Ending:
+    if code is None or code == 0:
+        return Ending(0)
+    if isinstance(code, int):
+        return Ending(code % 256 or 1, f"The program exited with code {code}.")
+    print(code, file=sys.stderr)
+    return Ending(1, str(code))
+
+
+def report(error: BaseException) -> Ending:
+    text = str(UserTraceback.of(error))
+    sys.stdout.flush()
+    print(text, file=sys.stderr)
+    return Ending(130 if isinstance(error, KeyboardInterrupt) else 1, text)

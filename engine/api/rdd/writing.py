@@ -1,0 +1,92 @@
+"""The methods of RDD that write files: a directory with `part-00000` and so on, and `_SUCCESS`."""
+
+from __future__ import annotations
+
+import os
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import IO, TYPE_CHECKING, Any
+
+from engine.api import part_files
+from engine.core.errors import InputError
+from engine.io import pickle_files, sequence_files, writables
+from engine.io.filesystem import Location
+from engine.lineage.taskcontext import current_task
+
+if TYPE_CHECKING:
+    from engine.api.rdd.rdd import RDD
+
+Path = str | os.PathLike[str]
+_EXTENSIONS = {
+    None: "",
+    f"{writables.PACKAGE}compress.GzipCodec": ".gz",
+    f"{writables.PACKAGE}compress.BZip2Codec": ".bz2",
+}
+
+
+def _save(rdd: RDD, path: Path, write: part_files.Write, name: str = "part-{:05}") -> None:
+    part_files.save(rdd.context, rdd.node, Location.of(path, rdd.context.conf), write, name)
+
+
+def saveAsTextFile(rdd: RDD, path: Path, compressionCodecClass: str | None = None) -> None:
+    """Write `str(record)` on each line. The codec may be Hadoop's GzipCodec or BZip2Codec, by its full name."""
+    save_lines(rdd, path, compressionCodecClass, "part-{:05}")
+
+
+def save_lines(rdd: RDD, path: Path, codec: str | None, name: str) -> None:
+    _require_codec(codec, _EXTENSIONS)
+    _save(rdd, path, _write_lines, name + _EXTENSIONS[codec])
+
+
+def _write_lines(file: IO[bytes], records: Iterator[Any]) -> None:
+    lines = (record.decode(errors="replace") if isinstance(record, bytes) else str(record) for record in records)
+    while batch := list(islice(lines, 256)):
+        file.write("\n".join([*batch, ""]).encode())
+        current_task().metrics["output_records"] += len(batch)
+
+
+def saveAsPickleFile(rdd: RDD, path: Path, batchSize: int = 10) -> None:
+    """Write any records, for `pickleFile` here or in Spark. Batches are sized by their bytes, not by `batchSize`."""
+    _save(rdd, path, pickle_files.write)
+
+
+def saveAsSequenceFile(rdd: RDD, path: Path, compressionCodecClass: str | None = None) -> None:
+    """Write pairs of None, booleans, numbers, text, bytes or dictionaries, in Hadoop's format."""
+    save_pairs(rdd, path, compressionCodecClass, "part-{:05}", (None, None))
+
+
+def save_pairs(rdd: RDD, path: Path, codec: str | None, name: str, classes: Sequence[str | None]) -> None:
+    _require_codec(codec, [None, *sequence_files.CODECS])
+    _save(rdd, path, partial(_write_pairs, codec, classes), name)
+
+
+def _require_codec(codec: str | None, known: Iterable[str | None]) -> None:
+    if codec not in known:
+        raise NotImplementedError(f"The codec {codec} is not supported here. Use {' or '.join(filter(None, known))}.")
+
+
+def _write_pairs(codec: str | None, given: Sequence[str | None], file: IO[bytes], pairs: Iterator[Any]) -> None:
+    held = current_task().hold(pairs)  # the header names the classes, and the last number may need a wider one
+    found = {(writables.class_of(key), writables.class_of(value)) for key, value in held}
+    key_class, value_class = (_one_class({pair[side] for pair in found}, given[side]) for side in (0, 1))
+    encoded = ((writables.encode(key_class, key), writables.encode(value_class, value)) for key, value in held)
+    try:
+        sequence_files.write(file, [key_class, value_class], encoded, codec)
+    except struct.error as error:
+        raise InputError(f"A pair does not fit {key_class} and {value_class}: {error}.") from None
+    current_task().metrics["output_records"] += len(held)
+
+
+def _one_class(found: set[str], given: str | None) -> str:
+    """The class for a column, in which Python's one kind of number may take any of Hadoop's widths."""
+    names = {given.removeprefix(writables.PACKAGE), *found} if given else found
+    for widths in ({"IntWritable", "LongWritable"}, {"FloatWritable", "DoubleWritable"}):
+        if names == widths:
+            return given.removeprefix(writables.PACKAGE) if given else "LongWritable"
+    if len(names) > 1:
+        raise InputError(
+            f"A SequenceFile's keys, and its values, must be of one type, not {' and '.join(sorted(names))}."
+        )
+    return next(iter(names), "NullWritable")

@@ -1,0 +1,1 @@
+"""What every other level uses: settings, errors, call sites, closures and the messages between processes."""

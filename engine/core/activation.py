@@ -1,0 +1,48 @@
+"""Making `import pyspark` find the files in `compat/`."""
+
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import spec_from_file_location
+from os.path import isfile, join
+from pathlib import Path
+from types import ModuleType
+
+from engine.core.installation import COMPAT_DIRECTORY, COMPAT_PACKAGES, OWN_PACKAGES, ROOT
+
+# Libraries that drivers and runners import late, when a script's directory is already first on the path.
+_LIBRARIES = {"cloudpickle", "duckdb", "fsspec", "hiredis", "mmh3", "numpy", "pandas", "platformdirs", "psutil"}
+_LIBRARIES |= {"pyarrow", "redis", "scipy", "sklearn", "sqlalchemy", "sqlglot", "tzlocal"}
+_INSTALLATION = list(sys.path)
+
+
+def _holds_libraries(entry: str) -> bool:
+    """Unlike a script's own directory: the installation, an archive from `--py-files`, or a target of pip's."""
+    return entry in _INSTALLATION or isfile(entry) or any(Path(entry).glob("*.dist-info"))
+
+
+class KindlingFinder:
+    """Python asks this before it searches `sys.path`."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name in OWN_PACKAGES:  # ours come first, so that a script may be called mllib.py
+            return spec_from_file_location(name, join(ROOT, name, "__init__.py"))
+        if name in _LIBRARIES:
+            return PathFinder.find_spec(name, list(filter(_holds_libraries, sys.path)))
+        if name.partition(".")[0] not in COMPAT_PACKAGES:
+            return None
+        if spec := PathFinder.find_spec(name, path or [COMPAT_DIRECTORY]):
+            return spec
+        raise ImportError(f"Kindling does not support {name}. docs/differences.md lists what it has.", name=name)
+
+
+_FINDER = KindlingFinder()
+
+
+def activate() -> None:
+    """Make `import pyspark` give Kindling in this process."""
+    if _FINDER in sys.meta_path:
+        return
+    if "pyspark" in sys.modules:
+        raise RuntimeError("Real PySpark is already imported. Call engine.activate() before `import pyspark`.")
+    sys.meta_path.insert(0, _FINDER)

@@ -1,0 +1,71 @@
+"""Telling users' code from ours: the line that made an RDD, and tracebacks without the engine's frames."""
+
+import contextlib
+import functools
+import linecache
+import os
+import sys
+import threading
+import traceback
+from typing import NamedTuple
+
+from engine.core.installation import ROOT
+
+_PLUMBING = (contextlib.__file__, functools.__file__, os.path.join(ROOT, "jobs", "driver", "console.py"))
+_LIBRARY = (*(os.path.join(ROOT, package, "") for package in ("engine", "graphx", "mllib")), *_PLUMBING)
+_THREADS = (threading.__file__, os.path.join(os.path.dirname(threading.__file__), "concurrent", "futures", "thread.py"))
+_OURS = (*_LIBRARY, *(os.path.join(ROOT, part, "") for part in ("sparkui", "jobs/driver")), "<frozen ", *_THREADS)
+_thread = threading.local()
+
+
+class CallSite(NamedTuple):
+    operation: str
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.operation} at {os.path.basename(self.file)}:{self.line}"
+
+
+def call_site() -> CallSite:
+    """The user's line that is running, and the method of ours that it called."""
+    frame, operation = sys._getframe(1), "RDD"
+    while frame.f_back and frame.f_code.co_filename.startswith(_LIBRARY):
+        operation, frame = frame.f_code.co_name, frame.f_back
+    if frame.f_code.co_filename in _THREADS and (site := getattr(_thread, "site", None)):
+        return site
+    return CallSite(operation, frame.f_code.co_filename, frame.f_lineno)
+
+
+def work_for(site: CallSite) -> None:
+    """In a thread of our own, which has no line of the user's above it, name the line that it now works for."""
+    _thread.site = site
+
+
+class UserTraceback(NamedTuple):
+    """An exception as plain data, to be shown in another process, which may have the source where this one has not."""
+
+    frames: list[tuple[str, int, str]]
+    message: str
+    cause: "UserTraceback | None"
+
+    @classmethod
+    def of(cls, error: BaseException, causes: int = 5) -> "UserTraceback":
+        everything = bool(os.environ.get("KINDLING_FULL_TRACEBACK"))
+        frames = [
+            (frame.f_code.co_filename, line or 0, frame.f_code.co_name)
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if everything or not frame.f_code.co_filename.startswith(_OURS)
+        ]
+        cause = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+        message = "".join(traceback.format_exception_only(error)).rstrip().removeprefix("engine.core.errors.")
+        return cls(frames, message, cls.of(cause, causes - 1) if cause and causes else None)
+
+    def __str__(self) -> str:
+        here = os.path.join(sys.path[0], "")  # the script's directory, which on a server is long and says nothing
+        stack = traceback.StackSummary.from_list(
+            [(file.removeprefix(here), line, name, linecache.getline(file, line)) for file, line, name in self.frames]
+        )
+        heading = "Traceback (most recent call last):\n" if self.frames else ""
+        earlier = f"{self.cause}\n\nThat led to:\n\n" if self.cause else ""
+        return earlier + heading + "".join(stack.format()) + self.message

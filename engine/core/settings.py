@@ -1,0 +1,157 @@
+"""What the operator sets, through environment variables. docs/configuration.md describes each."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from engine.core.errors import SetupError
+from engine.core.units import MB, parse_duration, parse_size
+
+T = TypeVar("T")
+
+
+def setting(name: str, parse: Callable[[str], T], default: str) -> T:
+    try:
+        return parse(os.environ.get(name) or default)
+    except ValueError as error:
+        raise SetupError(f"{name}: {error}") from None
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def home() -> Path:
+    """The database and the secrets. Workers never read it."""
+    if chosen := os.environ.get("KINDLING_HOME"):
+        return Path(chosen).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_data_path("kindling")
+
+
+def data_directory() -> Path:
+    """Datasets, scripts, results and spill: the one directory that every machine mounts."""
+    chosen = os.environ.get("KINDLING_DATA")
+    return Path(chosen).expanduser().resolve() if chosen else home() / "data"
+
+
+def scratch_directory() -> Path:
+    return data_directory() / "scratch"
+
+
+def redis_url_file() -> Path:
+    """Where `kindling up` leaves the address of its private Redis."""
+    return home() / "redis-url"
+
+
+def redis_url() -> str:
+    if url := os.environ.get("KINDLING_REDIS_URL"):
+        return url
+    try:
+        return redis_url_file().read_text()
+    except FileNotFoundError:
+        raise SetupError(
+            f"No cluster is running in {home()}. Start one with `kindling up`, or set KINDLING_REDIS_URL."
+        ) from None
+
+
+def certificate_authorities() -> dict[str, str]:
+    """Those of OpenSSL's variables that are set, with full paths."""
+    return {
+        name: os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
+        for name in ("SSL_CERT_FILE", "SSL_CERT_DIR")
+        if (paths := os.environ.get(name))
+    }
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def store_memory() -> int:
+    """How much of Redis all applications together may fill before they spill."""
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return setting("KINDLING_STORE_MEMORY", parse_size, str(max(256 * MB, physical // 4)))
+
+
+def application_store_memory() -> int:
+    return setting("KINDLING_APP_STORE_MEMORY", parse_size, str(store_memory() // 2))
+
+
+def runner_memory() -> int:
+    return setting("KINDLING_RUNNER_MEMORY", parse_size, "2g")
+
+
+def driver_memory() -> int:
+    return setting("KINDLING_DRIVER_MEMORY", parse_size, "2g")
+
+
+def process_limit() -> int:
+    return setting("KINDLING_PROCESS_LIMIT", count, "32")
+
+
+def log_limit() -> int:
+    return setting("KINDLING_LOG_LIMIT", parse_size, "10m")
+
+
+def disk_limit() -> int:
+    return setting("KINDLING_DISK_LIMIT", parse_size, "20g")
+
+
+def opened(name: str) -> list[str]:
+    """Directories that the admin has opened to scripts, separated as in PATH."""
+    paths = [os.path.expanduser(path) for path in os.environ.get(name, "").split(os.pathsep) if path]
+    if wrong := [path for path in paths if not os.path.isabs(path) or not os.path.exists(path)]:
+        raise SetupError(f"{name}: {wrong[0]!r} is not the full path of something that exists")
+    return paths
+
+
+def time_limit() -> float:
+    return setting("KINDLING_TIME_LIMIT", parse_duration, "1h")
+
+
+def slot_lease() -> float:
+    return setting("KINDLING_SLOT_LEASE", parse_duration, "3s")
+
+
+def time_slice() -> float:
+    return setting("KINDLING_TIME_SLICE", parse_duration, "1s")
+
+
+def driver_places() -> int:
+    return setting("KINDLING_DRIVERS", count, "24")
+
+
+def console_places() -> int:
+    return setting("KINDLING_CONSOLES", count, "40")
+
+
+def console_idle() -> float:
+    return setting("KINDLING_CONSOLE_IDLE", parse_duration, "30m")
+
+
+def history_kept() -> float:
+    return setting("KINDLING_HISTORY", parse_duration, "180d")
+
+
+def check() -> None:
+    """Report a mistyped setting at the start, not when some job first needs it."""
+    sizes = (application_store_memory, runner_memory, driver_memory, log_limit, disk_limit)
+    for read in (
+        *sizes,
+        process_limit,
+        time_limit,
+        slot_lease,
+        time_slice,
+        driver_places,
+        console_places,
+        console_idle,
+        history_kept,
+    ):
+        read()
+    for name in ("KINDLING_READABLE", "KINDLING_WRITABLE"):
+        opened(name)

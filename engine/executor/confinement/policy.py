@@ -1,0 +1,105 @@
+"""What a submission's driver and runners may reach."""
+
+import os
+import resource
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from engine.core import settings
+from engine.core.installation import COMPAT_DIRECTORY, OWN_PACKAGES, ROOT
+from engine.executor.confinement import kernel, landlock, seccomp
+from engine.storage.redis_url import tls_paths
+
+WARNING_KEY = "confinement:warning"  # workers leave their shortcoming here, for the pages
+_SYSTEM = [
+    *(
+        "/bin",
+        "/lib",
+        "/lib64",
+        "/sbin",
+        "/usr",
+        "/dev/random",
+        "/dev/urandom",
+        "/sys/devices/system/cpu",
+        "/sys/fs/cgroup",
+    ),
+    *(f"/proc/{name}" for name in ("self", "cpuinfo", "meminfo", "stat")),
+    *(f"/etc/{name}" for name in ("fonts", "group", "ld.so.cache", "localtime", "mime.types", "os-release", "passwd")),
+    *(f"/etc/{name}" for name in ("gai.conf", "hosts", "nsswitch.conf", "pki/ca-trust", "resolv.conf", "ssl/certs")),
+]
+
+
+def shortcoming() -> str:
+    """What this machine cannot enforce, as a sentence, or nothing."""
+    if not landlock.version():
+        return (
+            "Scripts are not confined, because this machine has no Landlock (Linux 5.13 or later). "
+            "Whoever may run code can read and change all that the service can, its database and secrets too."
+        )
+    if landlock.version() < landlock.SCOPES_SIGNALS or not seccomp.is_available():
+        return (
+            "Scripts are kept to their own files, but can interfere with each other's processes. "
+            "Preventing that takes Linux 6.12 or later, on x86-64 or ARM64."
+        )
+    return ""
+
+
+def rules(readable: Sequence[str], writable: Sequence[str], redis_url: str) -> dict[str, Any]:
+    """The arguments of `confine`. A supervisor works them out, since a child knows none of the settings."""
+    state = [settings.home(), settings.data_directory()]
+    # A clone's own directory is on the path, but only our packages in it are Python's: there may be secrets beside.
+    python = [sys.prefix, sys.base_prefix, *(path for path in sys.path if path and os.path.abspath(path) != ROOT)]
+    common = [
+        *python,
+        *(os.path.join(ROOT, package) for package in OWN_PACKAGES),
+        COMPAT_DIRECTORY,
+        *settings.opened("KINDLING_READABLE"),
+        *_certificates(redis_url),
+    ]
+    redis = urlsplit(redis_url)
+    return {
+        "readable": [*(part for path in [*_SYSTEM, *common] for part in _without(Path(path), state)), *readable],
+        "writable": [
+            *(part for path in settings.opened("KINDLING_WRITABLE") for part in _without(Path(path), state)),
+            *writable,
+        ],
+        "sockets": [unquote(redis.path)] if redis.scheme == "unix" else [],
+        "file_size": settings.disk_limit(),
+    }
+
+
+def _certificates(redis_url: str) -> Iterator[str]:
+    """What TLS reads. A directory of authorities often has links to files that lie elsewhere."""
+    trusted = [path for paths in settings.certificate_authorities().values() for path in paths.split(os.pathsep)]
+    for path in [*trusted, *tls_paths(redis_url)]:
+        yield path
+        yield from map(str, Path(path).glob("????????.[0-9]"))  # OpenSSL looks them up by these hashed names
+
+
+def _without(path: Path, hidden: Sequence[Path]) -> Iterator[str]:
+    """A rule covers all that is below it, so a directory with the service's state inside is opened around that."""
+    real = path.resolve()
+    if not any(secret.is_relative_to(real) for secret in hidden):
+        yield str(path)
+    elif real not in hidden:
+        for child in real.glob("*"):
+            if not child.is_symlink():
+                yield from _without(child, hidden)
+
+
+def confine(readable: list[str], writable: list[str], sockets: list[str], file_size: int) -> None:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
+    if landlock.version():
+        os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # or importing scikit-learn would warn that /dev/shm is closed
+        kernel.give_up_privileges()
+        rights = {
+            landlock.READ: readable,
+            landlock.WRITE: [*writable, os.devnull, "/dev/zero"],
+            landlock.CONNECT: sockets,
+        }
+        landlock.restrict((path, right) for right, paths in rights.items() for path in paths)
+        if seccomp.is_available():
+            seccomp.restrict()

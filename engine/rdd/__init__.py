@@ -1,1 +1,0 @@
-"""Resilient distributed datasets. Start at lineage.py; rdd.py is the face that programs see."""

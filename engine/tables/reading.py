@@ -1,0 +1,125 @@
+"""A table, or any text, as an RDD. No row is ever dropped for being wrong, and those that are left out are counted."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.api.rdd.rdd import RDD
+from engine.core.units import MB
+from engine.io.filesystem import Split, cut
+from engine.io.lines import line_range
+from engine.lineage.accumulators import Accumulator, AccumulatorParam
+from engine.lineage.sources import FileRDD
+from engine.lineage.taskcontext import current_task
+from engine.tables.cells import LONGEST_CELL, end_of_quoted_cell, ends_inside_quotes
+from engine.tables.options import Doubt
+from engine.tables.parsing import Columns, parse
+from engine.tables.rows import Selection, Tally
+from engine.tables.sample import SAMPLE_BYTES
+from engine.tables.text import BadLine, Storage, lines_before, stretches
+
+if TYPE_CHECKING:
+    from engine.api.context import SparkContext
+
+LARGEST_SPLIT = 64 * MB
+
+
+class _BySplit(AccumulatorParam):
+    """So that a split which is read twice counts once."""
+
+    def zero(self, value: Any) -> dict[int, Tally]:
+        return {}
+
+    def addInPlace(self, value1: dict[int, Tally], value2: dict[int, Tally]) -> dict[int, Tally]:
+        return value1 | value2
+
+
+class TableScan:
+    """`columns` is an RDD of `Columns`, in as few partitions as will keep every slot equally busy."""
+
+    def __init__(self, sc: SparkContext, file: Split, selection: Selection, partitions: int | None = None) -> None:
+        slots = partitions or sc.defaultParallelism
+        count = slots * max(1, math.ceil(file.end / LARGEST_SPLIT / slots))
+        size = max(SAMPLE_BYTES, math.ceil(file.end / count))
+        self._mark = selection.layout.comments.mark
+        self._tallies = Accumulator({}, _BySplit())
+        splits = partial(_cut_between_records, file, size, selection)
+        self.columns = RDD(sc, FileRDD(splits, partial(_read_split, selection, self._tallies)))
+
+    def findings(self) -> tuple[list[str], list[Doubt]]:
+        """The notes and doubts that come of the whole file, once a job has read it."""
+        total = Tally()
+        for tally in self._tallies.value.values():
+            total.update(tally)
+        return total.findings(self._mark)
+
+
+def _cut_between_records(file: Split, size: int, selection: Selection) -> list[Split]:
+    if not selection.layout.storage.can_start_anywhere(file.file):
+        return [file]
+    starts = {_outside_quotes(split, selection.layout.separator) for split in cut(file, size) if split.start}
+    edges = [0, *sorted(start for start in starts if start < file.end), file.end]
+    return [Split(file.file, start, end) for start, end in pairwise(edges)]
+
+
+def _outside_quotes(split: Split, separator: str) -> int:
+    """The split's start, moved on until the line after it starts a record."""
+    position = split.start
+    with split.file.open() as opened:
+        while True:
+            line_start, _ = line_range(opened, Split(split.file, position, position))
+            opened.seek(window_start := max(0, line_start - LONGEST_CELL))
+            if not ends_inside_quotes(opened.read(line_start - window_start), separator):
+                return position
+            if (closing := end_of_quoted_cell(opened.read(LONGEST_CELL))) is None:
+                return position  # it is never closed, which the split before will report
+            position = line_start + closing
+
+
+def _read_split(selection: Selection, tallies: Accumulator, split: Split) -> Iterator[Columns]:
+    layout, tally = selection.layout, Tally()
+    to_skip = 0 if split.start else layout.first_line
+    lines_done = 0
+    for whole in _whole_records(stretches(split, layout.storage), layout.separator):
+        *skipped, stretch = whole.split(b"\n", to_skip)
+        to_skip -= len(skipped)
+        lines_done += len(skipped)
+        try:
+            columns = parse(stretch, selection, tally)
+        except BadLine as bad:
+            raise bad.after(lines_before(split) + lines_done) from None
+        lines_done += int(np.count_nonzero(np.frombuffer(stretch, np.uint8) == ord("\n")))  # faster than bytes.count
+        current_task().metrics["input_records"] += columns.size
+        yield columns
+    tallies.add({split.start: tally})
+
+
+def _whole_records(pieces: Iterator[bytes], separator: str) -> Iterator[bytes]:
+    """A stretch that ends within a quoted cell is joined to the next."""
+    unfinished = b""
+    for piece in pieces:
+        unfinished += piece
+        if not ends_inside_quotes(unfinished, separator):
+            yield unfinished
+            unfinished = b""
+    if unfinished:
+        yield unfinished
+
+
+def read_text(sc: SparkContext, file: Split, storage: Storage, partitions: int) -> RDD:
+    """An RDD of lines, from a file that need not be a table."""
+    size = min(LARGEST_SPLIT, math.ceil(file.end / partitions)) if storage.can_start_anywhere(file.file) else file.end
+    return RDD(sc, FileRDD(lambda: list(cut(file, size)), partial(_read_lines, storage)))
+
+
+def _read_lines(storage: Storage, split: Split) -> Iterator[str]:
+    for stretch in stretches(split, storage):
+        lines = stretch.decode().removesuffix("\n").split("\n")
+        current_task().metrics["input_records"] += len(lines)
+        yield from lines

@@ -1,0 +1,1 @@
+"""What people upload and download: datasets, logs, and the files that scripts write."""

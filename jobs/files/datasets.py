@@ -1,0 +1,128 @@
+"""Uploaded files: storing, sharing and deleting them."""
+
+import hashlib
+import secrets
+from functools import lru_cache
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
+from django.db import transaction
+from django.db.models import Sum
+
+from engine.core.errors import InputError
+from engine.core.units import format_size
+from engine.tables.options import ReadOptions
+from jobs.builtin.input_file import InputFile
+from jobs.builtin.table_names import bare, table_name
+from jobs.errors import Conflict, DiskFull, Forbidden, Rejected, TooLarge
+from jobs.files import drafts
+from jobs.models import Dataset, Submission
+
+PREVIEW_LINES = 30
+
+
+def checked_file_name(name: str) -> str:
+    if not name.isprintable() or name.startswith(".") or "/" in name or not 0 < len(name.encode()) <= 200:
+        raise Rejected("A file's name must be at most 200 bytes of printable text, and not start with a dot.")
+    return name
+
+
+def too_large() -> TooLarge:
+    return TooLarge(f"An upload may be at most {format_size(settings.UPLOAD_LIMIT)} (KINDLING_UPLOAD_LIMIT).")
+
+
+def store(owner: User, upload: UploadedFile) -> Dataset:
+    if upload.size > settings.UPLOAD_LIMIT:
+        raise too_large()
+    if not upload.size:
+        raise Rejected(f"{upload.name} is empty.")
+    _require_room(owner, upload.size)
+    name, directory = checked_file_name(upload.name), f"datasets/{secrets.token_hex(12)}"
+    dataset = Dataset(owner=owner, name=name, directory=directory, size=upload.size)
+    with drafts.unsettled(directory):
+        dataset.sha256 = _write(upload, dataset.path)
+        with transaction.atomic():  # again, in turn, since several uploads may have arrived at once
+            _require_room(User.objects.select_for_update().get(pk=owner.pk), upload.size)
+            dataset.save()
+    return dataset
+
+
+def _write(upload: UploadedFile, path: Path) -> str:
+    """Its SHA-256."""
+    digest = hashlib.sha256()
+    try:
+        path.parent.mkdir(parents=True)
+        with open(path, "wb") as file:
+            for chunk in upload.chunks():
+                file.write(chunk)
+                digest.update(chunk)
+        path.chmod(0o400)
+    except OSError as error:
+        raise DiskFull(error) from None
+    return digest.hexdigest()
+
+
+def store_once(owner: User, name: str, content: bytes) -> Dataset:
+    same = owner.datasets.filter(name=name, sha256=hashlib.sha256(content).hexdigest(), deleted=False)
+    return same.first() or store(owner, SimpleUploadedFile(name, content))
+
+
+def space_used(owner: User) -> int:
+    return owner.datasets.filter(deleted=False).aggregate(total=Sum("size", default=0))["total"]
+
+
+def _require_room(owner: User, size: int) -> None:
+    if (used := space_used(owner)) + size > settings.USER_QUOTA:
+        raise TooLarge(
+            f"Your datasets take {format_size(used)} of your {format_size(settings.USER_QUOTA)} "
+            f"(KINDLING_USER_QUOTA), and this one needs {format_size(size)}. Delete some first."
+        )
+
+
+def delete(user: User, dataset: Dataset) -> None:
+    if dataset.owner != user and not user.is_staff:
+        raise Forbidden("Only its owner and staff may delete a dataset.")
+    if dataset.submissions.filter(state__in=Submission.UNFINISHED).exists():
+        raise Conflict(f"{dataset.name} is in use by a submission or a console that has not ended.")
+    with drafts.unsettled(dataset.directory):
+        Dataset.objects.filter(pk=dataset.pk).update(deleted=True)
+
+
+def share(user: User, dataset: Dataset, shared: bool) -> None:
+    if not user.is_staff:
+        raise Forbidden("Only staff may share a dataset.")
+    dataset.shared = shared
+    dataset.save(update_fields=["shared"])
+
+
+def by_table_name(user: User) -> dict[str, Dataset]:
+    """Of several with one name, a person's own goes before a shared one, and the latest before the rest."""
+    tables: dict[str, Dataset] = {}
+    for dataset in sorted(Dataset.objects.usable_by(user), key=lambda it: (it.owner_id != user.pk, -it.pk)):
+        tables.setdefault(table_name(dataset.name), dataset)
+    return tables
+
+
+def column_names(dataset: Dataset) -> str:
+    """Nothing, if it is not plainly a table with a header."""
+    return _header_of(str(dataset.path)) if bare(dataset.name).suffix in (".csv", ".tsv") else ""
+
+
+@lru_cache(1000)  # a dataset never changes
+def _header_of(path: str) -> str:
+    try:
+        header = InputFile(path, ReadOptions(), look_at_end=False).as_table("words").layout.header
+    except (InputError, OSError):
+        return ""
+    return ", ".join(filter(None, header or ()))
+
+
+def preview(dataset: Dataset) -> tuple[list[str], list[str]]:
+    """Its first lines as the built-in applications would read them, and any warnings about that."""
+    try:
+        sample = InputFile(dataset.path, ReadOptions()).as_text()
+    except InputError as error:
+        raise Rejected(str(error)) from None
+    return [line[:300] for line in sample.lines[:PREVIEW_LINES]], [doubt.text for doubt in sample.doubts]

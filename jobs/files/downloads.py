@@ -1,0 +1,51 @@
+"""Logs, results and datasets, as responses that no browser will take for a page."""
+
+from contextlib import suppress
+
+from django.http import FileResponse, HttpResponse
+
+from jobs.builtin.frames import FRAMES_FILE
+from jobs.errors import Conflict
+from jobs.files import logs
+from jobs.models import Dataset, Submission
+
+CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
+
+
+def log(submission: Submission, offset: int = 0) -> HttpResponse:
+    return HttpResponse(logs.read(submission, offset), content_type="text/plain; charset=utf-8")
+
+
+def code(submission: Submission) -> HttpResponse:
+    if not submission.script:
+        raise Conflict("Only a script has code. This is a built-in application or a console.")
+    return HttpResponse(submission.code, content_type="text/plain; charset=utf-8")
+
+
+def result(submission: Submission, extension: str) -> FileResponse:
+    if not submission.app:
+        raise Conflict("Only built-in applications have a result. What a script prints is in its log.")
+    if not submission.has_result:
+        raise Conflict(f"There is no result, because the submission's state is {submission.state}.")
+    return FileResponse(
+        open(submission.files.result / f"result.{extension}", "rb"),
+        as_attachment=True,
+        filename=f"{submission.app}-{submission.pk}.{extension}",
+        content_type=CONTENT_TYPES[extension],
+    )
+
+
+def frames(submission: Submission, offset: int) -> HttpResponse:
+    """The whole lines of a lesson's film from this byte on. A header says whether more may come."""
+    is_finished, data = submission.is_finished, b""
+    if submission.app:
+        with suppress(FileNotFoundError), open(submission.files.result / FRAMES_FILE, "rb") as file:
+            file.seek(offset)
+            data = file.read()
+    headers = {"Kindling-Finished": str(is_finished).lower(), "Cache-Control": "no-store"}
+    return HttpResponse(data[: data.rfind(b"\n") + 1], content_type="application/x-ndjson", headers=headers)
+
+
+def dataset(stored: Dataset) -> FileResponse:
+    file = open(stored.path, "rb")  # noqa: SIM115
+    return FileResponse(file, as_attachment=True, filename=stored.name, content_type="application/octet-stream")

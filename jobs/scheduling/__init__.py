@@ -1,0 +1,1 @@
+"""Whose turn it is: admitting submissions, and sharing the slots among pools."""

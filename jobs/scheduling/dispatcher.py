@@ -1,0 +1,101 @@
+"""The dispatcher: hands queued submissions to Celery, and settles those whose driver went without a word."""
+
+import time
+from collections import Counter
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.conf import settings as django_settings
+from django.utils import timezone
+
+from engine.core import settings
+from engine.executor import celery_app, registry
+from jobs import cluster
+from jobs.driver import protocol
+from jobs.files import drafts
+from jobs.models import Pool, Submission
+from jobs.scheduling import admission, pools, shares
+from jobs.submissions import lifecycle
+
+INTERRUPTED = "Interrupted: the service or its worker stopped while this was running. Run it again."
+RESEND_AFTER = timedelta(seconds=5)
+
+
+class Dispatcher:
+    def __init__(self) -> None:
+        self._redis = cluster.board().redis
+        self._celery = celery_app.create("dispatcher", settings.redis_url())
+        self._next_review = 0.0
+        self._being_swept: set[int] = set()
+
+    def step(self) -> None:
+        if time.monotonic() >= self._next_review:
+            self._next_review = time.monotonic() + 1
+            self._review()
+        self._admit()
+        self._redis.blpop([protocol.DISPATCHER_BELL], timeout=1)
+
+    def _review(self) -> None:
+        """Make Redis, the files and the database agree, whichever of them has been restarted."""
+        pools.publish()
+        shares.take_sample()
+        registry.remove_leftovers(self._redis)
+        drafts.sweep()
+        for submission in Submission.objects.exclude(admitted=None).defer("code"):
+            self._settle(submission)
+        protocol.say_alive(self._redis, "dispatcher")
+
+    def _settle(self, submission: Submission) -> None:
+        if submission.state == Submission.CANCELLED:
+            lifecycle.signal_cancel(submission.pk)
+        was_started = submission.files.was_started  # read before the lease, which is taken first
+        if self._redis.exists(protocol.lease_key(submission.pk)):
+            return
+        if was_started and submission.pk not in self._being_swept and submission.files.unfinished_writes():
+            self._order_sweep(submission)
+        elif was_started:
+            self._being_swept.discard(submission.pk)
+            interrupted = protocol.Outcome(Submission.FAILED, INTERRUPTED, time.time())
+            submission.files.remove_scratch()
+            lifecycle.finish(submission.pk, submission.files.outcome() or interrupted)
+        elif timezone.now() > submission.admitted + RESEND_AFTER:  # its order may have been lost
+            Submission.objects.filter(pk=submission.pk).update(admitted=None)
+
+    def _order_sweep(self, submission: Submission) -> None:
+        """Only a confined process may follow the records of its writes. The lease gives a worker time to start one."""
+        self._being_swept.add(submission.pk)
+        self._redis.set(protocol.lease_key(submission.pk), "", ex=protocol.LEASE_SECONDS)
+        self._celery.send_task(protocol.SWEEP_TASK, kwargs=asdict(_order(submission)), queue=protocol.QUEUE)
+
+    def _admit(self) -> None:
+        """Consoles have places of their own, so that idle ones hold up no submission."""
+        for is_console, places, per_user in (
+            (False, settings.driver_places(), django_settings.DRIVERS_PER_USER),
+            (True, settings.console_places(), lifecycle.CONSOLES_PER_USER),
+        ):
+            kind = Submission.objects.filter(is_console=is_console)
+            queued = kind.filter(state=Submission.QUEUED, admitted=None)
+            waiting = [admission.Waiting(*row) for row in queued.values_list("id", "owner")]
+            if not waiting or not self._redis.exists(protocol.alive_key("drivers")):
+                continue
+            holding = Counter(kind.exclude(admitted=None).values_list("owner", flat=True))
+            for chosen in admission.choose(waiting, holding, places, per_user):
+                if queued.filter(pk=chosen).update(admitted=timezone.now()):
+                    order = _order(Submission.objects.select_related("owner").get(pk=chosen))
+                    self._celery.send_task(protocol.TASK, kwargs=asdict(order), queue=protocol.QUEUE)
+
+
+def _order(submission: Submission) -> protocol.Order:
+    return protocol.Order(
+        id=submission.pk,
+        directory=submission.directory,
+        app=submission.app,
+        params=submission.params,
+        script=submission.script,
+        args=submission.args,
+        conf=submission.conf,
+        is_console=submission.is_console,
+        datasets=[dataset.relative_path for dataset in submission.datasets.all()],
+        pool=submission.pool,
+        other_pools=Pool.names_open_to(submission.owner),
+    )
