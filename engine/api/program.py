@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 
 from engine.core.activation import activate
 from engine.core.callsite import UserTraceback
-from engine.core.errors import SetupError
+from engine.core.errors import SetupError, was_access_denied
 from engine.core.installation import OWN_PACKAGES, ROOT
 
 
 class Ending(NamedTuple):
     exit_code: int
     error: str = ""
+    access_denied: bool = False
 
 
 def _name_taken(module: str) -> ImportError:
@@ -101,4 +102,4 @@ def report(error: BaseException) -> Ending:
     text = str(UserTraceback.of(error))
     sys.stdout.flush()
     print(text, file=sys.stderr)
-    return Ending(130 if isinstance(error, KeyboardInterrupt) else 1, text)
+    return Ending(130 if isinstance(error, KeyboardInterrupt) else 1, text, was_access_denied(error))

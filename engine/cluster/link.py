@@ -6,16 +6,17 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from engine.core.channel import Channel, ChannelClosed
 from engine.core.errors import SparkException
+from engine.core.messages import supervisor as calls
+from engine.core.messages.envelope import M
 from engine.executor.forkserver import TUNING
 
 if TYPE_CHECKING:
-    from engine.core.events import Event
+    from engine.core.events.driver import DriverEvent
     from engine.scheduler.stage import TaskSet
 
 EVENTS_PER_MESSAGE = 100
@@ -26,12 +27,14 @@ service_channel: Channel | None = None
 
 class Link:
     def __init__(self, channel: Channel, sidecar: subprocess.Popen[bytes] | None = None) -> None:
-        self._channel, self._sidecar = channel, sidecar
+        self._channel = channel
+        self._sidecar = sidecar
         self.locality_wait = 0.0
-        self.pool_property: str | None = None
+        self.uses_pools = False  # if not, the pool that a thread names is ignored
 
     @classmethod
     def to_sidecar(cls, local_slots: int | None) -> Link:
+        """Start a supervisor, for so many slots of its own or, with None, for the shared cluster."""
         ours, theirs = socket.socketpair()
         with theirs:
             arguments = [str(theirs.fileno()), str(local_slots or "cluster")]
@@ -45,49 +48,49 @@ class Link:
             )
         return cls(Channel(ours), sidecar)
 
-    def _ask(self, **request: Any) -> dict[str, Any]:
-        answer = self._channel.ask(request)
-        if "error" in answer:
-            raise SparkException(answer["error"])
-        return answer
+    def _ask(self, question: NamedTuple, expected: type[M]) -> M:
+        answer = self._channel.ask(question)
+        if answer.holds(calls.Refusal):
+            raise SparkException(answer.open(calls.Refusal).reason)
+        return answer.open(expected)
 
-    def open(self, **application: Any) -> dict[str, Any]:
-        return self._ask(op="open", **application)
+    def open(self, application: calls.Open) -> calls.Opened:
+        return self._ask(application, calls.Opened)
 
-    def submit(self, task_set: TaskSet, queues: Mapping[str, Any], ticket: bytes, events: list[Event]) -> None:
+    def submit(self, task_set: TaskSet, queues: calls.TaskQueues, ticket: bytes, events: list[DriverEvent]) -> None:
+        """Launch tasks. The latest events go in the same message, which saves the supervisor a call to Redis."""
         self.record(events[:-EVENTS_PER_MESSAGE])
         stage = task_set.stage
-        request = {
-            "op": "submit",
-            "number": task_set.number,
-            "job": stage.job.id,
-            "stage": stage.id,
-            "stage_attempt": task_set.attempt,
-            "pool": stage.job.properties.get(self.pool_property or ""),
-            "locality_wait": self.locality_wait,
-            "queues": queues,
-            "events": events[-EVENTS_PER_MESSAGE:],
-        }
+        request = calls.Submit(
+            task_set=task_set.number,
+            job=stage.job.id,
+            stage=stage.id,
+            stage_attempt=task_set.attempt,
+            pool=stage.job.pool if self.uses_pools else None,
+            locality_wait=self.locality_wait,
+            queues=queues,
+            events=[vars(event) for event in events[-EVENTS_PER_MESSAGE:]],
+        )
         self._channel.send(request, ticket)
 
     def cancel(self, task_set: int, partition: int | None) -> None:
-        self._channel.send({"op": "cancel", "number": task_set, "partition": partition})
+        self._channel.send(calls.Cancel(task_set, partition))
 
-    def record(self, events: list[Event]) -> None:
+    def record(self, events: list[DriverEvent]) -> None:
         for start in range(0, len(events), EVENTS_PER_MESSAGE):
-            self._channel.send({"op": "record", "events": events[start : start + EVENTS_PER_MESSAGE]})
+            self._channel.send(calls.Record([vars(event) for event in events[start : start + EVENTS_PER_MESSAGE]]))
 
     def running_tasks(self) -> list[tuple[int, int, float]]:
         """Each with its task set, partition and seconds so far."""
-        return self._ask(op="look")["running"]
+        return self._ask(calls.Look(), calls.Activity).running
 
     def slots(self) -> list[tuple[str, int]]:
         """Each with its host, and how many of this application's tasks it is running."""
-        return self._ask(op="look")["slots"]
+        return self._ask(calls.Look(), calls.Activity).slots
 
     def close(self) -> None:
         with suppress(ChannelClosed, SparkException):
-            self._ask(op="close")
+            self._ask(calls.Close(), calls.Closed)
         if self._sidecar:
             self._channel.hang_up()
             self._sidecar.wait()

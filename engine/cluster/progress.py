@@ -2,11 +2,17 @@
 
 import shutil
 import sys
-from typing import Self
+from typing import NamedTuple, Self
+
+
+class Progress(NamedTuple):
+    label: str
+    done: int
+    total: int
 
 
 class ProgressBar:
-    DELAY = 0.5
+    DELAY = 0.5  # a job that ends sooner shows no bar
     PERIOD = 0.2
 
     def __init__(self, wanted: bool) -> None:
@@ -15,7 +21,7 @@ class ProgressBar:
     def __enter__(self) -> Self:
         return self
 
-    def draw(self, progress: tuple[str, int, int] | None) -> None:
+    def draw(self, progress: Progress | None) -> None:
         if self._shown and progress:
             label, done, total = progress
             columns = shutil.get_terminal_size().columns - 1

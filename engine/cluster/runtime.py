@@ -20,25 +20,30 @@ from engine.cluster.progress import ProgressBar
 from engine.cluster.status import StatusTracker
 from engine.core.callsite import UserTraceback, call_site
 from engine.core.errors import JobCancelled, SparkException
-from engine.core.events import Event
+from engine.core.events.driver import DriverEvent
+from engine.core.messages import inbox
+from engine.core.messages.supervisor import TaskQueues
+from engine.core.messages.tasks import RUNNER_OUTCOMES
 from engine.lineage.accumulators import merge_updates
 from engine.lineage.node import LineageNode
 from engine.scheduler import messages as m
 from engine.scheduler.annotations import Annotations
 from engine.scheduler.cleaner import Cleaner
-from engine.scheduler.dag import DAGScheduler, Policy
+from engine.scheduler.dag import DAGScheduler
+from engine.scheduler.policy import Policy
 from engine.scheduler.stage import Job, TaskSet
-from engine.scheduler.ticket import Environment, StageCode, result_group, task_set_group
+from engine.scheduler.ticket import Environment, StageCode, Ticket, result_group, task_set_group
 from engine.storage.blocks import BlockId, BlockManager
 from engine.storage.connection import held
 from engine.storage.shuffle import shuffle_group
 from engine.storage.store import Store
 
-RUNNER_OUTCOMES = ("succeeded", "failed", "fetch_failed")
-TICK = 0.1
+TICK = 0.1  # the seconds between rounds of freeing garbage and looking for slow tasks
 
 
 class Waiter:
+    """How the thread that started a job hears of its end."""
+
     def __init__(self) -> None:
         self.ended = threading.Event()
         self.error: BaseException | None = None
@@ -46,21 +51,23 @@ class Waiter:
 
 class Runtime:
     def __init__(self, link: Link, store: Store, policy: Policy, environment: Environment, speculation: bool) -> None:
-        self.link, self.store, self.environment = link, store, environment
+        self.link = link
+        self.store = store
+        self.environment = environment
         self.cleaner = Cleaner()
         self.scheduler = DAGScheduler(policy)
-        self.status = StatusTracker(self)
-        self.lock = threading.RLock()
+        self.lock = threading.RLock()  # held by whichever thread is using the scheduler
+        self.status = StatusTracker(self.scheduler, link, self.lock)
         self.jobs_started = 0
         self.metrics: Counter[str] = Counter()  # of all tasks so far
         self._steps: WeakValueDictionary[int, UserDict[int, list[float]]] = WeakValueDictionary()
         self._speculation = speculation
         self._job_ids = itertools.count()
-        self._waiters: dict[int, Waiter] = {}
-        self._tickets: dict[int, tuple[bytes, bool]] = {}
-        self._events: list[Event] = []
+        self._waiters: dict[int, Waiter] = {}  # by job
+        self._tickets: dict[int, Ticket] = {}  # by task set
+        self._events: list[DriverEvent] = []  # not yet sent to the supervisor
         self._annotations = Annotations()
-        self._stopped: BaseException | None = None
+        self._stopped: BaseException | None = None  # once set, what any new job raises
         self._listener = threading.Thread(target=self._listen, name="scheduler", daemon=True)
         self._listener.start()
 
@@ -69,6 +76,7 @@ class Runtime:
     def run_job(
         self, node: LineageNode, function: Callable[..., Any], partitions: Sequence[int], properties: dict[str, str]
     ) -> list[Any]:
+        """Run `function` on these partitions of an RDD, and wait for its results."""
         job = Job(next(self._job_ids), node, function, list(dict.fromkeys(partitions)), call_site(), properties)
         waiter = Waiter()
         self.cleaner.break_cycles(self.metrics["shuffle_write_bytes"])
@@ -86,7 +94,7 @@ class Runtime:
         finally:
             if not waiter.ended.is_set():
                 self.tell(m.JobAborted(job.id, JobCancelled(f"Job {job.id} was interrupted.")))
-            if waiter.error or not all(isinstance(result, bytes) for result in job.results.values()):
+            if waiter.error or _has_stored_results(job):
                 self.cleaner.discard(result_group(job.id))
             waiter.error = None  # its traceback holds this frame, and so the job's whole lineage
 
@@ -101,7 +109,7 @@ class Runtime:
             for job in [stage.job for stage in self.scheduler.result_stages.values() if chosen(stage.job)]:
                 self.tell(m.JobAborted(job.id, JobCancelled(f"Job {job.id} was cancelled {reason}.")))
 
-    def record(self, event: Event) -> None:
+    def record(self, event: DriverEvent) -> None:
         """Add to the history an event that is not the scheduler's."""
         with self.lock:
             if not self._stopped:
@@ -131,7 +139,7 @@ class Runtime:
             self.cancel_jobs(lambda job: True, "because the SparkContext was stopped")
             self._stopped = self._stopped or SparkException("This SparkContext has been stopped.")
         with suppress(RedisError):
-            self.store.redis.rpush(self.store.key("inbox"), b"stop\n")
+            self.store.redis.rpush(self.store.key(inbox.KEY), inbox.encode(inbox.Wake()))
         self._listener.join(5)
         self.link.close()
         self.store.redis.close()
@@ -139,6 +147,7 @@ class Runtime:
     # The scheduler's events and instructions
 
     def tell(self, *events: m.Input) -> None:
+        """Give events to the scheduler, and carry out its instructions. Jobs' threads are woken last of all."""
         with self.lock:
             pending = deque(events)
             ended: list[Waiter] = []
@@ -167,7 +176,8 @@ class Runtime:
             case m.Kill(number, partition):
                 self.link.cancel(number, partition)
             case m.Retire(number):
-                if self._tickets.pop(number, (b"", False))[1]:
+                ticket = self._tickets.pop(number, None)
+                if ticket and ticket.is_in_store:
                     self.cleaner.discard(task_set_group(number))
             case m.Accumulate(job_id, stage_id, updates):
                 self._annotations.note_updates(stage_id, updates)
@@ -179,8 +189,9 @@ class Runtime:
             case m.DropBlocks(blocks):
                 BlockManager(self.store).drop(blocks)
             case m.EndJob(job, failure) if job.id in self._waiters:
-                ended.append(waiter := self._waiters.pop(job.id))
+                waiter = self._waiters.pop(job.id)
                 waiter.error = failure or waiter.error
+                ended.append(waiter)
 
     def _launch(self, task_set: TaskSet, tasks: Sequence[m.PlannedTask]) -> None:
         if task_set.stage.writes:
@@ -188,12 +199,12 @@ class Runtime:
         if task_set.number not in self._tickets:
             code = StageCode.of(task_set, self.environment, self.cleaner.in_use())
             self._tickets[task_set.number] = code.ticket(self.store, task_set.number)
-        queues = defaultdict(list)
+        queues: TaskQueues = defaultdict(list)
         for task in tasks:
             queues[task.preferred_slot].append((task.partition, task.attempt))
-        self.link.submit(task_set, queues, self._tickets[task_set.number][0], self._take_events())
+        self.link.submit(task_set, queues, self._tickets[task_set.number].data, self._take_events())
 
-    def _take_events(self) -> list[Event]:
+    def _take_events(self) -> list[DriverEvent]:
         events, self._events = self._events, []
         return events
 
@@ -208,48 +219,59 @@ class Runtime:
     # The listening thread
 
     def _listen(self) -> None:
-        pop, next_tick = f"BLMPOP {TICK} 1 {self.store.key('inbox')} LEFT COUNT 1000".encode().split(), 0.0
+        pop_inbox = f"BLMPOP {TICK} 1 {self.store.key(inbox.KEY)} LEFT COUNT 1000".encode().split()
+        next_tick = 0.0
         try:
             with held(self.store.redis) as send:
                 while not self._stopped:
-                    if popped := send(*pop):
-                        self.tell(*filter(None, map(self._read, popped[1])))
+                    if popped := send(*pop_inbox):
+                        _, entries = popped
+                        self._receive(entries)
                     if time.monotonic() >= next_tick:
                         next_tick = time.monotonic() + TICK
                         self._tick()
         except BaseException as error:
             self._lose_cluster(error)
 
-    def _read(self, message: bytes) -> m.TaskEnded | m.BlockLost | None:
-        header, _, payload = message.partition(b"\n")
-        outcome, *fields = header.decode().split(" ", 5)
-        if outcome == "output":
-            sys.stderr.write(payload.decode(errors="replace"))
-            sys.stderr.flush()
-        if outcome == "drop":  # staff have asked, to show a class how it is rebuilt
-            return m.BlockLost(BlockId(*map(int, fields)))
-        if not fields:
-            return None
+    def _receive(self, entries: list[bytes]) -> None:
+        events: list[m.Input] = []
+        for entry in entries:
+            message, payload = inbox.decode(entry)
+            if isinstance(message, inbox.AttemptEnded):
+                events.append(self._task_ended(message, payload))
+            elif isinstance(message, inbox.DropBlock):
+                events.append(m.BlockLost(BlockId(message.rdd, message.partition)))
+            elif isinstance(message, inbox.Printed):
+                sys.stderr.write(payload.decode(errors="replace"))
+                sys.stderr.flush()
+        self.tell(*events)
+
+    def _task_ended(self, ended: inbox.AttemptEnded, payload: bytes) -> m.TaskEnded:
+        outcome = ended.outcome
         if outcome in RUNNER_OUTCOMES:
             report = self._unpack_report(payload)
-            self.metrics.update(report.metrics)
-            for (rdd_id, index), figures in report.steps.items():
-                if (watched := self._steps.get(rdd_id)) is not None:
-                    watched[index] = figures
+            self._note_measurements(report)
         else:
-            report = m.TaskReport(error=UserTraceback([], payload.decode(), None), retry=outcome != "over_limit")
-        number, partition, attempt, seconds, slot = fields
-        outcome = "failed" if outcome == "succeeded" and report.error else outcome
+            report = m.TaskReport.of_failure(payload.decode(), retry=outcome != "over_limit")
+        if outcome == "succeeded" and report.error:  # its report could not be read
+            outcome = "failed"
         if outcome in ("failed", "crashed"):
-            self.status.note_failure(int(number))
-        return m.TaskEnded(outcome, int(number), int(partition), int(attempt), float(seconds), slot, report)
+            self.status.note_failure(ended.task_set)
+        return m.TaskEnded(outcome, ended.task_set, ended.partition, ended.attempt, ended.seconds, ended.slot, report)
+
+    def _note_measurements(self, report: m.TaskReport) -> None:
+        self.metrics.update(report.metrics)
+        for (rdd_id, partition), figures in report.steps.items():
+            watched = self._steps.get(rdd_id)
+            if watched is not None:
+                watched[partition] = figures
 
     def _unpack_report(self, payload: bytes) -> m.TaskReport:
         try:
             parcel = pickle.loads(payload)
             if isinstance(parcel, m.TaskReport):
                 return parcel
-            self.cleaner.discard(parcel.origin.group)
+            self.cleaner.discard(parcel.origin.group)  # it was large, and was put in the store
             return pickle.loads(self.store.unpack(parcel))
         except Exception as error:
             return m.TaskReport(error=UserTraceback.of(error))
@@ -261,3 +283,8 @@ class Runtime:
         if self._speculation and self.scheduler.task_sets:
             with self.lock:
                 self.tell(*[m.TaskRunning(*task) for task in self.link.running_tasks()])
+
+
+def _has_stored_results(job: Job) -> bool:
+    """A small result comes in its task's report. A large one is put in the store, and must be freed."""
+    return not all(isinstance(result, bytes) for result in job.results.values())

@@ -2,6 +2,9 @@
 
 With a number, it is `local[k]`: it also runs a private Redis and that many slots, as plain processes.
 It ends when the driver's pipe closes, however the driver ended, and takes all that it started with it.
+
+Redis's client and Celery are imported inside functions, so that a private Redis starts while the first loads, and
+`local[k]` never loads the second.
 """
 
 import math
@@ -14,11 +17,13 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from engine.core import settings
 from engine.core.channel import Channel, ChannelClosed
 from engine.core.errors import SetupError
+from engine.core.messages.supervisor import Refusal
 from engine.executor.forkserver import ForkServer
 from engine.storage.redis_server import PrivateRedis
 
@@ -27,7 +32,13 @@ def _warn(text: str) -> None:
     print(text, file=sys.stderr)
 
 
+def _offer_nothing(slot: str) -> None:
+    """Local slots never stop listening for their bell, so they need no message."""
+
+
 class LocalCluster:
+    """A private Redis, a fork server and some slots. They end when `cleanup` does."""
+
     def __init__(self, slots: int, channel: Channel, cleanup: ExitStack) -> None:
         self._channel = channel
         redis = PrivateRedis()
@@ -44,7 +55,7 @@ class LocalCluster:
         cleanup.callback(self._server.stop)
         redis.wait_until_ready(process)
         self.url = redis.url
-        self._slots: dict[str, int] = {}
+        self._slots: dict[str, int] = {}  # each one's process id
         cleanup.callback(self._stop_slots)
         for number in range(1, slots + 1):
             self._start_slot(f"local-{number}")
@@ -63,7 +74,8 @@ class LocalCluster:
 
     def replace_dead_slots(self) -> None:
         for name, pid in list(self._slots.items()):
-            if os.waitpid(pid, os.WNOHANG)[0]:
+            exited_pid, _ = os.waitpid(pid, os.WNOHANG)
+            if exited_pid:
                 self._start_slot(name)
 
     def _stop_slots(self) -> None:
@@ -81,23 +93,26 @@ def supervise(channel: Channel, master: str, cleanup: ExitStack) -> None:
 
     offer: Callable[[str], None]
     if local:
-        url, terms = local.url, Terms(local.scratch, "default", shares_cluster=False, warn=_warn)
-        offer = lambda slot: None  # noqa: E731 - these slots never stop listening for their bell
+        url = local.url
+        terms = Terms(local.scratch, "default", shares_cluster=False, warn=_warn)
+        offer = _offer_nothing
     else:
         from engine.executor import celery_app
 
-        url, terms = settings.redis_url(), Terms(settings.scratch_directory(), "operator", warn=_warn)
-        app = celery_app.create("operator", url)
-        offer = lambda slot: celery_app.offer(app, slot)  # noqa: E731
+        url = settings.redis_url()
+        terms = Terms(settings.scratch_directory(), "operator", warn=_warn)
+        offer = partial(celery_app.offer, celery_app.create("operator", url))
     supervisor = Supervisor(url, terms, offer)
     try:
         while True:
-            if select.select([channel], [], [], BEAT)[0]:
+            readable, _, _ = select.select([channel], [], [], BEAT)
+            if readable:
                 channel.read()
             elif local:
                 local.replace_dead_slots()
             while message := channel.next_message():
-                if (answer := supervisor.handle(message)) is not None:
+                answer = supervisor.handle(message)
+                if answer is not None:
                     channel.send(answer)
             supervisor.beat()
     except RedisError as error:
@@ -113,7 +128,7 @@ def supervise(channel: Channel, master: str, cleanup: ExitStack) -> None:
 def _sweep_after(scratch: Path, application: str | None) -> None:
     """A driver that did not stop its application may have been killed in the middle of a write."""
     if application:
-        from engine.io import staging
+        from engine.io import staging  # here, since it is seldom needed and would slow every start
 
         staging.sweep_recorded(staging.records_of(scratch / application))
 
@@ -126,7 +141,7 @@ def main() -> None:
         try:
             supervise(channel, sys.argv[2], cleanup)
         except SetupError as error:
-            channel.send({"error": str(error)})
+            channel.send(Refusal(str(error)))
     os._exit(0)
 
 

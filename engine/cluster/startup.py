@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from engine.cluster import link
 from engine.core import settings
 from engine.core.conf import EXECUTOR_ENV, SparkConf, boolean, launch_settings
+from engine.core.messages.supervisor import Open
 from engine.core.units import parse_duration, parse_size
-from engine.scheduler.dag import Policy
+from engine.scheduler.policy import Policy
 from engine.scheduler.pools import Pool, read_allocations
-from engine.scheduler.stage import POOL
 from engine.scheduler.ticket import Environment
 from engine.storage.store import Store, StoreAccess
 
@@ -24,10 +24,13 @@ if TYPE_CHECKING:
 
 MAX_LOCAL_SLOTS = 64
 SECRET = re.compile(r"secret|password|token|access[._]?key|credential|://[^/\s]*:[^/\s]*@", re.IGNORECASE)
+LOCAL_MASTER = re.compile(r"local(?:\[\s*(?P<slots>\*|[1-9]\d*)\s*(?:,\s*(?P<max_failures>[1-9]\d*)\s*)?\])?")
 _PASSED_ON = ("AWS_", "FSSPEC_", "HADOOP_", "JAVA_HOME", "CLASSPATH", "TZ")  # what tasks need to reach the same files
 
 
 class Master(NamedTuple):
+    """What `spark.master` asks for: `cluster`, `local`, `local[SLOTS]` or `local[SLOTS, MAX_FAILURES]`."""
+
     on_cluster: bool
     parallelism: int | None  # None for as many as there are slots
     max_failures: str | None
@@ -37,8 +40,9 @@ class Master(NamedTuple):
         """A program that was sent to the cluster runs there, whatever master its code names."""
         name = conf.parsed("spark.master", str)
         on_cluster = link.service_channel is not None or "cluster" in (name, launch_settings.get("spark.master"))
-        if local := re.fullmatch(r"local(?:\[\s*(\*|[1-9]\d*)\s*(?:,\s*([1-9]\d*)\s*)?\])?", name):
-            return cls(on_cluster, None if local[1] == "*" else int(local[1] or 1), local[2])
+        if local := LOCAL_MASTER.fullmatch(name):
+            parallelism = None if local["slots"] == "*" else int(local["slots"] or 1)
+            return cls(on_cluster, parallelism, local["max_failures"])
         if on_cluster:
             return cls(True, None, None)
         raise ValueError(f"The master {name!r} is not supported. Use local, local[4], local[*] or cluster.")
@@ -49,36 +53,40 @@ def start(conf: SparkConf) -> tuple[Runtime, int]:
     master = Master.of(conf)
     if master.max_failures:
         conf.setIfMissing("spark.task.maxFailures", master.max_failures)
-    policy, pools = _policy(conf), {} if master.on_cluster else _local_pools(conf)
+
+    # Every setting is read first, so that a wrong one is reported before anything has been started.
+    policy = _policy(conf)
+    pools = {} if master.on_cluster else _local_pools(conf)
     locality_wait = conf.parsed("spark.locality.wait", partial(parse_duration, default_unit="ms"))
     task_memory = conf.parsed("spark.python.worker.memory", partial(parse_size, default_unit="m"))
-    show_progress, speculation = (
-        conf.parsed(key, boolean) for key in ("spark.ui.showConsoleProgress", "spark.speculation")
-    )
+    show_progress = conf.parsed("spark.ui.showConsoleProgress", boolean)
+    speculation = conf.parsed("spark.speculation", boolean)
     parallelism = conf.parsed("spark.default.parallelism", lambda text: settings.count(text) if text else None)
-    request = {
-        "name": conf.parsed("spark.app.name", str),
-        "conf": {key: "(hidden)" if SECRET.search(f"{key} {value}") else value for key, value in conf.getAll()},
-        "cap": conf.parsed("spark.cores.max", lambda text: 0 if text == "0" else settings.count(text)),
-        "directory": os.getcwd(),
-        "pools": {name: asdict(pool) for name, pool in pools.items()},
-    }
+    request = Open(
+        name=conf.parsed("spark.app.name", str),
+        conf={key: "(hidden)" if SECRET.search(f"{key} {value}") else value for key, value in conf.getAll()},
+        cap=conf.parsed("spark.cores.max", lambda text: 0 if text == "0" else settings.count(text)),
+        directory=os.getcwd(),
+        pools={name: asdict(pool) for name, pool in pools.items()},
+    )
+
     local_slots = None if master.on_cluster else min(master.parallelism or settings.cores(), MAX_LOCAL_SLOTS)
     supervisor = link.Link(link.service_channel) if link.service_channel else link.Link.to_sidecar(local_slots)
     try:
         from engine.cluster.runtime import Runtime  # slow, so it is imported while the sidecar starts
 
-        granted = supervisor.open(**request)
+        granted = supervisor.open(request)
     except BaseException:
         supervisor.close()
         raise
     supervisor.locality_wait = locality_wait
-    supervisor.pool_property = POOL if master.on_cluster or pools else None
-    if granted["runner_memory"]:  # a task may have several operators filling memory, and blocks besides
-        task_memory = min(task_memory, granted["runner_memory"] // 4)
+    supervisor.uses_pools = master.on_cluster or bool(pools)
+
+    if granted.runner_memory:  # a task may have several operators filling memory, and blocks besides
+        task_memory = min(task_memory, granted.runner_memory // 4)
     environment = Environment(task_memory, policy.max_result_size, show_progress, _import_paths(), _variables(conf))
-    runtime = Runtime(supervisor, Store(StoreAccess(**granted["store"])), policy, environment, speculation)
-    return runtime, parallelism or master.parallelism or local_slots or max(2, granted["slots"])
+    runtime = Runtime(supervisor, Store(StoreAccess(**granted.store)), policy, environment, speculation)
+    return runtime, parallelism or master.parallelism or local_slots or max(2, granted.slots)
 
 
 def _policy(conf: SparkConf) -> Policy:
@@ -94,7 +102,8 @@ def _policy(conf: SparkConf) -> Policy:
 
 def _local_pools(conf: SparkConf) -> dict[str, Pool]:
     """As in Spark, pools count only in FAIR mode. On a cluster the staff define them, and they always count."""
-    if conf.parsed("spark.scheduler.mode", lambda mode: Pool(mode=mode.upper())).mode == "FIFO":
+    mode = conf.parsed("spark.scheduler.mode", lambda text: Pool(mode=text.upper()).mode)  # a Pool checks its mode
+    if mode == "FIFO":
         return {}
     pools = {"default": Pool()}
     if path := conf.get("spark.scheduler.allocation.file"):
@@ -110,6 +119,7 @@ def _import_paths() -> list[str]:
 
 
 def _variables(conf: SparkConf) -> dict[str, str]:
+    """The environment variables that runners take on."""
     passed_on = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)}
     asked_for = {key.removeprefix(EXECUTOR_ENV): value for key, value in conf.getAll() if key.startswith(EXECUTOR_ENV)}
     return passed_on | asked_for

@@ -5,10 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.core.events import Event
+from engine.cluster.progress import Progress
 
-if TYPE_CHECKING:
-    from engine.cluster.runtime import Runtime
+if TYPE_CHECKING:  # the scheduler is imported later, while the sidecar starts
+    from threading import RLock
+
+    from engine.cluster.link import Link
+    from engine.core.events.driver import DriverEvent
+    from engine.scheduler.dag import DAGScheduler
     from engine.scheduler.stage import Stage
 
 __all__ = ["SparkExecutorInfo", "SparkJobInfo", "SparkStageInfo", "StatusTracker"]
@@ -17,12 +21,16 @@ RETAINED = 1_000  # jobs, and stages
 
 
 class SparkJobInfo(NamedTuple):
+    """A job, whose status is RUNNING, SUCCEEDED or FAILED."""
+
     jobId: int
     stageIds: list[int]
     status: str
 
 
 class SparkStageInfo(NamedTuple):
+    """A stage, and how far its tasks have got."""
+
     stageId: int
     currentAttemptId: int
     name: str
@@ -63,78 +71,90 @@ class _StageRecord:
 
 
 class StatusTracker:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    """What `sc.statusTracker()` gives. It remembers the last thousand jobs and stages."""
+
+    def __init__(self, scheduler: DAGScheduler, link: Link, lock: RLock) -> None:
+        self._scheduler = scheduler
+        self._link = link
+        self._lock = lock
         self._jobs: dict[int, _JobRecord] = {}
         self._stages: dict[int, _StageRecord] = {}
 
-    def note(self, event: Event) -> None:
-        job, stage = self._jobs.get(event.get("job", -1)), self._stages.get(event.get("stage", -1))
-        match event["type"]:
-            case "job_started":
-                self._jobs[event["job"]] = _JobRecord(event["group"], event["tags"])
-            case "job_ended" if job:
-                job.status = "SUCCEEDED" if event["state"] == "succeeded" else "FAILED"
-            case "stage_planned" if job:
-                job.stages.append(event["stage"])
-                self._stages.setdefault(event["stage"], _StageRecord(event["name"], event["tasks"]))
-            case "stage_started" if stage:
-                stage.attempt = event["attempt"]
-            case "stage_ended" if stage:
-                stage.completed = event["done"]
+    def note(self, event: DriverEvent) -> None:
+        """Take in one of the scheduler's events."""
+        if event.type == "job_started":
+            self._jobs[event.job] = _JobRecord(event.group, event.tags)
+        elif event.type == "job_ended" and event.job in self._jobs:
+            self._jobs[event.job].status = "SUCCEEDED" if event.state == "succeeded" else "FAILED"
+        elif event.type == "stage_planned" and event.job in self._jobs:
+            self._jobs[event.job].stages.append(event.stage)
+            self._stages.setdefault(event.stage, _StageRecord(event.name, event.tasks))
+        elif event.type == "stage_started" and event.stage in self._stages:
+            self._stages[event.stage].attempt = event.attempt
+        elif event.type == "stage_ended" and event.stage in self._stages:
+            self._stages[event.stage].completed = event.done
         for records in (self._jobs, self._stages):
             if len(records) > RETAINED:
-                del records[next(iter(records))]
+                oldest = next(iter(records))
+                del records[oldest]
 
     def note_failure(self, task_set_number: int) -> None:
-        task_set = self._runtime.scheduler.task_sets.get(task_set_number)
+        """Count a failed attempt at one of this task set's tasks."""
+        task_set = self._scheduler.task_sets.get(task_set_number)
         if task_set and (record := self._stages.get(task_set.stage.id)):
             record.failed += 1
 
     def _active_stages(self) -> dict[int, Stage]:
-        with self._runtime.lock:
-            return {task_set.stage.id: task_set.stage for task_set in self._runtime.scheduler.task_sets.values()}
+        with self._lock:
+            return {task_set.stage.id: task_set.stage for task_set in self._scheduler.task_sets.values()}
 
-    def progress(self, job_id: int) -> tuple[str, int, int] | None:
-        """The job's earliest running stage: its name, and how many of how many tasks are done."""
-        with self._runtime.lock:
+    def progress(self, job_id: int) -> Progress | None:
+        """Of the job's earliest running stage."""
+        with self._lock:
             for stage in self._active_stages().values():
                 if job_id in stage.jobs:
-                    done = len(self._runtime.scheduler.done(stage))
-                    return f"Stage {stage.id}: {stage.call_site}", done, len(stage.partitions)
+                    done = len(self._scheduler.done(stage))
+                    return Progress(f"Stage {stage.id}: {stage.call_site}", done, len(stage.partitions))
         return None
 
     def getJobIdsForGroup(self, jobGroup: str | None = None) -> list[int]:
-        """Newest first. With no group, the jobs that have none."""
-        with self._runtime.lock:
+        """The ids of the jobs in a group, newest first. With no group, those of the jobs that have none."""
+        with self._lock:
             return [job_id for job_id, job in reversed(self._jobs.items()) if job.group == (jobGroup or "")]
 
     def getJobIdsForTag(self, jobTag: str) -> list[int]:
-        with self._runtime.lock:
+        """The ids of the jobs that have this tag, newest first."""
+        with self._lock:
             return [job_id for job_id, job in reversed(self._jobs.items()) if jobTag in job.tags]
 
     def getActiveJobsIds(self) -> list[int]:
-        with self._runtime.lock:
-            return sorted(self._runtime.scheduler.result_stages)
+        """The ids of the jobs that have started and not ended, in order."""
+        with self._lock:
+            return sorted(self._scheduler.result_stages)
 
     def getActiveStageIds(self) -> list[int]:
+        """The ids of the stages that have launched tasks and not ended, in order."""
         return sorted(self._active_stages())
 
     def getJobInfo(self, jobId: int) -> SparkJobInfo | None:
+        """A job's stages and status, or None if it is unknown or has been forgotten."""
         job = self._jobs.get(jobId)
         return SparkJobInfo(jobId, list(job.stages), job.status) if job else None
 
     def getStageInfo(self, stageId: int) -> SparkStageInfo | None:
-        with self._runtime.lock:
-            if not (record := self._stages.get(stageId)):
+        """A stage's counts of tasks, or None if it is unknown or has been forgotten."""
+        with self._lock:
+            record = self._stages.get(stageId)
+            if record is None:
                 return None
             active, completed = 0, record.completed
             if stage := self._active_stages().get(stageId):
                 numbers = {task_set.number for task_set in stage.task_sets}
-                active = sum(number in numbers for number, _, _ in self._runtime.link.running_tasks())
-                completed = len(self._runtime.scheduler.done(stage))
+                active = sum(number in numbers for number, _, _ in self._link.running_tasks())
+                completed = len(self._scheduler.done(stage))
             return SparkStageInfo(stageId, record.attempt, record.name, record.tasks, active, completed, record.failed)
 
     def getExecutorInfos(self) -> list[SparkExecutorInfo]:
-        with self._runtime.lock:
-            return [SparkExecutorInfo(host, 0, 0, running) for host, running in self._runtime.link.slots()]
+        """Each slot of the cluster, with how many of this application's tasks it is running."""
+        with self._lock:
+            return [SparkExecutorInfo(host, 0, 0, running) for host, running in self._link.slots()]

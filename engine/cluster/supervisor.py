@@ -1,23 +1,32 @@
-"""A driver's supervisor: speaks for it to the task board and the event stream, and says whose its messages are."""
+"""A driver's supervisor: carries out its calls on the task board and the event stream.
+
+The driver runs users' code, so every value that it sends is checked, and the supervisor itself says which application
+the call is for.
+"""
 
 import secrets
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from engine.core import events, settings
-from engine.core.channel import Message
+from engine.core.events.cluster import ApplicationStarted
+from engine.core.events.driver import DRIVER_EVENT_TYPES
+from engine.core.messages import supervisor as calls
+from engine.core.messages.envelope import Envelope
 from engine.core.units import MB, format_size
 from engine.executor import registry
-from engine.scheduler.board import TASK_SET_LIMIT, Board
-from engine.scheduler.pools import MODES, Pool
+from engine.scheduler.board import TASK_SET_LIMIT, Board, NewTaskSet
+from engine.scheduler.pools import Pool
 from engine.storage.connection import connect
 
 BEAT = 0.25
-STORE_SLACK = 64 * MB
+STORE_SLACK = 64 * MB  # what Redis may use beyond the quotas, for its own needs
 MAX_TASKS = 1_000_000  # in one stage
+MAX_QUEUES = 10_000  # slots that one stage's tasks prefer
+MAX_NAME = 200  # characters, for an application, a slot, a pool or a setting
+MAX_LOCALITY_WAIT = 60.0
 MAX_EVENT_BYTES = 256 * MB  # from one driver; later events are not recorded
 
 
@@ -32,51 +41,55 @@ class Terms:
     scratch_root: Path
     pool: str
     other_pools: frozenset[str] | None = None  # those that its threads may choose; None is any
-    shares_cluster: bool = True
+    shares_cluster: bool = True  # False for `local[k]`
     submission: int | None = None
     working_directory: str | None = None  # an operator's driver names its own
-    reach: dict[str, list[str]] | None = None
+    reach: registry.Reach | None = None
     warn: Callable[[str], None] = field(default=lambda text: None)
 
 
 class Supervisor:
     def __init__(self, url: str, terms: Terms, offer: Callable[[str], None]) -> None:
-        self._url, self._terms, self._offer = url, terms, offer
+        """`offer` tells an idle slot that tasks are waiting."""
+        self._url = url
+        self._terms = terms
+        self._offer = offer
         self.board = Board(connect(url))
         self.application: str | None = None
         self._is_recorded = terms.shares_cluster and settings.history_kept() > 0
         self._next_beat = 0.0
         self._event_bytes = 0
-        self._job_order: dict[int, float] = {}
+        self._job_arrivals: dict[int, float] = {}  # the board serves a FIFO pool's jobs in this order
         self._pools_seen: set[str] = set()
 
-    def handle(self, message: Message) -> dict[str, Any] | None:
+    def handle(self, message: Envelope) -> calls.Answer | None:
         """Do what the driver asks, and return the answer if it waits for one."""
-        fields = dict(message.fields)
         try:
-            match fields.pop("op"):
-                case "open":
-                    return self._open(**fields)
-                case "close":
-                    self.close()
-                    return {}
-                case "submit" if self.application:
-                    self._submit(self.application, message.payload, **fields)
-                case "cancel" if self.application:
-                    partition = None if fields["partition"] is None else _whole(fields["partition"])
-                    self.board.cancel(self.application, _whole(fields["number"]), partition)
-                case "record" if self.application:
-                    if encoded := self._encode(fields["events"]):
-                        self.board.redis.xadd(events.STREAM, {"json": encoded}, maxlen=events.STREAM_LIMIT)
-                case "look":
+            call = message.open(*calls.CALLS)
+            match call:
+                case calls.Submit() if self.application:
+                    self._submit(self.application, call, ticket=message.payload)
+                case calls.Record() if self.application:
+                    if encoded := self._encode(call.events):
+                        events.append(self.board.redis, encoded)
+                case calls.Cancel() if self.application:
+                    partition = None if call.partition is None else _checked_number(call.partition)
+                    self.board.cancel(self.application, _checked_number(call.task_set), partition)
+                case calls.Look():
                     return self._look()
+                case calls.Open():
+                    return self._open(call)
+                case calls.Close():
+                    self.close()
+                    return calls.Closed()
         except (TypeError, ValueError, KeyError, AttributeError, OverflowError) as error:
             raise Refused(f"The driver sent a message that made no sense: {error!r}") from None
         return None
 
-    def _open(self, name: str, conf: dict[str, str], cap: int, directory: str, pools: dict[str, Any]) -> dict[str, Any]:
+    def _open(self, call: calls.Open) -> calls.Opened:
         self.close()
-        terms, cluster_quota = self._terms, settings.store_memory()
+        terms = self._terms
+        cluster_quota = settings.store_memory()
         kind = "app" if terms.shares_cluster else "local"
         self.application = application = f"{kind}-{time.strftime('%Y%m%d%H%M%S')}-{secrets.token_hex(3)}"
         entry = registry.Entry(
@@ -85,56 +98,55 @@ class Supervisor:
             scratch=str(terms.scratch_root / application),
             quota=settings.application_store_memory() if terms.shares_cluster else cluster_quota,
             cluster_quota=cluster_quota,
-            working_directory=terms.working_directory or str(directory),
+            working_directory=terms.working_directory or str(call.directory),
             shares_cluster=terms.shares_cluster,
             reach=terms.reach,
         )
-        self.board.open_application(application, _whole(cap), recorded=self._is_recorded)
+        self.board.open_application(application, _checked_number(call.cap), recorded=self._is_recorded)
         registry.register(self.board.redis, entry)
-        self._job_order.clear()
+        self._job_arrivals.clear()
         if terms.shares_cluster:
-            shown = {str(key)[:200]: str(value)[:2000] for key, value in list(conf.items())[:500]}
-            started = events.event("application_started", name=str(name)[:200], submission=terms.submission, conf=shown)
-            events.publish(self.board.redis, [started], application)
+            name = str(call.name)[:MAX_NAME]
+            started = ApplicationStarted(name=name, submission=terms.submission, conf=_shortened(call.conf))
+            events.publish(self.board.redis, started, application)
         else:
-            self.board.configure_pools({name: Pool(**pool) for name, pool in pools.items()})
-        return {
-            "store": entry.store_access(self._url),
-            "slots": len(self.board.live_slots()),
-            "runner_memory": settings.runner_memory() if terms.shares_cluster else None,
-        }
-
-    def _submit(
-        self, application: str, ticket: bytes, job: int, pool: str | None, queues: dict[str, Any], **fields: Any
-    ) -> None:
-        tasks = {
-            str(slot)[:200]: [f"{_whole(p)} {_whole(a)}" for p, a in queue] for slot, queue in queues.items() if queue
-        }
-        if sum(map(len, tasks.values())) > MAX_TASKS or len(tasks) > 10_000:
-            raise Refused(f"A stage may have at most {MAX_TASKS:,} tasks.")
-        if len(self._job_order) > 10 * TASK_SET_LIMIT:
-            del self._job_order[next(iter(self._job_order))]
-        offers = self.board.submit(
-            application,
-            tasks,
-            ticket,
-            self._encode(fields["events"]),
-            pool=self._choose_pool(pool),
-            mode=MODES[self._terms.shares_cluster],
-            order=self._job_order.setdefault(_whole(job), time.time()),
-            locality_wait=min(60.0, max(0.0, float(fields["locality_wait"]))),
-            **{name: _whole(fields[name]) for name in ("number", "stage", "stage_attempt")},
+            self.board.configure_pools({name: Pool(**fields) for name, fields in call.pools.items()})
+        return calls.Opened(
+            store=entry.store_access(self._url),
+            slots=len(self.board.live_slots()),
+            runner_memory=settings.runner_memory() if terms.shares_cluster else None,
         )
+
+    def _submit(self, application: str, call: calls.Submit, ticket: bytes) -> None:
+        queues = _checked_queues(call.queues)
+        task_set = NewTaskSet(
+            number=_checked_number(call.task_set),
+            stage=_checked_number(call.stage),
+            stage_attempt=_checked_number(call.stage_attempt),
+            pool=self._choose_pool(call.pool),
+            mode="FAIR" if self._terms.shares_cluster else "FIFO",
+            order=self._arrival_of(_checked_number(call.job)),
+            locality_wait=min(MAX_LOCALITY_WAIT, max(0.0, float(call.locality_wait))),
+        )
+        offers = self.board.submit(application, task_set, queues, ticket, self._encode(call.events))
         if offers is None:
-            self.beat(now=True)
+            self.beat(now=True)  # which raises if the reason is that the board has forgotten the application
             raise Refused(f"An application may run at most {TASK_SET_LIMIT} stages at once.")
         self._send_offers(offers)
 
+    def _arrival_of(self, job: int) -> float:
+        """When the job's first stage was submitted."""
+        if len(self._job_arrivals) > 10 * TASK_SET_LIMIT:
+            oldest = next(iter(self._job_arrivals))
+            del self._job_arrivals[oldest]
+        return self._job_arrivals.setdefault(job, time.time())
+
     def _choose_pool(self, wanted: str | None) -> str:
+        """The pool that a thread asked for if its user may use that, and otherwise the user's own."""
         terms = self._terms
         if not wanted or wanted == terms.pool:
             return terms.pool
-        wanted = str(wanted)[:200]
+        wanted = str(wanted)[:MAX_NAME]
         is_allowed = terms.other_pools is None or wanted in terms.other_pools
         if wanted not in self._pools_seen and len(self._pools_seen) < 100:
             self._pools_seen.add(wanted)
@@ -144,28 +156,27 @@ class Supervisor:
                 terms.warn(f"The pool {wanted!r} is not defined, so it has a weight of 1 and no minimum share.")
         return wanted if is_allowed else terms.pool
 
-    def _encode(self, reported: list[events.Event]) -> str:
+    def _encode(self, reported: list[events.EventFields]) -> str:
+        """An entry for the stream, or "" if they are not to be recorded. The recorder checks their fields."""
         if not reported or not self._is_recorded or self._event_bytes > MAX_EVENT_BYTES:
             return ""
-        encoded = events.encode(
-            [event for event in reported if event["type"] in events.DRIVER_EVENTS], self.application
-        )
+        encoded = events.encode([event for event in reported if event["type"] in DRIVER_EVENT_TYPES], self.application)
         self._event_bytes += len(encoded)
         if self._event_bytes > MAX_EVENT_BYTES:
             self._terms.warn("This application has run so many jobs that history will leave out the rest.")
         return encoded
 
-    def _look(self) -> dict[str, Any]:
+    def _look(self) -> calls.Activity:
         state = self.board.look()
-        own = {
-            name: task
-            for name, slot in state["slots"].items()
-            if (task := slot.get("task")) and task["app"] == self.application
-        }
-        return {
-            "running": [[task["number"], task["partition"], state["time"] - task["started"]] for task in own.values()],
-            "slots": [[slot["host"], int(name in own)] for name, slot in sorted(state["slots"].items())],
-        }
+        activity = calls.Activity(running=[], slots=[])
+        for _, slot in sorted(state["slots"].items()):
+            task = slot.get("task")
+            if task and task["app"] == self.application:
+                activity.running.append((task["number"], task["partition"], state["time"] - task["started"]))
+                activity.slots.append((slot["host"], 1))
+            else:
+                activity.slots.append((slot["host"], 0))
+        return activity
 
     def has_tasks(self) -> bool:
         return any(task_set["app"] == self.application for task_set in self.board.look()["sets"].values())
@@ -175,18 +186,19 @@ class Supervisor:
         if not self.application or not (now or time.monotonic() >= self._next_beat):
             return
         self._next_beat = time.monotonic() + BEAT
-        reply = self.board.beat_application(self.application)
-        for orphan in reply["orphans"]:
+        news = self.board.beat_application(self.application)
+        for orphan in news.orphans:
             registry.release(self.board.redis, orphan, "its driver stopped answering")
-        if not reply["alive"]:
+        if not news.alive:
             raise Refused("The cluster lost track of this application, as happens when Redis restarts.")
-        self._send_offers(reply["offers"])
+        self._send_offers(news.offers)
         if self._terms.shares_cluster:
             self._check_store(self.application)
 
     def _check_store(self, application: str) -> None:
         """The store spills at its quota, but users' code can write to its keys without going through the store."""
-        quota, redis = settings.application_store_memory(), self.board.redis
+        quota = settings.application_store_memory()
+        redis = self.board.redis
         is_full = redis.info("memory")["used_memory"] > settings.store_memory() + STORE_SLACK
         if is_full and registry.memory_used(redis, application) > 1.25 * quota + STORE_SLACK:
             raise Refused(
@@ -199,13 +211,32 @@ class Supervisor:
             self._offer(slot)
 
     def close(self, error: str = "") -> None:
+        """End the application, if one is open: stop its tasks, and take back all that it was given."""
         if application := self.application:
             self.application = None
             self.board.close_application(application)
             registry.release(self.board.redis, application, error)
 
 
-def _whole(value: Any) -> int:
+def _checked_number(value: object) -> int:
     if type(value) is not int or not 0 <= value < 2**31:
         raise ValueError(f"{value!r} is out of range")
     return value
+
+
+def _checked_queues(queues: calls.TaskQueues) -> calls.TaskQueues:
+    checked = {}
+    for slot, tasks in queues.items():
+        if tasks:
+            checked[str(slot)[:MAX_NAME]] = [
+                (_checked_number(partition), _checked_number(attempt)) for partition, attempt in tasks
+            ]
+    if sum(map(len, checked.values())) > MAX_TASKS or len(checked) > MAX_QUEUES:
+        raise Refused(f"A stage may have at most {MAX_TASKS:,} tasks.")
+    return checked
+
+
+def _shortened(conf: dict[str, str]) -> dict[str, str]:
+    """As much of an application's settings as history keeps."""
+    first_settings = list(conf.items())[:500]
+    return {str(key)[:MAX_NAME]: str(value)[:2000] for key, value in first_settings}

@@ -1,15 +1,13 @@
-"""The pipe between users' code and its supervisor.
+"""The pipe between users' code and its supervisor. Each message on it is two lengths, its JSON and its payload."""
 
-A message is a JSON object and an opaque payload. Supervisors read the first and never look inside the second.
-"""
-
-import json
 import socket
 import struct
 import threading
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from engine.core.messages import envelope
+from engine.core.messages.envelope import Envelope, MalformedMessage
 from engine.core.units import KB, MB
 
 _LENGTHS = struct.Struct("!II")
@@ -20,36 +18,33 @@ class ChannelClosed(ConnectionError):
     """The other end has gone, or has stopped making sense."""
 
 
-class Message(NamedTuple):
-    fields: dict[str, Any]
-    payload: bytes
-
-
 class Channel:
     def __init__(self, end: socket.socket) -> None:
         self._socket = end
         self._buffer = bytearray()
-        self._sending, self._asking = threading.Lock(), threading.Lock()
+        self._sending = threading.Lock()
+        self._asking = threading.Lock()
 
     def fileno(self) -> int:
         return self._socket.fileno()
 
-    def send(self, fields: dict[str, Any], payload: bytes = b"") -> None:
-        header = json.dumps(fields).encode()
+    def send(self, message: NamedTuple, payload: bytes = b"") -> None:
+        header = envelope.encode(message)
         try:
             with self._sending:
                 self._socket.sendall(_LENGTHS.pack(len(header), len(payload)) + header + payload)
         except OSError as error:
             raise ChannelClosed(str(error)) from None
 
-    def ask(self, fields: dict[str, Any]) -> dict[str, Any]:
+    def ask(self, question: NamedTuple) -> Envelope:
         """Send a question and wait for its answer, whichever other threads are asking."""
         with self._asking:
             with suppress(ChannelClosed):  # a supervisor that has given up says why before it goes
-                self.send(fields)
-            return self.receive().fields
+                self.send(question)
+            return self.receive()
 
-    def receive(self) -> Message:
+    def receive(self) -> Envelope:
+        """Wait for the next message."""
         while (message := self.next_message()) is None:
             self.read()
         return message
@@ -64,7 +59,8 @@ class Channel:
             raise ChannelClosed("the pipe was closed")
         self._buffer += data
 
-    def next_message(self) -> Message | None:
+    def next_message(self) -> Envelope | None:
+        """The next message, if all of it has been read."""
         if len(self._buffer) < _LENGTHS.size:
             return None
         header_size, payload_size = _LENGTHS.unpack_from(self._buffer)
@@ -74,13 +70,13 @@ class Channel:
             raise ChannelClosed("a message was too large")
         if len(self._buffer) < end:
             return None
+        header = self._buffer[_LENGTHS.size : payload_start]
         try:
-            fields = dict(json.loads(self._buffer[_LENGTHS.size : payload_start].decode()))
-        except (ValueError, TypeError, RecursionError):
+            message = envelope.decode(header, bytes(self._buffer[payload_start:end]))
+        except MalformedMessage:
             raise ChannelClosed("a message was malformed") from None
-        payload = bytes(self._buffer[payload_start:end])
         del self._buffer[:end]
-        return Message(fields, payload)
+        return message
 
     def close(self) -> None:
         self._socket.close()

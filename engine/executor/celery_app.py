@@ -52,8 +52,10 @@ def _broker_settings(redis_url: str) -> dict[str, Any]:
     """The URL as our own client reads it. Celery reads its options otherwise, and by default checks no certificate."""
     if redis_url.startswith("unix://"):
         return {"broker_url": redis_url.replace("unix://", "redis+socket://", 1)}
-    options, parts = parse_url(redis_url), urlsplit(redis_url)
-    user, password = (quote(options.get(name, ""), safe="") for name in ("username", "password"))
+    options = parse_url(redis_url)
+    parts = urlsplit(redis_url)
+    user = quote(options.get("username", ""), safe="")
+    password = quote(options.get("password", ""), safe="")
     address = parts.netloc.rpartition("@")[2]
     broker: dict[str, Any] = {"broker_url": f"{parts.scheme}://{user}:{password}@{address}/{options.get('db', 0)}"}
     if parts.scheme == "rediss":
@@ -63,7 +65,7 @@ def _broker_settings(redis_url: str) -> dict[str, Any]:
 
 
 def work(app: Celery, name: str, queue: str, **pool_options: Any) -> None:
-    """Not through Celery's command line, which would obey variables such as APP and BROKER_URL."""
+    """Run a worker until it is stopped. Not through Celery's command line, which obeys variables such as APP."""
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root, at length, from every slot
     os.register_at_fork(before=gc.freeze)  # or each child's first collection would copy all of its parent's memory
     worker = app.Worker(
@@ -82,18 +84,19 @@ def work(app: Celery, name: str, queue: str, **pool_options: Any) -> None:
 
 def start_heartbeat(redis_url: str, facts: Mapping[str, str]) -> None:
     """Keep these keys in Redis for as long as the worker lives, with a warning if its machine cannot confine."""
-    facts = {**facts, policy.WARNING_KEY: warning} if (warning := policy.shortcoming()) else facts
+    if warning := policy.shortcoming():
+        facts = {**facts, policy.WARNING_KEY: warning}
     redis = connect(redis_url, timeout=5)
 
-    def say() -> None:
+    def beat() -> None:
         with suppress(RedisError):
             for key, value in facts.items():
                 redis.set(key, value, ex=5)
 
     @signals.worker_ready.connect(weak=False)
     def start(sender: Any, **_: object) -> None:
-        say()
-        sender.timer.call_repeatedly(1, say)  # in Celery's event loop: this process forks, so it must have no threads
+        beat()
+        sender.timer.call_repeatedly(1, beat)  # in Celery's event loop: this process forks, so it must have no threads
 
 
 def offer(app: Celery, slot: str) -> None:

@@ -6,9 +6,11 @@ import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import NamedTuple
 
-from engine.core.channel import Channel, ChannelClosed, Message
+from engine.core.channel import Channel, ChannelClosed
+from engine.core.messages.children import Surroundings
+from engine.core.messages.envelope import Envelope
 from engine.core.units import KB
 from engine.executor.forkserver import ForkServer
 from engine.executor.limits import Limits
@@ -16,9 +18,17 @@ from engine.executor.limits import Limits
 
 class Child:
     def __init__(
-        self, server: ForkServer, entry: str, spec: dict[str, Any], limits: Limits, on_output: Callable[[bytes], object]
+        self,
+        server: ForkServer,
+        entry: str,
+        surroundings: Surroundings,
+        spec: NamedTuple,
+        limits: Limits,
+        on_output: Callable[[bytes], object],
     ) -> None:
-        self._limits, self._on_output = limits, on_output
+        """Start a process that runs `main(channel)` of the module `entry`. The first message that gets is `spec`."""
+        self._limits = limits
+        self._on_output = on_output
         self._printed = 0
         self._is_paused = False
         self.pid: int | None = None
@@ -37,15 +47,16 @@ class Child:
         for source in (self._channel, self._status, self._output):
             self._poll.register(source, select.POLLIN)
         self._status_text = b""
+        self.send(surroundings)
         self.send(spec)
 
-    def send(self, fields: dict[str, Any], payload: bytes = b"") -> None:
+    def send(self, message: NamedTuple, payload: bytes = b"") -> None:
         try:
-            self._channel.send(fields, payload)
+            self._channel.send(message, payload)
         except ChannelClosed:
             self.signal(signal.SIGKILL)
 
-    def wait(self, seconds: float) -> Message | None:
+    def wait(self, seconds: float) -> Envelope | None:
         """Its next message, if one comes in time. Whatever it printed before that has been passed on."""
         if message := self._next_message():
             return message
@@ -61,7 +72,7 @@ class Child:
             self._read_status(may_exit=self._channel.fileno() not in ready)
         return self._next_message()
 
-    def _next_message(self) -> Message | None:
+    def _next_message(self) -> Envelope | None:
         try:
             return self._channel.next_message()
         except ChannelClosed:
@@ -71,7 +82,8 @@ class Child:
 
     def _read_output(self) -> None:
         with suppress(BlockingIOError):
-            if not (text := os.read(self._output, 64 * KB)):
+            text = os.read(self._output, 64 * KB)
+            if not text:  # it has closed its output
                 with suppress(KeyError):
                     self._poll.unregister(self._output)
             allowed = text if self._limits.output is None else text[: max(0, self._limits.output - self._printed)]
@@ -82,7 +94,10 @@ class Child:
                 self.signal(signal.SIGSTOP)  # until the next check of the limits ends it
 
     def _read_status(self, may_exit: bool) -> None:
-        """The fork server says the child's id and then, one day, its exit code. Its last messages are read first."""
+        """The fork server writes the child's process id on one line and, when it has ended, its exit code on another.
+
+        The child counts as ended only with `may_exit`, which is once its last messages have been read.
+        """
         try:
             news = self._status.recv(64)
         except OSError:
@@ -91,15 +106,18 @@ class Child:
         numbers = [int(line) for line in self._status_text.split()]
         self.pid = numbers[0] if numbers else None
         if not news and may_exit:
-            if len(numbers) < 2:  # the fork server has died
+            if len(numbers) > 1:
+                self.exit_code = numbers[1]
+            else:  # the fork server has died
                 self.signal(signal.SIGKILL)
-            self.exit_code = numbers[1] if len(numbers) > 1 else -signal.SIGKILL
+                self.exit_code = -signal.SIGKILL
             self._read_output()
 
     def broken_limit(self) -> str | None:
         return self._limits.broken_by(self.pid, self._printed) if self.pid else None
 
     def signal(self, number: int) -> None:
+        """Signal the child and all that it has started."""
         if self.pid and self.exit_code is None:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, number)

@@ -9,13 +9,15 @@ import socket
 import sys
 import tempfile
 import traceback
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from engine.core.channel import Channel, ChannelClosed
+from engine.core.messages.children import Surroundings
 from engine.executor.confinement import policy
 
 _CHANNEL_DESCRIPTOR = 3
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 def become(entry: str, channel_descriptor: int, output_descriptor: int) -> NoReturn:
@@ -23,10 +25,10 @@ def become(entry: str, channel_descriptor: int, output_descriptor: int) -> NoRet
     code = 1
     try:
         channel = _detach(channel_descriptor, output_descriptor)
-        spec = channel.receive().fields
+        surroundings = channel.receive().open(Surroundings)
         module = importlib.import_module(entry)
-        _settle(spec)
-        code = module.main(channel, spec) or 0
+        _enter(surroundings)
+        code = module.main(channel) or 0
     except ChannelClosed:
         pass
     except BaseException:
@@ -40,6 +42,7 @@ def become(entry: str, channel_descriptor: int, output_descriptor: int) -> NoRet
 
 
 def _detach(channel_descriptor: int, output_descriptor: int) -> Channel:
+    """Leave the fork server's session, signal handlers and files, keeping only the channel and the output."""
     os.setsid()
     signal.set_wakeup_fd(-1)
     for number in (signal.SIGCHLD, signal.SIGTERM):
@@ -62,13 +65,13 @@ def _detach(channel_descriptor: int, output_descriptor: int) -> Channel:
     return Channel(socket.socket(fileno=_CHANNEL_DESCRIPTOR))
 
 
-def _settle(spec: dict[str, Any]) -> None:
+def _enter(surroundings: Surroundings) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if "numpy.random" in sys.modules:  # or every child would draw the same numbers
         sys.modules["numpy.random"].seed()
-    os.environ.update(spec.get("environment", {}))
-    tempfile.tempdir = None
-    if os.path.isdir(spec["directory"]):  # an operator's directory may be on another machine
-        os.chdir(spec["directory"])
-    if spec["confinement"]:
-        policy.confine(**spec["confinement"])
+    os.environ.update(surroundings.variables)
+    tempfile.tempdir = None  # so that it reads TMPDIR again
+    if os.path.isdir(surroundings.directory):  # an operator's directory may be on another machine
+        os.chdir(surroundings.directory)
+    if surroundings.confinement:
+        policy.confine(surroundings.confinement)

@@ -44,7 +44,8 @@ class ForkServer:
 
     def __init__(self, preload: Sequence[str], environment: Mapping[str, str], copy_this_process: bool = False) -> None:
         """A copy starts sooner than a fresh interpreter, but suits only `local[k]`, which has nothing to hide."""
-        self._preload, self._environment = preload, {**environment, **TUNING}
+        self._preload = preload
+        self._environment = {**environment, **TUNING}
         self._start(copy_this_process)
 
     def _start(self, copy_this_process: bool = False) -> None:
@@ -60,6 +61,7 @@ class ForkServer:
                 _serve(requests, lifeline, self._preload)
 
     def fork(self, entry: str, descriptors: Sequence[int]) -> None:
+        """Ask for a child that runs the module `entry`. The descriptors are its channel, its output and its status."""
         try:
             socket.send_fds(self._requests, [entry.encode()], descriptors)
         except OSError:  # it has died
@@ -80,6 +82,8 @@ def _kill_group(pid: int) -> None:
 
 
 class Server:
+    """The fork server's own loop. It waits for requests, for children to exit, and for supervisors to let go."""
+
     def __init__(self, requests: socket.socket, lifeline: socket.socket) -> None:
         self._requests, self._lifeline = requests, lifeline
         self._children: dict[int, socket.socket] = {}  # each with the socket on which its supervisor hears of it
@@ -102,7 +106,7 @@ class Server:
                 elif key.fileobj == self._signalled:
                     os.read(self._signalled, 4096)
                     self._reap()
-                elif key.data in self._children:
+                elif key.data in self._children:  # its supervisor has let go of it
                     self._selector.unregister(key.fileobj)
                     _kill_group(key.data)
 
@@ -115,7 +119,7 @@ class Server:
             status.close()
         else:
             if pid == 0:
-                from engine.executor import child_main
+                from engine.executor import child_main  # preloaded; here, since every driver imports this module
 
                 child_main.become(entry.decode(), channel, output)
             self._children[pid] = status
@@ -126,8 +130,11 @@ class Server:
         os.close(output)
 
     def _reap(self) -> None:
-        while self._children and (exited := os.waitpid(-1, os.WNOHANG))[0]:
-            pid, wait_status = exited
+        """End the process group of each child that has exited, and tell its supervisor the exit code."""
+        while self._children:
+            pid, wait_status = os.waitpid(-1, os.WNOHANG)
+            if pid == 0:
+                return
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(pid, signal.SIGKILL)
             with self._children.pop(pid) as status, suppress(OSError):

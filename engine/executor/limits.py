@@ -17,7 +17,7 @@ class Limits:
     """None is no limit."""
 
     memory: int | None = None
-    memory_setting: str = ""
+    memory_setting: str = ""  # the variable that sets it, for the message
     processes: int | None = None
     output: int | None = None
 
@@ -41,7 +41,8 @@ class Limits:
 
 
 def _family(pid: int) -> Iterator[int]:
-    import psutil
+    """The process and all its descendants."""
+    import psutil  # here, since `local[k]` sets no limits and starts sooner without it
 
     if not os.path.exists(f"/proc/{pid}/task/{pid}/children"):
         with suppress(psutil.Error):  # this reads every process on the machine, so it is the second choice
@@ -49,7 +50,8 @@ def _family(pid: int) -> Iterator[int]:
         return
     pending = [pid]
     while pending:
-        yield (member := pending.pop())
+        member = pending.pop()
+        yield member
         with suppress(OSError):
             for thread in os.listdir(f"/proc/{member}/task"):
                 with open(f"/proc/{member}/task/{thread}/children") as children:
@@ -58,7 +60,7 @@ def _family(pid: int) -> Iterator[int]:
 
 def _own_memory(pid: int) -> int:
     """Resident memory, less the libraries that are mapped from disk."""
-    import psutil
+    import psutil  # here, as above
 
     try:
         if sys.platform != "linux":

@@ -5,12 +5,14 @@ import os
 import secrets
 import shutil
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from redis import RedisError
 
 from engine.core import events, settings
 from engine.core.errors import SetupError
+from engine.core.events.cluster import ApplicationEnded
+from engine.core.messages.children import Surroundings
 from engine.executor.confinement import policy
 from engine.storage.connection import connect
 from engine.storage.redis_url import as_user
@@ -21,34 +23,38 @@ _APPLICATIONS = "board:applications"
 _COMMANDS = "blmpop exec hdel hget hincrby hkeys hmget hset hsetnx info multi ping rpush unlink zadd zrangebyscore zrem"
 
 
+class Reach(TypedDict):
+    """The paths of a submission's own that its processes may use."""
+
+    readable: list[str]
+    writable: list[str]
+
+
 @dataclass(frozen=True)
 class Entry:
-    id: str
+    id: str  # of the application, and the name of its Redis user
     password: str
-    scratch: str
+    scratch: str  # its directory for spill, and for blocks on disk
     quota: int
     cluster_quota: int
     working_directory: str
-    shares_cluster: bool
-    reach: dict[str, list[str]] | None  # what a submission may read and write; an operator's program is not confined
+    shares_cluster: bool  # False for `local[k]`
+    reach: Reach | None  # an operator's program is not confined
 
     @property
     def is_submission(self) -> bool:
         return self.reach is not None
 
     def store_access(self, url: str) -> dict[str, Any]:
+        """The fields of the `StoreAccess` for its driver and its runners."""
         own_url = as_user(url, self.id, self.password)
         return asdict(StoreAccess(self.id, own_url, self.scratch, self.quota, self.cluster_quota))
 
-    def runner_spec(self, url: str) -> dict[str, Any]:
-        own = {"HOME": self.working_directory, "TMPDIR": self.scratch} if self.is_submission else {}
-        confinement = policy.rules(**self.reach, redis_url=url) if self.reach else None
-        return {
-            "store": self.store_access(url),
-            "directory": self.working_directory,
-            "environment": own,
-            "confinement": confinement,
-        }
+    def runner_surroundings(self, url: str) -> Surroundings:
+        if self.reach is None:
+            return Surroundings(self.working_directory, variables={}, confinement=None)
+        variables = {"HOME": self.working_directory, "TMPDIR": self.scratch}
+        return Surroundings(self.working_directory, variables, policy.rules(**self.reach, redis_url=url))
 
 
 def register(redis: Any, entry: Entry) -> None:
@@ -97,7 +103,8 @@ def find(redis: Any, application: str) -> Entry | None:
 
 def release(redis: Any, application: str, error: str = "") -> None:
     """Take everything back. The user goes first, which cuts off any task that is still writing."""
-    if not (entry := find(redis, application)):
+    entry = find(redis, application)
+    if entry is None:
         return
     redis.execute_command("ACL", "DELUSER", application)
     cursor = None
@@ -108,7 +115,7 @@ def release(redis: Any, application: str, error: str = "") -> None:
     if not (entry.is_submission and error):  # a failed submission's scratch goes once its writes have been swept
         shutil.rmtree(entry.scratch, ignore_errors=True)
     if entry.shares_cluster:
-        events.publish(redis, [events.event("application_ended", error=error)], application)
+        events.publish(redis, ApplicationEnded(error=error), application)
     redis.hdel(_APPLICATIONS, application)
 
 
@@ -117,7 +124,7 @@ def memory_used(redis: Any, application: str) -> int:
     pipe = redis.pipeline(transaction=False)
     for key in redis.scan_iter(match=key_prefix(application) + "*", count=1000):
         pipe.memory_usage(key, samples=0)
-    return sum(filter(None, pipe.execute()))
+    return sum(size or 0 for size in pipe.execute())  # None for a key that has gone meanwhile
 
 
 def running(redis: Any) -> set[str]:

@@ -8,29 +8,33 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
 from typing import Any
 
 from redis import RedisError
 
-from engine.core.channel import Message
 from engine.core.events import METRICS
+from engine.core.messages.envelope import Envelope, MalformedMessage
+from engine.core.messages.tasks import RUNNER_OUTCOMES, Outcome, RunnerReport, TaskIdentity
 from engine.executor import registry
 from engine.executor.child import Child
 from engine.executor.forkserver import ForkServer
 from engine.executor.runners import Runners
-from engine.scheduler.board import Board, Report, bell
+from engine.scheduler.board import Board, Send, SlotOrders, SlotReport, bell
+from engine.scheduler.board_state import HeldTask
 from engine.storage.connection import connect, held
 
 log = logging.getLogger(__name__)
 
+# The seconds between a slot's beats, with a task and without.
 BUSY_BEAT = 0.1
 IDLE_BEAT = 0.5
-RUNNER_OUTCOMES = ("succeeded", "failed", "fetch_failed")
+ERROR_LENGTH = 4_000  # of a task's error in history: its end
+MAX_METRIC = 10**14  # the board's JSON keeps 14 digits
+
 TaskKey = tuple[str, int, int]
 
 
-def _key(task: dict[str, Any]) -> TaskKey:
+def _key(task: HeldTask) -> TaskKey:
     return task["set"], task["partition"], task["attempt"]
 
 
@@ -43,7 +47,8 @@ class Slot:
         self._bell = self._board.redis.pubsub(ignore_subscribe_messages=True)
         self._working = threading.Lock()
         self._joined = False
-        self._next_beat = self._next_tidy = 0.0
+        self._next_beat = 0.0
+        self._next_tidy = 0.0
 
     def serve(self, linger: float) -> None:
         """Run tasks until none has been left for `linger` seconds."""
@@ -81,10 +86,12 @@ class Slot:
         self._bell.reset()
         self._runners.end(self._runners.applications)
         while self._suspended:
-            self._suspended.popitem()[1].end()
+            _, runner = self._suspended.popitem()
+            runner.end()
 
-    def _serve(self, linger: float, send: Callable[..., Any]) -> None:
-        report, leave_at = None, time.monotonic() + linger
+    def _serve(self, linger: float, send: Send) -> None:
+        report = None
+        leave_at = time.monotonic() + linger
         while True:
             leaving = report is None and time.monotonic() >= leave_at
             task, ticket, retry_after = self._board.claim(self.name, report, leaving, send)
@@ -95,20 +102,21 @@ class Slot:
                 return
             else:
                 report = None
-                self._listen(min(IDLE_BEAT, leave_at - time.monotonic(), retry_after or IDLE_BEAT))
+                self._wait_for_bell(min(IDLE_BEAT, leave_at - time.monotonic(), retry_after or IDLE_BEAT))
 
-    def _listen(self, seconds: float) -> None:
+    def _wait_for_bell(self, seconds: float) -> None:
         self._bell.get_message(timeout=max(0.001, seconds))
         if time.monotonic() >= self._next_tidy:
             self._beat()
 
-    def _run(self, task: dict[str, Any], ticket: bytes) -> Report:
+    def _run(self, task: HeldTask, ticket: bytes) -> SlotReport:
+        """Start or resume a task, and stay with it until it ends or must give way."""
         if runner := self._suspended.pop(_key(task), None):
             runner.resume()
         elif runner := self._runners.take(task["app"]):
-            runner.send({name: task[name] for name in ("number", "stage", "partition", "attempt")}, ticket)
-        else:
-            return Report("killed")
+            runner.send(TaskIdentity(task["number"], task["stage"], task["partition"], task["attempt"]), ticket)
+        else:  # its application has ended
+            return SlotReport("killed")
         try:
             report = self._supervise(runner)
         except RedisError:
@@ -123,53 +131,60 @@ class Slot:
             runner.end()
         return report
 
-    def _supervise(self, runner: Child) -> Report:
+    def _supervise(self, runner: Child) -> SlotReport:
         # A brief task is not held up by a beat that falls due, but a stream of them does not put it off for ever.
-        beat_at = max(self._next_beat, min(time.monotonic() + BUSY_BEAT, self._next_tidy + BUSY_BEAT))
+        beat_at = max(self._next_beat, min(time.monotonic(), self._next_tidy) + BUSY_BEAT)
         while True:
             if time.monotonic() >= beat_at:
-                orders, beat_at = self._beat(), time.monotonic() + BUSY_BEAT
+                orders = self._beat()
+                beat_at = time.monotonic() + BUSY_BEAT
                 if broken := runner.broken_limit():
                     return _stopped("over_limit", f"The task {broken}")
-                if orders["kill"]:
-                    return Report("killed")
-                if orders.get("suspend"):
-                    return Report("suspended")
+                if orders.kill:
+                    return SlotReport("killed")
+                if orders.suspend:
+                    return SlotReport("suspended")
             if message := runner.wait(beat_at - time.monotonic()):
                 return _finished(message)
             if runner.exit_code is not None:
                 # SIGKILL comes from outside. Any other death is the task's own doing, and counts as a failure.
-                outcome = "lost" if runner.exit_code == -signal.SIGKILL else "crashed"
+                outcome: Outcome = "lost" if runner.exit_code == -signal.SIGKILL else "crashed"
                 return _stopped(outcome, f"The task's process {runner.describe_exit()}.")
 
-    def _beat(self) -> dict[str, Any]:
+    def _beat(self) -> SlotOrders:
+        """Renew the lease, and carry out the orders that are not about the running task."""
         orders = self._board.beat_slot(self.name, self._runners.applications)
-        if orders.get("die"):  # staff have asked, to show a class a real failure
+        if orders.die:  # staff have asked, to show a class a real failure
             os.kill(os.getpid(), signal.SIGKILL)
         self._next_beat = time.monotonic() + BUSY_BEAT
-        self._runners.end(orders["ended_apps"])
-        for key in self._suspended.keys() - set(map(_key, orders["suspended"])):
+        self._runners.end(orders.ended_apps)
+        for key in self._suspended.keys() - set(map(_key, orders.suspended)):
             self._suspended.pop(key).end()
         if time.monotonic() >= self._next_tidy:
             self._next_tidy = time.monotonic() + IDLE_BEAT
             self._runners.tidy()
-        for application in orders["orphans"]:
+        for application in orders.orphans:
             registry.release(self._board.redis, application, "its driver stopped answering")
         return orders
 
 
-def _stopped(outcome: str, reason: str) -> Report:
-    return Report(outcome, reason.encode(), {"error": reason})
+def _stopped(outcome: Outcome, reason: str) -> SlotReport:
+    return SlotReport(outcome, reason.encode(), {"error": reason})
 
 
-def _finished(message: Message) -> Report:
+def _finished(message: Envelope) -> SlotReport:
     """A runner may say anything, so only what has the expected shape is passed on."""
-    fields, payload = message
-    if fields.get("outcome") not in RUNNER_OUTCOMES or not isinstance(metrics := fields.get("metrics"), dict):
+    try:
+        report = message.open(RunnerReport)
+    except MalformedMessage:
+        report = None
+    if report is None or report.outcome not in RUNNER_OUTCOMES or not isinstance(report.metrics, dict):
         return _stopped("crashed", "The task's process sent a message that made no sense.")
     details: dict[str, Any] = {
-        name: value for name, value in metrics.items() if name in METRICS and type(value) is int and 0 <= value < 1e14
+        name: value
+        for name, value in report.metrics.items()
+        if name in METRICS and type(value) is int and 0 <= value < MAX_METRIC
     }
-    if error := fields.get("error"):
-        details["error"] = str(error)[-4000:].encode(errors="replace").decode()
-    return Report(fields["outcome"], payload, details)
+    if report.error:
+        details["error"] = str(report.error)[-ERROR_LENGTH:].encode(errors="replace").decode()
+    return SlotReport(report.outcome, message.payload, details)

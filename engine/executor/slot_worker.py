@@ -14,7 +14,8 @@ from engine.executor.slot import Slot
 from engine.scheduler.board import Board
 from engine.storage.connection import connect
 
-LINGER = 0.3  # an iterative job's next stage comes sooner than a Celery message could
+# How long a slot with no task listens for its bell, which brings an iterative job's next stage sooner than Celery can.
+LINGER = 0.3
 
 
 def main(name: str, *preload: str) -> None:

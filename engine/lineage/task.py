@@ -1,91 +1,76 @@
-"""One attempt at one partition of one stage, inside a runner."""
+"""What an RDD computes with, during one attempt at one partition of one stage. engine/executor/attempt.py runs it."""
 
 from __future__ import annotations
 
-import errno
-import pickle
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from engine.core.callsite import UserTraceback
-from engine.core.errors import DISK_FULL, InputError, SparkException
-from engine.lineage import taskcontext
+from engine.core.errors import SparkException
+from engine.core.messages.tasks import TaskIdentity
+from engine.core.units import format_size
 from engine.lineage.accumulators import Ledger
 from engine.lineage.cache import HotBlocks, TaskCache
-from engine.scheduler.describe import result_too_large
-from engine.scheduler.messages import TaskReport
-from engine.scheduler.ticket import StageCode, result_group
-from engine.storage import records
-from engine.storage.shuffle import FetchFailed
+from engine.storage.shuffle import MapOutputs
 from engine.storage.spill import MemoryGauge, SpillableList, SpillFile
 from engine.storage.store import Store
 
-FRAMES_PER_RDD = 6
-
 
 class ResultTooLarge(SparkException):
-    pass
+    """One task's result is over the limit for its whole job."""
+
+
+def explain_result_limit(limit: int) -> str:
+    return (
+        f"The result is larger than spark.driver.maxResultSize ({format_size(limit)}). Bring less to the driver, "
+        "with take(), a filter or an aggregate; write it out with saveAsTextFile(); or raise that setting."
+    )
 
 
 class Task:
     def __init__(
-        self, identity: dict[str, Any], stage: StageCode, store: Store, hot: HotBlocks, broadcasts: dict[int, Any]
+        self,
+        identity: TaskIdentity,
+        *,
+        store: Store,
+        hot: HotBlocks,
+        broadcasts: dict[int, Any],
+        map_outputs: dict[int, MapOutputs],
+        properties: dict[str, str],
+        memory: int,
+        max_result_size: int,
     ) -> None:
-        self.identity, self.stage, self.store, self.broadcasts = identity, stage, store, broadcasts
-        self.partition: int = identity["partition"]
-        self.map_outputs = stage.map_outputs
-        self.memory = stage.environment.task_memory
+        self.identity = identity
+        self.partition = identity.partition
+        self.store = store
+        self.broadcasts = broadcasts  # the values that this runner has fetched, by id
+        self.map_outputs = map_outputs  # where the input of each shuffle that the stage reads is
+        self.properties = properties  # the local properties of the thread that started the job
+        self.memory = memory  # the bytes that an operator may fill before it spills
         self.metrics: Counter[str] = Counter()
         self.steps: dict[tuple[int, int], list[float]] = {}  # a query's RDD and partition -> its rows and seconds
         self.ledger = Ledger()
         self.cache = TaskCache(self, hot)
         self.on_exit = ExitStack()
+        self._max_result_size = max_result_size
         self._spill_file: SpillFile | None = None
 
-    def run(self) -> tuple[str, TaskReport]:
-        taskcontext.running = self
-        try:
-            with self.on_exit:
-                outcome, report = "succeeded", self._compute()
-        except FetchFailed as lost:
-            outcome, report = "fetch_failed", TaskReport(lost_shuffle=lost.shuffle_id, lost_tokens=lost.lost_tokens)
-        except BaseException as error:
-            outcome, report = "failed", failure(error)
-        finally:
-            taskcontext.running = None
-        report.blocks, report.metrics = self.cache.changes, dict(self.metrics)
-        del self.cache  # it refers back to this task, and what both hold should go now
-        return outcome, report
-
-    def _compute(self) -> TaskReport:
-        *pipeline, ending = pickle.loads(self.stage.pipeline)
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + FRAMES_PER_RDD * pipeline[-1].depth))
-        value = ending(pipeline[-1].iterator(self.partition, self))
-        self.cache.finish()
-        report = TaskReport(updates=self.ledger.own, block_updates=self.ledger.blocks, steps=self.steps)
-        if self.stage.is_map_stage:
-            report.map_output = value
-        else:
-            data = records.dumps(value)
-            self.check_result_size(len(data))
-            report.result = self.store.pack(result_group(self.stage.job_id), data)
-            report.result_size = self.metrics["result_bytes"] = len(data)
-        return report
-
     def check_result_size(self, size: int) -> None:
-        if 0 < (limit := self.stage.environment.max_result_size) < size:
-            raise ResultTooLarge(str(result_too_large(limit)))
+        """Fail the task if a result of so many bytes may not go to the driver."""
+        if 0 < self._max_result_size < size:
+            raise ResultTooLarge(explain_result_limit(self._max_result_size))
 
     def spill_file(self) -> SpillFile:
-        self._spill_file = self._spill_file or SpillFile(self.store.access.directory, self.metrics)
+        """The task's one file for what does not fit in memory, made when it is first needed."""
+        if self._spill_file is None:
+            self._spill_file = SpillFile(self.store.access.directory, self.metrics)
         return self._spill_file
 
     def hold(self, source: Iterable[Any]) -> SpillableList:
         """All of `source`, to be read as often as needed: in memory as far as it fits."""
-        held, gauge = SpillableList([]), MemoryGauge(self.memory // 2)
+        held = SpillableList([])
+        gauge = MemoryGauge(self.memory // 2)
         for stride in gauge.strides(source):
             held.extend(stride)
             if gauge.full:
@@ -94,18 +79,5 @@ class Task:
         return held
 
     def spool(self, source: Iterable[Any]) -> Iterator[Any]:
+        """Read `source` to its end now, and give its records afterwards."""
         return iter(self.hold(source))
-
-
-def failure(error: BaseException) -> TaskReport:
-    if isinstance(error, ResultTooLarge):
-        return TaskReport(error=UserTraceback([], str(error), None), retry=False)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return TaskReport(error=UserTraceback([], DISK_FULL, None), retry=False)
-    if isinstance(error, RuntimeError) and isinstance(error.__cause__, StopIteration):
-        error = error.__cause__  # which a generator of ours wrapped
-    return TaskReport(
-        error=UserTraceback.of(error),
-        input_error=InputError(str(error), remedies=error.remedies) if isinstance(error, InputError) else None,
-        retry=not isinstance(error, InputError | pickle.PicklingError),
-    )

@@ -14,12 +14,15 @@ running: Task | None = None  # a runner runs one at a time
 
 
 def current_task() -> Task:
+    """The task that this runner is running."""
     if running is None:
         raise RuntimeError("This can be used only inside a task.")
     return running
 
 
 class TaskContext:
+    """What a function that is running in a task can ask about that task. Get it with `TaskContext.get()`."""
+
     def __init__(self, task: Task) -> None:
         self._task = task
 
@@ -29,28 +32,34 @@ class TaskContext:
         return cls(running) if running else None
 
     def stageId(self) -> int:
-        return self._task.identity["stage"]
+        """The id of the stage that the task belongs to."""
+        return self._task.identity.stage
 
     def partitionId(self) -> int:
+        """The index of the partition that the task computes."""
         return self._task.partition
 
     def attemptNumber(self) -> int:
         """0 for the first attempt at this partition."""
-        return self._task.identity["attempt"]
+        return self._task.identity.attempt
 
     def taskAttemptId(self) -> int:
         """Different for every attempt at every task of the application."""
         identity = self._task.identity
-        return (identity["number"] << 34) + (identity["partition"] << 10) + identity["attempt"]
+        return (identity.task_set << 34) + (identity.partition << 10) + identity.attempt
 
     def getLocalProperty(self, key: str) -> str | None:
-        return self._task.stage.properties.get(key)
+        """A property that was set with `setLocalProperty` in the thread that started the job, or None."""
+        return self._task.properties.get(key)
 
     def cpus(self) -> int:
+        """The number of cores that the task has, which is always one."""
         return 1
 
     def cpuAmount(self) -> Decimal:
+        """The same as `cpus`, as a Decimal."""
         return Decimal(1)
 
     def resources(self) -> dict[str, Any]:
+        """The task's GPUs and other resources. Kindling assigns none."""
         return {}

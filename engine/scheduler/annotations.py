@@ -1,33 +1,38 @@
 """What the driver adds to the scheduler's events for the dashboard: the program's source, and accumulators' values."""
 
 import linecache
-import time
 from collections import defaultdict
 from collections.abc import Iterable
 
-from engine.core.events import Event, event
-from engine.core.units import KB
+from engine.core.events.driver import ACCUMULATORS_SHOWN, DriverEvent, Place, SourceSeen, StageEnded, StagePlanned
+from engine.core.events.limits import MAX_SOURCE
 from engine.lineage import accumulators
-
-MAX_SOURCE = 200 * KB
 
 
 class Annotations:
     def __init__(self) -> None:
         self._files_sent: set[str] = set()
-        self._accumulators: dict[int, set[int]] = defaultdict(set)
+        self._accumulators: dict[int, set[int]] = defaultdict(set)  # those that each stage has added to
 
     def note_updates(self, stage_id: int, accumulator_ids: Iterable[int]) -> None:
         self._accumulators[stage_id].update(accumulator_ids)
 
-    def complete(self, bare: Event) -> list[Event]:
-        """The event, after the text of any file that it is the first to name, which the pages may not read."""
-        timed = {**bare, "time": time.time()}
-        if bare["type"] == "stage_ended":
-            timed["accumulators"] = accumulators.describe(sorted(self._accumulators.pop(bare["stage"], ()))[:100])
-        files = {place["file"] for place in (bare, *bare.get("rdds", ())) if "file" in place} - self._files_sent
-        self._files_sent |= files
-        return [
-            *(event("source_seen", file=file, text="".join(linecache.getlines(file))[:MAX_SOURCE]) for file in files),
-            timed,
-        ]
+    def complete(self, event: DriverEvent) -> list[DriverEvent]:
+        """The event, after the text of each file that it is the first to name."""
+        if isinstance(event, StageEnded):
+            updated = sorted(self._accumulators.pop(event.stage, ()))
+            event.accumulators = accumulators.describe(updated[:ACCUMULATORS_SHOWN])
+        new_files = _files_named(event) - self._files_sent
+        self._files_sent |= new_files
+        return [*map(_source_seen, new_files), event]
+
+
+def _files_named(event: DriverEvent) -> set[str]:
+    if isinstance(event, StagePlanned):
+        return {event.file, *(rdd.file for rdd in event.rdds)}
+    return {event.file} if isinstance(event, Place) else set()
+
+
+def _source_seen(file: str) -> SourceSeen:
+    text = "".join(linecache.getlines(file))
+    return SourceSeen(file=file, text=text[:MAX_SOURCE])

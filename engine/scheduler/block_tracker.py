@@ -10,15 +10,17 @@ from engine.storage.blocks import BlockChange, BlockId
 
 class BlockTracker:
     def __init__(self) -> None:
-        self._sizes: dict[int, dict[int, tuple[int, int]]] = defaultdict(dict)
-        self._holders: dict[int, dict[int, str]] = defaultdict(dict)
-        self._accumulated: dict[int, set[int]] = defaultdict(set)
+        # Each is by RDD, and then by partition.
+        self._sizes: dict[int, dict[int, tuple[int, int]]] = defaultdict(dict)  # bytes in memory, and on disk
+        self._holders: dict[int, dict[int, str]] = defaultdict(dict)  # the slot that used the block last
+        self._accumulated: dict[int, set[int]] = defaultdict(set)  # those whose accumulator updates have been counted
 
     def update(self, changes: Iterable[BlockChange], slot: str) -> list[BlockChange]:
         """Take in what a task saw, and return the part of it that is news."""
         news = []
         for change in changes:
-            (rdd, partition), sizes = change.block, (change.memory, change.disk)
+            rdd, partition = change.block
+            sizes = (change.memory, change.disk)
             if self._sizes[rdd].get(partition, (0, 0)) != sizes:
                 news.append(change)
             if any(sizes):
@@ -44,6 +46,7 @@ class BlockTracker:
         return node.persistence is not None and len(self._sizes.get(node.id, ())) == node.num_partitions
 
     def forget(self, rdd_id: int, counts_too: bool) -> list[BlockId]:
+        """Return the blocks that the RDD had. With `counts_too`, computing them again adds to accumulators again."""
         self._holders.pop(rdd_id, None)
         if counts_too:
             self._accumulated.pop(rdd_id, None)

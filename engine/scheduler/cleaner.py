@@ -11,6 +11,7 @@ from engine.core.units import MB
 from engine.lineage.dependency import ShuffleDependency
 from engine.lineage.node import LineageNode
 from engine.scheduler.messages import RDDReleased, ShuffleReleased
+from engine.scheduler.ticket import InUse
 from engine.storage.shuffle import shuffle_group
 
 SHUFFLED_BETWEEN_COLLECTIONS = 128 * MB
@@ -30,6 +31,7 @@ class Cleaner:
         self._garbage.extend(garbage)
 
     def watch(self, owner: object, *garbage: Garbage) -> None:
+        """Discard these when the owner is collected."""
         weakref.finalize(owner, self.discard, *garbage).atexit = False
 
     def watch_shuffle(self, dependency: ShuffleDependency) -> None:
@@ -38,7 +40,7 @@ class Cleaner:
             self.watch(dependency, ShuffleReleased(dependency.id), shuffle_group(dependency.id))
 
     def break_cycles(self, shuffled: int) -> None:
-        """Python looks for cycles once many objects have been made. It cannot know that a few hold gigabytes."""
+        """Collect garbage after much has been shuffled: Python cannot know that a few small objects hold gigabytes."""
         if shuffled >= self._next_collection:
             self._next_collection = shuffled + SHUFFLED_BETWEEN_COLLECTIONS
             gc.collect()
@@ -48,11 +50,14 @@ class Cleaner:
             self.persisted[node.id] = node
             self.watch(node, RDDReleased(node.id))
 
-    def in_use(self) -> tuple[list[int], list[int]]:
-        """The RDDs and the broadcasts that runners may keep their copies of."""
-        rdds, broadcasts = ([ref.key for ref in live.valuerefs()] for live in (self.persisted, self.broadcasts))
-        return rdds, broadcasts
+    def in_use(self) -> InUse:
+        # valuerefs() takes a copy, so other threads may persist and broadcast meanwhile.
+        return InUse(
+            rdds=[reference.key for reference in self.persisted.valuerefs()],
+            broadcasts=[reference.key for reference in self.broadcasts.valuerefs()],
+        )
 
     def collect(self) -> Iterator[Garbage]:
+        """Take all that has been discarded so far."""
         while self._garbage:
             yield self._garbage.popleft()

@@ -1,37 +1,25 @@
 """The DAG scheduler: cuts a job's lineage into stages at its shuffles, and runs those whose output is missing.
 
-It is a state machine. Events go in and instructions come out; runtime.py does the I/O.
+It is a state machine. Events go in and instructions come out; engine/cluster/runtime.py does the I/O.
 """
 
 import itertools
 import statistics
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from engine.core.errors import JobCancelled
-from engine.core.events import Event
+from engine.core.events.driver import DriverEvent
 from engine.core.traversal import parents_first
-from engine.core.units import GB
 from engine.lineage.dependency import ShuffleDependency
 from engine.lineage.node import LineageNode
 from engine.scheduler import describe
 from engine.scheduler import messages as m
 from engine.scheduler.block_tracker import BlockTracker
+from engine.scheduler.policy import Policy
 from engine.scheduler.stage import Job, Shuffle, Stage, TaskSet, shuffles_read
 from engine.storage.blocks import BlockChange
-from engine.storage.shuffle import MapOutputs
-
-
-@dataclass(frozen=True)
-class Policy:
-    max_failures: int = 4
-    max_losses: int = 20  # losses are not the task's fault, unless it is what keeps killing its runner
-    max_fetch_failures: int = 4
-    max_result_size: int = 1 * GB  # 0 for no limit
-    speculation_quantile: float = 0.9
-    speculation_multiplier: float = 3
-    speculation_minimum: float = 0.1
+from engine.storage.shuffle import MapOutput, MapOutputs
 
 
 class DAGScheduler:
@@ -42,7 +30,8 @@ class DAGScheduler:
         self.task_sets: dict[int, TaskSet] = {}
         self.shuffles: dict[int, Shuffle] = {}
         self.blocks = BlockTracker()
-        self._stage_ids, self._task_set_numbers = itertools.count(), itertools.count()
+        self._stage_ids = itertools.count()
+        self._task_set_numbers = itertools.count()
         self._out: list[m.Instruction] = []
 
     def handle(self, event: m.Input) -> list[m.Instruction]:
@@ -69,7 +58,7 @@ class DAGScheduler:
         instructions, self._out = self._out, []
         return instructions
 
-    def _record(self, event: Event) -> None:
+    def _record(self, event: DriverEvent) -> None:
         self._out.append(m.Record(event))
 
     # Planning
@@ -108,13 +97,16 @@ class DAGScheduler:
         return self.map_stages[edge.id]
 
     def _announce(self, stage: Stage, job: Job) -> None:
+        """Give a new stage its id, and tell history that the job needs it, and which of its parents are skipped."""
         parent_ids = []
         for edge in stage.reads:
-            if (parent := self.map_stages.get(edge.id)) in stage.waiting_on:
+            parent = self.map_stages.get(edge.id)
+            if parent in stage.waiting_on:
                 parent_ids.append(parent.id)
             else:
-                parent_ids.append(next(self._stage_ids))
-                self._record(describe.stage_skipped(parent_ids[-1], job, edge, self._shuffle(edge).stage_id))
+                skipped_id = next(self._stage_ids)
+                parent_ids.append(skipped_id)
+                self._record(describe.stage_skipped(skipped_id, job, edge, self._shuffle(edge).stage_id))
         if not stage.jobs:
             stage.id = next(self._stage_ids)
         stage.jobs.add(job.id)
@@ -125,17 +117,15 @@ class DAGScheduler:
         return self._shuffle(stage.writes).outputs if stage.writes else stage.job.results
 
     def _is_active(self, stage: Stage) -> bool:
-        return stage is (self.map_stages.get(stage.writes.id) if stage.writes else self.result_stages.get(stage.job.id))
+        if stage.writes:
+            return stage is self.map_stages.get(stage.writes.id)
+        return stage is self.result_stages.get(stage.job.id)
 
     def _launch_missing(self, stage: Stage) -> None:
         done = self.done(stage)
-        if missing := [index for index in stage.partitions if index not in done and index not in stage.in_flight]:
-            inputs = {edge.id: self._shuffle(edge) for edge in stage.reads}
-            map_outputs = {
-                shuffle_id: MapOutputs(shuffle.outputs[index] for index in range(shuffle.map_count))
-                for shuffle_id, shuffle in inputs.items()
-                if shuffle.is_complete
-            }
+        missing = [index for index in stage.partitions if index not in done and index not in stage.in_flight]
+        if missing:
+            map_outputs = self._locate_input(stage)
             task_set = TaskSet(next(self._task_set_numbers), stage, stage.attempts, len(missing), map_outputs)
             self.task_sets[task_set.number] = task_set
             stage.task_sets.append(task_set)
@@ -145,13 +135,24 @@ class DAGScheduler:
         elif not stage.in_flight:
             self._finish(stage)
 
+    def _locate_input(self, stage: Stage) -> dict[int, MapOutputs]:
+        """A shuffle that is not complete is left out. It lies behind cached blocks, so no task should need it."""
+        located = {}
+        for edge in stage.reads:
+            shuffle = self._shuffle(edge)
+            if shuffle.is_complete:
+                located[edge.id] = MapOutputs(shuffle.outputs[index] for index in range(shuffle.map_count))
+        return located
+
     def _launch(self, task_set: TaskSet, partitions: Iterable[int], anywhere: bool = False) -> None:
-        stage, tasks = task_set.stage, []
+        stage = task_set.stage
         reads_blocks = not anywhere and any(node.persistence for node in stage.pipeline)
+        tasks = []
         for partition in partitions:
             preferred = stage.node.preferred_locations(partition, self.blocks.holder) if reads_blocks else []
-            tasks.append(m.PlannedTask(partition, stage.launches[partition], preferred[0] if preferred else ""))
-            stage.in_flight.setdefault(partition, set()).add(stage.launches[partition])
+            attempt = stage.launches[partition]
+            tasks.append(m.PlannedTask(partition, attempt, preferred[0] if preferred else ""))
+            stage.in_flight.setdefault(partition, set()).add(attempt)
             stage.launches[partition] += 1
         self._out.append(m.Launch(task_set, tasks))
 
@@ -171,7 +172,7 @@ class DAGScheduler:
             self._record(describe.blocks_changed(news, ended.slot))
         task_set = self.task_sets.get(ended.task_set)
         if not task_set or ended.attempt not in task_set.stage.in_flight.get(ended.partition, ()):
-            return  # a late word from an attempt that was cancelled, beaten or rolled back
+            return  # a late report from an attempt that was cancelled, beaten or rolled back
         stage = task_set.stage
         attempts = stage.in_flight[ended.partition]
         attempts.remove(ended.attempt)
@@ -191,11 +192,7 @@ class DAGScheduler:
             self._out.append(m.Kill(task_set.number, ended.partition))
         self._count_once(stage, ended.partition, report)
         if stage.writes and report.map_output:
-            shuffle, checksum = self._shuffle(stage.writes), report.map_output.checksum
-            shuffle.outputs[ended.partition] = report.map_output
-            if shuffle.checksums.get(ended.partition, checksum) != checksum:
-                self._roll_back_readers(stage.writes)
-            shuffle.checksums[ended.partition] = checksum
+            self._register_map_output(stage.writes, ended.partition, report.map_output)
         else:
             job.results[ended.partition] = report.result
             job.result_bytes += report.result_size
@@ -207,7 +204,15 @@ class DAGScheduler:
         elif not stage.in_flight:
             self._submit(stage, stage.job)
 
+    def _register_map_output(self, edge: ShuffleDependency, partition: int, output: MapOutput) -> None:
+        shuffle = self._shuffle(edge)
+        shuffle.outputs[partition] = output
+        if shuffle.checksums.get(partition, output.checksum) != output.checksum:
+            self._roll_back_readers(edge)
+        shuffle.checksums[partition] = output.checksum
+
     def _count_once(self, stage: Stage, partition: int, report: m.TaskReport) -> None:
+        """A partition or a cached block adds to accumulators once, however often it is computed."""
         counted = (self._shuffle(stage.writes) if stage.writes else stage.job).accumulated
         batches = list(self.blocks.uncounted(report.block_updates))
         if partition not in counted:
@@ -217,9 +222,10 @@ class DAGScheduler:
 
     def _task_failed(self, task_set: TaskSet, ended: m.TaskEnded) -> None:
         stage, partition = task_set.stage, ended.partition
-        own_fault = ended.outcome not in ("lost", "killed")
-        tally = stage.failures if own_fault else stage.losses
-        limit = self.policy.max_failures if own_fault else self.policy.max_losses
+        if ended.outcome in ("lost", "killed"):  # not the task's fault
+            tally, limit = stage.losses, self.policy.max_losses
+        else:
+            tally, limit = stage.failures, self.policy.max_failures
         tally[partition] += 1
         if tally[partition] >= limit or not ended.report.retry:
             self._abort(stage, describe.task_failure(stage, partition, tally[partition], ended.report))
@@ -228,7 +234,8 @@ class DAGScheduler:
 
     def _fetch_failed(self, task_set: TaskSet, ended: m.TaskEnded) -> None:
         """Forget what is lost. The task waits for the stage's next attempt, while its siblings carry on."""
-        stage, report, latest = task_set.stage, ended.report, task_set.stage.task_sets[-1]
+        stage, report = task_set.stage, ended.report
+        latest = stage.task_sets[-1]
         if task_set is not latest and latest.number not in stage.fetch_failed:
             if ended.partition not in stage.in_flight:  # it was looking for input that has since been made again
                 self._launch(latest, [ended.partition])
@@ -251,13 +258,16 @@ class DAGScheduler:
                 self.done(stage).clear()
                 if not stage.writes:
                     stage.job.result_bytes = 0
-                tainted: set[LineageNode] = set()
-                for node in stage.pipeline:
-                    if changed in node.dependencies or tainted.intersection(node.narrow_parents()):
-                        tainted.add(node)
-                        self._drop_blocks(node.id, counts_too=False)
+                self._drop_blocks_made_from(changed, stage)
                 stage.waiting_on.add(self.map_stages[changed.id])
                 self.map_stages[changed.id].children[stage] = None
+
+    def _drop_blocks_made_from(self, changed: ShuffleDependency, stage: Stage) -> None:
+        tainted: set[LineageNode] = set()
+        for node in stage.pipeline:
+            if changed in node.dependencies or tainted.intersection(node.narrow_parents()):
+                tainted.add(node)
+                self._drop_blocks(node.id, counts_too=False)
 
     def _drop_blocks(self, rdd_id: int, counts_too: bool) -> None:
         if blocks := self.blocks.forget(rdd_id, counts_too):

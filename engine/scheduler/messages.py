@@ -1,12 +1,15 @@
 """What goes into the DAG scheduler, and what comes out."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from engine.core.callsite import UserTraceback
 from engine.core.errors import InputError
-from engine.core.events import Event
+from engine.core.events.driver import DriverEvent
+from engine.core.messages.tasks import Outcome
 from engine.scheduler.stage import Job, TaskSet
 from engine.storage.blocks import BlockChange, BlockId
 from engine.storage.shuffle import MapOutput
@@ -19,19 +22,33 @@ Updates = dict[int, Any]  # accumulator id -> what to add
 class TaskReport:
     """What a runner says of an attempt. Which fields are set depends on the outcome."""
 
+    # Whatever the outcome
+    blocks: list[BlockChange] = field(default_factory=list)
+    metrics: dict[str, int] = field(default_factory=dict)
+
+    # When it succeeded
     result: Parcel = b""
     result_size: int = 0
     map_output: MapOutput | None = None
     updates: Updates = field(default_factory=dict)
-    block_updates: dict[BlockId, Updates] = field(default_factory=dict)
-    blocks: list[BlockChange] = field(default_factory=list)
-    metrics: dict[str, int] = field(default_factory=dict)
-    steps: dict[tuple[int, int], list[float]] = field(default_factory=dict)
+    block_updates: dict[BlockId, Updates] = field(default_factory=dict)  # made in computing each cached block
+    steps: dict[tuple[int, int], list[float]] = field(default_factory=dict)  # as `Task.steps`
+
+    # When it failed
     error: UserTraceback | None = None
-    input_error: InputError | None = None
+    input_error: InputError | None = None  # to be raised in the driver as it is
     retry: bool = True
+    access_denied: bool = False  # the error was a PermissionError, or came of one
+    failed_to_unpack: bool = False  # it was raised by a statement such as `key, value = record`
+
+    # When it could not fetch its input
     lost_shuffle: int = -1
-    lost_tokens: set[str] = field(default_factory=set)
+    lost_tokens: set[str] = field(default_factory=set)  # of the writers whose output is gone
+
+    @classmethod
+    def of_failure(cls, reason: str, retry: bool) -> TaskReport:
+        """For a failure that has no traceback to show."""
+        return cls(error=UserTraceback([], reason, None), retry=retry)
 
 
 # Events
@@ -47,9 +64,7 @@ class JobAborted(NamedTuple):
 
 
 class TaskEnded(NamedTuple):
-    """Runners say succeeded, failed or fetch_failed. Their supervisors say lost, killed, crashed or over_limit."""
-
-    outcome: str
+    outcome: Outcome
     task_set: int
     partition: int
     attempt: int
@@ -59,6 +74,8 @@ class TaskEnded(NamedTuple):
 
 
 class TaskRunning(NamedTuple):
+    """How long a task has run so far, for speculation."""
+
     task_set: int
     partition: int
     seconds: float
@@ -70,6 +87,8 @@ class StageAborted(NamedTuple):
 
 
 class RDDReleased(NamedTuple):
+    """A persisted RDD has been unpersisted, or the program can reach it no more."""
+
     rdd_id: int
 
 
@@ -106,10 +125,14 @@ class Kill(NamedTuple):
 
 
 class Retire(NamedTuple):
+    """The task set will launch no more tasks, so its ticket can be freed."""
+
     task_set: int
 
 
 class Accumulate(NamedTuple):
+    """Add a task's updates to the driver's accumulators."""
+
     job_id: int
     stage_id: int
     updates: Updates
@@ -125,7 +148,7 @@ class EndJob(NamedTuple):
 
 
 class Record(NamedTuple):
-    event: Event
+    event: DriverEvent
 
 
 Instruction = Launch | Kill | Retire | Accumulate | DropBlocks | EndJob | Record

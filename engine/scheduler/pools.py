@@ -11,9 +11,9 @@ MAX_WEIGHT = MAX_MIN_SHARE = 100_000
 
 @dataclass(frozen=True)
 class Pool:
-    weight: int = 1
-    min_share: int = 0
-    mode: str = "FIFO"
+    weight: int = 1  # busy pools get slot time in proportion to this
+    min_share: int = 0  # the slots that it gets before weights count
+    mode: str = "FIFO"  # the order of its own jobs
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:
@@ -26,7 +26,7 @@ class Pool:
 
 def read_allocations(document: bytes) -> dict[str, Pool]:
     """The pools in Spark's `fairscheduler.xml`."""
-    from xml.etree import ElementTree
+    from xml.etree import ElementTree  # here, to keep it out of every driver's start-up
 
     if len(document) > MAX_DOCUMENT:
         raise ValueError(f"The file is larger than {format_size(MAX_DOCUMENT)}.")
@@ -38,22 +38,29 @@ def read_allocations(document: bytes) -> dict[str, Pool]:
         raise ValueError(f"The file should start with <allocations>, not <{root.tag}>.")
     pools: dict[str, Pool] = {}
     for element in root:
-        if element.tag != "pool" or not (name := element.get("name", "").strip()):
+        name = element.get("name", "").strip()
+        if element.tag != "pool" or not name:
             raise ValueError('<allocations> should hold only elements of the form <pool name="…">.')
-        given = {part.tag.lower(): (part.text or "").strip() for part in element}
+        if name in pools:
+            raise ValueError(f"Pool {name!r}: it is defined twice.")
         try:
-            if name in pools:
-                raise ValueError("it is defined twice")
-            if unknown := given.keys() - {"weight", "minshare", "schedulingmode"}:
-                raise ValueError(f"<{min(unknown)}> is not one of weight, minShare and schedulingMode")
-            weight, min_share = _whole(given.get("weight") or "1"), _whole(given.get("minshare") or "0")
-            pools[name] = Pool(weight, min_share, (given.get("schedulingmode") or "FIFO").upper())
+            pools[name] = _read_pool({child.tag.lower(): (child.text or "").strip() for child in element})
         except ValueError as error:
             raise ValueError(f"Pool {name!r}: {error}.") from None
     return pools
 
 
-def _whole(text: str) -> int:
+def _read_pool(given: dict[str, str]) -> Pool:
+    if unknown := given.keys() - {"weight", "minshare", "schedulingmode"}:
+        raise ValueError(f"<{min(unknown)}> is not one of weight, minShare and schedulingMode")
+    return Pool(
+        weight=_parse_integer(given.get("weight") or "1"),
+        min_share=_parse_integer(given.get("minshare") or "0"),
+        mode=(given.get("schedulingmode") or "FIFO").upper(),
+    )
+
+
+def _parse_integer(text: str) -> int:
     if not text.isdecimal():
         raise ValueError(f"{text!r} is not a whole number")
     return int(text)

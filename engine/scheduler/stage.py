@@ -15,7 +15,10 @@ from engine.storage.shuffle import MapOutput, MapOutputs
 from engine.storage.store import Parcel
 
 # The local properties that a thread sets for the jobs that it starts.
-GROUP, DESCRIPTION, TAGS, POOL = "spark.jobGroup.id", "spark.job.description", "spark.job.tags", "spark.scheduler.pool"
+GROUP = "spark.jobGroup.id"
+DESCRIPTION = "spark.job.description"
+TAGS = "spark.job.tags"
+POOL = "spark.scheduler.pool"
 QUERY = "spark.sql.execution.id"
 
 
@@ -36,6 +39,10 @@ class Job:
     @property
     def group(self) -> str:
         return self.properties.get(GROUP, "")
+
+    @property
+    def pool(self) -> str | None:
+        return self.properties.get(POOL)
 
     @property
     def tags(self) -> list[str]:
@@ -67,15 +74,16 @@ class Stage:
     """
 
     job: Job
-    node: LineageNode
-    writes: ShuffleDependency | None = None
-    id: int = -1
+    node: LineageNode  # its last RDD
+    writes: ShuffleDependency | None = None  # None for a result stage
+    id: int = -1  # until it is announced
     attempts: int = 0
-    waiting_on: set[Stage] = field(default_factory=set)
-    children: dict[Stage, None] = field(default_factory=dict)
+    waiting_on: set[Stage] = field(default_factory=set)  # its parents that have not finished
+    children: dict[Stage, None] = field(default_factory=dict)  # a set that keeps its order
     jobs: set[int] = field(default_factory=set)  # those that it has been announced to
     task_sets: list[TaskSet] = field(default_factory=list)
     in_flight: dict[int, set[int]] = field(default_factory=dict)  # partition -> its attempts that have not reported
+    # For each partition, how many attempts have been launched, have failed, and were lost with their slot.
     launches: Counter[int] = field(default_factory=Counter)
     failures: Counter[int] = field(default_factory=Counter)
     losses: Counter[int] = field(default_factory=Counter)
@@ -103,7 +111,7 @@ class TaskSet:
     attempt: int
     size: int
     map_outputs: dict[int, MapOutputs]
-    durations: list[float] = field(default_factory=list)
+    durations: list[float] = field(default_factory=list)  # of its tasks that have succeeded
 
 
 def shuffles_read(nodes: Sequence[LineageNode]) -> list[ShuffleDependency]:

@@ -32,28 +32,42 @@ class Environment:
     hidden_packages: tuple[str, ...] = ()
 
 
+class InUse(NamedTuple):
+    """The ids of what the program can still reach. Runners drop their copies of anything else."""
+
+    rdds: list[int]
+    broadcasts: list[int]
+
+
+class Ticket(NamedTuple):
+    """A pickled `StageCode` or, if that is large, the place in the store where it has been put."""
+
+    data: bytes
+    is_in_store: bool
+
+
 class StageCode(NamedTuple):
+    # The stage's RDDs, and then the function that consumes the last one's records.
     # Left pickled, so that each task gets a fresh copy of whatever the user's functions captured.
     pipeline: bytes
     map_outputs: dict[int, MapOutputs]
     environment: Environment
     properties: dict[str, str]
-    in_use: tuple[list[int], list[int]]  # persisted RDDs, and broadcasts
+    in_use: InUse
     job_id: int
     is_map_stage: bool
 
     @classmethod
-    def of(cls, task_set: TaskSet, environment: Environment, in_use: tuple[list[int], list[int]]) -> StageCode:
+    def of(cls, task_set: TaskSet, environment: Environment, in_use: InUse) -> StageCode:
         stage, job = task_set.stage, task_set.stage.job
-        ending = stage.writes.write if stage.writes else job.function
+        consume = stage.writes.write if stage.writes else job.function
         # Parents come first, so pickle meets each RDD before the one that refers to it, and never goes deep.
-        pipeline = Snapshot([*stage.pipeline, ending]).data
+        pipeline = Snapshot([*stage.pipeline, consume]).data
         return cls(pipeline, task_set.map_outputs, environment, job.properties, in_use, job.id, bool(stage.writes))
 
-    def ticket(self, store: Store, task_set_number: int) -> tuple[bytes, bool]:
-        """The ticket, and whether it names something in the store rather than hold it."""
+    def ticket(self, store: Store, task_set_number: int) -> Ticket:
         parcel = store.pack(task_set_group(task_set_number), pickle.dumps(self))
-        return pickle.dumps(parcel), not isinstance(parcel, bytes)
+        return Ticket(pickle.dumps(parcel), is_in_store=not isinstance(parcel, bytes))
 
     @staticmethod
     def redeem(ticket: bytes, store: Store) -> StageCode:

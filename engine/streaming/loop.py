@@ -12,6 +12,7 @@ from engine.api.context import SparkContext
 from engine.api.local_properties import InheritableThread
 from engine.api.rdd.rdd import RDD
 from engine.core.callsite import CallSite, work_for
+from engine.core.events.driver import BatchEnded
 from engine.core.traversal import parents_first
 from engine.storage.store import new_token
 from engine.streaming.backpressure import Backpressure
@@ -122,18 +123,17 @@ class Loop:
         seconds, was_held_back = time.time() - started, any(it.has_more for it in taken)
         self._pressure.note(max(it.records for it in taken), seconds, was_held_back)
         self.sc.runtime.record(
-            {
-                "type": "batch_ended",
-                "batch": batch,
-                "due": due.timestamp(),
-                "interval": self.interval,
-                "records": sum(it.records for it in taken),
-                "delay": max(0.0, started - due.timestamp()),
-                "seconds": seconds,
-                "held_back": was_held_back,
-                "first_job": first_job,
-                "jobs": self.sc.runtime.jobs_started - first_job,
-            }
+            BatchEnded(
+                batch=batch,
+                due=due.timestamp(),
+                interval=self.interval,
+                records=sum(it.records for it in taken),
+                delay=max(0.0, started - due.timestamp()),
+                seconds=seconds,
+                held_back=was_held_back,
+                first_job=first_job,
+                jobs=self.sc.runtime.jobs_started - first_job,
+            )
         )
 
     def _save(self) -> None:

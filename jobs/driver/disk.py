@@ -13,7 +13,7 @@ from engine.core import settings
 from engine.core.units import KB, MB, format_size
 
 MAX_FILES = 200_000
-RESERVE = 256 * MB  # or a tenth of a smaller disk
+RESERVE = 256 * MB  # with less than this free, or a tenth of a smaller disk, the disk counts as full
 ADVICE = "The files that it had saved are kept. Filter or aggregate earlier, and write less."
 
 
@@ -29,14 +29,16 @@ class DiskWatch:
         """What the submission has done wrong, if anything."""
         if self._complaint or not (now or time.monotonic() >= self._next_look):
             return self._complaint
-        start, before = time.monotonic(), self._size
+        start = time.monotonic()
+        size_before = self._size
         files = list(islice(_everything_in(directories), MAX_FILES + 1))
         self._size = sum(max(4 * KB, 512 * file.st_blocks) for file in files)
-        self._next_look = time.monotonic() + max(0.25, 20 * (time.monotonic() - start))
+        took = time.monotonic() - start
+        self._next_look = time.monotonic() + max(0.25, 20 * took)  # so that looking takes a twentieth of the time
         if self._size >= settings.disk_limit() or len(files) > MAX_FILES:
             limit = f"{format_size(settings.disk_limit())} (KINDLING_DISK_LIMIT) or {MAX_FILES:,} files"
             self._complaint = f"The program used more than {limit} on disk. {ADVICE}"
-        elif _is_disk_full() and self._size > before + 4 * MB:
+        elif _is_disk_full() and self._size > size_before + 4 * MB:
             self._complaint = f"The disk is full, and this program was filling it. {ADVICE}"
         else:
             self._note_saved({file.st_ino: file.st_size for file in files})
@@ -44,26 +46,32 @@ class DiskWatch:
 
     def _note_saved(self, sizes: dict[int, int]) -> None:
         self._saved = {inode: size for inode, size in self._saved.items() if inode in sizes}
-        self._saved.update(sizes.items() & self._last_seen.items())
+        unchanged = sizes.items() & self._last_seen.items()
+        self._saved.update(unchanged)
         self._last_seen = sizes
 
     def make_room(self, directory: Path) -> None:
         """If nobody else can work for want of space, take back the writes that were under way, the latest first."""
         if not _is_disk_full():
             return
-        wanted = _reserve() - shutil.disk_usage(directory).free
+        chosen = self._latest_writes(directory, wanted=_reserve() - shutil.disk_usage(directory).free)
+        for _, _, names, descriptor in os.fwalk(directory):  # by descriptor, so that no link leads out of it
+            for name in names:
+                with suppress(OSError):
+                    inode = os.lstat(name, dir_fd=descriptor).st_ino
+                    if inode in chosen:
+                        _cut_back(name, descriptor, self._saved.get(inode, 0))
+
+    def _latest_writes(self, directory: Path, wanted: int) -> set[int]:
+        """The inodes of the files that grew last, enough of them to give back `wanted` bytes."""
         files = [file for file in _everything_in([directory]) if stat.S_ISREG(file.st_mode)]
         chosen = set()
-        for file in sorted(files, key=lambda file: -file.st_mtime):
+        for file in sorted(files, key=lambda file: file.st_mtime, reverse=True):
             growth = file.st_size - self._saved.get(file.st_ino, 0)
             if growth > 0 and wanted > 0:
                 chosen.add(file.st_ino)
                 wanted -= growth
-        for _, _, names, descriptor in os.fwalk(directory):  # by descriptor, so that no link leads out of it
-            for name in names:
-                with suppress(OSError):
-                    if (inode := os.lstat(name, dir_fd=descriptor).st_ino) in chosen:
-                        _cut_back(name, descriptor, self._saved.get(inode, 0))
+        return chosen
 
 
 def _cut_back(name: str, directory: int, size: int) -> None:

@@ -9,12 +9,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.core import settings
+from engine.core.events import storable
 from engine.io import staging
 
-QUEUE, TASK, SWEEP_TASK = "drivers", "kindling.drive", "kindling.sweep"
+# Celery's queue for the drivers' worker, and its tasks. The arguments of each are the fields of an `Order`.
+QUEUE = "drivers"
+TASK = "kindling.drive"
+SWEEP_TASK = "kindling.sweep"
+
 DISPATCHER_BELL = "dispatcher:bell"
 LEASE_SECONDS = 10
 OUTCOME_FORMAT = 1
+ERROR_LENGTH = 20_000
 
 
 def alive_key(part: str) -> str:
@@ -22,6 +28,7 @@ def alive_key(part: str) -> str:
 
 
 def say_alive(redis: Any, part: str) -> None:
+    """The heartbeat of a part of the service, for the health check."""
     redis.set(alive_key(part), "", ex=5)
 
 
@@ -40,6 +47,11 @@ def cells_key(console: int) -> str:
 def interrupt_key(console: int) -> str:
     """A set of the numbers of the cells that have been cancelled."""
     return f"submission:{console}:interrupt"
+
+
+def checked_error(error: object) -> str:
+    """What is kept of the text of an error that users' code sent: its end."""
+    return storable(str(error)[-ERROR_LENGTH:])
 
 
 @dataclass(frozen=True)
@@ -70,9 +82,12 @@ class SubmissionFiles:
 
     def __init__(self, directory: str) -> None:
         self.root = settings.data_directory() / directory
-        self.work, self.result, self.log = self.root / "work", self.root / "result", self.root / "log.txt"
+        self.work = self.root / "work"
+        self.result = self.root / "result"
+        self.log = self.root / "log.txt"
         self.scratch = self.root / "scratch"
-        self._started, self._outcome = self.root / "started", self.root / "outcome.json"
+        self._started = self.root / "started"
+        self._outcome = self.root / "outcome.json"
 
     def unfinished_writes(self) -> list[Path]:
         """The records of the writes that its driver began and did not end."""
@@ -95,8 +110,9 @@ class SubmissionFiles:
 
     def write_outcome(self, outcome: Outcome) -> None:
         """Redis keeps nothing on disk, so this is written, whole, before the ending is announced."""
-        for path in self.result.glob("*") if outcome.state == "succeeded" else ():
-            _make_durable(path)
+        if outcome.state == "succeeded":
+            for path in self.result.glob("*"):
+                _make_durable(path)
         draft = self._outcome.with_suffix(".draft")
         draft.write_text(json.dumps({"format": OUTCOME_FORMAT, **outcome._asdict()}))
         _make_durable(draft)

@@ -4,11 +4,12 @@ The records and journals that it follows were written by a user's program, so it
 """
 
 from pathlib import Path
-from typing import Any
 
 from engine.core.channel import Channel
 from engine.io import staging
+from jobs.driver.messages import SweeperSpec
 
 
-def main(channel: Channel, spec: dict[str, Any]) -> None:
-    staging.sweep_recorded(map(Path, spec["records"]))
+def main(channel: Channel) -> None:
+    spec = channel.receive().open(SweeperSpec)
+    staging.sweep_recorded(map(Path, spec.records))

@@ -3,9 +3,7 @@
 import logging
 from typing import Any
 
-from pydantic import ValidationError
-
-from engine.core.events import DRIVER_EVENTS, Event, storable
+from engine.core.events import EventFields, cluster, driver, storable
 from jobs.driver.protocol import Outcome
 from jobs.history import reports
 from jobs.history.rows import Rows
@@ -32,50 +30,54 @@ TASK_STATES = {"task_started": "running", "task_resumed": "running", "task_suspe
 
 
 class Fold:
+    """Applies one batch of events to the rows of history."""
+
     def __init__(self) -> None:
         self.rows = Rows()
-        self.freed_a_place = False
+        self.freed_a_place = False  # a submission has ended, so the dispatcher can start another
 
-    def apply(self, application: str | None, event: Event) -> None:
-        kind = event["type"]
+    def apply(self, application: str | None, fields: EventFields) -> None:
+        event = cluster.decode(fields)  # None for a driver's
         if application is None:
-            self._of_cluster(event)
-        elif kind == "application_started":
+            self._apply_to_cluster(event)
+        elif isinstance(event, cluster.ApplicationStarted):
             self._start_application(application, event)
         elif self.rows.get(Application, application) is None:
             return  # it began before the events that the stream still holds
-        elif kind.startswith("task_"):
-            self._of_task(application, event)
-        elif kind in DRIVER_EVENTS:
-            try:
-                self._of_driver(application, reports.REPORTS.validate_python(event))
-            except ValidationError:
-                log.warning("Application %s sent a malformed %s event, which was not recorded.", application, kind)
-        elif kind == "application_ended":
-            self.end_application(application, event["time"], event["error"])
+        elif isinstance(event, cluster.TaskChanged):
+            self._change_task(application, event)
+        elif isinstance(event, cluster.ApplicationEnded):
+            self.end_application(application, event.time, event.error)
+        elif report := reports.checked(fields):
+            self._apply_report(application, report)
+        else:
+            log.warning(
+                "Application %s sent a malformed %s event, which was not recorded.", application, fields["type"]
+            )
 
-    def _of_cluster(self, event: Event) -> None:
-        match event["type"]:
-            case "submission_started":
-                lifecycle.start(event["submission"], event["time"])
-            case "submission_ended":
-                lifecycle.finish(event["submission"], Outcome(event["state"], event["error"], event["time"]))
+    def _apply_to_cluster(self, event: cluster.ClusterEvent | None) -> None:
+        match event:
+            case cluster.SubmissionStarted():
+                lifecycle.start(event.submission, event.time)
+            case cluster.SubmissionEnded():
+                lifecycle.finish(event.submission, Outcome(event.state, event.error, event.time))
                 self.freed_a_place = True
-            case "cell_started" | "cell_ended":
-                Cell.objects.filter(console=event["submission"], number=event["number"]).update(**event["changes"])
-            case "slot_joined":
-                self.rows.put(Executor, event["slot"], host=event["host"], joined=event["time"])
-            case "slot_left" if executor := self.rows.get(Executor, event["slot"]):
-                executor.update(left=event["time"], reason=event["reason"])
+            case cluster.CellChanged():
+                Cell.objects.filter(console=event.submission, number=event.number).update(**event.changes)
+            case cluster.SlotChanged(type="slot_joined"):
+                self.rows.put(Executor, event.slot, host=event.host, joined=event.time)
+            case cluster.SlotChanged(type="slot_left") if executor := self.rows.get(Executor, event.slot):
+                executor.update(left=event.time, reason=event.reason)
 
-    def _start_application(self, application: str, event: Event) -> None:
+    def _start_application(self, application: str, event: cluster.ApplicationStarted) -> None:
+        still_exists = Submission.objects.filter(pk=event.submission).exists()
         self.rows.put(
             Application,
             application,
-            submission_id=Submission.objects.filter(pk=event["submission"]).values_list("pk", flat=True).first(),
-            name=storable(event["name"]),
-            conf={storable(key): storable(value) for key, value in event["conf"].items()},
-            started=event["time"],
+            submission_id=event.submission if still_exists else None,
+            name=storable(event.name),
+            conf={storable(key): storable(value) for key, value in event.conf.items()},
+            started=event.time,
         )
 
     def end_application(self, application: str, time: float, error: str) -> None:
@@ -88,80 +90,128 @@ class Fold:
         Stage.objects.filter(application=application, running__gt=0).update(running=0)
         TaskAttempt.objects.filter(application=application, ended=None).update(state="killed", ended=time)
 
-    def _of_task(self, application: str, event: Event) -> None:
-        kind, details = event["type"], event.get("details") or {}
-        state = TASK_STATES.get(kind) or event["outcome"]
-        if "error" in details:
-            details["error"] = storable(details["error"])
-        key = (application, event["stage"], event["stage_attempt"], event["partition"], event["attempt"])
-        event.update(state=state, ended=event["time"] if kind == "task_ended" else None, **details)
-        event["pool"] = storable(event["pool"])
-        self.rows.put(TaskAttempt, key, **event)
-        if stage := self.rows.get(Stage, (application, event["stage"])):
-            stage["running"] = max(0, stage["running"] + (kind == "task_started") - (kind == "task_ended"))
-            stage["succeeded"] += state == "succeeded"
-            stage["failed"] += state in ("failed", "crashed", "over_limit")
-            for name in details.keys() - {"error"}:
-                stage["metrics"][name] = stage["metrics"].get(name, 0) + details[name]
-            if state == "succeeded":
-                totals, seconds = stage["metrics"], event["ended"] - event["started"]
-                totals["seconds"] = totals.get("seconds", 0) + seconds
-                totals["longest"] = max(totals.get("longest", 0), seconds)
-                totals["most_read"] = max(totals.get("most_read", 0), details.get("shuffle_read_records", 0))
+    def _change_task(self, application: str, event: cluster.TaskChanged) -> None:
+        metrics = dict(event.details)
+        error = metrics.pop("error", "")
+        self.rows.put(
+            TaskAttempt,
+            (application, event.stage, event.stage_attempt, event.partition, event.attempt),
+            state=event.outcome or TASK_STATES[event.type],
+            slot=event.slot,
+            pool=storable(event.pool),
+            locality=event.locality,
+            queued=event.queued,
+            started=event.started,
+            ended=event.time if event.type == "task_ended" else None,
+            error=storable(error),
+            **metrics,
+        )
+        if stage := self.rows.get(Stage, (application, event.stage)):
+            if event.type == "task_started":
+                stage["running"] += 1
+            elif event.type == "task_ended":
+                _count_ended_task(stage, event, metrics)
 
-    def _of_driver(self, application: str, report: reports.AnyReport) -> None:
-        match report:
-            case reports.JobStarted():
-                about = report.model_dump(include={"name", "file", "line", "group", "description", "query"})
-                self.rows.put(Job, (application, report.job), state="running", started=report.time, stages=[], **about)
-            case reports.JobEnded() if job := self.rows.get(Job, (application, report.job)):
-                job.update(state=report.state, error=report.error, ended=report.time)
-            case reports.QueryStarted():
-                about = report.model_dump(include={"name", "file", "line", "text", "steps"})
-                self.rows.put(Query, (application, report.query), state="running", started=report.time, **about)
-            case reports.QueryEnded() if query := self.rows.get(Query, (application, report.query)):
-                query.update(state=report.state, error=report.error, ended=report.time, figures=report.steps)
-            case reports.StagePlanned():
-                self._plan_stage(application, report)
-            case reports.StageStarted() if stage := self.rows.get(Stage, (application, report.stage)):
-                started = stage.get("started") or report.time
-                stage.update(state="running", attempts=report.attempt + 1, started=started, ended=None)
-            case reports.StageEnded() if stage := self.rows.get(Stage, (application, report.stage)):
-                stage.update(
-                    state=report.state, error=report.error, ended=report.time, accumulators=report.accumulators
-                )
-            case reports.BatchEnded():
-                self.rows.put(
-                    Batch, (application, report.batch), **report.model_dump(exclude={"type", "time", "batch"})
-                )
-            case reports.SourceSeen():
-                self.rows.put(Source, (application, source_key(report.file)), text=report.text)
-            case reports.BlocksChanged():
-                for rdd, partition, memory, disk, slot in report.blocks:
+    def _apply_report(self, application: str, event: driver.DriverEvent) -> None:
+        match event:
+            case driver.JobStarted():
+                self._start_job(application, event)
+            case driver.JobEnded() if job := self.rows.get(Job, (application, event.job)):
+                job.update(_ending(event))
+            case driver.QueryStarted():
+                self._start_query(application, event)
+            case driver.QueryEnded() if query := self.rows.get(Query, (application, event.query)):
+                query.update(_ending(event), figures=event.steps)
+            case driver.StagePlanned():
+                self._plan_stage(application, event)
+            case driver.StageStarted() if stage := self.rows.get(Stage, (application, event.stage)):
+                started = stage.get("started") or event.time
+                stage.update(state="running", attempts=event.attempt + 1, started=started, ended=None)
+            case driver.StageEnded() if stage := self.rows.get(Stage, (application, event.stage)):
+                stage.update(_ending(event), accumulators=event.accumulators)
+            case driver.BatchEnded():
+                columns = {name: value for name, value in vars(event).items() if name not in ("type", "time", "batch")}
+                self.rows.put(Batch, (application, event.batch), **columns)
+            case driver.SourceSeen():
+                self.rows.put(Source, (application, source_key(event.file)), text=event.text)
+            case driver.BlocksChanged():
+                for rdd, partition, memory, disk, slot in event.blocks:
                     self.rows.put(Block, (application, rdd, partition), memory=memory, disk=disk, slot=slot)
 
-    def _plan_stage(self, application: str, report: reports.StagePlanned) -> None:
-        key = (application, report.stage)
-        if job := self.rows.get(Job, (application, report.job)):
-            job["stages"].append(report.stage)
-        for rdd in report.rdds:
-            if rdd.level:
-                self.rows.put(
-                    CachedRDD, (application, rdd.id), **rdd.model_dump(include={"name", "label", "level", "partitions"})
-                )
-        if report.shared and (stage := self.rows.get(Stage, key)):
-            stage["jobs"].append(report.job)
-            return
-        about: dict[str, Any] = report.model_dump(
-            include={"name", "file", "line", "tasks", "parents", "rdds", "done_by"}
+    def _start_job(self, application: str, event: driver.JobStarted) -> None:
+        self.rows.put(
+            Job,
+            (application, event.job),
+            **_place(event),
+            group=event.group,
+            description=event.description,
+            query=event.query,
+            state="running",
+            started=event.time,
+            stages=[],
         )
-        counts = {"running": 0, "succeeded": 0, "failed": 0, "metrics": {}}
+
+    def _start_query(self, application: str, event: driver.QueryStarted) -> None:
+        self.rows.put(
+            Query,
+            (application, event.query),
+            **_place(event),
+            text=event.text,
+            steps=[vars(step) for step in event.steps],
+            state="running",
+            started=event.time,
+        )
+
+    def _plan_stage(self, application: str, event: driver.StagePlanned) -> None:
+        key = (application, event.stage)
+        if job := self.rows.get(Job, (application, event.job)):
+            job["stages"].append(event.stage)
+        for rdd in event.rdds:
+            if rdd.level:
+                rdd_key = (application, rdd.id)
+                self.rows.put(
+                    CachedRDD, rdd_key, name=rdd.name, label=rdd.label, level=rdd.level, partitions=rdd.partitions
+                )
+        if event.shared and (stage := self.rows.get(Stage, key)):
+            stage["jobs"].append(event.job)
+            return
         self.rows.put(
             Stage,
             key,
-            job=report.job,
-            jobs=[report.job],
-            state="skipped" if report.skipped else "waiting",
-            **about,
-            **counts,
+            **_place(event),
+            job=event.job,
+            jobs=[event.job],
+            state="skipped" if event.skipped else "waiting",
+            tasks=event.tasks,
+            parents=event.parents,
+            rdds=[vars(rdd) for rdd in event.rdds],
+            done_by=event.done_by,
+            running=0,
+            succeeded=0,
+            failed=0,
+            metrics={},
         )
+
+
+def _place(event: driver.Place) -> dict[str, Any]:
+    return {"name": event.name, "file": event.file, "line": event.line}
+
+
+def _ending(event: driver.Ending) -> dict[str, Any]:
+    return {"state": event.state, "error": event.error, "ended": event.time}
+
+
+def _count_ended_task(stage: dict[str, Any], task: cluster.TaskChanged, metrics: dict[str, int]) -> None:
+    """Add an attempt to its stage's row."""
+    stage["running"] = max(0, stage["running"] - 1)
+    totals = stage["metrics"]
+    for name, value in metrics.items():
+        totals[name] = totals.get(name, 0) + value
+    if task.outcome == "succeeded":
+        seconds = task.time - task.started
+        stage["succeeded"] += 1
+        totals["seconds"] = totals.get("seconds", 0) + seconds
+        totals["longest"] = max(totals.get("longest", 0), seconds)
+        totals["most_read"] = max(totals.get("most_read", 0), metrics.get("shuffle_read_records", 0))
+    elif task.outcome in ("failed", "crashed", "over_limit"):
+        stage["failed"] += 1

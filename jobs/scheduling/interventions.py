@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from engine.core.messages import inbox
 from engine.executor import registry
 from engine.storage.store import key_prefix
 from jobs import cluster
@@ -16,7 +17,8 @@ def drop_blocks(blocks: Iterable[Block]) -> int:
         running = registry.running(redis)
         doomed = [block for block in blocks if block.application_id in running and (block.memory or block.disk)]
         for block in doomed:
-            redis.rpush(key_prefix(block.application_id) + "inbox", f"drop {block.rdd} {block.partition}\n")
+            message = inbox.DropBlock(block.rdd, block.partition)
+            redis.rpush(key_prefix(block.application_id) + inbox.KEY, inbox.encode(message))
     return len(doomed)
 
 

@@ -8,16 +8,16 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
+from engine.scheduler.board_state import BoardState, PoolState, empty_board
 from jobs import cluster
 from jobs.models import Pool
 from jobs.models.pools import own_pool
 
 SAMPLES_KEY = "dashboard:shares"
 SAMPLES_KEPT = 120  # one a second
-State = dict[str, Any]  # of the task board
 
 
-def demand(state: State) -> tuple[Counter[str], Counter[str]]:
+def demand(state: BoardState) -> tuple[Counter[str], Counter[str]]:
     """Each pool's running tasks, and its waiting ones."""
     running = Counter(slot["task"]["pool"] for slot in state["slots"].values() if slot.get("task"))
     waiting = Counter(task["pool"] for slot in state["slots"].values() for task in slot["suspended"])
@@ -26,7 +26,7 @@ def demand(state: State) -> tuple[Counter[str], Counter[str]]:
     return running, +waiting
 
 
-def fair_shares(slots: int, wanted: Mapping[str, int], pools: Mapping[str, Mapping[str, int]]) -> dict[str, float]:
+def fair_shares(slots: int, wanted: Mapping[str, int], pools: Mapping[str, PoolState]) -> dict[str, float]:
     """In slots: by weight, but no less than a pool's minimum share and no more than it has tasks for."""
     floors = {name: min(count, pools[name]["min_share"]) for name, count in wanted.items()}
     if (promised := sum(floors.values())) > slots:
@@ -42,7 +42,7 @@ def fair_shares(slots: int, wanted: Mapping[str, int], pools: Mapping[str, Mappi
     return {name: round(share, 6) for name, share in shares_at(high).items()}
 
 
-def _fair_now(state: State) -> dict[str, float]:
+def _fair_now(state: BoardState) -> dict[str, float]:
     running, waiting = demand(state)
     wanted = {name: count for name, count in (running + waiting).items() if name in state["pools"]}
     return fair_shares(len(state["slots"]), wanted, state["pools"])
@@ -63,7 +63,7 @@ class Overview:
 
     def __init__(self, user: User) -> None:
         self._user = user
-        self.state: State = {"slots": {}, "sets": {}, "pools": {}, "line": [], "time": 0}
+        self.state = empty_board()
         self.samples: list[dict[str, Any]] = []
         with suppress(*cluster.UNREACHABLE):
             self.state = cluster.board().look()

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from engine.core.units import MB
 from jobs import cluster
+from jobs.driver.messages import RunCell
 from jobs.driver.protocol import cells_key, interrupt_key
 from jobs.errors import Conflict, Forbidden, TooMany
 from jobs.files import logs
@@ -29,7 +30,7 @@ def run(user: User, console: Submission, code: str, shows_tables: bool = False) 
             raise TooMany(f"This console already has {MAX_WAITING} cells waiting.")
         cell = console.cells.create(number=console.cells.count(), code=lifecycle.checked_code(code))
         cluster.board().redis.ping()
-    order = json.dumps({"number": cell.number, "code": code, "shows_tables": shows_tables})
+    order = json.dumps(RunCell(cell.number, code, shows_tables)._asdict())
     with cluster.reached():  # only now, or its events could be recorded before its row exists
         cluster.board().redis.pipeline().rpush(cells_key(console.pk), order).expire(
             cells_key(console.pk), KEPT

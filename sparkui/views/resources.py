@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from engine.scheduler.board_state import empty_board
 from jobs import cluster
 from jobs.history import summaries
 from jobs.models import Application, Block, Executor
@@ -56,12 +57,12 @@ def of_application(request: HttpRequest, application_id: str) -> HttpResponse:
 
 @login_required
 def executors(request: HttpRequest) -> HttpResponse:
-    state: dict[str, Any] = {"slots": {}}
+    state = empty_board()
     with suppress(*cluster.UNREACHABLE):
         state = cluster.board().look()
     tasks = {name: slot["task"] for name, slot in state["slots"].items() if slot.get("task")}
     visible = Application.objects.visible_to(request.user).in_bulk([task["app"] for task in tasks.values()])
-    slots = [{**slot, "name": name} for name, slot in sorted(state["slots"].items())]
+    slots: list[dict[str, Any]] = [{**slot, "name": name} for name, slot in sorted(state["slots"].items())]
     for slot in slots:
         if task := slot.get("task"):
             slot.update(application=visible.get(task["app"]), seconds=state["time"] - task["started"])

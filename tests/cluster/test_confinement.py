@@ -114,6 +114,11 @@ def test_a_refusal_is_explained(run, tmp_path):
     assert "Use relative paths" in run(f"SparkContext().range(1).saveAsTextFile('{tmp_path}/out')").error()
 
 
+def test_a_task_s_refusal_is_explained_and_an_error_that_only_names_one_is_not(run, tmp_path):
+    assert "Use relative paths" in run(f"SparkContext().range(1).foreach(lambda n: open('{tmp_path}/x', 'w'))").error()
+    assert "Use relative paths" not in run("raise ValueError('PermissionError')").error()
+
+
 def test_the_admin_opens_more_but_never_the_state(new_service, start, tmp_path):
     for name in ("course", "outbox"):
         (tmp_path / name).mkdir()

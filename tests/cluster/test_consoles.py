@@ -52,9 +52,8 @@ def test_cancelling_a_statement_stops_its_tasks_and_spares_the_session(service, 
     for number in (1, 0):
         requests.post(f"{statements}/{number}/cancel", auth=auth)
     assert session.run("kept + sc.range(3).sum()").text == "4"
-    assert [item["state"] for item in requests.get(statements, auth=auth).json()["statements"]] == ["cancelled"] * 2 + [
-        "available"
-    ]
+    states = [statement["state"] for statement in requests.get(statements, auth=auth).json()["statements"]]
+    assert states == ["cancelled", "cancelled", "available"]
 
 
 def test_only_an_idle_console_times_out_and_none_takes_a_submission_s_place(new_service):
@@ -62,10 +61,8 @@ def test_only_an_idle_console_times_out_and_none_takes_a_submission_s_place(new_
     client = service.client("student", "--code")
     session = livy.LivySession.create(service.address, auth=credentials(client), echo=False)
     busy = session.client.create_statement(session.session_id, "import time; time.sleep(5); print('still here')")
-    assert (
-        client.wait(client.submit(code="pass"))["state"] == "succeeded" and not client.get(session.session_id)["ended"]
-    )
-    assert client.wait(session.session_id)["state"] == "succeeded" and "KINDLING_CONSOLE_IDLE" in client.log(
-        session.session_id
-    )
+    assert client.wait(client.submit(code="pass"))["state"] == "succeeded"
+    assert not client.get(session.session_id)["ended"]
+    assert client.wait(session.session_id)["state"] == "succeeded"
+    assert "KINDLING_CONSOLE_IDLE" in client.log(session.session_id)
     assert session.client.get_statement(session.session_id, busy.statement_id).output.text == "still here"

@@ -20,7 +20,8 @@ PROGRAM = """
 
 def test_the_monitoring_routes(run, student):
     script = run(PROGRAM)
-    script.output(), script.attempts()
+    script.output()
+    script.attempts()  # waits until history has everything
 
     def get(path):
         return student.request("GET", f"applications/{script.application}{path}")
@@ -30,11 +31,8 @@ def test_the_monitoring_routes(run, student):
     assert jobs == [(1, "SUCCEEDED", 6, 4), (0, "SUCCEEDED", 6, 0)]
     assert [stage["stageId"] for stage in get("/stages?status=skipped").json()] == [2]
     first = get("/stages/0/0").json()
-    assert (first["shuffleWriteRecords"], len(first["tasks"]), first["accumulatorUpdates"][0]["value"]) == (
-        20,
-        4,
-        "100",
-    )
+    assert first["shuffleWriteRecords"] == 20 and len(first["tasks"]) == 4
+    assert first["accumulatorUpdates"][0]["value"] == "100"
     assert get("/stages/0/0/taskSummary?quantiles=0,1").json()["shuffleWriteMetrics"]["writeRecords"] == [5, 5]
     assert [task["index"] for task in get("/stages/0/0/taskList?offset=1&length=2").json()] == [1, 2]
     assert sum(executor["completedTasks"] for executor in get("/executors").json()) == 8

@@ -48,12 +48,15 @@ def test_busy_pools_weighted_3_to_1_get_that_share_of_slot_time(new_service, sta
     sql(
         service, "INSERT INTO jobs_pool (name, weight, min_share, mode, open_to_all) VALUES ('user:a', 3, 0, 'FAIR', 0)"
     )
-    since = wait_for(lambda: (state := service.board.look())["pools"]["user:a"]["weight"] == 3 and state["time"]) + 1
-    statement = "SELECT pool, sum(ended - started) FROM jobs_taskattempt WHERE started > ? GROUP BY pool"
-    used = wait_for(
-        lambda: (used := dict(sql(service, statement, since))) and (used.get("user:b") or 0) > 0.75 * slots and used,
-        period=0.2,
-    )
+    wait_for(lambda: service.board.look()["pools"]["user:a"]["weight"] == 3)
+    since = service.board.look()["time"] + 1
+
+    def slot_time_once_there_is_enough():
+        statement = "SELECT pool, sum(ended - started) FROM jobs_taskattempt WHERE started > ? GROUP BY pool"
+        used = dict(sql(service, statement, since))
+        return used if (used.get("user:b") or 0) > 0.75 * slots else None
+
+    used = wait_for(slot_time_once_there_is_enough, period=0.2)
     assert used["user:a"] / used["user:b"] == pytest.approx(3, rel=0.1)
     assert all(script.client.get(script.id)["state"] == "running" for script in scripts)
 

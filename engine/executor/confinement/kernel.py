@@ -10,13 +10,16 @@ _CAPABILITY_VERSION_3 = 0x20080522
 
 
 def call(function: str, *arguments: int | bytes | None) -> int:
-    result = getattr(_libc, function)(*(ctypes.c_long(item) if isinstance(item, int) else item for item in arguments))
+    """Call a function of the C library, and raise OSError if it fails."""
+    converted = [ctypes.c_long(argument) if isinstance(argument, int) else argument for argument in arguments]
+    result = getattr(_libc, function)(*converted)
     if result < 0:
-        raise OSError(number := ctypes.get_errno(), f"{function}: {os.strerror(number)}")
+        number = ctypes.get_errno()
+        raise OSError(number, f"{function}: {os.strerror(number)}")
     return result
 
 
 def give_up_privileges() -> None:
-    """For good, root's too: running a program cannot bring them back."""
+    """Drop every capability, even as root. Running another program cannot bring them back."""
     call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     call("capset", struct.pack("=Ii", _CAPABILITY_VERSION_3, 0), bytes(24))

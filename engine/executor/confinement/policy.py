@@ -3,29 +3,20 @@
 import os
 import resource
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from engine.core import settings
 from engine.core.installation import COMPAT_DIRECTORY, OWN_PACKAGES, ROOT
+from engine.core.messages.children import Confinement
 from engine.executor.confinement import kernel, landlock, seccomp
 from engine.storage.redis_url import tls_paths
 
 WARNING_KEY = "confinement:warning"  # workers leave their shortcoming here, for the pages
 _SYSTEM = [
-    *(
-        "/bin",
-        "/lib",
-        "/lib64",
-        "/sbin",
-        "/usr",
-        "/dev/random",
-        "/dev/urandom",
-        "/sys/devices/system/cpu",
-        "/sys/fs/cgroup",
-    ),
+    *("/bin", "/lib", "/lib64", "/sbin", "/usr"),
+    *("/dev/random", "/dev/urandom", "/sys/devices/system/cpu", "/sys/fs/cgroup"),
     *(f"/proc/{name}" for name in ("self", "cpuinfo", "meminfo", "stat")),
     *(f"/etc/{name}" for name in ("fonts", "group", "ld.so.cache", "localtime", "mime.types", "os-release", "passwd")),
     *(f"/etc/{name}" for name in ("gai.conf", "hosts", "nsswitch.conf", "pki/ca-trust", "resolv.conf", "ssl/certs")),
@@ -47,9 +38,9 @@ def shortcoming() -> str:
     return ""
 
 
-def rules(readable: Sequence[str], writable: Sequence[str], redis_url: str) -> dict[str, Any]:
-    """The arguments of `confine`. A supervisor works them out, since a child knows none of the settings."""
-    state = [settings.home(), settings.data_directory()]
+def rules(readable: Sequence[str], writable: Sequence[str], redis_url: str) -> Confinement:
+    """These paths, and what every program needs. A supervisor works that out, since a child knows no settings."""
+    service_state = [settings.home(), settings.data_directory()]
     # A clone's own directory is on the path, but only our packages in it are Python's: there may be secrets beside.
     python = [sys.prefix, sys.base_prefix, *(path for path in sys.path if path and os.path.abspath(path) != ROOT)]
     common = [
@@ -60,15 +51,12 @@ def rules(readable: Sequence[str], writable: Sequence[str], redis_url: str) -> d
         *_certificates(redis_url),
     ]
     redis = urlsplit(redis_url)
-    return {
-        "readable": [*(part for path in [*_SYSTEM, *common] for part in _without(Path(path), state)), *readable],
-        "writable": [
-            *(part for path in settings.opened("KINDLING_WRITABLE") for part in _without(Path(path), state)),
-            *writable,
-        ],
-        "sockets": [unquote(redis.path)] if redis.scheme == "unix" else [],
-        "file_size": settings.disk_limit(),
-    }
+    return Confinement(
+        readable=[*_without([*_SYSTEM, *common], service_state), *readable],
+        writable=[*_without(settings.opened("KINDLING_WRITABLE"), service_state), *writable],
+        sockets=[unquote(redis.path)] if redis.scheme == "unix" else [],
+        file_size=settings.disk_limit(),
+    )
 
 
 def _certificates(redis_url: str) -> Iterator[str]:
@@ -79,26 +67,26 @@ def _certificates(redis_url: str) -> Iterator[str]:
         yield from map(str, Path(path).glob("????????.[0-9]"))  # OpenSSL looks them up by these hashed names
 
 
-def _without(path: Path, hidden: Sequence[Path]) -> Iterator[str]:
-    """A rule covers all that is below it, so a directory with the service's state inside is opened around that."""
-    real = path.resolve()
-    if not any(secret.is_relative_to(real) for secret in hidden):
-        yield str(path)
-    elif real not in hidden:
-        for child in real.glob("*"):
-            if not child.is_symlink():
-                yield from _without(child, hidden)
+def _without(paths: Iterable[str | Path], hidden: Sequence[Path]) -> Iterator[str]:
+    """A rule covers all that is below it, so a directory with a hidden one inside is replaced by its other contents."""
+    for path in map(Path, paths):
+        real = path.resolve()
+        if not any(secret.is_relative_to(real) for secret in hidden):
+            yield str(path)
+        elif real not in hidden:
+            yield from _without((child for child in real.glob("*") if not child.is_symlink()), hidden)
 
 
-def confine(readable: list[str], writable: list[str], sockets: list[str], file_size: int) -> None:
-    resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
+def confine(allowed: Confinement) -> None:
+    """Confine this process and all that it starts, as far as this machine can."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (allowed["file_size"], allowed["file_size"]))
     if landlock.version():
         os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # or importing scikit-learn would warn that /dev/shm is closed
         kernel.give_up_privileges()
         rights = {
-            landlock.READ: readable,
-            landlock.WRITE: [*writable, os.devnull, "/dev/zero"],
-            landlock.CONNECT: sockets,
+            landlock.READ: allowed["readable"],
+            landlock.WRITE: [*allowed["writable"], os.devnull, "/dev/zero"],
+            landlock.CONNECT: allowed["sockets"],
         }
         landlock.restrict((path, right) for right, paths in rights.items() for path in paths)
         if seccomp.is_available():

@@ -9,6 +9,8 @@ from engine.executor.confinement.kernel import call
 
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}  # its column below, and its name to the kernel
 
+# Each table gives a call's number on x86-64, and then on ARM64, which lacks some.
+
 # A filter cannot see paths, so it cannot allow these on a program's own files alone. As on a FAT disk, they succeed
 # and change nothing. Leaving the process group is among them, since that is how a supervisor ends everything.
 _NO_EFFECT = {
@@ -54,9 +56,10 @@ _ONLY_ON_ITSELF = {
     "sched_setscheduler": (144, 119, 1),
 }
 
-_LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
+_LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06  # instructions of BPF
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # places in what the kernel gives the filter
-_ALLOW, _ERRNO, _X32 = 0x7FFF0000, 0x00050000, 0x40000000
+_ALLOW, _ERRNO = 0x7FFF0000, 0x00050000  # what a filter returns
+_X32 = 0x40000000  # from here up, the same calls have other numbers
 _PR_SET_SECCOMP, _MODE_FILTER = 22, 2
 
 
@@ -70,21 +73,21 @@ def _step(code: int, value: int, if_true: int = 0, if_false: int = 0) -> bytes:
 
 
 def _program(column: int, architecture: int) -> list[bytes]:
-    allow, deny = _step(_RETURN, _ALLOW), _step(_RETURN, _ERRNO | errno.EPERM)
+    allow = _step(_RETURN, _ALLOW)
+    deny = _step(_RETURN, _ERRNO | errno.EPERM)
+    # The tables are for one numbering of the calls, so any other is denied.
     steps = [_step(_LOAD, _ARCHITECTURE), _step(_IF_EQUAL, architecture, if_true=1), deny]
     steps += [_step(_LOAD, _NUMBER), _step(_IF_AT_LEAST, _X32, if_false=1), deny]
     for calls, error in ((_NO_EFFECT, 0), (_REFUSED, errno.ENOTSUP)):
-        for number in filter(None, (numbers[column] for numbers in calls.values())):
-            steps += [_step(_IF_EQUAL, number, if_false=1), _step(_RETURN, _ERRNO | error)]
-    for *numbers, zeros in _ONLY_ON_ITSELF.values():
-        checks = [
-            [_step(_LOAD, _ARGUMENTS + 8 * index), _step(_IF_EQUAL, 0, if_true=1), deny] for index in range(zeros)
-        ]
-        steps += [
-            _step(_IF_EQUAL, numbers[column], if_false=3 * zeros + 1),
-            *(s for check in checks for s in check),
-            allow,
-        ]
+        for numbers in calls.values():
+            if number := numbers[column]:
+                steps += [_step(_IF_EQUAL, number, if_false=1), _step(_RETURN, _ERRNO | error)]
+    for *by_machine, zeros in _ONLY_ON_ITSELF.values():
+        checks = []
+        for index in range(zeros):
+            checks += [_step(_LOAD, _ARGUMENTS + 8 * index), _step(_IF_EQUAL, 0, if_true=1), deny]
+        checks.append(allow)
+        steps += [_step(_IF_EQUAL, by_machine[column], if_false=len(checks)), *checks]
     return [*steps, allow]
 
 

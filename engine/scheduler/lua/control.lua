@@ -6,16 +6,8 @@ function actions.open_app()
   apps[request.app] = {expires = now + request.lease, cap = request.cap, unrecorded = request.unrecorded or nil}
 end
 
-local function abandon(is_abandoned)
-  for _, slot in pairs(slots) do
-    each_held_task(slot, function(task)
-      if is_abandoned(task) then task.killed = true end
-    end)
-  end
-end
-
 function actions.close_app()
-  for name, slot in pairs(slots) do -- history hears now, since nothing is said of an application that has ended
+  for name, slot in pairs(slots) do -- record them now: once the application has gone, nothing of it is recorded
     each_held_task(slot, function(task)
       if task.app == request.app then end_task(name, task, 'killed', '') end
     end)
@@ -26,7 +18,12 @@ end
 -- Slots learn of it at their next beat. With a partition, only that task's running attempts are stopped.
 function actions.cancel()
   local set_id = request.app .. ':' .. request.number
-  abandon(function(task) return task.set == set_id and (request.partition or task.partition) == task.partition end)
+  for _, slot in pairs(slots) do
+    each_held_task(slot, function(task)
+      local is_chosen = request.partition == nil or request.partition == task.partition
+      if task.set == set_id and is_chosen then task.killed = true end
+    end)
+  end
   if sets[set_id] and not request.partition then drop_set(set_id) end
 end
 

@@ -1,5 +1,7 @@
 -- Who gets the next free slot.
 
+local OFFER_SECONDS = 1 -- an offer of work that a slot has not taken up by then is made again
+
 local function is_needy(name) return (running.pool[name] or 0) < pools[name].min_share end
 
 -- Pools under their minimum share first, the furthest under it leading; then the least slot time per weight.
@@ -13,6 +15,7 @@ local function pool_before(a, b)
   return a < b
 end
 
+-- Whether one task set is served before another: by their pools, then by the pool's own mode, then by arrival.
 local function set_before(a_id, b_id)
   local a, b = sets[a_id], sets[b_id]
   if not state.fifo then
@@ -43,7 +46,8 @@ local function suspended_index(slot, set_id)
   end
 end
 
--- The task set that this slot should serve next, and when one that it must leave alone stops waiting for its home.
+-- Returns the task set that this slot should serve next, and the earliest time at which a task that is waiting for
+-- another slot may run here.
 local function choose(slot_name)
   local slot, best, retry_at = slots[slot_name], nil, nil
   for set_id, set in pairs(sets) do
@@ -90,14 +94,17 @@ local function offer_work()
     if slot.mode == 'lingering' then redis.call('PUBLISH', 'board:bell:' .. name, '') else offers[#offers + 1] = name end
     slot.mode, slot.offered, wanted = 'offered', now, wanted - 1
   end
-  local function is_free(slot) -- an offer that nobody took up is made again
-    return slot.mode == 'lingering' or slot.mode == 'idle' or (slot.mode == 'offered' and now > slot.offered + 1)
+  local function is_free(slot)
+    if slot.mode == 'offered' then return now > slot.offered + OFFER_SECONDS end
+    return slot.mode == 'lingering' or slot.mode == 'idle'
   end
   local names = sorted_keys(slots)
+  -- First the slots that some task prefers, or that hold a suspended one.
   for _, name in ipairs(names) do
     local slot = slots[name]
     if is_free(slot) and ((homes[name] and not slot.draining) or #slot.suspended > 0) then offer(name, slot) end
   end
+  -- Then any others, the lingering ones first, since they answer sooner.
   for _, lingering_only in ipairs({true, false}) do
     for _, name in ipairs(names) do
       local slot = slots[name]

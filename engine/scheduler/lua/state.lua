@@ -1,18 +1,11 @@
 -- The task board's state, and the helpers that every script starts with.
 --
--- All but the queues is one small document, read here and written by save():
---   slots  name -> {expires, mode, host, task, suspended, draining, offered, doomed}
---   apps   id   -> {expires, cap, unrecorded}
---   pools  name -> {weight, min_share, mode, used}
---   sets   id   -> {app, pool, stage, order, used, waiting, queues, anywhere_from}
---   spent  pool -> its slot time since the dashboard last took a sample
---   fifo   true when jobs go in order of arrival, whatever their pools
--- A slot's mode is "busy", "lingering" (listening for its bell), "idle" (reached through Celery) or "offered".
--- `used` is slot time, and for a pool slot time per weight. `queues` counts waiting tasks by the slot that they
--- prefer, "" being none.
+-- All but the queues and the tickets is one small document, read here and written by save().
+-- ../board_state.py declares its fields.
 
-local STATE, EVENT_LIMIT, EVENT_VERSION = 'board:state', 500000, 1
-local ANYWHERE = ''
+local STATE = 'board:state'
+local EVENT_LIMIT, EVENT_VERSION = 500000, 1 -- as in engine/core/events
+local ANYWHERE = '' -- the queue of the tasks that prefer no slot
 
 local request = cjson.decode(ARGV[1])
 local now = request.now
@@ -66,6 +59,7 @@ local function record_json(events)
   redis.call('XADD', 'events', 'MAXLEN', '~', EVENT_LIMIT, '*', 'json', events)
 end
 
+-- engine/core/events/cluster.py declares the events.
 local function record(app, event)
   if app and apps[app].unrecorded then return end
   event.time = now
@@ -86,9 +80,12 @@ local function end_task(slot_name, task, outcome, payload, details)
   local event = task_event('task_ended', slot_name, task)
   event.outcome, event.details = outcome, details
   record(task.app, event)
-  local header = table.concat({outcome, task.number, task.partition, task.attempt, now - task.started, slot_name}, ' ')
+  local message = cjson.encode({'AttemptEnded', { -- engine/core/messages/inbox.py declares it
+    outcome = outcome, task_set = task.number, partition = task.partition, attempt = task.attempt,
+    seconds = now - task.started, slot = slot_name,
+  }})
   -- pcall, because the application owns this key and may have spoilt it.
-  redis.pcall('RPUSH', 'app:' .. task.app .. ':inbox', header .. '\n' .. payload)
+  redis.pcall('RPUSH', 'app:' .. task.app .. ':inbox', message .. '\n' .. payload)
 end
 
 local function drop_set(set_id)
@@ -115,7 +112,7 @@ local function drop_slot(name, reason)
   record(nil, {type = 'slot_left', slot = name, reason = reason})
 end
 
--- Any word from a slot renews its lease. One that was given up for dead joins again, with nothing.
+-- Any call from a slot renews its lease. One that was given up for dead joins again, with nothing.
 local function renew_slot()
   if not slots[request.slot] then
     slots[request.slot] = {mode = 'idle', host = request.host, suspended = {}}
@@ -125,6 +122,7 @@ local function renew_slot()
   return slots[request.slot]
 end
 
+-- Forget the task sets and pools that have nothing left to do, and write the state back.
 local function save()
   local held, least_used = {}, math.huge
   for _, slot in pairs(slots) do

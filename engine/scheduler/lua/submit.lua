@@ -30,7 +30,7 @@ end
 local set = sets[set_id]
 for preferred, tasks in pairs(request.queues) do
   local home = slots[preferred] and preferred or ANYWHERE
-  for first = 1, #tasks, 1000 do
+  for first = 1, #tasks, 1000 do -- unpack() takes only a few thousand values
     redis.call('RPUSH', queue_key(set_id, home), unpack(tasks, first, math.min(first + 999, #tasks)))
   end
   set.queues[home] = (set.queues[home] or 0) + #tasks

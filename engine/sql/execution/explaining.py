@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from engine.core.callsite import call_site
-from engine.core.events import Event
+from engine.core.events.driver import STEPS_SHOWN, PlanStep, QueryEnded, QueryStarted
+from engine.core.events.limits import TEXT_SHOWN
 from engine.core.traversal import parents_first
 from engine.lineage.dependency import ShuffleDependency
 from engine.lineage.narrow import CoalescedRDD, UnionRDD
@@ -15,14 +16,6 @@ from engine.scheduler import describe
 from engine.sql.execution.fragments import listed
 from engine.sql.execution.rdds import BatchRDD
 from engine.sql.plan import nodes as n
-
-
-class Step(NamedTuple):
-    id: int  # of its RDD
-    operators: list[str]
-    partitions: int
-    inputs: list[int]
-    is_shuffle: bool
 
 
 def _inputs(node: LineageNode) -> list[LineageNode]:
@@ -37,9 +30,9 @@ def _operators(node: LineageNode) -> list[str]:
     return [{UnionRDD: "Union", CoalescedRDD: f"Coalesce: to {node.num_partitions}"}.get(type(node), str(node))]
 
 
-def steps_of(last: LineageNode) -> list[Step]:
+def steps_of(last: LineageNode) -> list[PlanStep]:
     return [
-        Step(
+        PlanStep(
             node.id,
             _operators(node),
             node.num_partitions,
@@ -50,18 +43,14 @@ def steps_of(last: LineageNode) -> list[Step]:
     ]
 
 
-def query_started(number: int, text: str, steps: Sequence[Step]) -> Event:
-    shown = [step._asdict() for step in steps[-describe.STEPS_SHOWN :]]
-    return {
-        "type": "query_started",
-        "query": number,
-        "text": text[: describe.TEXT_SHOWN],
-        "steps": shown,
-        **describe.place(call_site()),
-    }
+def query_started(number: int, text: str, steps: Sequence[PlanStep]) -> QueryStarted:
+    shown = list(steps[-STEPS_SHOWN:])
+    return QueryStarted(query=number, text=text[:TEXT_SHOWN], steps=shown, **describe.place(call_site()))
 
 
-def query_ended(number: int, steps: Sequence[Step], measured: Mapping[int, Any], error: BaseException | None) -> Event:
+def query_ended(
+    number: int, steps: Sequence[PlanStep], measured: Mapping[int, Any], error: BaseException | None
+) -> QueryEnded:
     """A step's clock also ran while it waited for the steps before it in its stage, so their time is taken off."""
     rows, seconds = dict[int, int](), dict[int, float]()
     figures = []
@@ -73,8 +62,8 @@ def query_ended(number: int, steps: Sequence[Step], measured: Mapping[int, Any],
         else:  # a union, or a step that did not have to run
             rows[step.id], seconds[step.id] = sum(rows[it] for it in step.inputs), below
         if own or rows[step.id]:
-            figures.append([step.id, rows[step.id], max(0.0, seconds[step.id] - below)])
-    return {"type": "query_ended", "query": number, "steps": figures[-describe.STEPS_SHOWN :], **describe.ending(error)}
+            figures.append((step.id, rows[step.id], max(0.0, seconds[step.id] - below)))
+    return QueryEnded(query=number, steps=figures[-STEPS_SHOWN:], **describe.ending(error))
 
 
 def _drawn(lines: Sequence[str], children: Sequence[list[str]]) -> list[str]:
@@ -92,7 +81,7 @@ def physical_plan(last: LineageNode) -> str:
     steps = {step.id: step for step in steps_of(last)}
     seen: set[int] = set()
 
-    def draw(step: Step) -> list[str]:
+    def draw(step: PlanStep) -> list[str]:
         if step.id in seen:
             return [f"{step.operators[-1]} (as above)"]
         seen.add(step.id)

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.scheduler.board import Board, Report
+from engine.core.messages import inbox
+from engine.scheduler.board import Board, NewTaskSet, SlotReport
 from engine.scheduler.pools import Pool
 
 
@@ -23,13 +24,15 @@ class Rig:
         self.board.open_application("app")
 
     def submit(self, pool, tasks, application="app", home="", wait=0):
-        number, queue = next(self._numbers), [f"{partition} 0" for partition in range(tasks)]
-        about = {"stage": 0, "stage_attempt": 0, "order": number, "mode": "FAIR", "locality_wait": wait}
-        self.board.submit(application, {home: queue}, b"", pool=pool, number=number, **about)
+        number = next(self._numbers)
+        task_set = NewTaskSet(
+            number, stage=0, stage_attempt=0, pool=pool, mode="FAIR", order=number, locality_wait=wait
+        )
+        self.board.submit(application, task_set, {home: [(partition, 0) for partition in range(tasks)]}, ticket=b"")
         return number
 
     def claim(self, slot, outcome="succeeded"):
-        return self.board.claim(slot, Report(outcome)).task
+        return self.board.claim(slot, SlotReport(outcome)).task
 
     def wait(self, seconds, slots=None):
         """What each slot is told at the end."""
@@ -152,9 +155,9 @@ def test_a_long_task_gives_way_only_to_a_job_with_a_claim_and_then_resumes(redis
     rig = Rig(redis, 1, {"a": Pool(mode=mode)}, between)
     rig.submit("a", 5)
     long_task = rig.claim("slot-0")
-    assert not rig.wait(1)[0].get("suspend")
+    assert not rig.wait(1)[0].suspend
     short = rig.submit(pool, 1)
-    assert bool(rig.wait(0.1)[0].get("suspend")) == gives_way
+    assert rig.wait(0.1)[0].suspend == gives_way
     if gives_way:
         assert rig.claim("slot-0", "suspended")["number"] == short
         assert rig.claim("slot-0")["started"] == long_task["started"]
@@ -162,9 +165,12 @@ def test_a_long_task_gives_way_only_to_a_job_with_a_claim_and_then_resumes(redis
 
 def test_a_slot_that_stops_beating_loses_its_task_and_its_late_result(redis):
     rig = Rig(redis, 2, {})
-    rig.submit("a", 1)
+    number = rig.submit("a", 1)
     rig.claim("slot-0")
     for _ in range(4):
         rig.wait(1, ["slot-1"])
     rig.claim("slot-0")
-    assert [message.split()[0] for message in redis.lrange("app:app:inbox", 0, -1)] == [b"lost"]
+    (entry,) = redis.lrange("app:app:inbox", 0, -1)
+    message, reason = inbox.decode(entry)
+    assert message == inbox.AttemptEnded("lost", number, partition=0, attempt=0, seconds=4, slot="slot-0")
+    assert reason == b"its slot stopped answering"

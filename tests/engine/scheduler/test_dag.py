@@ -109,7 +109,8 @@ def test_a_second_job_skips_a_finished_shuffle(cluster):
     cluster.finish()
     cluster.submit(node)
     assert not any(task_set.stage.writes for task_set, _ in cluster.tasks)
-    assert [record.event["done_by"] for record in cluster.of_kind(m.Record) if record.event.get("skipped")] == [0]
+    planned = [record.event for record in cluster.of_kind(m.Record) if record.event.type == "stage_planned"]
+    assert [event.done_by for event in planned if event.skipped] == [0]
 
 
 def test_cached_blocks_cut_off_their_lineage_and_draw_their_tasks(cluster):

@@ -1,0 +1,185 @@
+"""What a driver may say about its own application.
+
+Users' code could send anything, so the recorder checks each event against its declaration here before it keeps it.
+"""
+
+from dataclasses import dataclass, field
+from time import time as now
+from typing import Annotated, Literal, get_args
+
+from engine.core.events.limits import Finite, Limit, Number, Seconds, Size, SourceText, Text
+
+STEPS_SHOWN = 300  # of one query: its last ones
+ACCUMULATORS_SHOWN = 100  # of one stage
+
+EndState = Literal["succeeded", "failed", "cancelled"]
+
+
+@dataclass(kw_only=True)
+class Timed:
+    """What every event has, beside its type."""
+
+    time: Seconds = field(default_factory=now)
+
+
+@dataclass(kw_only=True)
+class Place:
+    """A line of the user's program, and a name for what it did, such as "collect at app.py:7"."""
+
+    name: Text
+    file: Text
+    line: Number
+
+
+@dataclass(kw_only=True)
+class Ending(Timed):
+    """How a job, a stage or a query ended."""
+
+    state: EndState
+    error: Text
+
+
+@dataclass(kw_only=True)
+class JobStarted(Timed, Place):
+    """The program has called an action."""
+
+    type: Literal["job_started"] = "job_started"
+    job: Number
+    group: Text
+    tags: list[Text]
+    description: Text
+    query: Number | None = None
+
+
+@dataclass(kw_only=True)
+class JobEnded(Ending):
+    """Sent after the endings of its stages."""
+
+    type: Literal["job_ended"] = "job_ended"
+    job: Number
+
+
+@dataclass(kw_only=True)
+class PlannedRDD(Place):
+    """One RDD of a stage's pipeline."""
+
+    id: Number
+    kind: Text
+    label: Text | None
+    level: Text | None  # of storage, if it is persisted
+    partitions: Number
+    reduces_groups: bool
+    parents: list[tuple[Number, bool]]  # each one's id, and whether a shuffle lies between
+
+
+@dataclass(kw_only=True)
+class StagePlanned(Timed, Place):
+    """A job needs this stage."""
+
+    type: Literal["stage_planned"] = "stage_planned"
+    stage: Number
+    job: Number
+    tasks: Number
+    parents: list[Number]
+    rdds: list[PlannedRDD]
+    shared: bool = False  # another job is already waiting for it
+    skipped: bool = False  # it need not run
+    done_by: Number | None = None  # for a skipped stage, the earlier one that wrote its output
+
+
+@dataclass(kw_only=True)
+class StageStarted(Timed):
+    """An attempt at the stage has been launched, with so many tasks."""
+
+    type: Literal["stage_started"] = "stage_started"
+    stage: Number
+    attempt: Annotated[int, Limit(ge=0, lt=2**30)]
+    tasks: Number
+
+
+@dataclass(kw_only=True)
+class StageEnded(Ending):
+    """Has the id, the line and the value of each accumulator that its tasks added to."""
+
+    type: Literal["stage_ended"] = "stage_ended"
+    stage: Number
+    done: Number  # of its partitions
+    accumulators: Annotated[list[tuple[Number, Text, Text]], Limit(max_length=ACCUMULATORS_SHOWN)]
+
+
+@dataclass(kw_only=True)
+class BlocksChanged(Timed):
+    """Has each block's RDD and partition, its bytes in memory and on disk, and the slot that used it last."""
+
+    type: Literal["blocks_changed"] = "blocks_changed"
+    blocks: list[tuple[Number, Number, Size, Size, Text]]
+
+
+@dataclass(kw_only=True)
+class SourceSeen(Timed):
+    """The text of one of the program's files, which the pages may not read for themselves."""
+
+    type: Literal["source_seen"] = "source_seen"
+    file: Text
+    text: SourceText
+
+
+@dataclass
+class PlanStep:
+    """The operators of a query that one RDD computes."""
+
+    id: Number  # of that RDD
+    operators: list[Text]
+    partitions: Number
+    inputs: list[Number]
+    is_shuffle: bool
+
+
+@dataclass(kw_only=True)
+class QueryStarted(Timed, Place):
+    """The program has called an action on a DataFrame."""
+
+    type: Literal["query_started"] = "query_started"
+    query: Number
+    text: Text
+    steps: Annotated[list[PlanStep], Limit(max_length=STEPS_SHOWN)]
+
+
+@dataclass(kw_only=True)
+class QueryEnded(Ending):
+    """Has the id, the rows and the seconds of each step that ran."""
+
+    type: Literal["query_ended"] = "query_ended"
+    query: Number
+    steps: Annotated[list[tuple[Number, Size, Finite]], Limit(max_length=STEPS_SHOWN)]
+
+
+@dataclass(kw_only=True)
+class BatchEnded(Timed):
+    """A stream has processed one batch."""
+
+    type: Literal["batch_ended"] = "batch_ended"
+    batch: Number
+    due: Seconds
+    interval: Seconds
+    records: Size
+    delay: Seconds  # from when it was due until it started
+    seconds: Seconds
+    held_back: bool  # a source had more records than the batch took
+    first_job: Number
+    jobs: Number
+
+
+DriverEvent = (
+    JobStarted
+    | JobEnded
+    | StagePlanned
+    | StageStarted
+    | StageEnded
+    | BlocksChanged
+    | SourceSeen
+    | QueryStarted
+    | QueryEnded
+    | BatchEnded
+)
+DRIVER_EVENT_TYPES = frozenset(kind.type for kind in get_args(DriverEvent))
