@@ -18,8 +18,8 @@ from engine.storage.connection import connect
 from engine.storage.redis_server import PrivateRedis
 from jobs.builtin import running
 from jobs.builtin.catalog import CATALOG
-from jobs.builtin.caveats import Caveats
-from jobs.builtin.frames import FRAMES_FILE
+from jobs.builtin.outputs.caveats import Caveats
+from jobs.builtin.outputs.frames import FRAMES_FILE
 from tests.harness.service import KINDLING, Service, outside_environment
 
 engine.activate()
@@ -77,7 +77,7 @@ def new_context(monkeypatch):
 
 @pytest.fixture
 def built_in(sc, tmp_path):
-    """Run a built-in application on a file's content. Its film's scene and frames come with the result."""
+    """Run a built-in application on a file's content. Its lesson's scene and frames come with the result."""
 
     def run(app, content, name="data.csv", **parameters):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())

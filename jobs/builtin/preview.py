@@ -13,10 +13,10 @@ from engine.tables.options import ReadOptions
 from engine.tables.rows import Selection, Tally, selected_rows
 from engine.tables.text import BadLine
 from engine.tables.weighing import Kind, Reading
-from jobs.builtin import columns, selecting
 from jobs.builtin.catalog import BuiltIn
-from jobs.builtin.caveats import Caveats
-from jobs.builtin.input_file import InputFile
+from jobs.builtin.inputs import columns, selecting
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.outputs.caveats import Caveats
 
 ROWS, COLUMNS, LONGEST_CELL, LONGEST_LINE = 5, 100, 40, 200
 ROLES = {"source": "Source", "target": "Target", "columns": "Feature", "label": "Label"}

@@ -8,10 +8,10 @@ from typing import Any
 from engine.api.context import SparkContext
 from engine.core.errors import InputError, Remedy
 from engine.tables.options import ReadOptions
-from jobs.builtin.caveats import Caveats
-from jobs.builtin.frames import FRAMES_FILE, Frames
-from jobs.builtin.input_file import InputFile
-from jobs.builtin.result import Result
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.outputs.caveats import Caveats
+from jobs.builtin.outputs.frames import FRAMES_FILE, Frames
+from jobs.builtin.outputs.result import Result
 
 
 def run(sc: SparkContext, app: str, paths: Sequence[str], params: dict[str, Any], directory: Path) -> Result:
@@ -25,7 +25,7 @@ def run(sc: SparkContext, app: str, paths: Sequence[str], params: dict[str, Any]
         return caveats
 
     try:
-        result = importlib.import_module(f"jobs.builtin.{app}").run(
+        result = importlib.import_module(f"jobs.builtin.apps.{app}").run(
             sc, Frames(sc, directory / FRAMES_FILE), *files, **own
         )
     except InputError as error:

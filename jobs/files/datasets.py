@@ -14,8 +14,8 @@ from django.db.models import Sum
 from engine.core.errors import InputError
 from engine.core.units import format_size
 from engine.tables.options import ReadOptions
-from jobs.builtin.input_file import InputFile
-from jobs.builtin.table_names import bare, table_name
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.inputs.table_names import bare, table_name
 from jobs.errors import Conflict, DiskFull, Forbidden, Rejected, TooLarge
 from jobs.files import drafts
 from jobs.models import Dataset, Submission

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from django.http import FileResponse, HttpResponse
 
-from jobs.builtin.frames import FRAMES_FILE
+from jobs.builtin.outputs.frames import FRAMES_FILE
 from jobs.errors import Conflict
 from jobs.files import logs
 from jobs.models import Dataset, Submission

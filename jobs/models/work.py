@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from engine.core import settings
 from jobs.builtin.catalog import CATALOG
-from jobs.builtin.caveats import Caveats
+from jobs.builtin.outputs.caveats import Caveats
 from jobs.driver.protocol import SubmissionFiles
 
 

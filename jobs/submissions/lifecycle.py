@@ -17,7 +17,7 @@ from engine.core.units import KB, MB, format_size
 from jobs import cluster
 from jobs.accounts.access import can_run_code
 from jobs.builtin.catalog import CATALOG
-from jobs.builtin.table_names import table_name, words_in
+from jobs.builtin.inputs.table_names import table_name, words_in
 from jobs.driver.protocol import Outcome, cancel_key
 from jobs.errors import Conflict, DiskFull, Forbidden, Rejected, TooLarge, TooMany
 from jobs.files import drafts

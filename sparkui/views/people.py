@@ -21,7 +21,7 @@ from django.views.decorators.http import require_POST
 from engine.core.units import MB, format_size
 from jobs.accounts import roster
 from jobs.accounts.access import allow_code, forget_attempts
-from jobs.builtin.result import as_text
+from jobs.builtin.outputs.result import as_text
 from jobs.errors import Forbidden, Rejected
 from jobs.models import JoinLink
 from sparkui.views.access import public_address, staff_required

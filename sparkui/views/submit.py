@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from jobs.accounts.access import can_run_code
 from jobs.builtin.catalog import CATALOG
-from jobs.builtin.table_names import table_name
+from jobs.builtin.inputs.table_names import table_name
 from jobs.errors import Rejected
 from jobs.models import Dataset, Submission
 from jobs.submissions.lifecycle import require_code_permission

@@ -7,7 +7,7 @@ from engine.io.filesystem import Location, Split
 from engine.tables.options import Doubt, ReadOptions
 from engine.tables.sample import Sample, take_sample
 from engine.tables.weighing import Kind, Reading, weigh
-from jobs.builtin.columns import Choice
+from jobs.builtin.inputs.columns import Choice
 
 
 class InputFile:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from engine.api.context import SparkContext
 from engine.tables.reading import TableScan
-from jobs.builtin import columns, selecting
-from jobs.builtin.input_file import InputFile
+from jobs.builtin.inputs import columns, selecting
+from jobs.builtin.inputs.input_file import InputFile
 from mllib.algorithms.blocks import Block, block_of_columns
 from mllib.algorithms.points import Points
 

@@ -15,9 +15,9 @@ from engine.api.rdd.rdd import RDD
 from engine.core.errors import InputError
 from engine.lineage.partitioner import Partitioner
 from engine.tables.reading import read_text
-from jobs.builtin.frames import Frames
-from jobs.builtin.input_file import InputFile
-from jobs.builtin.result import Result, Stopwatch
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.outputs.frames import Frames
+from jobs.builtin.outputs.result import Result, Stopwatch
 
 FEWEST_PARTITIONS, SHOWN_PARTITIONS, SHOWN_RECORDS, SHOWN_LENGTH = 3, 4, 12, 80
 _PLAIN_WORD = re.compile(r"[a-zA-Z0-9]+(?:'[a-zA-Z0-9]+)*")

@@ -9,10 +9,10 @@ from engine.api.rdd.rdd import RDD
 from engine.core.errors import require
 from engine.streaming.context import StreamingContext
 from engine.tables.reading import read_text
-from jobs.builtin.frames import Frames
-from jobs.builtin.input_file import InputFile
-from jobs.builtin.result import Result, Stopwatch
-from jobs.builtin.wordcount import SHOWN_LENGTH, SHOWN_RECORDS, by_count, words_of
+from jobs.builtin.apps.wordcount import SHOWN_LENGTH, SHOWN_RECORDS, by_count, words_of
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.outputs.frames import Frames
+from jobs.builtin.outputs.result import Result, Stopwatch
 
 MOST_LINES, LONGEST_LINE, SHOWN_LINES = 100_000, 1_000, 2
 

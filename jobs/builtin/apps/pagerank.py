@@ -10,11 +10,11 @@ from engine.api.context import SparkContext
 from engine.tables.reading import TableScan
 from graphx.algorithms.pagerank import random_surfer
 from graphx.arrays import edge_list
-from jobs.builtin import columns, selecting
-from jobs.builtin.frames import Frames, is_shown
-from jobs.builtin.input_file import InputFile
+from jobs.builtin.inputs import columns, selecting
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.outputs.frames import Frames, is_shown
+from jobs.builtin.outputs.result import Result, Stopwatch, round_limit_notes
 from jobs.builtin.pictures import network
-from jobs.builtin.result import Result, Stopwatch, round_limit_notes
 
 
 def run(

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from engine.api.context import SparkContext
 from engine.core.errors import require
 from engine.sql.session import SparkSession
-from jobs.builtin import model_table
-from jobs.builtin.frames import Frames
-from jobs.builtin.input_file import InputFile
-from jobs.builtin.result import Result, Stopwatch
+from jobs.builtin.inputs import model_table
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.outputs.frames import Frames
+from jobs.builtin.outputs.result import Result, Stopwatch
 from mllib.ml.bayes import NaiveBayes
 from mllib.ml.evaluation import MulticlassClassificationEvaluator, RegressionEvaluator
 from mllib.ml.linear_classifiers import LogisticRegression

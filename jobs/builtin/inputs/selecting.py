@@ -2,7 +2,7 @@
 
 from engine.tables.cells import MISSING
 from engine.tables.rows import Selection
-from jobs.builtin.columns import Choice
+from jobs.builtin.inputs.columns import Choice
 
 NO_LABEL = MISSING - {"none", "-"}  # these two may well be classes
 

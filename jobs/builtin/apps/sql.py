@@ -18,11 +18,11 @@ from engine.sql.frame.display import for_page
 from engine.sql.parsing.statements import parse_query, run_query
 from engine.sql.session import SparkSession
 from engine.sql.values.text import as_text
-from jobs.builtin import sql_tables
-from jobs.builtin.frames import Frames
-from jobs.builtin.input_file import InputFile
-from jobs.builtin.result import Result, Stopwatch
-from jobs.builtin.table_names import table_name, words_in
+from jobs.builtin.inputs import sql_tables
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.inputs.table_names import table_name, words_in
+from jobs.builtin.outputs.frames import Frames
+from jobs.builtin.outputs.result import Result, Stopwatch
 
 MAX_ROWS = 100_000
 ROWS_SHOWN = 100

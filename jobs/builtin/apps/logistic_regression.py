@@ -12,12 +12,12 @@ import numpy as np
 from engine.api.context import SparkContext
 from engine.core.errors import InputError
 from engine.tables.numbers import is_number
-from jobs.builtin import table
-from jobs.builtin.frames import Frames, is_shown
-from jobs.builtin.held_out import measure, part_of, set_aside
-from jobs.builtin.input_file import InputFile
+from jobs.builtin.inputs import point_table
+from jobs.builtin.inputs.held_out import measure, part_of, set_aside
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.outputs.frames import Frames, is_shown
+from jobs.builtin.outputs.result import Result, Stopwatch, round_limit_notes
 from jobs.builtin.pictures import plane
-from jobs.builtin.result import Result, Stopwatch, round_limit_notes
 from mllib.algorithms import lbfgs, linear, losses
 from mllib.algorithms.linear import Model, Problem
 
@@ -36,7 +36,7 @@ def run(
     max_rounds: int,
 ) -> Result:
     watch = Stopwatch()
-    points, features, label_name, notes = table.load(sc, file, columns, label, partial(set_aside, held_out))
+    points, features, label_name, notes = point_table.load(sc, file, columns, label, partial(set_aside, held_out))
     names, classes = _classes(points.summary.labels, str(label_name))
     training = part_of(points, held_out=False) if held_out else points
     watch.lap("load")

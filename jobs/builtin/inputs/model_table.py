@@ -12,9 +12,9 @@ from engine.sql.column import Column
 from engine.sql.dataframe import DataFrame
 from engine.sql.session import SparkSession
 from engine.tables.cells import MISSING
-from jobs.builtin import columns, sql_tables
-from jobs.builtin.input_file import InputFile
-from jobs.builtin.selecting import NO_LABEL
+from jobs.builtin.inputs import columns, sql_tables
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.inputs.selecting import NO_LABEL
 from mllib.ml.feature.assembling import VectorAssembler
 from mllib.ml.feature.categories import OneHotEncoder, StringIndexer
 from mllib.ml.feature.numbers import Imputer

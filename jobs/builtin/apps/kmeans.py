@@ -6,11 +6,11 @@ import numpy as np
 
 from engine.api.context import SparkContext
 from engine.core.errors import InputError
-from jobs.builtin import table
-from jobs.builtin.frames import Frames, is_shown
-from jobs.builtin.input_file import InputFile
+from jobs.builtin.inputs import point_table
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.outputs.frames import Frames, is_shown
+from jobs.builtin.outputs.result import Result, Stopwatch, round_limit_notes
 from jobs.builtin.pictures import plane, trials
-from jobs.builtin.result import Result, Stopwatch, round_limit_notes
 from mllib.algorithms import kmeans
 from mllib.algorithms.seeding import first_rows, kmeans_parallel, random_points
 
@@ -27,7 +27,7 @@ def run(
     max_rounds: int,
 ) -> Result:
     watch = Stopwatch()
-    points, features, _, notes = table.load(sc, file, columns)
+    points, features, _, notes = point_table.load(sc, file, columns)
     watch.lap("load")
     if k > points.summary.points:
         raise InputError(f"k is {k}, but the file has only {points.summary.points} points.")

@@ -26,10 +26,10 @@ from engine.tables.parsing import Columns
 from engine.tables.reading import TableScan
 from engine.tables.rows import Selection
 from engine.tables.weighing import Reading
-from jobs.builtin.column_types import DAY_FIRST, MONTH_FIRST, ColumnType, candidates, convert_all
-from jobs.builtin.columns import Choice, present
-from jobs.builtin.input_file import InputFile
-from jobs.builtin.table_names import bare
+from jobs.builtin.inputs.column_types import DAY_FIRST, MONTH_FIRST, ColumnType, candidates, convert_all
+from jobs.builtin.inputs.columns import Choice, present
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.inputs.table_names import bare
 
 MOST_COLUMNS = 5_000
 

@@ -12,10 +12,10 @@ from engine.api.context import SparkContext
 from engine.api.rdd.rdd import RDD
 from engine.tables.parsing import Columns
 from engine.tables.reading import TableScan
-from jobs.builtin import columns, selecting
-from jobs.builtin.frames import Frames
-from jobs.builtin.input_file import InputFile
-from jobs.builtin.result import Result, Stopwatch
+from jobs.builtin.inputs import columns, selecting
+from jobs.builtin.inputs.input_file import InputFile
+from jobs.builtin.outputs.frames import Frames
+from jobs.builtin.outputs.result import Result, Stopwatch
 
 DAMPING = 0.85
 WAYS = {  # whether each caches the links, and whether it partitions them

@@ -1,0 +1,1 @@
+"""The applications. Each module is named as in the catalog, and has `run(sc, frames, file, **parameters) -> Result`."""

@@ -1,0 +1,1 @@
+"""What a run leaves in its result directory. docs/formats.md describes the files."""
