@@ -13,7 +13,7 @@ from engine.core.events.driver import DriverEvent
 from engine.core.traversal import parents_first
 from engine.lineage.dependency import ShuffleDependency
 from engine.lineage.node import LineageNode
-from engine.scheduler import describe
+from engine.scheduler import describe, invariants
 from engine.scheduler import messages as m
 from engine.scheduler.block_tracker import BlockTracker
 from engine.scheduler.policy import Policy
@@ -57,6 +57,10 @@ class DAGScheduler:
                 self.shuffles.pop(shuffle_id, None)
         instructions, self._out = self._out, []
         return instructions
+
+    def check_invariants(self) -> None:
+        """Raise AssertionError if the state is inconsistent. The tests call this after every event."""
+        invariants.check(self)
 
     def _record(self, event: DriverEvent) -> None:
         self._out.append(m.Record(event))

@@ -3,13 +3,14 @@
 from array import array
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 from engine.core.callsite import CallSite, UserTraceback
 from engine.core.errors import JobCancelled
 from engine.lineage.dependency import ShuffleDependency
-from engine.lineage.narrow import MapPartitionsRDD
+from engine.lineage.narrow import MapPartitionsRDD, UnionRDD
 from engine.lineage.node import Persistence
 from engine.lineage.partitioner import Partitioner
 from engine.lineage.shuffled import ShuffledRDD
@@ -50,6 +51,7 @@ class Cluster:
             elif isinstance(instruction, m.EndJob):
                 assert instruction.job.id not in self.endings
                 self.endings[instruction.job.id] = instruction.error
+        self.scheduler.check_invariants()
 
     def submit(self, node):
         job = Job(self.jobs, node, list, range(node.num_partitions), CallSite("collect", "app.py", 1))
@@ -220,3 +222,110 @@ def test_any_order_of_faults_ends_every_job_with_nothing_left(moves):
     assert cluster.endings == {0: None, 1: None}
     assert [sorted(job.results) for job in jobs] == [[0, 1, 2], [0, 1]]
     assert not (cluster.scheduler.task_sets or cluster.scheduler.map_stages or cluster.scheduler.result_stages)
+
+
+def test_the_invariants_notice_a_stage_that_is_stuck(cluster):
+    cluster.submit(source())
+    cluster.scheduler.result_stages[0].in_flight.clear()
+    with pytest.raises(AssertionError, match="stuck"):
+        cluster.scheduler.check_invariants()
+
+
+CHOICE = st.integers(0, 50)
+
+
+def pick(items, choice):
+    return items[choice % len(items)]
+
+
+class AnyEvents(RuleBasedStateMachine):
+    """Hypothesis chooses the events, for jobs whose lineages share shuffles and cached blocks."""
+
+    def __init__(self):
+        super().__init__()
+        self.cluster = Cluster(max_losses=1000, max_fetch_failures=1000, max_failures=1000, speculation_quantile=0.1)
+        first = shuffled(source(3))
+        self.cached = mapped(first)
+        self.cached.persistence = Persistence(StorageLevel.MEMORY_ONLY)
+        second = shuffled(self.cached, 3)
+        diamond = UnionRDD([second, shuffled(first)])
+        self.nodes = [first, self.cached, second, diamond, shuffled(diamond), shuffled(UnionRDD([self.cached, second]))]
+        self.jobs, self.stopped = [], set()
+
+    def has_tasks(self):
+        return bool(self.cluster.tasks)
+
+    def task(self, choice):
+        index = choice % len(self.cluster.tasks)
+        return index, *self.cluster.tasks[index]
+
+    @rule(choice=CHOICE)
+    def submit(self, choice):
+        self.jobs.append(self.cluster.submit(pick(self.nodes, choice)))
+
+    @precondition(has_tasks)
+    @rule(choices=st.lists(CHOICE, min_size=1, max_size=6), checksum=st.sampled_from([0, 0, 0, 1]))
+    def succeed(self, choices, checksum):
+        for choice in choices:
+            if self.has_tasks():
+                index, task_set, task = self.task(choice)
+                blocks = []
+                if self.cached in task_set.stage.pipeline and task.partition < self.cached.num_partitions:
+                    blocks.append(BlockChange(BlockId(self.cached.id, task.partition), 10, 0, True))
+                self.cluster.end(index=index, checksum=checksum, blocks=blocks)
+
+    @precondition(has_tasks)
+    @rule(choice=CHOICE, outcome=st.sampled_from(["failed", "lost"]))
+    def fail(self, choice, outcome):
+        self.cluster.end(outcome, self.task(choice)[0])
+
+    @precondition(has_tasks)
+    @rule(choice=CHOICE, which=CHOICE, lost=st.sets(st.sampled_from(["map-0", "map-1", "map-2"]), min_size=1))
+    def fail_to_fetch(self, choice, which, lost):
+        index, task_set, _ = self.task(choice)
+        if task_set.stage.reads:
+            shuffle = pick(task_set.stage.reads, which)
+            self.cluster.end("fetch_failed", index, lost_shuffle=shuffle.id, lost_tokens=lost)
+
+    @precondition(has_tasks)
+    @rule(choice=CHOICE)
+    def straggle(self, choice):
+        _, task_set, task = self.task(choice)
+        self.cluster.tell(m.TaskRunning(task_set.number, task.partition, 100.0))
+
+    @rule(partition=st.integers(0, 1))
+    def lose_a_block(self, partition):
+        self.cluster.tell(m.BlockLost(BlockId(self.cached.id, partition)))
+
+    @rule()
+    def unpersist(self):
+        self.cluster.tell(m.RDDReleased(self.cached.id))
+
+    @precondition(lambda self: self.jobs)
+    @rule(choice=CHOICE)
+    def cancel(self, choice):
+        job = pick(self.jobs, choice)
+        self.stopped.add(job.id)
+        self.cluster.tell(m.JobAborted(job.id, JobCancelled()))
+
+    @precondition(has_tasks)
+    @rule(choice=CHOICE)
+    def abort_a_stage(self, choice):
+        ended_before = set(self.cluster.endings)
+        self.cluster.tell(m.StageAborted(self.task(choice)[1].number, ValueError()))
+        self.stopped |= self.cluster.endings.keys() - ended_before
+
+    def teardown(self):
+        """Once the faults stop, every job ends, with all its results unless it was stopped, and nothing is left."""
+        self.cluster.finish()
+        assert self.cluster.endings.keys() == {job.id for job in self.jobs}
+        for job in self.jobs:
+            if job.id not in self.stopped:
+                assert self.cluster.endings[job.id] is None
+                assert sorted(job.results) == list(job.partitions)
+        scheduler = self.cluster.scheduler
+        assert not (scheduler.task_sets or scheduler.map_stages or scheduler.result_stages)
+
+
+TestAnyEvents = AnyEvents.TestCase
+TestAnyEvents.settings = settings(max_examples=150, stateful_step_count=60)
