@@ -49,6 +49,7 @@ __all__ = [
     "keyword_only",
     "since",
 ]
+__all__ += compat.refused_names(__name__)
 
 # These are slow to import, so that waits until a program asks for one.
 _ON_FIRST_USE = {"HiveContext": "engine.sql.context", "Row": "engine.sql.row", "SQLContext": "engine.sql.context"}

@@ -1,5 +1,6 @@
 """`pyspark.errors`, as Kindling provides it."""
 
+from engine.core import compat
 from engine.core.errors import (
     InputError,
     JobCancelled,
@@ -41,3 +42,5 @@ __all__ = [
     "SparkException",
     "SparkRuntimeException",
 ]
+__all__ += compat.refused_names(__name__)
+__getattr__ = compat.other_names(__name__)

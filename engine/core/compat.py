@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from importlib.machinery import PathFinder
 from typing import Any
 
-from engine.core.unsupported import refused_names, stand_in
+from engine.core.unsupported import SEE_THE_LIST, refused_names, stand_in
 
 __all__ = ["other_names", "refused_names"]
 
@@ -21,7 +21,7 @@ def other_names(module_name: str, on_first_use: Mapping[str, str] | None = None)
             return stand_in(module_name, name)
         if _has_submodule(module_name, name):
             return importlib.import_module(f"{module_name}.{name}")
-        raise AttributeError(f"Kindling does not support {module_name}.{name}. docs/differences.md lists what it has.")
+        raise AttributeError(f"Kindling does not support {module_name}.{name}. {SEE_THE_LIST}")
 
     return find
 

@@ -5,4 +5,5 @@ from mllib.ml.base import Estimator, Model, Transformer, UnaryTransformer
 from mllib.ml.pipeline import Pipeline, PipelineModel
 
 __all__ = ["Estimator", "Model", "Pipeline", "PipelineModel", "Transformer", "UnaryTransformer"]
+__all__ += compat.refused_names(__name__)
 __getattr__ = compat.other_names(__name__)

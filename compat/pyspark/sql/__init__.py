@@ -33,6 +33,7 @@ __all__ = [
     "Window",
     "WindowSpec",
 ]
+__all__ += compat.refused_names(__name__)
 
 # These are slow to import, so that waits until a program asks for one.
 _ON_FIRST_USE = {

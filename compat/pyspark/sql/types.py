@@ -1,5 +1,6 @@
 """`pyspark.sql.types`, as Kindling provides it."""
 
+from engine.core import compat
 from engine.sql.types import (
     ArrayType,
     AtomicType,
@@ -63,3 +64,5 @@ __all__ = [
     "VarcharType",
     "YearMonthIntervalType",
 ]
+__all__ += compat.refused_names(__name__)
+__getattr__ = compat.other_names(__name__)

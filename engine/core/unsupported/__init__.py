@@ -1,5 +1,5 @@
 """Refusing what Spark has and Kindling has not. registry.py lists it all."""
 
-from engine.core.unsupported.refusals import refused_names, stand_in, unsupported
+from engine.core.unsupported.refusals import SEE_THE_LIST, missing_module, refused_names, stand_in, unsupported
 
-__all__ = ["refused_names", "stand_in", "unsupported"]
+__all__ = ["SEE_THE_LIST", "missing_module", "refused_names", "stand_in", "unsupported"]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NoReturn
 
-from engine.core.unsupported.registry import FEATURES, NAMES
+from engine.core.unsupported.registry import FEATURES, MODULES, NAMES
 
 SEE_THE_LIST = "docs/unsupported.md lists what Kindling lacks."
 
@@ -12,6 +12,11 @@ SEE_THE_LIST = "docs/unsupported.md lists what Kindling lacks."
 def unsupported(feature: str) -> Callable[..., NoReturn]:
     """A method that refuses one of the registry's `FEATURES`."""
     return _refusing_function(feature, FEATURES[feature].advice)
+
+
+def missing_module(name: str) -> ImportError:
+    advice = MODULES.get(name) or SEE_THE_LIST
+    return ImportError(f"Kindling does not support {name}. {advice}", name=name)
 
 
 def refused_names(module_name: str) -> list[str]:
@@ -22,7 +27,8 @@ def refused_names(module_name: str) -> list[str]:
 def stand_in(module_name: str, name: str) -> Callable[..., object]:
     """For one of the registry's `NAMES`."""
     if name[0].isupper():
-        return _Refusing(name, (), {"__module__": module_name})
+        bases = (Exception,) if module_name == "pyspark.errors" else ()  # so that an `except` clause may name it
+        return _Refusing(name, bases, {"__module__": module_name})
     return _refusing_function(f"The function {name}", SEE_THE_LIST)
 
 

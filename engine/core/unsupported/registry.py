@@ -102,52 +102,198 @@ FEATURES = {
     ),
 }
 
+# Importing one of these, or anything below it, is an error.
+MODULES = {
+    "pyspark.logger": "Use Python's logging.",
+    "pyspark.ml.deepspeed": "",
+    "pyspark.ml.image": "",
+    "pyspark.ml.torch": "",
+    "pyspark.pandas": "Use toPandas(), mapInPandas() or applyInPandas().",
+    "pyspark.pipelines": "",
+    "pyspark.profiler": "",
+    "pyspark.resource": "Every task has one slot.",
+    "pyspark.sql.avro": "Use Parquet or ORC.",
+    "pyspark.sql.connect": "",
+    "pyspark.sql.datasource": "",
+    "pyspark.sql.plot": "Plot the result of toPandas().",
+    "pyspark.sql.protobuf": "",
+    "pyspark.sql.streaming": "Use DStreams, from pyspark.streaming.StreamingContext.",
+    "pyspark.sql.udtf": "Use explode() on a UDF that returns an array.",
+    "pyspark.streaming.kinesis": "",
+    "pyspark.streaming.listener": "The application's Streaming page has each batch's figures.",
+    "pyspark.testing": "Compare the results of collect().",
+}
+
 # The classes and functions of each module. They can be imported, and raise an error when they are used.
 NAMES = {
+    "pyspark": """
+        BarrierTaskContext BarrierTaskInfo BasicProfiler Profiler RDDBarrier
+    """,
+    "pyspark.errors": """
+        PickleException PySparkAssertionError PySparkImportError PySparkIndexError PySparkKeyError
+        PySparkNotImplementedError PySparkPicklingError PySparkRuntimeError QueryContext QueryContextType
+        QueryExecutionException SessionNotSameException SparkNoSuchElementException SparkUpgradeException
+        StreamingPythonRunnerInitializationException StreamingQueryException TempTableAlreadyExistsException
+        UnknownException UnsupportedOperationException
+    """,
+    "pyspark.ml": """
+        PredictionModel Predictor TorchDistributor
+    """,
+    "pyspark.ml.base": """
+        PredictionModel Predictor
+    """,
     "pyspark.ml.classification": """
-        FMClassifier MultilayerPerceptronClassifier
+        BinaryRandomForestClassificationSummary BinaryRandomForestClassificationTrainingSummary
+        FMClassificationModel FMClassificationSummary FMClassificationTrainingSummary FMClassifier LinearSVCSummary
+        LinearSVCTrainingSummary MultilayerPerceptronClassificationModel MultilayerPerceptronClassificationSummary
+        MultilayerPerceptronClassificationTrainingSummary MultilayerPerceptronClassifier
+        RandomForestClassificationSummary RandomForestClassificationTrainingSummary
     """,
     "pyspark.ml.clustering": """
-        BisectingKMeans GaussianMixture GaussianMixtureModel LDA LDAModel PowerIterationClustering
+        BisectingKMeans BisectingKMeansModel BisectingKMeansSummary DistributedLDAModel GaussianMixture
+        GaussianMixtureModel GaussianMixtureSummary LDA LDAModel LocalLDAModel PowerIterationClustering
     """,
     "pyspark.ml.feature": """
-        BucketedRandomProjectionLSH DCT FeatureHasher Interaction MinHashLSH RFormula TargetEncoder
-        UnivariateFeatureSelector VectorSizeHint Word2Vec Word2VecModel
+        BucketedRandomProjectionLSH BucketedRandomProjectionLSHModel DCT FeatureHasher Interaction MinHashLSH
+        MinHashLSHModel RFormula RFormulaModel TargetEncoder TargetEncoderModel UnivariateFeatureSelector
+        UnivariateFeatureSelectorModel VectorSizeHint Word2Vec Word2VecModel
     """,
     "pyspark.ml.fpm": """
         PrefixSpan
     """,
+    "pyspark.ml.functions": """
+        predict_batch_udf
+    """,
+    "pyspark.ml.param.shared": """
+        HasBatchSize HasDistanceMeasure HasFeatureSizes HasIntermediateStorageLevel HasLearningRate HasLoss
+        HasMomentum HasNumTrainWorkers HasSolver HasValidationIndicatorCol HasVarianceCol
+    """,
     "pyspark.ml.regression": """
-        AFTSurvivalRegression FMRegressor GeneralizedLinearRegression IsotonicRegression
+        AFTSurvivalRegression AFTSurvivalRegressionModel FMRegressionModel FMRegressor GeneralizedLinearRegression
+        GeneralizedLinearRegressionModel GeneralizedLinearRegressionSummary
+        GeneralizedLinearRegressionTrainingSummary IsotonicRegression IsotonicRegressionModel
+        LinearRegressionTrainingSummary
     """,
     "pyspark.ml.stat": """
-        KolmogorovSmirnovTest
+        KolmogorovSmirnovTest MultivariateGaussian
     """,
     "pyspark.mllib.classification": """
         StreamingLogisticRegressionWithSGD
     """,
     "pyspark.mllib.clustering": """
-        BisectingKMeans GaussianMixture GaussianMixtureModel LDA LDAModel PowerIterationClustering StreamingKMeans
+        BisectingKMeans BisectingKMeansModel GaussianMixture GaussianMixtureModel LDA LDAModel
+        PowerIterationClustering PowerIterationClusteringModel StreamingKMeans
     """,
     "pyspark.mllib.feature": """
         Word2Vec Word2VecModel
     """,
     "pyspark.mllib.fpm": """
-        PrefixSpan
+        PrefixSpan PrefixSpanModel
     """,
     "pyspark.mllib.linalg.distributed": """
-        BlockMatrix
+        BlockMatrix DistributedMatrix
     """,
     "pyspark.mllib.regression": """
-        IsotonicRegression IsotonicRegressionModel StreamingLinearRegressionWithSGD
+        IsotonicRegression IsotonicRegressionModel StreamingLinearAlgorithm StreamingLinearRegressionWithSGD
+    """,
+    "pyspark.mllib.stat": """
+        MultivariateGaussian
     """,
     "pyspark.mllib.util": """
         LinearDataGenerator
     """,
+    "pyspark.serializers": """
+        UTF8Deserializer
+    """,
+    "pyspark.sql": """
+        DataFrameWriterV2 Geography Geometry MergeIntoWriter Observation PandasCogroupedOps UDTFRegistration
+        VariantVal is_remote
+    """,
     "pyspark.sql.functions": """
-        aes_decrypt aes_encrypt array_insert collate convert_timezone current_database current_user from_csv
-        from_xml hash histogram_numeric input_file_name make_interval mask parse_json parse_url regexp_instr
-        schema_of_csv sentences session_window shuffle to_char to_csv to_number to_xml try_avg try_sum udtf
-        window_time xpath xxhash64
+        AnalyzeArgument AnalyzeResult ArrowUDFType OrderingColumn PartitioningColumn SelectedColumn
+        SkipRestOfInputTableException UserDefinedTableFunction aes_decrypt aes_encrypt array_insert arrow_udf
+        arrow_udtf bit_get bitmap_and_agg bitmap_bit_position bitmap_bucket_number bitmap_construct_agg bitmap_count
+        bitmap_or_agg bucket collate collation collect_union convert_timezone count_min_sketch counter_diff
+        current_catalog current_database current_path current_schema current_time current_user days from_base32
+        from_csv from_xml getbit hash histogram_numeric hll_sketch_agg hll_sketch_estimate hll_union hll_union_agg
+        hmac hours input_file_block_length input_file_block_start input_file_name is_valid_utf8 is_valid_variant
+        is_variant_null jaro_winkler_similarity java_method kll_merge_agg_bigint kll_merge_agg_double
+        kll_merge_agg_float kll_sketch_agg_bigint kll_sketch_agg_double kll_sketch_agg_float kll_sketch_get_n_bigint
+        kll_sketch_get_n_double kll_sketch_get_n_float kll_sketch_get_quantile_bigint kll_sketch_get_quantile_double
+        kll_sketch_get_quantile_float kll_sketch_get_rank_bigint kll_sketch_get_rank_double
+        kll_sketch_get_rank_float kll_sketch_merge_bigint kll_sketch_merge_double kll_sketch_merge_float
+        kll_sketch_to_string_bigint kll_sketch_to_string_double kll_sketch_to_string_float listagg_distinct
+        make_interval make_time make_timestamp_ltz make_timestamp_ntz make_valid_utf8 mask months parse_json
+        parse_url quote randstr reflect regexp_instr regr_avgx regr_avgy regr_count regr_r2 regr_sxx regr_sxy
+        regr_syy schema_of_csv schema_of_variant schema_of_variant_agg schema_of_xml sentences session_user
+        session_window shuffle st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid st_srid string_agg_distinct
+        theta_difference theta_intersection theta_intersection_agg theta_sketch_agg theta_sketch_estimate
+        theta_union theta_union_agg time_bucket time_diff time_from_micros time_from_millis time_from_seconds
+        time_to_micros time_to_millis time_to_seconds time_trunc timestamp_nanos to_base32 to_char to_csv to_number
+        to_time to_varchar to_variant_object to_xml try_aes_decrypt try_avg try_make_interval try_make_timestamp
+        try_make_timestamp_ltz try_make_timestamp_ntz try_parse_json try_parse_url try_reflect try_sum try_to_binary
+        try_to_number try_to_time try_url_decode try_validate_utf8 try_variant_array_append try_variant_get
+        try_variant_insert try_variant_set tuple_difference_double tuple_difference_integer
+        tuple_difference_theta_double tuple_difference_theta_integer tuple_intersection_agg_double
+        tuple_intersection_agg_integer tuple_intersection_double tuple_intersection_integer
+        tuple_intersection_theta_double tuple_intersection_theta_integer tuple_sketch_agg_double
+        tuple_sketch_agg_integer tuple_sketch_estimate_double tuple_sketch_estimate_integer
+        tuple_sketch_summary_double tuple_sketch_summary_integer tuple_sketch_theta_double
+        tuple_sketch_theta_integer tuple_union_agg_double tuple_union_agg_integer tuple_union_double
+        tuple_union_integer tuple_union_theta_double tuple_union_theta_integer udtf uniform unix_nanos unwrap_udt
+        user validate_utf8 variant_array_append variant_delete variant_get variant_insert variant_set
+        variant_strip_nulls vector_avg vector_cosine_similarity vector_inner_product vector_l2_distance vector_norm
+        vector_normalize vector_sum version window_time xpath xpath_boolean xpath_double xpath_float xpath_int
+        xpath_long xpath_number xpath_short xpath_string xxhash64 years
+    """,
+    "pyspark.sql.readwriter": """
+        DataFrameWriterV2
+    """,
+    "pyspark.sql.types": """
+        CalendarIntervalType Geography GeographyType Geometry GeometryType TimeType VariantType VariantVal
+    """,
+    "pyspark.streaming": """
+        StreamingListener
+    """,
+    "pyspark.taskcontext": """
+        BarrierTaskContext BarrierTaskInfo
+    """,
+}
+
+# The methods and properties that the main classes lack altogether, so that using one is Python's own error.
+ABSENT_MEMBERS = {
+    "pyspark.Broadcast": """
+        dump load load_from_path
+    """,
+    "pyspark.errors.AnalysisException": """
+        getBreakingChangeInfo getMessageParameters getQueryContext getSqlState
+    """,
+    "pyspark.ml.util.MLWriter": """
+        option
+    """,
+    "pyspark.sql.Catalog": """
+        analyzeTable createExternalTable dropView functionExists getCreateTableString getDatabase getFunction
+        getTable getTableProperties listCatalogs listFunctions listPartitions listViews recoverPartitions
+        refreshByPath setCurrentCatalog
+    """,
+    "pyspark.sql.Column": """
+        outer
+    """,
+    "pyspark.sql.DataFrame": """
+        executionInfo isLocal metadataColumn nearestByJoin plot repartitionById zip zipWithIndex
+    """,
+    "pyspark.sql.DataFrameReader": """
+        changes
+    """,
+    "pyspark.sql.GroupedData": """
+        transformWithState transformWithStateInPandas
+    """,
+    "pyspark.sql.SparkSession": """
+        addArtifact addArtifacts addTag clearProgressHandlers clearTags client copyFromLocalToFs dataSource getTags
+        interruptAll interruptOperation interruptTag profile registerProgressHandler removeProgressHandler removeTag
+        tvf
+    """,
+    "pyspark.sql.types.DataType": """
+        fromInternal needConversion toInternal
     """,
 }

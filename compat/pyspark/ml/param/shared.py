@@ -1,5 +1,6 @@
 """`pyspark.ml.param.shared`, as Kindling provides it."""
 
+from engine.core import compat
 from mllib.ml.shared import (
     HasAggregationDepth,
     HasBlockSize,
@@ -69,3 +70,5 @@ __all__ = [
     "Params",
     "TypeConverters",
 ]
+__all__ += compat.refused_names(__name__)
+__getattr__ = compat.other_names(__name__)

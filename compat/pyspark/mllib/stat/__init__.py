@@ -16,4 +16,5 @@ __all__ = [
     "MultivariateStatisticalSummary",
     "Statistics",
 ]
+__all__ += compat.refused_names(__name__)
 __getattr__ = compat.other_names(__name__)
