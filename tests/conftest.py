@@ -20,6 +20,7 @@ from jobs.builtin import running
 from jobs.builtin.catalog import CATALOG
 from jobs.builtin.outputs.caveats import Caveats
 from jobs.builtin.outputs.frames import FRAMES_FILE
+from tests.harness.installation import Installation, build_wheel
 from tests.harness.service import KINDLING, Service, outside_environment
 
 engine.activate()
@@ -198,3 +199,10 @@ def certificate(program, tmp_path_factory):
         [program("openssl"), *request.split(), "-keyout", path, "-out", path], check=True, capture_output=True
     )
     return path
+
+
+@pytest.fixture(scope="session")
+def install_wheel(tmp_path_factory):
+    """Make a new virtualenv that has the wheel."""
+    wheel = build_wheel(tmp_path_factory.mktemp("wheel"))
+    return lambda: Installation(tmp_path_factory.mktemp("venv"), wheel)

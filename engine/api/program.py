@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from engine.core.activation import activate
 from engine.core.callsite import UserTraceback
 from engine.core.errors import SetupError, was_access_denied
-from engine.core.installation import OWN_PACKAGES, ROOT
+from engine.core.installation import RESERVED_NAMES, ROOT
 
 
 class Ending(NamedTuple):
@@ -27,7 +27,7 @@ def _name_taken(module: str) -> ImportError:
 
 def refuse_our_names(file_names: Iterable[str]) -> None:
     for name in file_names:
-        if name.removesuffix(".py") in OWN_PACKAGES:
+        if name.removesuffix(".py") in RESERVED_NAMES:
             raise _name_taken(name.removesuffix(".py"))
 
 
@@ -41,23 +41,29 @@ def use_helpers(py_files: str) -> None:
         sys.path.insert(0, os.path.dirname(path) if path.endswith(".py") else path)
 
 
+def _reserved_names_beside(script: str) -> set[str]:
+    taken = set()
+    for name in RESERVED_NAMES:
+        path = os.path.join(os.path.dirname(script), name)
+        is_module = os.path.isfile(f"{path}.py") and f"{path}.py" != script
+        if is_module or os.path.isfile(f"{path}/__init__.py"):
+            taken.add(name)
+    return taken
+
+
 def _guard_helpers(script: str) -> None:
     """A helper that has one of our names could never be imported, so say why when the script tries."""
     directory = os.path.dirname(script)
-    taken = {
-        name
-        for name in OWN_PACKAGES
-        for path in [os.path.join(directory, name)]
-        if (os.path.isfile(f"{path}.py") and f"{path}.py" != script) or os.path.isfile(f"{path}/__init__.py")
-    }
+    taken = _reserved_names_beside(script)
     if not taken or directory == ROOT:
         return
     plain_import = builtins.__import__
 
     def guarded(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> ModuleType:
-        module, importer = name.partition(".")[0], globals or {}
+        module = name.partition(".")[0]
+        importer = globals or {}
         is_users = (importer.get("__file__") or "").startswith(directory + os.sep)
-        is_ours = (importer.get("__package__") or "").partition(".")[0] in OWN_PACKAGES
+        is_ours = (importer.get("__package__") or "").partition(".")[0] in RESERVED_NAMES
         if not level and module in taken and is_users and not is_ours:
             raise _name_taken(module)
         return plain_import(name, globals, locals, fromlist, level)

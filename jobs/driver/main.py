@@ -5,6 +5,7 @@ from pathlib import Path
 from engine.api import program
 from engine.api.context import SparkContext
 from engine.cluster import link
+from engine.core.activation import make_way_for_users_jobs
 from engine.core.channel import Channel
 from engine.core.conf import launch_settings
 from engine.core.errors import InputError, SparkException, was_access_denied
@@ -21,6 +22,8 @@ def main(channel: Channel) -> int:
     launch_settings.update(spec.conf | {"spark.master": "cluster"})
     try:
         program.use_helpers(launch_settings.get("spark.submit.pyFiles", ""))
+        if not spec.app:
+            make_way_for_users_jobs()
         if spec.is_console:
             console.serve(channel)
         ending = _run_built_in(spec) if spec.app else program.run_script(spec.script, spec.args)

@@ -1,4 +1,4 @@
-"""A real `kindling up` in a directory of its own, and a client for its API. The tests use these too."""
+"""A real `kindling up` in a directory of its own, and a client for its API."""
 
 import os
 import re
