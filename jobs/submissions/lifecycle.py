@@ -201,6 +201,8 @@ def finish(submission_id: int, outcome: Outcome) -> None:
         _unfinished(submission_id).update(state=outcome.state, error=outcome.error, ended=ended)
         Submission.objects.filter(pk=submission_id).update(admitted=None)
         Cell.objects.filter(console=submission_id, state__in=Cell.UNFINISHED).update(state="cancelled")
+    with suppress(*cluster.UNREACHABLE):  # not at once, since a supervisor that was taken for dead may only be slow
+        cluster.board().redis.expire(cancel_key(submission_id), 60)
 
 
 def _unfinished(submission_id: int) -> Any:

@@ -165,6 +165,7 @@ def test_a_write_that_is_stopped_as_it_commits_loses_nothing_and_leaves_nothing(
     if fault == "cancel":
         script.cancel()
         wait_for((script.work.parent / "outcome.json").exists)
+        wait_for(lambda: service.board.redis.ttl(f"submission:{script.id}:cancel") <= 60)
     else:
         os.killpg(service.child("jobs.driver.worker").pid, signal.SIGKILL)
         assert script.error().startswith("Interrupted")
