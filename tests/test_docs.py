@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness.service import outside_environment
+from tests.harness.service import outside_environment, wait_for
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SOURCE_DIRECTORIES = "benchmarks|compat|docs|engine|examples|graphx|jobs|mllib|sparkui|templates|tests"
 
 
 def blocks(page, language):
@@ -46,13 +47,38 @@ def test_the_readme_s_program(shell):
     assert re.search(r"(?m)^ *\d+\s+and$", shell(blocks("README.md", "sh")[1]))
 
 
+def test_the_tutorial_s_script_prints_its_log_and_has_the_stages_in_its_pictures(student):
+    script = blocks("docs/tutorial.md", "python")[0]
+    (log,) = blocks("docs/tutorial.md", "text")
+    submission = student.submit(code=script)
+    (application,) = student.wait(submission)["applications"]
+    assert student.log(submission) == log
+
+    def recorded_jobs():
+        jobs = student.request("GET", f"applications/{application}/jobs?status=succeeded").json()
+        return sorted(jobs, key=lambda job: job["jobId"]) if len(jobs) == 2 else None
+
+    first, second = wait_for(recorded_jobs)
+    assert (first["numCompletedStages"], first["numSkippedStages"], first["numCompletedTasks"]) == (2, 0, 4)
+    assert (second["numCompletedStages"], second["numSkippedStages"]) == (1, 1)
+
+
+def test_the_tutorial_s_script_runs_without_the_service(shell):
+    script = blocks("docs/tutorial.md", "python")[0]
+    command = blocks("docs/tutorial.md", "sh")[-1]
+    (log,) = blocks("docs/tutorial.md", "text")
+    assert shell(f'echo "$SCRIPT" > first.py\n{command}', SCRIPT=script) == log
+
+
 def test_the_mapreduce_command(shell):
     (script,) = blocks("docs/mapreduce.md", "sh")
     assert shell(script) == script.rpartition("# ")[2]
 
 
 def test_the_api_s_commands(shell, new_service, program, capsys):
-    service, (script,), (livy,) = new_service(), blocks("docs/api.md", "sh"), blocks("docs/api.md", "python")
+    (script,) = blocks("docs/api.md", "sh")
+    (livy,) = blocks("docs/api.md", "python")
+    service = new_service()
     token = service.run("token", "me", "--code").strip()
     program("curl")
     output = shell(script.replace("http://127.0.0.1:4040", service.address), KINDLING_TOKEN=token)
@@ -62,10 +88,34 @@ def test_the_api_s_commands(shell, new_service, program, capsys):
     assert capsys.readouterr().out.strip() == "4950"
 
 
+def anchors(page):
+    """Those that GitHub gives to its headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def links(page):
+    """The file and the anchor of each relative link and picture."""
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        yield (page.parent / path if path else page), anchor
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_s_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / path if path else page
+    for target, anchor in links(page):
         assert target.exists()
-        headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else []
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings]
+        if anchor:
+            assert anchor in anchors(target)
+
+
+def test_every_page_and_picture_is_linked_to():
+    linked = {target for page in PAGES for target, _ in links(page) if target != page}
+    assert {*PAGES[1:], *(ROOT / "docs/pictures").iterdir()} - linked == set()
+
+
+def test_the_source_paths_that_the_pages_name_exist():
+    named = set()
+    for page in PAGES:
+        named.update(re.findall(rf"(?<![\w/…])(?:{SOURCE_DIRECTORIES})/[\w./-]*(?=[`\s])", page.read_text()))
+    assert "engine/scheduler/dag.py" in named
+    assert sorted(path for path in named if not (ROOT / path).exists()) == []
