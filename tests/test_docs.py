@@ -47,6 +47,15 @@ def test_the_readme_s_program(shell):
     assert re.search(r"(?m)^ *\d+\s+and$", shell(blocks("README.md", "sh")[1]))
 
 
+def test_the_readme_s_shares_of_pyspark_are_those_that_are_counted():
+    stated = re.findall(r"(\d+%) of (?:its )?(SQL functions|`pyspark\.\w+`)", (ROOT / "README.md").read_text())
+    table = (ROOT / "docs/unsupported.md").read_text()
+    counted = dict(re.findall(r"(?m)^\| (.+) \| \d+ of \d+ \| (\d+%) \|$", table))
+    assert len(stated) == 3
+    for share, part in stated:
+        assert share == counted[part]
+
+
 def test_the_tutorial_s_script_prints_its_log_and_has_the_stages_in_its_pictures(student):
     script = blocks("docs/tutorial.md", "python")[0]
     (log,) = blocks("docs/tutorial.md", "text")
@@ -114,8 +123,7 @@ def test_every_page_and_picture_is_linked_to():
 
 
 def test_the_source_paths_that_the_pages_name_exist():
-    named = set()
-    for page in PAGES:
-        named.update(re.findall(rf"(?<![\w/…])(?:{SOURCE_DIRECTORIES})/[\w./-]*(?=[`\s])", page.read_text()))
+    source_path = rf"(?<![\w/])(?:{SOURCE_DIRECTORIES})/[\w./-]*[\w/]"
+    named = {path for page in PAGES for path in re.findall(source_path, page.read_text())}
     assert "engine/scheduler/dag.py" in named
     assert sorted(path for path in named if not (ROOT / path).exists()) == []
