@@ -32,6 +32,7 @@ class DAGScheduler:
         self.blocks = BlockTracker()
         self._stage_ids = itertools.count()
         self._task_set_numbers = itertools.count()
+        self._has_dropped_parents = False  # a stage has stopped waiting for another, which nothing may need now
         self._out: list[m.Instruction] = []
 
     def handle(self, event: m.Input) -> list[m.Instruction]:
@@ -55,6 +56,8 @@ class DAGScheduler:
                 self._record(describe.blocks_changed(self.blocks.update([BlockChange(block)], "")))
             case m.ShuffleReleased(shuffle_id):
                 self.shuffles.pop(shuffle_id, None)
+        if self._has_dropped_parents:
+            self._close_unneeded_stages()
         instructions, self._out = self._out, []
         return instructions
 
@@ -82,6 +85,8 @@ class DAGScheduler:
         computed = [node for node in parents_first(stage.node, uncached_parents) if not self.blocks.has_all(node)]
         needed = [edge for edge in shuffles_read(computed) if not self._shuffle(edge).is_complete]
         parents = [self._map_stage(edge, job) for edge in needed]
+        if not stage.waiting_on.issubset(parents):  # what it was waiting for has since been cached
+            self._has_dropped_parents = True
         stage.waiting_on = set(parents)
         for parent in parents:
             parent.children[stage] = None
@@ -300,15 +305,21 @@ class DAGScheduler:
     def _end_job(self, job_id: int, error: BaseException | None) -> None:
         last = self.result_stages[job_id]
         self._close(last, error)
-        if self.map_stages:
-            needed = {stage for other in self.result_stages.values() for stage in _with_ancestors(other)}
-            for stage in [stage for stage in self.map_stages.values() if stage not in needed]:
-                self._close(stage, JobCancelled("No job needs this stage any more."))
+        self._close_unneeded_stages()
         self._record(describe.job_ended(last.job, error))
         self._out.append(m.EndJob(last.job, error))
 
+    def _close_unneeded_stages(self) -> None:
+        if self.map_stages:
+            needed = {stage for last in self.result_stages.values() for stage in _with_ancestors(last)}
+            for stage in [stage for stage in self.map_stages.values() if stage not in needed]:
+                self._close(stage, JobCancelled("No job needs this stage any more."))
+        self._has_dropped_parents = False
+
     def _close(self, stage: Stage, error: BaseException | None) -> None:
         self._stop_tasks(stage)
+        if stage.waiting_on:
+            self._has_dropped_parents = True
         if stage.writes:
             del self.map_stages[stage.writes.id]
             shuffle = self._shuffle(stage.writes)

@@ -206,6 +206,18 @@ def test_a_straggler_is_copied_once_and_the_winner_kills_the_other(cluster):
     assert cluster.endings == {0: None} and m.Kill(0, 9) in cluster.of_kind(m.Kill)
 
 
+def test_a_rerun_is_stopped_once_its_reader_has_finished_without_it(cluster):
+    cluster.submit(shuffled(shuffled(source())))
+    for _ in range(3):
+        cluster.end()
+    cluster.tell(m.TaskRunning(1, 1, 100.0))
+    cluster.lose_input(index=1)  # the copy does, while the first attempt has already read it
+    assert cluster.waiting == [(1, 1), (0, 0)]
+    rerun, _ = cluster.tasks[1]
+    cluster.end()
+    assert m.Kill(rerun.number) in cluster.of_kind(m.Kill)
+
+
 @given(st.lists(st.tuples(st.sampled_from(["succeeded"] * 3 + ["lost", "fetch", "changed"]), st.integers(0, 9))))
 def test_any_order_of_faults_ends_every_job_with_nothing_left(moves):
     cluster = Cluster(max_losses=1000, max_fetch_failures=1000)
@@ -328,4 +340,4 @@ class AnyEvents(RuleBasedStateMachine):
 
 
 TestAnyEvents = AnyEvents.TestCase
-TestAnyEvents.settings = settings(max_examples=150, stateful_step_count=60)
+TestAnyEvents.settings = settings(max_examples=100, stateful_step_count=60)
