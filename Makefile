@@ -2,10 +2,14 @@ PYTHON ?= python3
 VENV := .venv
 UV := $(VENV)/bin/uv
 
-.PHONY: up test smoke lint pins
+.PHONY: up quick test smoke lint pins
 
 up: $(VENV)/installed
 	@exec $(VENV)/bin/kindling up $(ARGS)
+
+# The tests that need no service, in about a minute.
+quick: $(VENV)/installed-dev
+	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile -m "not slow" $(ARGS)
 
 # Two files at a time, since most tests spend much of theirs waiting for processes to start and stop.
 test: $(VENV)/installed-dev

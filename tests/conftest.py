@@ -29,6 +29,16 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Each of these starts a service, a server, a browser or a cluster of its own, so `make quick` leaves its tests out.
+SLOW_FIXTURES = {"browser", "install_wheel", "new_context", "new_service", "program", "service", "spread_out", "submit"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker("slow")
+
 
 def stop_context():
     if SparkContext._active_spark_context:
