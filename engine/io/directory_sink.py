@@ -23,17 +23,23 @@ from engine.io.journal import SUCCESS, Journal, is_temporary
 from engine.storage.store import Store, new_token
 
 _BUILT = "output"  # the directory, within the temporary one, that takes the output's place
+_AT_FDCWD = -100  # to Linux, the working directory
+_RENAME_EXCHANGE = 2  # macOS calls it RENAME_SWAP
 
 
 class Mode(Enum):
-    CREATE = auto()
-    APPEND = auto()  # the files have names that no other has
-    REPLACE_FILES = auto()  # those with the same names
-    REPLACE_PARTITIONS = auto()  # the directories that get a file
+    """What becomes of the files that are already in the output."""
+
+    CREATE = auto()  # there must be none
+    APPEND = auto()  # they stay, and the new files have other names
+    REPLACE_FILES = auto()  # those with the new files' names are replaced
+    REPLACE_PARTITIONS = auto()  # each directory that gets a new file loses its old ones
     REPLACE_ALL = auto()
 
 
 class Draft(NamedTuple):
+    """A file that a task has written, and that readers cannot see yet."""
+
     path: str  # within the temporary directory
     name: str  # that it is to have within the output
 
@@ -63,7 +69,9 @@ class DirectorySink(commit.Sink[list[Draft]]):
         self, store: Store, output: Location, mode: Mode, write_files: WriteFiles, marks_success: bool = True
     ) -> None:
         self._output = output.at(os.path.realpath(output.path)) if output.is_local else output
-        self._mode, self._write_files, self._marks_success = mode, write_files, marks_success
+        self._mode = mode
+        self._write_files = write_files
+        self._marks_success = marks_success
         self._records = Path(store.path(staging.RECORDS))
         self._staging: staging.Staging | None = None
 
@@ -75,8 +83,10 @@ class DirectorySink(commit.Sink[list[Draft]]):
 
     def _can_be_swapped(self) -> bool:
         output = self._output
-        if not output.is_local or not output.exists():
-            return output.is_local
+        if not output.is_local:
+            return False
+        if not output.exists():
+            return True
         is_pinned = os.path.ismount(output.path) or Path.cwd().is_relative_to(output.path)
         return self._mode is Mode.REPLACE_ALL and not is_pinned
 
@@ -144,7 +154,8 @@ class DirectorySink(commit.Sink[list[Draft]]):
         found = []
         while pending:
             directory = pending.pop()
-            for child in (self._output.child(directory) if directory else self._output).names():
+            place = self._output.child(directory) if directory else self._output
+            for child in place.names():
                 name = os.path.join(directory, child)
                 if name in new_directories:
                     pending.append(name)
@@ -155,10 +166,10 @@ class DirectorySink(commit.Sink[list[Draft]]):
 
 def _exchange(first: str, second: str) -> bool:
     """Swap two directories in one step. False if the kernel or the file system cannot, as NFS cannot."""
-    library, paths = ctypes.CDLL(None), (os.fsencode(first), os.fsencode(second))
-    working_directory, exchange = -100, 2  # AT_FDCWD, and RENAME_EXCHANGE or RENAME_SWAP
+    libc = ctypes.CDLL(None)
+    first_path, second_path = os.fsencode(first), os.fsencode(second)
     if sys.platform == "darwin":
-        return library.renamex_np(*paths, exchange) == 0
-    if not hasattr(library, "renameat2"):
+        return libc.renamex_np(first_path, second_path, _RENAME_EXCHANGE) == 0
+    if not hasattr(libc, "renameat2"):
         return False
-    return library.renameat2(working_directory, paths[0], working_directory, paths[1], exchange) == 0
+    return libc.renameat2(_AT_FDCWD, first_path, _AT_FDCWD, second_path, _RENAME_EXCHANGE) == 0

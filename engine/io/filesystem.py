@@ -34,21 +34,24 @@ class Location(NamedTuple):
     scheme: str  # as the program spelt it
     authority: str  # the name node, for HDFS
     path: str
-    options: dict[str, Any]
+    options: dict[str, Any]  # for fsspec
 
     @classmethod
     def of(cls, name: str | os.PathLike[str], conf: SparkConf) -> Location:
+        """From a path or a URL, as a program gives it."""
         name = os.fspath(name)
         match = re.fullmatch(r"([a-z][a-z0-9]+)://(.*)", name, re.DOTALL)
-        if not match or match[1] == "file":
-            return cls("file", "", os.path.abspath(match[2] if match else name.removeprefix("file:")), {})
-        scheme, rest = match.groups()
+        scheme, rest = match.groups() if match else ("file", name.removeprefix("file:"))
+        if scheme == "file":
+            return cls("file", "", os.path.abspath(rest), {})
         if scheme in ("s3", "s3a", "s3n"):
             return cls(scheme, "", rest.rstrip("/"), _s3_options(conf))
         if scheme in ("hdfs", "webhdfs"):
             authority, _, path = rest.partition("/")
             host, _, port = authority.partition(":")
-            address = {"host": host or "default", **({"port": int(port)} if port else {})}
+            address: dict[str, Any] = {"host": host or "default"}
+            if port:
+                address["port"] = int(port)
             return cls(scheme, authority, "/" + path.rstrip("/"), address)
         raise ValueError(f"Kindling does not support {scheme}:// paths. Use a local path, s3:// or hdfs://.")
 
@@ -74,7 +77,7 @@ class Location(NamedTuple):
 
     @property
     def filesystem(self) -> Any:
-        import fsspec
+        import fsspec  # slow to import, and a program that reads no file does without it
 
         return fsspec.filesystem("s3" if self.is_s3 else self.scheme, **self.options)
 
@@ -86,20 +89,21 @@ class Location(NamedTuple):
         return COMPRESSIONS.get(extension)
 
     def at(self, path: str) -> Location:
+        """Another path on the same file system."""
         return self._replace(path=path)
 
     def child(self, name: str) -> Location:
         return self.at(os.path.join(self.path, name))
 
     def open(self, mode: str = "rb") -> IO[bytes]:
-        """Compressed or not, as its name says."""
+        """Open the file. It is compressed or decompressed if its extension says so."""
         return self.filesystem.open(self.path, mode, compression=self.compression)
 
     def read_bytes(self) -> bytes:
         return self.filesystem.cat_file(self.path)
 
     def write_bytes(self, data: bytes) -> None:
-        """A reader sees what was there before, or all of this."""
+        """Write the file in one step: a reader sees what was there before, or all of `data`."""
         if self.is_s3 or not data:  # either way there is no half of it to see
             self.filesystem.pipe_file(self.path, data)
         else:
@@ -112,16 +116,16 @@ class Location(NamedTuple):
         try:
             if not self.is_local:
                 return _remote_entry(self, self.filesystem.info(self.path))
-            facts = os.stat(self.path)
+            status = os.stat(self.path)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        return Entry(self, stat.S_ISDIR(facts.st_mode), facts.st_size, facts.st_mtime)
+        return Entry(self, stat.S_ISDIR(status.st_mode), status.st_size, status.st_mtime)
 
     def exists(self) -> bool:
         return self.entry() is not None
 
     def names(self) -> list[str]:
-        """Of what is in the directory, in order. There are none if it is no directory."""
+        """The sorted names of what is in the directory. The list is empty if this is not a directory."""
         if not self.is_local:
             return [entry.location.name for entry in self.entries()]
         try:
@@ -132,15 +136,17 @@ class Location(NamedTuple):
     def entries(self) -> list[Entry]:
         """What is in the directory, in order of name. A link that leads nowhere counts as an empty file."""
         if self.is_local:
-            return [entry for name in self.names() if (entry := _local_entry(self.child(name)))]
+            entries = [_local_entry(self.child(name)) for name in self.names()]
+            return [entry for entry in entries if entry]
         try:
-            described = {facts["name"].rstrip("/"): facts for facts in self.filesystem.ls(self.path, detail=True)}
+            listing = self.filesystem.ls(self.path, detail=True)
         except FileNotFoundError:
             return []
-        return [_remote_entry(self.at(path), described[path]) for path in sorted(described) if path != self.path]
+        info_by_path = {info["name"].rstrip("/"): info for info in listing}
+        return [_remote_entry(self.at(path), info_by_path[path]) for path in sorted(info_by_path) if path != self.path]
 
     def all_files(self) -> Iterator[Entry]:
-        """At any depth below it."""
+        """The files in the directory, at any depth."""
         for entry in self.entries():
             if entry.is_directory:
                 yield from entry.location.all_files()
@@ -158,7 +164,7 @@ class Location(NamedTuple):
             self.filesystem.makedirs(self.path, exist_ok=True)
 
     def move_to(self, target: Location) -> None:
-        """For one file. It replaces any that is there."""
+        """Move one file, replacing any that is at `target`."""
         if self.is_s3:
             self.filesystem.cp_file(self.path, target.path)
             self.filesystem.rm_file(self.path)
@@ -171,7 +177,7 @@ class Location(NamedTuple):
             self.filesystem.mv(self.path, target.path)
 
     def remove(self) -> None:
-        """With all that is in it. Of a link, only the link goes."""
+        """Remove a file, or a directory with all that is in it. A link is removed without what it points to."""
         with suppress(FileNotFoundError):
             if self.is_s3:
                 for path in self.filesystem.find(self.path):
@@ -188,6 +194,8 @@ class Location(NamedTuple):
 
 
 class Entry(NamedTuple):
+    """A file or a directory that exists."""
+
     location: Location
     is_directory: bool
     size: int
@@ -200,16 +208,18 @@ def _local_entry(location: Location) -> Entry | None:
     return Entry(location, False, 0, 0) if os.path.islink(location.path) else None
 
 
-def _remote_entry(location: Location, facts: dict[str, Any]) -> Entry:
-    modified = facts.get("LastModified") or facts.get("mtime") or facts.get("modificationTime", 0) / 1000
+def _remote_entry(location: Location, info: dict[str, Any]) -> Entry:
+    modified = info.get("LastModified") or info.get("mtime") or info.get("modificationTime", 0) / 1000
     seconds = modified.timestamp() if isinstance(modified, datetime) else modified
-    return Entry(location, facts["type"] == "directory", facts["size"] or 0, seconds)
+    return Entry(location, info["type"] == "directory", info["size"] or 0, seconds)
 
 
 def _s3_options(conf: SparkConf) -> dict[str, Any]:
     options: dict[str, Any] = {"use_listings_cache": False}  # other processes write what this one lists
-    options |= {name: value for key, name in _S3_OPTIONS.items() if (value := conf.get(f"spark.hadoop.fs.s3a.{key}"))}
-    if "://" not in options.get("endpoint_url", "://"):
+    for spark_name, fsspec_name in _S3_OPTIONS.items():
+        if value := conf.get(f"spark.hadoop.fs.s3a.{spark_name}"):
+            options[fsspec_name] = value
+    if "endpoint_url" in options and "://" not in options["endpoint_url"]:
         options["endpoint_url"] = "https://" + options["endpoint_url"]
     if region := conf.get("spark.hadoop.fs.s3a.endpoint.region"):
         options["client_kwargs"] = {"region_name": region}
@@ -224,9 +234,10 @@ class Split(NamedTuple):
     end: int
 
 
-def cut(file: Split, size: int) -> Iterator[Split]:
-    start = file.start
-    while not file.file.compression and file.end - start > _SLACK * size:
-        yield Split(file.file, start, start + size)
+def cut(whole: Split, size: int) -> Iterator[Split]:
+    """Cut it into splits of about `size` bytes. A compressed file can be read only from its start, so it stays one."""
+    file, start, end = whole
+    while not file.compression and end - start > _SLACK * size:
+        yield Split(file, start, start + size)
         start += size
-    yield Split(file.file, start, file.end)
+    yield Split(file, start, end)

@@ -20,7 +20,8 @@ def is_hidden(name: str) -> bool:
 
 def split_at_commas(text: str) -> list[str]:
     """`a,b{1,2}` is `a` and `b{1,2}`."""
-    parts, depth = [""], 0
+    parts = [""]
+    depth = 0  # of braces
     for character in text:
         if character == "," and depth == 0:
             parts.append("")
@@ -35,7 +36,8 @@ def split_at_commas(text: str) -> list[str]:
 
 def alternatives(pattern: str) -> list[str]:
     """`a{1,2}` is `a1` and `a2`."""
-    found, pending = [], [pattern]
+    found = []
+    pending = [pattern]
     while pending:
         text = pending.pop()
         if braces := _INNERMOST_BRACES.search(text):
@@ -49,17 +51,17 @@ def alternatives(pattern: str) -> list[str]:
 
 
 def matches(pattern: Location) -> list[Entry]:
-    """In order of name. Links are followed, and a name that exists as it is written is not taken for a pattern."""
+    """What matches, in order of name. Links are followed. A name that exists as written is not taken for a pattern."""
     if entry := pattern.entry():
         return [entry]
     if not _WILDCARD.search(pattern.path):
         return []
-    if not _WILDCARD.search(pattern.name):
-        places = [parent.location.child(pattern.name) for parent in matches(pattern.parent)]
-        return [entry for place in places if (entry := place.entry())]
     found = []
     for parent in matches(pattern.parent):
-        if parent.is_directory:
+        if not _WILDCARD.search(pattern.name):
+            if entry := parent.location.child(pattern.name).entry():
+                found.append(entry)
+        elif parent.is_directory:
             found += _matches_in(parent, pattern.name)
     return found
 
@@ -70,7 +72,7 @@ def _matches_in(directory: Entry, wildcard: str) -> list[Entry]:
     entries = directory.location.entries()
     if literal := [entry for entry in entries if entry.location.name == wildcard]:
         return literal
-    wildcard = wildcard.replace("[^", "[!")
+    wildcard = wildcard.replace("[^", "[!")  # as fnmatch spells it
     return [
         entry for entry in entries if fnmatchcase(entry.location.name, wildcard) and not is_hidden(entry.location.name)
     ]
@@ -87,7 +89,8 @@ def leads_back(directory: Location) -> bool:
     """Whether it is a link to a directory that it lies within, which a walk would enter for ever."""
     if not directory.is_local or not os.path.islink(directory.path):
         return False
-    target, above = os.path.realpath(directory.path), directory.parent
+    target = os.path.realpath(directory.path)
+    above = directory.parent
     while os.path.realpath(above.path) != target:
         if above == above.parent:
             return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -35,7 +36,10 @@ class Pattern(NamedTuple):
         return cls(Location.of(name, conf), [Location.of(alternative, conf) for alternative in alternatives])
 
     def entries(self) -> list[Entry]:
-        found = globs.matches(self.written) or [entry for it in self.alternatives for entry in globs.matches(it)]
+        found = globs.matches(self.written)
+        if not found:
+            for alternative in self.alternatives:
+                found += globs.matches(alternative)
         if not found:
             raise FileNotFoundError(f"Input path does not exist: {self.written.url}")
         return found
@@ -50,8 +54,8 @@ class Input(NamedTuple):
     @classmethod
     def of(cls, names: str | os.PathLike[str], conf: SparkConf) -> Input:
         names = os.fspath(names)
-        whole = Location.of(names, conf)
-        listed = [names] if whole.is_local and whole.exists() else globs.split_at_commas(names)
+        as_one_path = Location.of(names, conf)  # a name may itself have a comma in it
+        listed = [names] if as_one_path.is_local and as_one_path.exists() else globs.split_at_commas(names)
         recursive = conf.parsed("spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive", boolean)
         return cls([Pattern.of(name, conf) for name in listed], recursive)
 
@@ -63,17 +67,21 @@ class Input(NamedTuple):
         return [file for match in self.matches() for file in match.files]
 
     def splits(self, at_least: int) -> list[Split]:
+        """The files cut into splits, small enough that there are about `at_least` or more."""
         files = self.files()
-        size = max(1, min(sum(file.end for file in files) // max(1, at_least), MAX_SPLIT))
-        return [split for file in files for split in cut(file, size)]
+        even_share = _total_size(files) // max(1, at_least)
+        split_size = max(1, min(even_share, MAX_SPLIT))
+        return [split for file in files for split in cut(file, split_size)]
 
     def bundles(self, wanted: int, smallest: int = 1) -> list[list[Split]]:
         """Whole files, gathered into about `wanted` partitions of equal size."""
         files = self.files()
-        size, filled = -(-sum(file.end for file in files) // max(1, wanted)), 0
+        even_share = math.ceil(_total_size(files) / max(1, wanted))
+        bundle_size = max(smallest, even_share)
         bundles: list[list[Split]] = []
+        filled = 0
         for file in files:
-            if not bundles or filled >= max(smallest, size):
+            if not bundles or filled >= bundle_size:
                 bundles.append([])
                 filled = 0
             bundles[-1].append(file)
@@ -81,8 +89,12 @@ class Input(NamedTuple):
         return bundles
 
 
+def _total_size(files: list[Split]) -> int:
+    return sum(file.end for file in files)
+
+
 def _committed(pattern: Pattern, recursive: bool) -> list[Match]:
-    """A listing takes time. It counts only if no commit has moved on between its start and its end."""
+    """The files of the last commit. A listing takes time, so it is repeated if a commit made progress meanwhile."""
     before = journal.Commits.of([pattern.written])
     for _ in range(MOST_LISTINGS):
         listing = _Listing(pattern, recursive)

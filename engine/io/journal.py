@@ -34,7 +34,7 @@ def is_marker(name: str) -> bool:
 class Journal:
     """It lies in a temporary directory within the output. Its names are relative to the output."""
 
-    unwanted: list[str]
+    unwanted: list[str]  # which readers pass over, and `settle` removes
     marks_success: bool  # whether the output is to have `_SUCCESS` afterward
     replacements: dict[str, str] = field(default_factory=dict)  # old files, with the drafts that take their names
 
@@ -48,7 +48,7 @@ class Journal:
             raise InputError(f"{temporary.url} was written by a later Kindling. Upgrade this one.")
         journal = cls(**fields)
         for name in (*journal.unwanted, *journal.replacements, *journal.replacements.values()):
-            if {"", ".", ".."} & set(name.split("/")):
+            if any(part in ("", ".", "..") for part in name.split("/")):
                 raise InputError(f"The journal in {temporary.url} names {name!r}, which is not within the output.")
         return journal
 
@@ -59,7 +59,8 @@ class Journal:
 def settle(temporary: Location) -> None:
     """Carry out the journal that is in it, if there is one. This may itself be stopped, and done again."""
     output = temporary.parent
-    if not (journal := Journal.read(temporary)):
+    journal = Journal.read(temporary)
+    if not journal:
         return
     for name, draft in journal.replacements.items():
         if temporary.child(draft).exists():
@@ -90,7 +91,8 @@ class Commits:
     @classmethod
     def of(cls, directories: Iterable[Location]) -> Commits:
         commits = cls()
-        for directory in {it.url: it for it in directories}.values():
+        distinct = {directory.url: directory for directory in directories}
+        for directory in distinct.values():
             with suppress(PermissionError):  # one may be allowed to read a partition, but not the output around it
                 commits._add(directory)
         return commits
@@ -102,10 +104,11 @@ class Commits:
             elif is_temporary(name):
                 self.written_to.add(directory.path)
                 if journal := Journal.read(directory.child(name)):
-                    _require_whole(directory, journal)
-                    self.hidden.update(directory.child(it).path for it in journal.unwanted)
+                    _refuse_half_overwritten(directory, journal)
+                    self.hidden.update(directory.child(unwanted).path for unwanted in journal.unwanted)
 
     def hides(self, file: Location) -> bool:
+        """Whether a journal tells readers to pass over this file, or over a directory that it is in."""
         while self.hidden and file != file.parent:
             if file.path in self.hidden:
                 return True
@@ -113,11 +116,11 @@ class Commits:
         return False
 
     def awaits_first(self, directory: Location) -> bool:
-        """Whether it is being written, or was, and has seen no commit."""
+        """Whether a write to it has begun, and none has ever been committed."""
         return directory.path in self.written_to and directory.path not in self.succeeded
 
 
-def _require_whole(directory: Location, journal: Journal) -> None:
+def _refuse_half_overwritten(directory: Location, journal: Journal) -> None:
     if journal.replacements:
         raise InputError(
             f"{directory.url} is half overwritten, so it has some old files and some new. "

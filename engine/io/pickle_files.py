@@ -18,11 +18,13 @@ _LATER_BYTES = bytes.fromhex("7571 007e0002")
 
 
 def write(file: IO[bytes], records: Iterable[Any]) -> None:
-    arrays = (
-        _ARRAYS + INT.pack(1) + _FIRST_BYTES + encode("BytesWritable", data) for _, data in pickled_batches(records)
-    )
-    pairs = ((b"", encode("BytesWritable", array)) for array in arrays)
-    sequence_files.write(file, ["NullWritable", "BytesWritable"], pairs, None)
+    pairs = ((b"", encode("BytesWritable", _as_java_array(batch))) for _, batch in pickled_batches(records))
+    sequence_files.write(file, ["NullWritable", "BytesWritable"], pairs, codec=None)
+
+
+def _as_java_array(batch: bytes) -> bytes:
+    """A serialised byte[][] that holds one byte[]. Each array starts with its length."""
+    return _ARRAYS + INT.pack(1) + _FIRST_BYTES + INT.pack(len(batch)) + batch
 
 
 def read(split: Split) -> Iterator[Any]:
@@ -30,6 +32,9 @@ def read(split: Split) -> Iterator[Any]:
         if not isinstance(value, bytearray) or not value.startswith(_ARRAYS):
             raise InputError(f"{split.file.url} was not written by saveAsPickleFile. Read it with sequenceFile.")
         arrays = BytesIO(value[len(_ARRAYS) :])
-        for index in range(read_number(INT, arrays)):
-            read_exactly(arrays, len(_LATER_BYTES if index else _FIRST_BYTES))
-            yield from pickle.loads(read_exactly(arrays, read_number(INT, arrays)))
+        batch_count = read_number(INT, arrays)
+        for index in range(batch_count):
+            description = _FIRST_BYTES if index == 0 else _LATER_BYTES
+            read_exactly(arrays, len(description))
+            size = read_number(INT, arrays)
+            yield from pickle.loads(read_exactly(arrays, size))

@@ -30,7 +30,9 @@ class Staging:
     """A temporary directory within `output` or, if asked for and possible, beside it."""
 
     def __init__(self, output: Location, beside: bool, records: Path) -> None:
-        self._output, self._records, self._held = output, records, ExitStack()
+        self._output = output
+        self._records = records
+        self._held = ExitStack()  # the locks and the record, until it closes
         try:
             if not (beside and self._try_beside()):
                 self._make_in(output)
@@ -56,9 +58,10 @@ class Staging:
             self.directory.make_directories()
             if not parent.is_local:
                 return
-            if lock := _lock(Path(self.directory.path, "lock")):  # or another writer took it for abandoned
+            if lock := _lock(Path(self.directory.path, "lock")):
                 self._held.enter_context(lock)
                 return
+            # Another writer swept the new directory before it was locked, so try again with another.
 
     def _record(self) -> None:
         self._records.mkdir(mode=0o700, exist_ok=True)  # a location may hold a store's keys
@@ -110,7 +113,9 @@ def sweep(output: Location, is_only_writer: bool = False) -> None:
         found += [output.parent.child(name) for name in output.parent.names() if _OUR_NAME.fullmatch(name)]
     for temporary in found:
         with suppress(PermissionError, NotADirectoryError):  # it is somebody else's
-            if not os.path.islink(temporary.path) and (lock := _lock(Path(temporary.path, "lock"))):
+            if os.path.islink(temporary.path):
+                continue
+            if lock := _lock(Path(temporary.path, "lock")):
                 with lock:
                     _discard(temporary)
 
@@ -126,7 +131,7 @@ def records_of(application_directory: Path) -> list[Path]:
 
 
 def sweep_recorded(records: Iterable[Path]) -> None:
-    """For when their driver has ended. Whatever cannot be swept now is left to the next write."""
+    """Sweep after the writes of a driver that has ended. Whatever cannot be swept now is left to the next write."""
     for path in records:
         with suppress(Exception), open(path, "r+") as record:
             fcntl.flock(record, fcntl.LOCK_EX | fcntl.LOCK_NB)  # which fails if a thread of it is still writing

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import IO, Any
 
 from engine.core.errors import InputError
@@ -31,7 +32,11 @@ _MAP_CODES = {
     "VIntWritable": -114,
     "VLongWritable": -113,
 }
-_BYTE, _SHORT = _NUMBERS["ByteWritable"], _NUMBERS["ShortWritable"]
+_BYTE = _NUMBERS["ByteWritable"]
+_SHORT = _NUMBERS["ShortWritable"]
+# The first byte of a long varint is one of these, less the number of bytes that follow.
+_POSITIVE_BASE = -112
+_NEGATIVE_BASE = -120
 _CLASS_OF_TYPE: dict[type, str] = {
     type(None): "NullWritable",
     bool: "BooleanWritable",
@@ -43,7 +48,8 @@ _CLASS_OF_TYPE: dict[type, str] = {
 }
 
 
-def class_of(value: Any) -> str:
+def class_of(value: object) -> str:
+    """The name of the Writable that holds such a value."""
     for kind, name in _CLASS_OF_TYPE.items():
         if isinstance(value, kind):
             return name
@@ -56,37 +62,51 @@ def class_of(value: Any) -> str:
 
 
 def encode_varint(number: int) -> bytes:
-    if -112 <= number <= 127:
+    """A small number is one byte. For any other, the first byte gives the sign and how many bytes follow."""
+    if _POSITIVE_BASE <= number <= 127:
         return _BYTE.pack(number)
-    size = ((magnitude := ~number if number < 0 else number).bit_length() + 7) // 8
-    return _BYTE.pack((-120 if number < 0 else -112) - size) + magnitude.to_bytes(size)
+    base = _NEGATIVE_BASE if number < 0 else _POSITIVE_BASE
+    magnitude = ~number if number < 0 else number
+    size = (magnitude.bit_length() + 7) // 8
+    return _BYTE.pack(base - size) + magnitude.to_bytes(size)
 
 
 def encode(name: str, value: Any) -> bytes:
+    """The bytes of `value` as the Writable called `name`."""
     if name in _NUMBERS:
         return _NUMBERS[name].pack(value)
     if name == "Text":
-        return encode_varint(len(text := value.encode())) + text
+        text = value.encode()
+        return encode_varint(len(text)) + text
     if name == "BytesWritable":
         return INT.pack(len(value)) + value
-    return _encode_map(value) if name == "MapWritable" else b""
+    if name == "MapWritable":
+        return _encode_map(value)
+    return b""  # NullWritable
 
 
 def _encode_map(entries: dict[Any, Any]) -> bytes:
-    items = [(class_of(item), item) for entry in entries.items() for item in entry]
-    others = {name: code for code, name in enumerate(sorted({name for name, _ in items} - _MAP_CODES.keys()), 1)}
-    listed = [
-        _BYTE.pack(code) + _SHORT.pack(len(PACKAGE + name)) + (PACKAGE + name).encode() for name, code in others.items()
-    ]
-    codes = _MAP_CODES | others
-    body = [_BYTE.pack(codes[name]) + encode(name, item) for name, item in items]
-    return b"".join([_BYTE.pack(len(others)), *listed, INT.pack(len(entries)), *body])
+    """A list of the classes that have no fixed code, and then each key and value, after the code of its class."""
+    items = [(class_of(item), item) for item in chain.from_iterable(entries.items())]
+    other_classes = sorted({name for name, _ in items if name not in _MAP_CODES})
+    codes = dict(_MAP_CODES)
+    parts = [_BYTE.pack(len(other_classes))]
+    for code, name in enumerate(other_classes, start=1):
+        codes[name] = code
+        java_class = (PACKAGE + name).encode()
+        parts.append(_BYTE.pack(code) + _SHORT.pack(len(java_class)) + java_class)
+    parts.append(INT.pack(len(entries)))
+    for name, item in items:
+        parts.append(_BYTE.pack(codes[name]) + encode(name, item))
+    return b"".join(parts)
 
 
 def read_exactly(file: IO[bytes], size: int) -> bytes:
-    if size < 0 or len(data := file.read(size)) < size:
-        raise EOFError("it ends in the middle of a record")
-    return data
+    if size >= 0:
+        data = file.read(size)
+        if len(data) == size:
+            return data
+    raise EOFError("it ends in the middle of a record")
 
 
 def read_number(layout: struct.Struct, file: IO[bytes]) -> Any:
@@ -94,10 +114,12 @@ def read_number(layout: struct.Struct, file: IO[bytes]) -> Any:
 
 
 def read_varint(file: IO[bytes]) -> int:
-    if (first := read_number(_BYTE, file)) >= -112:
+    first = read_number(_BYTE, file)
+    if first >= _POSITIVE_BASE:
         return first
-    magnitude = int.from_bytes(read_exactly(file, (-113 - first) % 8 + 1))
-    return ~magnitude if first < -120 else magnitude
+    if first >= _NEGATIVE_BASE:
+        return int.from_bytes(read_exactly(file, _POSITIVE_BASE - first))
+    return ~int.from_bytes(read_exactly(file, _NEGATIVE_BASE - first))
 
 
 def read_text(file: IO[bytes]) -> str:
@@ -114,8 +136,13 @@ def _read_map(file: IO[bytes]) -> dict[Any, Any]:
         code = read_number(_BYTE, file)
         return reader(names.get(code, f"the Writable that Hadoop numbers {code}"))(file)
 
-    entries = ((read_item(), read_item()) for _ in range(read_number(INT, file)))
-    return {bytes(key) if isinstance(key, bytearray) else key: value for key, value in entries}
+    entries = {}
+    for _ in range(read_number(INT, file)):
+        key = read_item()
+        if isinstance(key, bytearray):  # which cannot be a dictionary's key
+            key = bytes(key)
+        entries[key] = read_item()
+    return entries
 
 
 _READERS: dict[str, Callable[[IO[bytes]], Any]] = {
@@ -130,6 +157,8 @@ _READERS: dict[str, Callable[[IO[bytes]], Any]] = {
 
 
 def reader(java_class: str) -> Callable[[IO[bytes]], Any]:
-    if not (read := _READERS.get(java_class.removeprefix(PACKAGE))):
+    """The function that reads one Writable of this class from a file."""
+    read = _READERS.get(java_class.removeprefix(PACKAGE))
+    if not read:
         raise InputError(f"Kindling has no JVM, so it reads only Hadoop's primitives and maps, not {java_class}.")
     return read

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from engine.core.errors import InputError
@@ -16,19 +16,41 @@ _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NV|[A-Z/0]+[!?])")
 
 
 class Row(NamedTuple):
+    """A record that has been cut into cells."""
+
     line: int  # from 0
     text: str
     cells: list[str]
 
+    @property
+    def filled_cells(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+def of_width(rows: Iterable[Row], width: int) -> list[Row]:
+    """The rows that have exactly so many cells."""
+    return [row for row in rows if len(row.cells) == width]
+
+
+def lower_half(rows: list[Row]) -> list[Row]:
+    """Titles and headers come first, so these rows are the best evidence of what the data is like."""
+    return rows[len(rows) // 2 :]
+
 
 class Comments(NamedTuple):
+    """How comment lines are recognised."""
+
     mark: str  # empty if there are none
     is_certain: bool  # if not, a marked line that has the shape of a row is one
 
-    def marks(self, text: str) -> bool:
-        return bool(self.mark) and text.lstrip().startswith(self.mark) and not _SPREADSHEET_ERROR.match(text.lstrip())
+    def is_marked(self, text: str) -> bool:
+        """Whether a line starts with the mark. A spreadsheet's `#N/A` and the like do not count."""
+        if not self.mark:
+            return False
+        text = text.lstrip()
+        return text.startswith(self.mark) and not _SPREADSHEET_ERROR.match(text)
 
-    def spares(self, cells: Sequence[str], numeric: Sequence[bool]) -> bool:
+    def is_data(self, cells: Sequence[str], numeric: Sequence[bool]) -> bool:
         """Whether a marked line is data all the same, as `#ff0000,12` is in a table of colours."""
         if self.is_certain or len(cells) != len(numeric):
             return False
@@ -39,6 +61,8 @@ class Comments(NamedTuple):
 
 
 class Layout(NamedTuple):
+    """Each of its lists has one item for each column."""
+
     storage: Storage
     separator: str
     comments: Comments
@@ -54,18 +78,21 @@ class Layout(NamedTuple):
         return len(self.numeric)
 
     def name(self, column: int) -> str:
-        return (self.header and self.header[column]) or f"column {column + 1}"
+        if self.header and self.header[column]:
+            return self.header[column]
+        return f"column {column + 1}"
 
     def find(self, wanted: str) -> int:
         """A column by its name in any letter case, or by its number from 1, with or without a # before it."""
         wanted = wanted.strip()
-        for fold in (str, str.casefold):
+        for fold in (str, str.casefold):  # an exact match comes first
             found = [column for column in range(self.width) if fold(self.name(column)) == fold(wanted)]
             if len(found) > 1:
                 raise InputError(f"Several columns are called {wanted!r}. Give its number instead.")
             if found:
                 return found[0]
-        if (number := wanted.removeprefix("#")).isdecimal() and 1 <= int(number[:20]) <= self.width:
+        number = wanted.removeprefix("#")
+        if number.isdecimal() and 1 <= int(number[:20]) <= self.width:
             return int(number) - 1
         raise InputError(f"There is no column {wanted!r}. The file has: {self.names(range(self.width))}.")
 
@@ -77,5 +104,6 @@ class Layout(NamedTuple):
         header = f"the header is: {self.names(range(self.width))}" if self.header else "there is no header"
         if self.storage.sheet:
             return f"The sheet is {self.storage.sheet}, and {header}."
-        decimal = ", with decimal commas" if any(it.decimal == "," for it in self.formats) else ""
+        has_decimal_commas = any(number_format.decimal == "," for number_format in self.formats)
+        decimal = ", with decimal commas" if has_decimal_commas else ""
         return f"Values are separated by {separator_name(self.separator)}s{decimal}, and {header}."

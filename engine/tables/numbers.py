@@ -19,6 +19,8 @@ _UNDER_A_THOUSAND = re.compile(r"[+−-]?[0-9]{1,3}")
 
 
 class NumberFormat(NamedTuple):
+    """How one column's numbers are written. `unit` is a currency sign, a percent sign, or empty."""
+
     decimal: str = "."
     unit: str = ""
 
@@ -28,25 +30,33 @@ class NumberFormat(NamedTuple):
 
     @property
     def pattern(self) -> str:
-        """In the syntax that both Python and Arrow take."""
+        """A regular expression for such a number, in the syntax that both Python and Arrow take."""
         point = re.escape(self.decimal)
         grouped = f"[1-9][0-9]{{0,2}}(?:[{self.thousands}'’{SPACES}][0-9]{{3}})+"
-        in_lakhs = f"[1-9][0-9]?(?:[{self.thousands}][0-9]{{2}})+[{self.thousands}][0-9]{{3}}"
-        digits = f"(?:(?:[0-9]+|{grouped}|{in_lakhs})(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][+-]?[0-9]+)?"
-        sign, unit, gap = "[+−-]?", re.escape(self.unit), f"[{SPACES}]?"
+        in_lakhs = f"[1-9][0-9]?(?:[{self.thousands}][0-9]{{2}})+[{self.thousands}][0-9]{{3}}"  # 12,34,567, in India
+        whole_part = f"(?:[0-9]+|{grouped}|{in_lakhs})"
+        exponent = "(?:[eE][+-]?[0-9]+)?"
+        digits = f"(?:{whole_part}(?:{point}[0-9]*)?|{point}[0-9]+){exponent}"
+        sign = "[+−-]?"
+        unit = re.escape(self.unit)
+        gap = f"[{SPACES}]?"
         if not self.unit:
             return sign + digits
         if self.unit == "%":  # which every cell must have, since 0.12 could be 12% too
             return f"{sign}{digits}{gap}%"
-        return f"(?:{sign}{unit}{gap}|{unit}{gap}{sign}){digits}|{sign}{digits}(?:{gap}{unit})?"
+        currency_first = f"(?:{sign}{unit}{gap}|{unit}{gap}{sign}){digits}"
+        currency_last_or_absent = f"{sign}{digits}(?:{gap}{unit})?"
+        return f"{currency_first}|{currency_last_or_absent}"
 
     @property
     def replacements(self) -> list[tuple[str, str]]:
         """What turns a cell that has the pattern into a plain number, in order."""
         dropped = [self.unit, self.thousands, "'", "’", *SPACES]
-        return [*((mark, "") for mark in dropped if mark), ("−", "-"), (self.decimal, ".")]
+        removals = [(mark, "") for mark in dropped if mark]
+        return [*removals, ("−", "-"), (self.decimal, ".")]
 
     def value_of(self, cell: str) -> float | None:
+        """The number in the cell, or None if it is not written in this format."""
         if self.unit != "%" and self.thousands not in cell and _PLAIN.fullmatch(cell):
             return float(cell.replace(",", "."))
         if not _compiled(self).fullmatch(cell):
@@ -62,12 +72,13 @@ def _compiled(number_format: NumberFormat) -> re.Pattern[str]:
 
 
 def is_number(cell: str) -> bool:
-    """A plain one, with either decimal mark."""
+    """Whether it is a plain number, with either decimal mark but with no unit and no groups of thousands."""
     return bool(_PLAIN.fullmatch(cell))
 
 
 def unit_of(cell: str) -> str:
-    return found[0] if (found := _UNIT.search(cell)) else ""
+    found = _UNIT.search(cell)
+    return found[0] if found else ""
 
 
 def marks_that_fit(cell: str) -> list[str]:
@@ -77,6 +88,7 @@ def marks_that_fit(cell: str) -> list[str]:
 
 
 def looks_numeric(cell: str) -> bool:
+    """Whether it is a number in any format."""
     return is_number(cell) or bool(marks_that_fit(cell))
 
 
@@ -86,60 +98,80 @@ def decimal_remedy(mark: str) -> Remedy:
 
 
 class NumberColumn(NamedTuple):
-    place: int
+    position: int
     name: str
     cells: list[str]  # those in the sample that look numeric
 
 
-def weigh_formats(
+def detect_formats(
     columns: Sequence[NumberColumn], separator: str, decimal: str
 ) -> tuple[dict[int, NumberFormat], list[Doubt]]:
     """A column's own cells decide its decimal mark. Failing that the other columns do, and lastly the separator."""
     votes = [_votes(column.cells) for column in columns]
     all_votes = sum(votes, Counter[str]())
-    formats, doubts = {}, []
+    formats = {}
+    doubts = []
     for column, own_votes in zip(columns, votes):
-        units = Counter(map(unit_of, column.cells))
-        unit = next((unit for unit, _ in units.most_common() if unit), "")
+        unit = _usual_unit(column.cells)
         if decimal != DETECT:
             mark = MARKS[decimal]
-        elif own_votes or all_votes:
-            mark = (own_votes or all_votes).most_common(1)[0][0]
+        elif own_votes:
+            mark = _winner(own_votes)
+        elif all_votes:
+            mark = _winner(all_votes)
         else:
-            mark, doubt = _without_votes(column, separator, unit)
+            mark, doubt = _guess_decimal_mark(column, separator, unit)
             if doubt:
                 doubts.append(doubt)
-        formats[column.place] = NumberFormat(mark, unit)
+        formats[column.position] = NumberFormat(mark, unit)
     return formats, doubts
 
 
+def _usual_unit(cells: list[str]) -> str:
+    units = Counter(map(unit_of, cells))
+    del units[""]
+    return _winner(units) if units else ""
+
+
 def _votes(cells: list[str]) -> Counter[str]:
-    """For each mark, the cells that are numbers with it alone."""
-    fitting = (marks_that_fit(cell) for cell in cells if "." in cell or "," in cell)
-    return Counter(marks[0] for marks in fitting if len(marks) == 1)
+    """For each decimal mark, how many cells are numbers with that mark and not with the other."""
+    votes: Counter[str] = Counter()
+    for cell in cells:
+        if "." in cell or "," in cell:
+            marks = marks_that_fit(cell)
+            if len(marks) == 1:
+                votes[marks[0]] += 1
+    return votes
 
 
-def _without_votes(column: NumberColumn, separator: str, unit: str) -> tuple[str, Doubt | None]:
-    """Every cell is a whole number, or could be read both ways."""
-    bare = [cell.replace(unit, "").strip() for cell in column.cells]
-    example = next(filter(_TWO_WAYS.fullmatch, bare), None)
+def _winner(counts: Counter[str]) -> str:
+    return max(counts, key=counts.__getitem__)
+
+
+def _guess_decimal_mark(column: NumberColumn, separator: str, unit: str) -> tuple[str, Doubt | None]:
+    """For when no cell decides: each is a whole number, or could be read both ways, as 1.056 can."""
+    numbers = [cell.replace(unit, "").strip() for cell in column.cells]
+    example = next((number for number in numbers if _TWO_WAYS.fullmatch(number)), None)
     if example is None:
         return ".", None
-    mark, other = (".", ",") if "." in example else (",", ".")
-    if unit not in ("", "%"):  # money has no three decimals
-        return other, None
+    mark, other_mark = (".", ",") if "." in example else (",", ".")
+    if unit not in ("", "%"):  # money does not have three decimals, so the mark groups thousands
+        return other_mark, None
+
     # Hundreds beside 1.056 suggest thousands. Beside 1056 they do not, since that would have the mark too.
-    whole = [cell for cell in bare if mark not in cell]
-    suggests_thousands = all(map(_UNDER_A_THOUSAND.fullmatch, whole)) and any(len(cell) >= 3 for cell in whole)
-    is_usual_mark = mark == ("," if separator == ";" else ".")
-    if is_usual_mark and not suggests_thousands:
+    unmarked = [number for number in numbers if mark not in number]
+    has_hundreds = any(len(number) >= 3 for number in unmarked)
+    suggests_thousands = has_hundreds and all(map(_UNDER_A_THOUSAND.fullmatch, unmarked))
+    usual_decimal_mark = "," if separator == ";" else "."
+    if mark == usual_decimal_mark and not suggests_thousands:
         return mark, None
+
     both_ways = f"In {column.name}, {example} could be {example.replace(mark, '')} or about {example.split(mark)[0]}."
-    if not suggests_thousands and mark == ",":
+    if mark == "," and not suggests_thousands:
         raise InputError(
             f"{both_ways} The comma could mark decimals or thousands. Say which, in the parameter `decimal`.",
             remedies=[decimal_remedy("."), decimal_remedy(",")],
         )
-    if suggests_thousands and not is_usual_mark:
-        return other, Doubt(f"{both_ways} It is read as the first.", [decimal_remedy(mark)], column.place)
-    return mark, Doubt(f"{both_ways} It is read as the second.", [decimal_remedy(other)], column.place)
+    if mark != usual_decimal_mark and suggests_thousands:
+        return other_mark, Doubt(f"{both_ways} It is read as the first.", [decimal_remedy(mark)], column.position)
+    return mark, Doubt(f"{both_ways} It is read as the second.", [decimal_remedy(other_mark)], column.position)

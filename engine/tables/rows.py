@@ -30,10 +30,20 @@ class Selection(NamedTuple):
 
 
 class Tally(Counter[str]):
-    """How many lines were "rows", "comments", "marked" rows, "incomplete", "uneven" or "over several lines"."""
+    """Counts of the lines that were read, by kind.
+
+    - "rows": all that were read as data
+    - "marked": read as data, though they start with the comment mark
+    - "uneven": read as data, though they have more or fewer cells than the rest
+    - "over several lines": with a line break in a quoted cell
+    - "comments": skipped
+    - "incomplete": left out for a missing value
+    """
 
     def findings(self, mark: str) -> tuple[list[str], list[Doubt]]:
-        notes, doubts = [], []
+        """The notes and the doubts to show the user. `mark` is what starts a comment."""
+        notes = []
+        doubts = []
         if self["comments"]:
             notes.append(f"Comment lines (starting with {mark}) among the data: {self['comments']:,}, skipped.")
         if self["incomplete"]:
@@ -56,20 +66,19 @@ class Tally(Counter[str]):
 def selected_rows(text: str, selection: Selection, tally: Tally) -> Iterator[tuple[list[float], list[str]]]:
     """Each row's numbers and texts."""
     layout = selection.layout
-    needed = max([*selection.numbers, *selection.texts]) + 1
+    cells_needed = max([*selection.numbers, *selection.texts]) + 1
     for line, record in records_in(text, layout.separator, layout.comments.mark):
         try:
             cells = _cells(record, layout, tally)
             if not any(cells) or record in layout.totals:
                 continue
             if len(cells) != layout.width:
-                _check_width(cells, needed, selection, tally)
+                _check_width(cells, cells_needed, selection, tally)
             if _is_complete(cells, selection):
                 tally["rows"] += 1
-                yield (
-                    [_number(cells[at], layout, at) for at in selection.numbers],
-                    [cells[at] for at in selection.texts],
-                )
+                numbers = [_number(cells[column], layout, column) for column in selection.numbers]
+                texts = [cells[column] for column in selection.texts]
+                yield numbers, texts
             else:
                 tally["incomplete"] += 1
         except InputError as problem:
@@ -77,8 +86,8 @@ def selected_rows(text: str, selection: Selection, tally: Tally) -> Iterator[tup
 
 
 def _cells(record: str, layout: Layout, tally: Tally) -> list[str]:
-    """A comment has none."""
-    is_marked = layout.comments.marks(record)
+    """The record's cells, or an empty list for a comment."""
+    is_marked = layout.comments.is_marked(record)
     try:
         cells = split_cells(record, layout.separator)
     except csv.Error:
@@ -86,7 +95,7 @@ def _cells(record: str, layout: Layout, tally: Tally) -> list[str]:
             raise InputError(f"a quote is not closed properly, or its cell is too long: {record[:80]!r}.") from None
         cells = []
     if is_marked:
-        is_data = layout.comments.spares(cells, layout.numeric)
+        is_data = layout.comments.is_data(cells, layout.numeric)
         tally["marked" if is_data else "comments"] += 1
         return cells if is_data else []
     if "\n" in record:
@@ -95,9 +104,12 @@ def _cells(record: str, layout: Layout, tally: Tally) -> list[str]:
 
 
 def _check_width(cells: list[str], needed: int, selection: Selection, tally: Tally) -> None:
+    """Refuse a row of the wrong width, unless it has the cells that are needed and the difference does no harm."""
     layout = selection.layout
     if len(cells) >= needed:
-        if not any(cells[layout.width :]) and not any(layout.filled[len(cells) :]):
+        has_extra_values = any(cells[layout.width :])
+        lacks_filled_columns = any(layout.filled[len(cells) :])
+        if not has_extra_values and not lacks_filled_columns:
             return
         if selection.ragged and all(map(is_number, cells[:needed])):
             tally["uneven"] += 1
@@ -107,8 +119,9 @@ def _check_width(cells: list[str], needed: int, selection: Selection, tally: Tal
 
 
 def _is_complete(cells: list[str], selection: Selection) -> bool:
-    gaps = [at for at in selection.numbers if is_missing(cells[at])]
-    gaps += [at for at in selection.texts if cells[at].lower() in selection.missing_texts]
+    """Whether no selected value is missing. A missing one is an error, unless such rows are to be left out."""
+    gaps = [column for column in selection.numbers if is_missing(cells[column])]
+    gaps += [column for column in selection.texts if cells[column].lower() in selection.missing_texts]
     if gaps and not selection.leaves_out_missing:
         raise InputError(
             f"{selection.layout.name(gaps[0])} has a missing value ({cells[gaps[0]]!r}). "
@@ -123,7 +136,8 @@ def _number(cell: str, layout: Layout, column: int) -> float:
     number = expected.value_of(cell)
     if number is not None and math.isfinite(number):
         return number
-    found, marks = f"{layout.name(column)} is {cell[:80]!r}", marks_that_fit(cell)
+    found = f"{layout.name(column)} is {cell[:80]!r}"
+    marks = marks_that_fit(cell)
     if marks and expected.decimal not in marks:
         problem = f"{found}, but the decimal mark is taken to be {expected.decimal!r}."
         raise InputError(problem, remedies=[decimal_remedy(marks[0])])

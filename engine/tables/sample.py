@@ -1,6 +1,7 @@
 """The evidence about a file: the text at its start and at its end."""
 
 import codecs
+import os
 import re
 from collections import deque
 from typing import NamedTuple
@@ -15,13 +16,14 @@ from engine.tables.text import COMMON_CODE_PAGES, Storage, encoding_remedy, repo
 SAMPLE_BYTES = LONGEST_LINE = 1 * MB
 TAIL_BYTES = 16 * KB
 _DETECTED = {"utf_8": "utf-8", "utf_16": "utf-16", "cp1252": "windows-1252", "cp1251": "windows-1251"}
+_NOT_TEXT = "The file is not text. If it is a spreadsheet, save it as .xlsx or as CSV."
 _WORD_BEYOND_ASCII = re.compile(r"[a-zA-Z]{0,20}[^\x00-\x7f](?:[a-zA-Z]|[^\x00-\x7f]){0,20}")
 
 
 class Sample(NamedTuple):
     storage: Storage
     text: str  # whole lines from the start, which end in \n
-    is_whole: bool
+    is_whole: bool  # whether that is all of the file
     doubts: list[Doubt]
 
     @property
@@ -39,12 +41,13 @@ def take_sample(file: Location, options: ReadOptions) -> Sample:
         data = _whole_lines(data)
     encoding = _likeliest_encoding(data) if options.encoding == DETECT else options.encoding
     try:
-        text = _plain(data.decode(encoding))
+        text = _normalize_lines(data.decode(encoding))
     except UnicodeDecodeError:
         raise InputError(f"The file is not in the encoding {encoding}.") from None
-    require("\0" not in text, "The file is not text. If it is a spreadsheet, save it as .xlsx or as CSV.")
+    require("\0" not in text, _NOT_TEXT)
     is_guess = options.encoding == DETECT and encoding in COMMON_CODE_PAGES
-    return Sample(Storage(encoding), text, is_whole, [_code_page_doubt(text, encoding)] if is_guess else [])
+    doubts = [_code_page_doubt(text, encoding)] if is_guess else []
+    return Sample(Storage(encoding), text, is_whole, doubts)
 
 
 def _of_workbook(file: Location, wanted: str) -> Sample:
@@ -65,23 +68,25 @@ def _whole_lines(data: bytes) -> bytes:
     return data[:end]
 
 
-def _plain(text: str) -> str:
+def _normalize_lines(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _likeliest_encoding(data: bytes) -> str:
-    from charset_normalizer import from_bytes
+    from charset_normalizer import from_bytes  # slow to import, and executors never need it
 
     matches = from_bytes(data, cp_isolation=list(_DETECTED), threshold=100, preemptive_behaviour=False)
-    best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if best is None:
-        raise InputError("The file is not text. If it is a spreadsheet, save it as .xlsx or as CSV.")
+    likeliest_first = list(matches)
+    require(likeliest_first, _NOT_TEXT)
+    in_utf8 = [match for match in likeliest_first if "utf_8" in match.could_be_from_charset]
+    best = in_utf8[0] if in_utf8 else likeliest_first[0]
     return _DETECTED[best.encoding]
 
 
 def _code_page_doubt(text: str, encoding: str) -> Doubt:
     """Nothing in a file says which code page it is in, so only a reader of its language can be sure."""
-    words = ", ".join(list(dict.fromkeys(_WORD_BEYOND_ASCII.findall(text)))[:3])
+    distinct_words = list(dict.fromkeys(_WORD_BEYOND_ASCII.findall(text)))
+    words = ", ".join(distinct_words[:3])
     return Doubt(
         f"The file is not in UTF-8, and is read as {COMMON_CODE_PAGES[encoding]} ({encoding}). "
         f"Check that this is spelt right: {words}.",
@@ -93,10 +98,11 @@ def tail_of(file: Location, storage: Storage) -> str:
     """The last lines of a file that is longer than its sample."""
     if storage.can_start_anywhere(file):
         with file.open() as opened:
-            opened.seek(-TAIL_BYTES, 2)
+            opened.seek(-TAIL_BYTES, os.SEEK_END)
             text = opened.read().decode(storage.encoding, "replace")
     else:
         with reporting_damage(file):
             last = deque(stretches_of_whole_file(file, storage, "replace"), maxlen=2)
         text = b"".join(last)[-TAIL_BYTES:].decode(errors="replace")
-    return _plain(text).partition("\n")[2]
+    _cut_line, _, whole_lines = _normalize_lines(text).partition("\n")
+    return whole_lines

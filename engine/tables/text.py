@@ -25,16 +25,19 @@ class Storage(NamedTuple):
     sheet: str = ""  # of a workbook
 
     def can_start_anywhere(self, file: Location) -> bool:
+        """Whether reading can begin in the middle of the file, so that it can be cut into splits."""
         return not (file.compression or self.sheet or self.encoding == "utf-16")
 
 
 class BadLine(Exception):
-    """A fault at a line of some stretch, whose own place in the file is found only when there is one."""
+    """A fault at line `index` of a stretch. The lines before the stretch are counted only once there is a fault."""
 
     def __init__(self, index: int, problem: InputError) -> None:
-        self.index, self.problem = index, problem
+        self.index = index
+        self.problem = problem
 
     def after(self, lines: int) -> InputError:
+        """The error to show, given how many lines of the file come before the stretch."""
         return InputError(f"Line {lines + self.index + 1}: {self.problem}", remedies=self.problem.remedies)
 
 
@@ -44,6 +47,7 @@ def encoding_remedy(encoding: str) -> Remedy:
 
 @contextmanager
 def reporting_damage(file: Location) -> Iterator[None]:
+    """Turn the errors of decoding and decompressing into messages about the file."""
     try:
         yield
     except UnicodeError as error:
@@ -64,7 +68,7 @@ def stretches_of_whole_file(file: Location, storage: Storage, errors: str = "str
 
 
 def stretches(split: Split, storage: Storage) -> Iterator[bytes]:
-    """For a task."""
+    """The text of one split, as a task reads it."""
     with reporting_damage(split.file):
         if storage.sheet or storage.encoding == "utf-16":
             yield from stretches_of_whole_file(split.file, storage)
@@ -74,13 +78,16 @@ def stretches(split: Split, storage: Storage) -> Iterator[bytes]:
                 stretch = _as_utf8(block, storage.encoding)
             except BadLine as bad:
                 earlier_blocks = islice(_blocks(split), position)
-                raise bad.after(lines_before(split) + sum(it.count(b"\n") for it in earlier_blocks)) from None
+                earlier_lines = sum(earlier.count(b"\n") for earlier in earlier_blocks)
+                raise bad.after(lines_before(split) + earlier_lines) from None
             yield stretch
 
 
 def _blocks(split: Split) -> Iterator[bytes]:
     for block in line_blocks(split, largest=STRETCH):
-        yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield block
 
 
 def lines_before(split: Split) -> int:

@@ -13,6 +13,7 @@ WORDS = "totals?|sum|summe|gesamt|insgesamt|totale|totaal|totalt|suma|razem|ит
 LABEL = re.compile(rf"(?:grand |sub-? ?)?(?:{WORDS}):?", re.IGNORECASE)
 _AVERAGE = re.compile(r"(?:average|mean|median|mittelwert|moyenne|promedio|среднее):?", re.IGNORECASE)
 FEWEST_SUMMED = 3  # for a row with no label, since 1, 2, 3 is no table of totals
+MOST_LABELLED = 200  # of the rows that are checked
 _LEAVE_OUT = Remedy("Leave it out", {"totals": "leave out"})
 
 
@@ -21,64 +22,100 @@ class Totals(NamedTuple):
     doubts: list[Doubt]
 
 
+Numbers = dict[int, float]  # a row's, by column, without its zeros
+
+
 def label_of(row: Row) -> str:
-    return next(filter(None, row.cells))[:40]
+    return row.filled_cells[0][:40]
 
 
 def is_labelled(row: Row) -> bool:
-    return bool(LABEL.fullmatch(label_of(row)) or _AVERAGE.fullmatch(label_of(row)))
+    """Whether it starts with a word such as "Total" or "Average"."""
+    label = label_of(row)
+    return bool(LABEL.fullmatch(label) or _AVERAGE.fullmatch(label))
 
 
-def _numbers(row: Row, layout: Layout) -> dict[int, float]:
-    cells = enumerate(row.cells[: layout.width])
-    values = {at: layout.formats[at].value_of(cell) for at, cell in cells if layout.numeric[at]}
-    return {column: value for column, value in values.items() if value}
+def _numbers(row: Row, layout: Layout) -> Numbers:
+    numbers = {}
+    for column, cell in enumerate(row.cells[: layout.width]):
+        if layout.numeric[column] and (value := layout.formats[column].value_of(cell)):
+            numbers[column] = value
+    return numbers
 
 
 def may_have_totals(rows: Sequence[Row], last: Row, layout: Layout) -> bool:
-    """A quick look, which saves most files from being added up."""
+    """A quick look, which saves most files from being added up: a total is at least as large as the first rows."""
     if is_labelled(last):
         return True
-    own = _numbers(last, layout)
-    others = [_numbers(row, layout) for row in rows[:20] if row.text != last.text]
-    return bool(own) and all(abs(own[column]) >= abs(row.get(column, 0)) for row in others for column in own)
+    last_numbers = _numbers(last, layout)
+    if not last_numbers:
+        return False
+    for row in rows[:20]:
+        if row.text != last.text:
+            numbers = _numbers(row, layout)
+            if any(abs(value) < abs(numbers.get(column, 0)) for column, value in last_numbers.items()):
+                return False
+    return True
 
 
-def weigh_totals(rows: list[Row], layout: Layout, is_whole: bool, option: str) -> Totals:
+def detect_totals(rows: list[Row], layout: Layout, is_whole: bool, option: str) -> Totals:
     """`rows` end with the file's last. Unless they are the whole file, a sum can only be seen to be large enough."""
     labelled = [row for row in rows if is_labelled(row)]
-    plain = [(row.line, _numbers(row, layout)) for row in rows[:-1] if not is_labelled(row)]
-    last = rows[-1]
     if option == "leave out":
-        return Totals(labelled or [last], [])
-    found, previous = Totals([], []), -1
-    for row in labelled[:200]:
-        others = [values for _, values in plain] + ([] if is_labelled(last) else [_numbers(last, layout)])
-        group = [values for line, values in plain if previous < line < row.line]
-        if any(_columns_summed(_numbers(row, layout), part, is_whole) for part in (others, group)):
-            found.left_out.append(row)
-        elif not found.doubts:
-            found.doubts.append(
-                Doubt(f"The row {label_of(row)!r} is read as data, but may be a summary.", [_LEAVE_OUT])
-            )
-        previous = row.line
-    own = _numbers(last, layout)
-    if labelled or len(plain) < FEWEST_SUMMED or not own:
-        return found
-    if _columns_summed(own, [values for _, values in plain], is_whole) < len(own):
-        return found
-    if is_whole and len(own) > 1:
+        return Totals(labelled or [rows[-1]], [])
+    if labelled:
+        return _check_labelled_rows(labelled[:MOST_LABELLED], rows, layout, is_whole)
+    return _check_last_row(rows, layout, is_whole)
+
+
+def _check_labelled_rows(labelled: list[Row], rows: list[Row], layout: Layout, is_whole: bool) -> Totals:
+    """Such a row is a total if a column of it sums all the data, or the data since the labelled row before it."""
+    data = [(row.line, _numbers(row, layout)) for row in rows if not is_labelled(row)]
+    all_data = [numbers for _, numbers in data]
+    left_out: list[Row] = []
+    doubts: list[Doubt] = []
+    previous_line = -1
+    for row in labelled:
+        total = _numbers(row, layout)
+        group = [numbers for line, numbers in data if previous_line < line < row.line]
+        if _columns_summed(total, all_data, is_whole) or _columns_summed(total, group, is_whole):
+            left_out.append(row)
+        elif not doubts:
+            doubts.append(Doubt(f"The row {label_of(row)!r} is read as data, but may be a summary.", [_LEAVE_OUT]))
+        previous_line = row.line
+    return Totals(left_out, doubts)
+
+
+def _check_last_row(rows: list[Row], layout: Layout, is_whole: bool) -> Totals:
+    """With no label, the last row is a total only if every one of its numbers is a sum."""
+    *others, last = rows
+    total = _numbers(last, layout)
+    if len(others) < FEWEST_SUMMED or not total:
+        return Totals([], [])
+    if _columns_summed(total, [_numbers(row, layout) for row in others], is_whole) < len(total):
+        return Totals([], [])
+    if is_whole and len(total) > 1:
         return Totals([last], [])
     return Totals([], [Doubt("The last row is read as data, but may be the sum of the others.", [_LEAVE_OUT])])
 
 
-def _columns_summed(total: dict[int, float], rows: list[dict[int, float]], is_whole: bool) -> int:
+def _columns_summed(total: Numbers, rows: list[Numbers], is_whole: bool) -> int:
+    """In how many columns `total` is the sum of the rows or, if they are only some of the file's, could be."""
+    matches = _is_sum if is_whole else _could_be_sum
     count = 0
     for column, value in total.items():
         terms = [row.get(column, 0.0) for row in rows]
-        if is_whole:
-            rounding = 0 if all(term.is_integer() for term in terms) else 0.005 * math.sqrt(len(terms))
-            count += math.isclose(value, sum(terms), abs_tol=min(rounding, abs(value) / 100))
-        else:
-            count += abs(value) >= abs(sum(terms)) > max(map(abs, terms), default=0)
+        if matches(value, terms):
+            count += 1
     return count
+
+
+def _is_sum(value: float, terms: list[float]) -> bool:
+    # A spreadsheet sums exact values and shows them rounded, so the terms may each be half a cent out.
+    rounding = 0 if all(term.is_integer() for term in terms) else 0.005 * math.sqrt(len(terms))
+    return math.isclose(value, sum(terms), abs_tol=min(rounding, abs(value) / 100))
+
+
+def _could_be_sum(value: float, some_terms: list[float]) -> bool:
+    largest_term = max(map(abs, some_terms), default=0)
+    return abs(value) >= abs(sum(some_terms)) > largest_term

@@ -1,7 +1,7 @@
 """Deciding how to read a file, one question after another: separator, comments, header, numbers and totals."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -9,14 +9,15 @@ from engine.core.errors import Remedy, require
 from engine.io.filesystem import Location
 from engine.tables import edges, headers, separators, totals
 from engine.tables.cells import ARROW, BLANKS, SEPARATORS, split_cells
-from engine.tables.layout import Comments, Layout, Row
-from engine.tables.numbers import NumberColumn, NumberFormat, looks_numeric, weigh_formats
+from engine.tables.layout import Comments, Layout, Row, lower_half, of_width
+from engine.tables.numbers import NumberColumn, NumberFormat, detect_formats, looks_numeric
 from engine.tables.options import DETECT, Doubt, ReadOptions
 from engine.tables.sample import Sample, tail_of, take_sample
 from engine.tables.separators import ROWS_WEIGHED, rows_in
 
 Kind = Literal["numbers", "words", "edges"]  # in a table of words, the first row is the header
 CELLS_WEIGHED = 40_000
+_NO_DATA = "The file has no data: it is empty, or has only blank lines and comments."
 
 
 class Reading(NamedTuple):
@@ -29,6 +30,7 @@ class Reading(NamedTuple):
     doubts: list[Doubt]
 
     def units_of(self, columns: Iterable[int]) -> list[str]:
+        """A note for each unit that these columns are in."""
         by_unit: dict[str, list[int]] = {}
         for column in columns:
             if unit := self.layout.formats[column].unit:
@@ -37,37 +39,47 @@ class Reading(NamedTuple):
 
 
 def weigh(file: Location, kind: Kind, options: ReadOptions, look_at_end: bool = True) -> Reading:
+    """Detect, from a sample of the file, whatever `options` leave open."""
     sample = take_sample(file, options)
     comments = _comments(options.comment)
     text = sample.text if options.comment == "none" else _without_preamble(sample.text)
     separator, separator_doubts = _separator(text, sample, kind, comments, options)
-    marked, rows, width = _first_rows(text, separator, comments, options.header_line)
+    comment_rows, rows, width = _first_rows(text, separator, comments, options.header_line)
     top = _top(rows, width, kind, text, options)
+    titles = [row for row in rows[: top.start] if row is not top.header]
     body = rows[top.start :]
     require(body, "The file has a header but no rows of data.")
-    regular = [row for row in body if len(row.cells) == width]
+
+    regular = of_width(body, width)
     layout = Layout(
         sample.storage,
         separator,
         comments,
         first_line=body[0].line,
-        header=top.header and (top.header.cells + [""] * width)[:width],
+        header=_padded(top.header.cells, width) if top.header else None,
         numeric=headers.numeric_columns(regular, width),
         filled=[any(row.cells[column] for row in regular) for column in range(width)],
         formats=[NumberFormat()] * width,
     )
     if not top.header and options.header != "no" and not comments.is_certain:
-        layout = layout._replace(header=_header_in_comment(marked, layout, kind))
-    titles = [row for row in rows[: top.start] if row is not top.header]
-    reading = Reading(layout, titles, body, [], [*sample.doubts, *separator_doubts, *top.doubts])
+        layout = layout._replace(header=_header_in_comment(comment_rows, layout, kind))
+    reading = Reading(layout, titles, body, notes=[], doubts=[*sample.doubts, *separator_doubts, *top.doubts])
+
     if kind != "edges":
         tail = tail_of(file, sample.storage) if look_at_end and not sample.is_whole else ""
-        reading = _with_totals(_with_formats(reading, text, tail, options), sample, tail, options.totals)
+        reading = _with_formats(reading, text, tail, options)
+        reading = _with_totals(reading, sample, tail, options.totals)
         reading.doubts.extend(_one_column_doubts(reading, options))
+
     notes = [reading.layout.describe()]
     if titles:
         notes.append(f"Skipped as a title: line {', '.join(str(row.line + 1) for row in titles[:20])}.")
     return reading._replace(notes=notes + reading.notes)
+
+
+def _padded(cells: list[str], width: int) -> list[str]:
+    """Exactly `width` cells."""
+    return (cells + [""] * width)[:width]
 
 
 def _comments(option: str) -> Comments:
@@ -92,115 +104,149 @@ def _separator(
         return SEPARATORS[options.separator], []
     below_titles = text.split("\n", max(0, options.header_line - 1))[-1]
     candidates = [mark for mark in SEPARATORS.values() if mark != ARROW or kind == "edges"]
-    return separators.weigh_separators(below_titles, comments, candidates)
+    return separators.detect_separator(below_titles, comments, candidates)
 
 
 def _first_rows(text: str, separator: str, comments: Comments, header_line: int) -> tuple[list[Row], list[Row], int]:
-    """The comments, the other rows, and the table's width."""
-    everything: list[Row] = []
-    plain_rows = cells = 0
-    for row in rows_in(text, separator, comments):
-        everything.append(row)
-        if row.line >= header_line and not comments.marks(row.text):
-            plain_rows += 1
-            cells += len(row.cells)
-        if plain_rows >= ROWS_WEIGHED or (cells > CELLS_WEIGHED and plain_rows >= 20):
-            break
-    plain = separators.unmarked([row for row in everything if row.line >= header_line - 1], comments)
-    require(plain, "The file has no data: it is empty, or has only blank lines and comments.")
-    width = separators.usual_width(plain)
-    regular = [row for row in plain if len(row.cells) == width]
-    numeric = headers.numeric_columns(regular[len(regular) // 2 :], width)
-    marked, rows = [], []
-    for row in everything:
-        if row.line != header_line - 1 and comments.marks(row.text) and not comments.spares(row.cells, numeric):
-            marked.append(row)
+    """The comments at the start of the file, the other rows there, and the table's width."""
+    all_rows = _enough_rows(text, separator, comments, header_line)
+    header_index = header_line - 1  # rows count their lines from 0, so this is -1 if the header's is not given
+    table_rows = separators.without_comments([row for row in all_rows if row.line >= header_index], comments)
+    require(table_rows, _NO_DATA)
+    width = separators.usual_width(table_rows)
+    numeric = headers.numeric_columns(lower_half(of_width(table_rows, width)), width)
+
+    comment_rows = []
+    other_rows = []
+    for row in all_rows:
+        if row.line != header_index and comments.is_marked(row.text) and not comments.is_data(row.cells, numeric):
+            comment_rows.append(row)
         else:
-            rows.append(row)
-    require(rows, "The file has no data: it is empty, or has only blank lines and comments.")
-    return marked, rows, width
+            other_rows.append(row)
+    require(other_rows, _NO_DATA)
+    return comment_rows, other_rows, width
+
+
+def _enough_rows(text: str, separator: str, comments: Comments, header_line: int) -> list[Row]:
+    """Rows from the start, until there is enough data to judge by. A wide table needs fewer."""
+    rows = []
+    data_rows = 0
+    data_cells = 0
+    for row in rows_in(text, separator, comments):
+        rows.append(row)
+        if row.line >= header_line and not comments.is_marked(row.text):
+            data_rows += 1
+            data_cells += len(row.cells)
+        if data_rows >= ROWS_WEIGHED or (data_cells > CELLS_WEIGHED and data_rows >= 20):
+            break
+    return rows
 
 
 def _top(rows: list[Row], width: int, kind: Kind, text: str, options: ReadOptions) -> headers.Top:
     first = headers.first_full_row(rows, width)
     if kind == "edges":
         first = edges.first_edge(rows, first)
-    if told := headers.as_told(rows, first, options):
-        return told
+    if top := headers.top_from_options(rows, first, options):
+        return top
     if kind == "edges":
-        return edges.weigh_edge_header(rows, first, width, text)
-    return headers.weigh_header(rows, first, width, words_are_header=kind == "words")
+        return edges.detect_edge_header(rows, first, width, text)
+    return headers.detect_header(rows, first, width, words_are_header=kind == "words")
 
 
-def _header_in_comment(marked: list[Row], layout: Layout, kind: Kind) -> list[str] | None:
-    """As `#,people,shops` is, or the `# x y` that NumPy writes."""
-    above = [row for row in marked if row.line == layout.first_line - 1]
-    if not above or above[0].text.count('"') % 2:
+def _header_in_comment(comment_rows: list[Row], layout: Layout, kind: Kind) -> list[str] | None:
+    """A header in the comment just above the data, such as `#,people,shops`, or the `# x y` that NumPy writes."""
+    above = next((row for row in comment_rows if row.line == layout.first_line - 1), None)
+    if above is None or above.text.count('"') % 2 == 1:
         return None
-    cells = above[0].cells
-    if cells[0] != layout.comments.mark or layout.separator == BLANKS:
-        cells = split_cells(above[0].text.lstrip().removeprefix(layout.comments.mark), layout.separator)
+    cells = above.cells
+    mark_names_a_column = cells[0] == layout.comments.mark and layout.separator != BLANKS
+    if not mark_names_a_column:
+        cells = split_cells(above.text.lstrip().removeprefix(layout.comments.mark), layout.separator)
+    if layout.width < 2 or len(cells) != layout.width:
+        return None
     names_columns = edges.named_ends(cells) if kind == "edges" else not any(map(looks_numeric, cells))
-    return cells if len(cells) == layout.width > 1 and names_columns else None
+    return cells if names_columns else None
 
 
 def _with_formats(reading: Reading, text: str, tail: str, options: ReadOptions) -> Reading:
+    """The reading, with the format of each column's numbers."""
     layout = reading.layout
-    # The first rows may have only small whole numbers, so later ones that have a mark are evidence too.
-    has_mark = re.compile(r'\.[0-9]|[0-9],[0-9]*"' if layout.separator == "," else r"[.,][0-9]").search
-    later = [*tail.split("\n")[-20:], *text.split("\n")[reading.rows[-1].line + 1 :]]
-    lines = "\n".join(islice(filter(has_mark, later), len(reading.rows)))
-    rows = [*reading.rows, *rows_in(lines, layout.separator, layout.comments)]
-    rows = [row for row in rows if len(row.cells) == layout.width]
-    columns = [
-        NumberColumn(at, layout.name(at), [row.cells[at] for row in rows if looks_numeric(row.cells[at])])
-        for at in range(layout.width)
-        if layout.numeric[at]
-    ]
+    rows = of_width([*reading.rows, *_later_rows_with_marks(reading, text, tail)], layout.width)
+    columns = []
+    for column in range(layout.width):
+        if layout.numeric[column]:
+            cells = [row.cells[column] for row in rows if looks_numeric(row.cells[column])]
+            columns.append(NumberColumn(column, layout.name(column), cells))
+
     decimal = "point" if layout.storage.sheet and options.decimal == DETECT else options.decimal
-    found, doubts = weigh_formats(columns, layout.separator, decimal)
-    usual = NumberFormat(found[columns[0].place].decimal if columns else ".")
-    formats = [found.get(column, usual) for column in range(layout.width)]
+    detected, doubts = detect_formats(columns, layout.separator, decimal)
+    # A column of words may still be asked for as numbers. It takes the first numeric column's decimal mark.
+    fallback = NumberFormat(detected[columns[0].position].decimal if columns else ".")
+    formats = [detected.get(column, fallback) for column in range(layout.width)]
     return reading._replace(layout=layout._replace(formats=formats), doubts=reading.doubts + doubts)
 
 
-def _with_totals(reading: Reading, sample: Sample, tail: str, option: str) -> Reading:
+def _later_rows_with_marks(reading: Reading, text: str, tail: str) -> Iterator[Row]:
+    """The first rows may have only small whole numbers, so later ones with a point or a comma are evidence too."""
     layout = reading.layout
+    # Where commas separate cells, a comma can be part of a number only within quotes.
+    mark_in_number = re.compile(r'\.[0-9]|[0-9],[0-9]*"' if layout.separator == "," else r"[.,][0-9]")
+    last_lines = tail.split("\n")[-20:]
+    rest_of_sample = text.split("\n")[reading.rows[-1].line + 1 :]
+    with_marks = filter(mark_in_number.search, [*last_lines, *rest_of_sample])
+    lines = islice(with_marks, len(reading.rows))
+    return rows_in("\n".join(lines), layout.separator, layout.comments)
 
-    def data_in(text: str) -> list[Row]:
-        rows = rows_in(text, layout.separator, layout.comments)
-        return [row for row in rows if len(row.cells) == layout.width and not layout.comments.marks(row.text)]
 
-    ending = data_in("\n".join((tail or sample.text).split("\n")[-200:]))
-    if option == "keep" or not any(layout.numeric) or not ending or not (sample.is_whole or tail):
+def _with_totals(reading: Reading, sample: Sample, tail: str, option: str) -> Reading:
+    """The reading, without the rows that sum others."""
+    layout = reading.layout
+    if option == "keep" or not any(layout.numeric):
         return reading
-    is_suspect = totals.may_have_totals(reading.rows, ending[-1], layout) or any(map(totals.is_labelled, reading.rows))
-    if option == DETECT and not is_suspect:
-        return reading
-    rows = [row for row in data_in(sample.text) if row.line >= layout.first_line]
-    if tail:
-        rows.append(ending[-1]._replace(line=len(sample.text)))
+    rows = _rows_to_add_up(reading, sample, tail, option)
     if not rows:
         return reading
-    left_out, doubts = totals.weigh_totals(rows, layout, sample.is_whole, option)
+
+    left_out, doubts = totals.detect_totals(rows, layout, sample.is_whole, option)
     texts = frozenset(row.text for row in left_out)
     kept = [row for row in reading.rows if row.text not in texts]
     require(kept, "The file has no rows of data besides its totals.")
     labels = ", ".join(dict.fromkeys(repr(totals.label_of(row)) for row in left_out))
-    return Reading(
-        layout._replace(totals=texts),
-        reading.titles,
-        kept,
-        [f"Left out, as a total that sums other rows: {labels}."] if left_out else [],
-        reading.doubts + doubts,
-    )
+    notes = [f"Left out, as a total that sums other rows: {labels}."] if left_out else []
+    return Reading(layout._replace(totals=texts), reading.titles, kept, notes, reading.doubts + doubts)
+
+
+def _rows_to_add_up(reading: Reading, sample: Sample, tail: str, option: str) -> list[Row]:
+    """The sample's data and the file's last row, or an empty list if there is no sign of a total."""
+    layout = reading.layout
+    if not sample.is_whole and not tail:  # the end of the file has not been seen
+        return []
+    last_lines = (tail or sample.text).split("\n")[-200:]
+    last_rows = _data_rows("\n".join(last_lines), layout)
+    if not last_rows:
+        return []
+    last = last_rows[-1]
+    is_suspect = totals.may_have_totals(reading.rows, last, layout) or any(map(totals.is_labelled, reading.rows))
+    if option == DETECT and not is_suspect:
+        return []
+    rows = [row for row in _data_rows(sample.text, layout) if row.line >= layout.first_line]
+    if tail:
+        rows.append(last._replace(line=len(sample.text)))  # its number is not known, but is past all of the sample's
+    return rows
+
+
+def _data_rows(text: str, layout: Layout) -> list[Row]:
+    rows = of_width(rows_in(text, layout.separator, layout.comments), layout.width)
+    return [row for row in rows if not layout.comments.is_marked(row.text)]
 
 
 def _one_column_doubts(reading: Reading, options: ReadOptions) -> list[Doubt]:
     """`height` above `1,62` is either a title above two columns, or the header of one."""
     layout = reading.layout
-    is_pair = layout.separator == "," and layout.width == 2 and not layout.header and options.separator == DETECT
-    if not (is_pair and reading.titles and all(re.fullmatch(r"-?[0-9]+,[0-9]+", row.text) for row in reading.rows)):
+    was_cut_in_two = options.separator == DETECT and layout.separator == "," and layout.width == 2
+    if not was_cut_in_two or layout.header or not reading.titles:
+        return []
+    if not all(re.fullmatch(r"-?[0-9]+,[0-9]+", row.text) for row in reading.rows):
         return []
     text = f"{reading.rows[0].text} is read as two numbers, but could be one with a decimal comma."
     return [Doubt(text, [Remedy("Read it as one", {"separator": "semicolon", "decimal": "comma"})])]

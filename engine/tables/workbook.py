@@ -1,5 +1,7 @@
 """A sheet of an Excel workbook, as the CSV text that the rest of the reader takes. Line n is the sheet's row n."""
 
+from __future__ import annotations
+
 import csv
 import io
 import zipfile
@@ -7,17 +9,23 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time
-from typing import Any
+from typing import TYPE_CHECKING
 
 from engine.core.errors import InputError, Remedy, require
 from engine.core.units import KB, MB, format_size
 from engine.io.filesystem import Location
 from engine.tables.options import Doubt
 
+if TYPE_CHECKING:
+    from openpyxl import Workbook
+    from openpyxl.cell.read_only import ReadOnlyCell
+    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
+
 SUFFIXES = (".xlsx", ".xlsm")
 LARGEST_UNPACKED = 500 * MB
 LARGEST_PART_IN_MEMORY = 50 * MB  # sheets are streamed, but their shared texts and styles are not
 LAST_ROW = 1_048_576  # Excel's own limit
+MOST_CELLS = LARGEST_UNPACKED // 20  # counting empty ones, which take no room in the file
 BLOCK = 256 * KB
 SHEETS_OFFERED = 4
 
@@ -27,8 +35,8 @@ def is_workbook(file: Location) -> bool:
 
 
 @contextmanager
-def _opened(file: Location) -> Iterator[Any]:
-    from openpyxl import load_workbook
+def _opened(file: Location) -> Iterator[Workbook]:
+    from openpyxl import load_workbook  # slow to import, and most files are not workbooks
 
     try:
         with file.open() as packed:
@@ -82,8 +90,8 @@ def sheet_blocks(file: Location, name: str) -> Iterator[bytes]:
         yield text.getvalue().encode()
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
-    """Each is padded to the widest so far, since a sheet does not store the empty cells at a row's end."""
+def _rows(sheet: ReadOnlyWorksheet) -> Iterator[list[str]]:
+    """The rows as text. Each is padded to the widest so far, since a sheet stores no empty cells at a row's end."""
     sheet.reset_dimensions()  # some programs state them wrongly
     width = cells_seen = 0
     for number, row in enumerate(sheet.iter_rows(), 1):
@@ -92,11 +100,13 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
             cells.pop()
         width = max(width, len(cells))
         cells_seen += max(width, len(row))
-        require(number <= LAST_ROW and cells_seen <= LARGEST_UNPACKED // 20, "The sheet is too large. Save it as CSV.")
-        yield cells + [""] * (width - len(cells)) if cells else []
+        require(number <= LAST_ROW and cells_seen <= MOST_CELLS, "The sheet is too large. Save it as CSV.")
+        if cells:
+            cells += [""] * (width - len(cells))
+        yield cells
 
 
-def _as_text(cell: Any) -> str:
+def _as_text(cell: ReadOnlyCell) -> str:
     value = cell.value
     if value is None:
         return ""
