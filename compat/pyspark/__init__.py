@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from engine.api.accumulators import Accumulator, AccumulatorParam, AddingAccumulatorParam
 from engine.api.broadcast import Broadcast
 from engine.api.context import SparkContext
 from engine.api.decorators import keyword_only, since
@@ -13,7 +14,6 @@ from engine.cluster.status import SparkExecutorInfo, SparkJobInfo, SparkStageInf
 from engine.core import compat
 from engine.core.conf import SparkConf
 from engine.core.version import __version__
-from engine.lineage.accumulators import Accumulator, AccumulatorParam, AddingAccumulatorParam
 from engine.lineage.taskcontext import TaskContext
 from engine.storage.level import StorageLevel
 

@@ -1,5 +1,5 @@
 """`pyspark.accumulators`, as Kindling provides it."""
 
-from engine.lineage.accumulators import Accumulator, AccumulatorParam, AddingAccumulatorParam
+from engine.api.accumulators import Accumulator, AccumulatorParam, AddingAccumulatorParam
 
 __all__ = ["Accumulator", "AccumulatorParam", "AddingAccumulatorParam"]

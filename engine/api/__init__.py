@@ -1,1 +1,1 @@
-"""What a program holds: its SparkContext, RDDs, broadcasts and files."""
+"""What a program holds: its SparkContext, RDDs, broadcasts, accumulators and files."""

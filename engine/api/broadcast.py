@@ -4,31 +4,32 @@ from __future__ import annotations
 
 import itertools
 import pickle
-from types import GenericAlias
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from engine.core.closures import Snapshot, keep_alive
 from engine.core.errors import SparkException
 from engine.lineage import taskcontext
-from engine.storage.store import DataLost, Parcel
+from engine.storage.store import DataLost, Extent, Parcel
 
 if TYPE_CHECKING:
     from engine.cluster.runtime import Runtime
 
 __all__ = ["Broadcast"]
 
+T = TypeVar("T")
+
 _ids = itertools.count()
 _UNREAD = object()
 
 
-class Broadcast:
-    __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
+class Broadcast(Generic[T]):
+    """A value for tasks to read, and not to change. `SparkContext.broadcast` makes one."""
 
-    def __init__(self, runtime: Runtime, value: Any) -> None:
+    def __init__(self, runtime: Runtime, value: T) -> None:
         self.id = next(_ids)
-        self._runtime: Runtime | None = runtime
-        self._parcel: Parcel | None = runtime.store.pack(self._group, Snapshot(value).data)
-        self._value = _UNREAD
+        self._runtime: Runtime | None = runtime  # None in a task
+        self._parcel: Parcel | None = runtime.store.pack(self._group, Snapshot(value).data)  # None once destroyed
+        self._value: Any = _UNREAD
         runtime.cleaner.broadcasts[self.id] = self
         runtime.cleaner.watch(self, *self._stored_groups())
 
@@ -37,18 +38,21 @@ class Broadcast:
         return f"broadcast_{self.id}"
 
     def _stored_groups(self) -> list[str]:
-        return [] if self._parcel is None or isinstance(self._parcel, bytes) else [self._group]
+        """What it has in the store. A small value has nothing there, since it travels with the stage."""
+        return [self._group] if isinstance(self._parcel, Extent) else []
 
     @property
-    def value(self) -> Any:
+    def value(self) -> T:
+        """The value, as it was when it was broadcast."""
         if self._value is _UNREAD:
             if self._runtime:
                 self._value = pickle.loads(self._runtime.store.unpack(self._live_parcel()))
             else:
-                self._value = self._fetch()
+                self._value = self._fetch_in_task()
         return self._value
 
-    def _fetch(self) -> Any:
+    def _fetch_in_task(self) -> T:
+        """A runner keeps what it has fetched, for its later tasks."""
         task = taskcontext.current_task()
         if self.id not in task.broadcasts:
             try:
@@ -75,10 +79,11 @@ class Broadcast:
         self._driver().cleaner.broadcasts.pop(self.id, None)
 
     def destroy(self, blocking: bool = False) -> None:
-        """Free it for good."""
+        """Free it everywhere. Any use after this raises an error."""
         self.unpersist()
         self._driver().store.free(self._stored_groups())
-        self._parcel, self._value = None, _UNREAD
+        self._parcel = None
+        self._value = _UNREAD
 
     def __getstate__(self) -> tuple[int, Parcel]:
         keep_alive(self)
@@ -86,4 +91,5 @@ class Broadcast:
 
     def __setstate__(self, state: tuple[int, Parcel]) -> None:
         self.id, self._parcel = state
-        self._runtime, self._value = None, _UNREAD
+        self._runtime = None
+        self._value = _UNREAD

@@ -12,10 +12,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
-from engine.api import files, hadoop, local_properties, reading
+from engine.api import files, local_properties, reading
+from engine.api.accumulators import Accumulator, AccumulatorParam, AddingAccumulatorParam
 from engine.api.broadcast import Broadcast
+from engine.api.hadoop import input_formats
 from engine.api.rdd import checkpoints, reshaping
 from engine.api.rdd.rdd import RDD
 from engine.cluster import startup
@@ -24,11 +26,12 @@ from engine.core import this_process, version
 from engine.core.callsite import call_site
 from engine.core.conf import SparkConf, launch_settings
 from engine.core.unsupported import unsupported
-from engine.lineage.accumulators import Accumulator, AccumulatorParam, AddingAccumulatorParam
 from engine.lineage.node import LineageNode
 from engine.lineage.sources import EmptyRDD, ParallelCollectionRDD, RangeRDD
 
 __all__ = ["SparkContext"]
+
+T = TypeVar("T")
 
 LOG_LEVELS = ("ALL", "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "OFF")
 MAX_PARTITIONS = 1_000_000
@@ -37,7 +40,7 @@ MAX_PARTITIONS = 1_000_000
 class SparkContext(local_properties.LocalProperties):
     """One application. A process has one at a time; `stop()` it before making another."""
 
-    driver_only = True
+    driver_only = True  # an error about pickling stops at this object, and does not look inside it
     version = version.__version__
     uiWebUrl = None
     PACKAGE_EXTENSIONS = (".zip", ".egg", ".jar")
@@ -58,17 +61,17 @@ class SparkContext(local_properties.LocalProperties):
         """`batchSize` and `serializer` only tune PySpark's link to its JVM, so they change nothing here."""
         if this_process.is_runner:
             raise RuntimeError("A SparkContext can be made only on the driver, not in a task.")
-        given = {"spark.master": master, "spark.app.name": appName, "spark.home": sparkHome}
-        self.conf = self._conf = SparkConf().setAll(conf.getAll() if conf else ())
-        self.conf.setAll((key, value) for key, value in given.items() if value)
-        self.conf.setExecutorEnv(pairs=(environment or {}).items())
-        self.master, self.appName = (self.conf.parsed(key, str) for key in ("spark.master", "spark.app.name"))
+        self.conf = _merge_settings(conf, master, appName, sparkHome, environment)
+        self._conf = self.conf  # PySpark's name for it, which programs use
+        self.master = self.conf.parsed("spark.master", str)
+        self.appName = self.conf.parsed("spark.app.name", str)
         self.checkpoints = checkpoints.Checkpoints()
         self.listFiles: list[str] = []
         self.listArchives: list[str] = []
         self.resources: dict[str, Any] = {}
         self.startTime = int(time.time() * 1000)
-        self._made_at, self._pid = call_site(), os.getpid()
+        self._made_at = call_site()
+        self._pid = os.getpid()  # a forked child must not stop its parent's application
         with SparkContext._lock:
             if active := SparkContext._active_spark_context:
                 raise ValueError(
@@ -101,11 +104,13 @@ class SparkContext(local_properties.LocalProperties):
             "spark.archives": self.addArchive,
         }
         for key, add in adders.items():
-            for path in filter(None, self.conf.parsed(key, str).split(",")):
-                add(path)
+            for path in self.conf.parsed(key, str).split(","):
+                if path:
+                    add(path)
 
     @classmethod
     def getOrCreate(cls, conf: SparkConf | None = None) -> SparkContext:
+        """The context that is running, or else a new one with these settings."""
         with SparkContext._lock:
             return SparkContext._active_spark_context or cls(conf=conf)
 
@@ -113,7 +118,8 @@ class SparkContext(local_properties.LocalProperties):
         """End the application, and free all that it holds."""
         with SparkContext._lock:
             if SparkContext._active_spark_context is self and os.getpid() == self._pid:
-                SparkContext._active_spark_context = this_process.files_directory = None
+                SparkContext._active_spark_context = None
+                this_process.files_directory = None
                 atexit.unregister(self.stop)
                 self.runtime.stop()
 
@@ -133,9 +139,11 @@ class SparkContext(local_properties.LocalProperties):
 
     @property
     def defaultMinPartitions(self) -> int:
+        """The fewest partitions that a file is read in, unless a program asks for another number."""
         return min(self.defaultParallelism, 2)
 
     def getConf(self) -> SparkConf:
+        """A copy of this application's settings. Changing it does not change the application."""
         return SparkConf(loadDefaults=False).setAll(self.conf.getAll())
 
     @classmethod
@@ -145,6 +153,7 @@ class SparkContext(local_properties.LocalProperties):
 
     @classmethod
     def getSystemProperty(cls, key: str) -> str | None:
+        """A setting that `setSystemProperty` or `kindling submit` gave, or None."""
         return launch_settings.get(key)
 
     def setLogLevel(self, logLevel: str) -> None:
@@ -153,12 +162,17 @@ class SparkContext(local_properties.LocalProperties):
             raise ValueError(f"The log level must be one of {', '.join(LOG_LEVELS)}, not {logLevel!r}")
 
     def sparkUser(self) -> str:
+        """The operating system's name for the user who runs the driver."""
         return getpass.getuser()
 
     # Making RDDs and shared variables
 
     def parallelize(self, c: Iterable[Any], numSlices: int | None = None) -> RDD:
-        """Spread the driver's own collection over `numSlices` partitions."""
+        """Spread the driver's own collection over `numSlices` partitions.
+
+        >>> sc.parallelize(["ash", "elm", "oak", "yew"], 2).glom().collect()
+        [['ash', 'elm'], ['oak', 'yew']]
+        """
         slices = self.defaultParallelism if numSlices is None else int(numSlices)
         if not 1 <= slices <= MAX_PARTITIONS:
             raise ValueError(f"numSlices must be from 1 to {MAX_PARTITIONS:,}, not {slices}")
@@ -170,8 +184,14 @@ class SparkContext(local_properties.LocalProperties):
         return RDD(self, node)
 
     def range(self, start: int, end: int | None = None, step: int = 1, numSlices: int | None = None) -> RDD:
-        bounds = (0, start) if end is None else (start, end)
-        return self.parallelize(builtins.range(*bounds, step), numSlices)
+        """An RDD of whole numbers, with the same arguments as Python's `range`.
+
+        >>> sc.range(1990, 2030, 10).collect()
+        [1990, 2000, 2010, 2020]
+        """
+        if end is None:
+            start, end = 0, start
+        return self.parallelize(builtins.range(start, end, step), numSlices)
 
     def emptyRDD(self) -> RDD:
         """An RDD with no partitions."""
@@ -181,15 +201,25 @@ class SparkContext(local_properties.LocalProperties):
         """The records of all of them, in one step of the lineage."""
         return reshaping.one_after_another(list(rdds) or [self.emptyRDD()])
 
-    def broadcast(self, value: Any) -> Broadcast:
+    def broadcast(self, value: T) -> Broadcast[T]:
+        """Share a value that tasks only read. Each runner fetches it once, however many tasks use it.
+
+        >>> coasts = sc.broadcast({"Ayr": "west", "Wick": "east"})
+        >>> sc.parallelize(["Wick", "Ayr"]).map(lambda town: coasts.value[town]).collect()
+        ['east', 'west']
+        """
         return Broadcast(self.runtime, value)
 
     def accumulator(self, value: Any, accum_param: AccumulatorParam | None = None) -> Accumulator:
-        for kind in (int, float, complex):
-            if accum_param is None and isinstance(value, kind):
-                accum_param = AddingAccumulatorParam(kind())
+        """A total that starts at `value`, and that tasks can add to. Anything but a number needs an `accum_param`.
+
+        >>> letters = sc.accumulator(0)
+        >>> sc.parallelize(["ash", "birch"]).foreach(lambda word: letters.add(len(word)))
+        >>> letters.value
+        8
+        """
         if accum_param is None:
-            raise TypeError(f"No default accumulator param for type {type(value)}. Pass an AccumulatorParam.")
+            accum_param = _default_accumulator_param(value)
         return Accumulator(value, accum_param)
 
     binaryFiles = reading.binaryFiles
@@ -198,8 +228,8 @@ class SparkContext(local_properties.LocalProperties):
     sequenceFile = reading.sequenceFile
     textFile = reading.textFile
     wholeTextFiles = reading.wholeTextFiles
-    newAPIHadoopFile = hadoopFile = hadoop.hadoopFile
-    newAPIHadoopRDD = hadoopRDD = hadoop.hadoopRDD
+    newAPIHadoopFile = hadoopFile = input_formats.hadoopFile
+    newAPIHadoopRDD = hadoopRDD = input_formats.hadoopRDD
 
     getCheckpointDir = checkpoints.getCheckpointDir
     setCheckpointDir = checkpoints.setCheckpointDir
@@ -216,12 +246,15 @@ class SparkContext(local_properties.LocalProperties):
         self, node: LineageNode, function: Callable[[Iterator[Any]], Any], partitions: Sequence[int] | None = None
     ) -> list[Any]:
         """Run a job, which gives `function(records)` for each of the partitions. Every action comes here."""
-        everything = builtins.range(node.num_partitions)
-        if partitions is not None and (outside := [index for index in partitions if index not in everything]):
-            raise ValueError(f"There is no partition {outside[0]}: this RDD has {len(everything)}.")
-        chosen = everything if partitions is None else partitions
-        results = self.runtime.run_job(node, function, chosen, dict(local_properties.current()))
-        self.checkpoints.save_those_behind(self, node)
+        all_partitions = builtins.range(node.num_partitions)
+        if partitions is None:
+            partitions = all_partitions
+        else:
+            for partition in partitions:
+                if partition not in all_partitions:
+                    raise ValueError(f"There is no partition {partition}: this RDD has {len(all_partitions)}.")
+        results = self.runtime.run_job(node, function, partitions, dict(local_properties.current()))
+        self.checkpoints.save_marked(self, node)
         return results
 
     def runJob(
@@ -232,19 +265,53 @@ class SparkContext(local_properties.LocalProperties):
         allowLocal: bool = False,
     ) -> list[Any]:
         """The items of `partitionFunc(records)` for each of the partitions, as one list."""
-        return list(chain.from_iterable(self.run(rdd.node, partial(_listed, partitionFunc), partitions)))
+        items_by_partition = self.run(rdd.node, partial(_listed, partitionFunc), partitions)
+        return list(chain.from_iterable(items_by_partition))
 
     def cancelAllJobs(self) -> None:
+        """Cancel every job that is running. The actions that wait for them raise `JobCancelled`."""
         self.runtime.cancel_jobs(lambda job: True, "with all the others")
 
     def cancelJobGroup(self, groupId: str) -> None:
+        """Cancel the running jobs that were started under `setJobGroup(groupId, …)`."""
         self.runtime.cancel_jobs(lambda job: job.group == groupId, f"with its group, {groupId!r}")
 
     def cancelJobsWithTag(self, tag: str) -> None:
+        """Cancel the running jobs that were started under `addJobTag(tag)`."""
         self.runtime.cancel_jobs(lambda job: tag in job.tags, f"by its tag, {tag!r}")
 
     def statusTracker(self) -> StatusTracker:
+        """An object that tells how far this application's jobs and stages have come."""
         return self.runtime.status
+
+
+def _merge_settings(
+    conf: SparkConf | None,
+    master: str | None,
+    app_name: str | None,
+    spark_home: str | None,
+    environment: dict[str, Any] | None,
+) -> SparkConf:
+    """The constructor's arguments override `conf`, which overrides what `kindling submit` was given."""
+    merged = SparkConf()
+    if conf:
+        merged.setAll(conf.getAll())
+    if master:
+        merged.setMaster(master)
+    if app_name:
+        merged.setAppName(app_name)
+    if spark_home:
+        merged.setSparkHome(spark_home)
+    if environment:
+        merged.setExecutorEnv(pairs=environment.items())
+    return merged
+
+
+def _default_accumulator_param(value: object) -> AccumulatorParam:
+    for number_type in (int, float, complex):
+        if isinstance(value, number_type):
+            return AddingAccumulatorParam(number_type(0))
+    raise TypeError(f"No default accumulator param for type {type(value)}. Pass an AccumulatorParam.")
 
 
 def _listed(function: Callable[[Iterator[Any]], Iterable[Any]], records: Iterator[Any]) -> list[Any]:

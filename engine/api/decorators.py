@@ -8,7 +8,7 @@ __all__ = ["keyword_only", "since"]
 
 
 def keyword_only(func: Callable[..., Any]) -> Callable[..., Any]:
-    """The method takes only keywords, and finds those that it was given in `self._input_kwargs`."""
+    """Make a method take only keywords, and keep those that it was given in `self._input_kwargs`."""
 
     @functools.wraps(func)
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
@@ -21,5 +21,5 @@ def keyword_only(func: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def since(version: str | float) -> Callable[[Any], Any]:
-    """In PySpark this only adds the version to a docstring."""
+    """A decorator that changes nothing. In PySpark it adds the version to a docstring."""
     return lambda func: func

@@ -20,8 +20,11 @@ __all__ = ["SparkFiles"]
 
 
 class SparkFiles:
+    """Finds the files that were added to the application, on the driver or in a task."""
+
     @classmethod
     def getRootDirectory(cls) -> str:
+        """The directory that holds all the added files."""
         if this_process.files_directory is None:
             raise RuntimeError("SparkFiles needs a running SparkContext.")
         return this_process.files_directory
@@ -33,10 +36,11 @@ class SparkFiles:
 
 
 def _fetch(sc: SparkContext, path: str, recursive: bool = False) -> tuple[str, str]:
-    """Its URL, and the path of its copy."""
+    """Copy a file into the application's directory, unless it is there. Return its URL and the path of the copy."""
     source = Location.of(path, sc.conf)
     target = SparkFiles.get(os.path.basename(source.path.rstrip("/")))
-    if not (entry := source.entry()):
+    entry = source.entry()
+    if not entry:
         raise FileNotFoundError(f"There is no file {path}")
     if entry.is_directory and not recursive:
         raise IsADirectoryError(f"{path} is a directory. Add it with recursive=True.")

@@ -8,10 +8,11 @@ __all__ = ["find", "init"]
 def init(
     spark_home: str | None = None, python_path: str | None = None, edit_rc: bool = False, edit_profile: bool = False
 ) -> None:
-    """Nothing has to be found, so the paths are not used."""
+    """Do nothing, since `pyspark` can already be imported. The paths are not used."""
     if edit_rc or edit_profile:
         raise NotImplementedError("Editing your shell's or IPython's start-up files is not supported.")
 
 
 def find() -> str:
+    """The directory that Kindling is installed in."""
     return ROOT

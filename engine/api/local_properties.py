@@ -15,6 +15,7 @@ _thread = threading.local()
 
 
 def current() -> dict[str, str]:
+    """This thread's local properties."""
     return vars(_thread).setdefault("properties", {})
 
 
@@ -22,15 +23,18 @@ class LocalProperties:
     """The methods of SparkContext that set them."""
 
     def setLocalProperty(self, key: str, value: str | None) -> None:
+        """Set a property of this thread's jobs, such as `spark.scheduler.pool`. None removes it."""
         if value is None:
             current().pop(key, None)
         else:
             current()[key] = str(value)
 
     def getLocalProperty(self, key: str) -> str | None:
+        """What `setLocalProperty` has set in this thread, or None."""
         return current().get(key)
 
     def setJobDescription(self, value: str | None) -> None:
+        """Describe this thread's jobs, for the dashboard."""
         self.setLocalProperty(DESCRIPTION, value)
 
     def setJobGroup(self, groupId: str, description: str, interruptOnCancel: bool = False) -> None:
@@ -40,25 +44,29 @@ class LocalProperties:
         self.setInterruptOnCancel(interruptOnCancel)
 
     def setInterruptOnCancel(self, interruptOnCancel: bool) -> None:
-        """A cancelled job's tasks are stopped either way."""
+        """This only sets a local property, since a cancelled job's tasks are stopped either way."""
         self.setLocalProperty("spark.job.interruptOnCancel", str(interruptOnCancel).lower())
 
     def getJobTags(self) -> set[str]:
-        return set(filter(None, current().get(TAGS, "").split(",")))
+        """The tags that this thread's next job will have."""
+        return {tag for tag in current().get(TAGS, "").split(",") if tag}
 
     def addJobTag(self, tag: str) -> None:
+        """Tag this thread's later jobs, for `cancelJobsWithTag`."""
         if not tag or "," in tag:
             raise ValueError(f"A job tag cannot be empty or contain a comma: {tag!r}")
         self.setLocalProperty(TAGS, ",".join(sorted(self.getJobTags() | {tag})))
 
     def removeJobTag(self, tag: str) -> None:
+        """Leave this tag off this thread's later jobs."""
         self.setLocalProperty(TAGS, ",".join(sorted(self.getJobTags() - {tag})))
 
     def clearJobTags(self) -> None:
+        """Leave every tag off this thread's later jobs."""
         self.setLocalProperty(TAGS, None)
 
 
-def inheritable_thread_target(f: Any = None) -> Callable[..., Any]:
+def inheritable_thread_target(f: object = None) -> Callable[..., Any]:
     """Wrap a function so that, in whichever thread it runs, it starts with this thread's local properties."""
     if not callable(f):  # given a SparkSession, it gives the decorator
         return inheritable_thread_target
@@ -79,5 +87,6 @@ class InheritableThread(threading.Thread):
         super().__init__(None, target, *args, **kwargs)
 
     def start(self) -> None:
+        """Start the thread, with a copy of the calling thread's local properties."""
         self.run = inheritable_thread_target(self.run)  # type: ignore[method-assign]
         super().start()

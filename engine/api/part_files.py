@@ -16,19 +16,19 @@ from engine.lineage.taskcontext import current_task
 if TYPE_CHECKING:
     from engine.api.context import SparkContext
 
-Write = Callable[[IO[bytes], Iterator[Any]], None]
+Write = Callable[[IO[bytes], Iterator[Any]], None]  # writes one partition's records to an open file
+PART_NAME = "part-{:05}"
 
 
 def save(
-    sc: SparkContext, node: LineageNode, directory: Location, write: Write, name: str = "part-{:05}"
+    sc: SparkContext, node: LineageNode, directory: Location, write: Write, name: str = PART_NAME
 ) -> list[Location]:
-    """The files. An extension in `name` has them compressed."""
+    """Run a job that writes the files, and return them. An extension in `name`, such as `.gz`, has them compressed."""
     mode = Mode.CREATE if sc.conf.parsed("spark.hadoop.validateOutputSpecs", boolean) else Mode.REPLACE_FILES
     if mode is Mode.CREATE and is_taken(directory):
         raise FileExistsError(f"Output directory {directory.url} already exists. Remove it, or choose another name.")
-    commit.write(
-        DirectorySink(sc.runtime.store, directory, mode, partial(_write_part, name, write)), partial(sc.run, node)
-    )
+    sink = DirectorySink(sc.runtime.store, directory, mode, partial(_write_part, name, write))
+    commit.write(sink, run_job=partial(sc.run, node))
     return [directory.child(name.format(index)) for index in range(node.num_partitions)]
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from engine.api.hadoop import refuse_converters
+from engine.api.hadoop.options import refuse_converters
 from engine.api.rdd.rdd import RDD
 from engine.core.errors import InputError
 from engine.core.units import MB
@@ -22,7 +23,12 @@ if TYPE_CHECKING:
 
 
 def textFile(sc: SparkContext, name: str, minPartitions: int | None = None, use_unicode: bool = True) -> RDD:
-    """The lines of a file, a directory, a glob, or several of those separated by commas."""
+    """The lines of a file, a directory, a glob, or several of those separated by commas.
+
+    >>> sc.parallelize(["Ayr,3", "Oban,5"]).saveAsTextFile("sales")
+    >>> sc.textFile("sales").collect()
+    ['Ayr,3', 'Oban,5']
+    """
     splits = partial(Input.of(name, sc.conf).splits, minPartitions or sc.defaultMinPartitions)
     delimiter = sc.conf.parsed("spark.hadoop.textinputformat.record.delimiter", str.encode) or None
     return RDD(sc, FileRDD(splits, partial(read_lines, use_unicode, delimiter))).setName(str(name))
@@ -36,15 +42,19 @@ def wholeTextFiles(sc: SparkContext, path: str, minPartitions: int | None = None
 
 def binaryFiles(sc: SparkContext, path: str, minPartitions: int | None = None) -> RDD:
     """`(URL, bytes)` for each file, as it is stored. Files are gathered into partitions of at least 4 MB."""
-    files, wanted = Input.of(path, sc.conf), max(minPartitions or 0, sc.defaultParallelism)
-    return RDD(sc, FileRDD(partial(files.bundles, wanted, smallest=4 * MB), _raw_files)).setName(str(path))
+    wanted = max(minPartitions or 0, sc.defaultParallelism)
+    bundles = partial(Input.of(path, sc.conf).bundles, wanted, smallest=4 * MB)
+    return RDD(sc, FileRDD(bundles, _raw_files)).setName(str(path))
 
 
-def _whole_files(as_text: bool, files: list[Split]) -> Iterator[tuple[Any, Any]]:
+def _whole_files(as_text: bool, files: list[Split]) -> Iterator[tuple[str, str] | tuple[bytes, bytes]]:
     for file, _, size in files:
         current_task().metrics["input_bytes"] += size
         with file.open() as opened:
-            yield (file.url, opened.read().decode(errors="replace")) if as_text else (file.url.encode(), opened.read())
+            if as_text:
+                yield file.url, opened.read().decode(errors="replace")
+            else:
+                yield file.url.encode(), opened.read()
 
 
 def _raw_files(files: list[Split]) -> Iterator[tuple[str, bytes]]:
@@ -57,17 +67,19 @@ def binaryRecords(sc: SparkContext, path: str, recordLength: int) -> RDD:
     """The files cut into records of so many bytes."""
     if recordLength < 1:
         raise ValueError(f"recordLength must be at least 1, not {recordLength}")
-    return RDD(sc, FileRDD(partial(Input.of(path, sc.conf).splits, 1), partial(fixed_records, recordLength))).setName(
-        str(path)
-    )
+    splits = partial(Input.of(path, sc.conf).splits, at_least=1)
+    return RDD(sc, FileRDD(splits, partial(fixed_records, recordLength))).setName(str(path))
 
 
 def fixed_records(length: int, split: Split) -> Iterator[bytes]:
-    """Those that start within the split."""
-    position = -(-split.start // length) * length
+    """The records of `length` bytes that start within the split. A compressed file is read to its end."""
+    position = math.ceil(split.start / length) * length
     with split.file.open() as file:
         file.seek(position)
-        while (split.file.compression or position < split.end) and (record := file.read(length)):
+        while split.file.compression or position < split.end:
+            record = file.read(length)
+            if not record:
+                break
             if len(record) < length:
                 raise InputError(f"{split.file.url} ends with {len(record)} bytes, not a whole record of {length}.")
             position += length

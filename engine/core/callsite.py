@@ -11,14 +11,23 @@ from typing import NamedTuple
 
 from engine.core.installation import ROOT
 
+
+def _directories(*names: str) -> tuple[str, ...]:
+    return tuple(os.path.join(ROOT, name, "") for name in names)
+
+
+# A frame belongs to one of these if the name of its file starts with one of the paths.
 _PLUMBING = (contextlib.__file__, functools.__file__, os.path.join(ROOT, "jobs", "driver", "console.py"))
-_LIBRARY = (*(os.path.join(ROOT, package, "") for package in ("engine", "graphx", "mllib")), *_PLUMBING)
+_LIBRARY = (*_directories("engine", "graphx", "mllib"), *_PLUMBING)
 _THREADS = (threading.__file__, os.path.join(os.path.dirname(threading.__file__), "concurrent", "futures", "thread.py"))
-_OURS = (*_LIBRARY, *(os.path.join(ROOT, part, "") for part in ("sparkui", "jobs/driver")), "<frozen ", *_THREADS)
+_NOT_THE_USERS = (*_LIBRARY, *_directories("sparkui", "jobs/driver"), "<frozen ", *_THREADS)
+
 _thread = threading.local()
 
 
 class CallSite(NamedTuple):
+    """A line of the user's program, and the method that it called, such as `reduceByKey`."""
+
     operation: str
     file: str
     line: int
@@ -29,35 +38,40 @@ class CallSite(NamedTuple):
 
 def call_site() -> CallSite:
     """The user's line that is running, and the method of ours that it called."""
-    frame, operation = sys._getframe(1), "RDD"
+    frame = sys._getframe(1)
+    operation = "RDD"
     while frame.f_back and frame.f_code.co_filename.startswith(_LIBRARY):
-        operation, frame = frame.f_code.co_name, frame.f_back
-    if frame.f_code.co_filename in _THREADS and (site := getattr(_thread, "site", None)):
-        return site
+        operation = frame.f_code.co_name
+        frame = frame.f_back
+    if frame.f_code.co_filename in _THREADS and hasattr(_thread, "site"):
+        return _thread.site
     return CallSite(operation, frame.f_code.co_filename, frame.f_lineno)
 
 
 def work_for(site: CallSite) -> None:
-    """In a thread of our own, which has no line of the user's above it, name the line that it now works for."""
+    """Set the call site for a thread that Kindling started, whose stack has no line of the user's."""
     _thread.site = site
 
 
 class UserTraceback(NamedTuple):
     """An exception as plain data, to be shown in another process, which may have the source where this one has not."""
 
-    frames: list[tuple[str, int, str]]
+    frames: list[tuple[str, int, str]]  # each one's file, line and function
     message: str
     cause: "UserTraceback | None"
 
     @classmethod
     def of(cls, error: BaseException, causes: int = 5) -> "UserTraceback":
-        everything = bool(os.environ.get("KINDLING_FULL_TRACEBACK"))
+        """The error with only the user's frames, and with up to `causes` of the errors that led to it."""
+        keeps_our_frames = bool(os.environ.get("KINDLING_FULL_TRACEBACK"))
         frames = [
             (frame.f_code.co_filename, line or 0, frame.f_code.co_name)
             for frame, line in traceback.walk_tb(error.__traceback__)
-            if everything or not frame.f_code.co_filename.startswith(_OURS)
+            if keeps_our_frames or not frame.f_code.co_filename.startswith(_NOT_THE_USERS)
         ]
-        cause = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+        cause = error.__cause__
+        if not cause and not error.__suppress_context__:
+            cause = error.__context__
         message = "".join(traceback.format_exception_only(error)).rstrip().removeprefix("engine.core.errors.")
         return cls(frames, message, cls.of(cause, causes - 1) if cause and causes else None)
 

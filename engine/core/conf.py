@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 __all__ = ["SparkConf"]
 
@@ -12,6 +12,7 @@ T = TypeVar("T")
 # What `kindling submit` was given, which every new SparkConf starts from.
 launch_settings: dict[str, str] = {}
 
+# Every setting that Kindling acts on. A program that gives any other of Spark's is told that it has no effect.
 DEFAULTS: dict[str, str | None] = {
     "spark.app.id": None,
     "spark.app.name": "pyspark",
@@ -66,55 +67,76 @@ EXECUTOR_ENV = "spark.executorEnv."
 
 
 def boolean(text: str) -> bool:
-    if text.strip().lower() not in ("true", "false"):
+    word = text.strip().lower()
+    if word not in ("true", "false"):
         raise ValueError(f"{text!r} is neither true nor false")
-    return text.strip().lower() == "true"
+    return word == "true"
 
 
 class SparkConf:
+    """An application's settings, as text by key. Each setter returns this object, so calls can be chained.
+
+    It starts with what `kindling submit` was given, unless `loadDefaults` is false.
+
+    >>> conf = SparkConf().setAppName("census").set("spark.task.maxFailures", 2)
+    >>> conf.get("spark.task.maxFailures")
+    '2'
+    """
+
     def __init__(self, loadDefaults: bool = True) -> None:
         self._settings = dict(launch_settings) if loadDefaults else {}
 
-    def set(self, key: str, value: Any) -> Self:
+    def set(self, key: str, value: object) -> Self:
+        """Set `key` to `str(value)`."""
         self._settings[key] = str(value)
         return self
 
-    def setIfMissing(self, key: str, value: Any) -> Self:
+    def setIfMissing(self, key: str, value: object) -> Self:
+        """As `set`, unless `key` already has a value."""
         return self if self.contains(key) else self.set(key, value)
 
-    def setAll(self, pairs: Iterable[tuple[str, Any]]) -> Self:
+    def setAll(self, pairs: Iterable[tuple[str, object]]) -> Self:
+        """Set each `(key, value)`."""
         for key, value in pairs:
             self.set(key, value)
         return self
 
     def setMaster(self, value: str) -> Self:
+        """Say where the application runs. `local[4]` is this machine, with four slots."""
         return self.set("spark.master", value)
 
     def setAppName(self, value: str) -> Self:
+        """Name the application, for the dashboard."""
         return self.set("spark.app.name", value)
 
     def setSparkHome(self, value: str) -> Self:
+        """Set `spark.home`, which has no effect in Kindling."""
         return self.set("spark.home", value)
 
     def setExecutorEnv(
         self, key: str | None = None, value: str | None = None, pairs: Iterable[tuple[str, str]] | None = None
     ) -> Self:
+        """Set an environment variable for tasks, or several as `pairs`."""
         if (key is None) == (pairs is None):
             raise ValueError("Give either one key and its value, or a list of pairs.")
-        return self.setAll(
-            (f"{EXECUTOR_ENV}{name}", text) for name, text in ([(key, value)] if pairs is None else pairs)
-        )
+        if pairs is None:
+            return self.set(f"{EXECUTOR_ENV}{key}", value)
+        return self.setAll((f"{EXECUTOR_ENV}{name}", text) for name, text in pairs)
 
     def get(self, key: str, defaultValue: str | None = None) -> str | None:
+        """The value that was set for `key`, or else `defaultValue`."""
         return self._settings.get(key, defaultValue)
 
     def getAll(self) -> list[tuple[str, str]]:
+        """Every `(key, value)` that was set."""
         return list(self._settings.items())
 
     def contains(self, key: str) -> bool:
+        """Whether `key` was set."""
         return key in self._settings
 
     def toDebugString(self) -> str:
+        """The settings as lines of `key=value`, sorted by key."""
         return "\n".join(f"{key}={value}" for key, value in sorted(self._settings.items()))
 
     def unused(self) -> list[str]:
@@ -126,6 +148,7 @@ class SparkConf:
         )
 
     def parsed(self, key: str, parse: Callable[[str], T]) -> T:
+        """One of the settings in `DEFAULTS`, as `parse` reads it. An error names the key."""
         try:
             return parse(self.get(key, DEFAULTS[key]) or "")
         except ValueError as error:

@@ -20,8 +20,9 @@ class SparkException(Exception):
 
     def _render_traceback_(self) -> list[str]:
         """What a notebook shows: the user's frames and none of ours."""
-        story = UserTraceback.of(self)
-        return [str(story._replace(frames=[frame for frame in story.frames if "/IPython/" not in frame[0]]))]
+        traceback = UserTraceback.of(self)
+        frames = [(file, line, function) for file, line, function in traceback.frames if "/IPython/" not in file]
+        return [str(traceback._replace(frames=frames))]
 
 
 class JobCancelled(SparkException):
@@ -60,6 +61,7 @@ def was_access_denied(error: BaseException) -> bool:
 
 
 def require(condition: object, complaint: str) -> None:
+    """Raise an `InputError` unless the condition is true."""
     if not condition:
         raise InputError(complaint)
 

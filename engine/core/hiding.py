@@ -1,7 +1,7 @@
 """Making an installed package look absent.
 
 Arrow imports pandas, if it can, to ask whether a plain list is a Series. That takes longer than a small job, in the
-driver and again in each runner, so applications that run nobody's code do without it.
+driver and again in each runner, so the built-in applications, which run no user's code, hide it.
 """
 
 import sys
@@ -9,6 +9,8 @@ from collections.abc import Collection
 
 
 class _Hider:
+    """An importer that comes before Python's own, and refuses these names."""
+
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
 
@@ -18,5 +20,6 @@ class _Hider:
 
 
 def hide(names: Collection[str]) -> None:
+    """Make every later import of these packages fail in this process."""
     if names:
         sys.meta_path.insert(0, _Hider(names))

@@ -12,6 +12,7 @@ T = TypeVar("T")
 
 
 def setting(name: str, parse: Callable[[str], T], default: str) -> T:
+    """The environment variable `name`, or else `default`, as `parse` reads it."""
     try:
         return parse(os.environ.get(name) or default)
     except ValueError as error:
@@ -28,7 +29,7 @@ def home() -> Path:
     """The database and the secrets. Workers never read it."""
     if chosen := os.environ.get("KINDLING_HOME"):
         return Path(chosen).expanduser().resolve()
-    import platformdirs
+    import platformdirs  # slow to import, and not needed with KINDLING_HOME
 
     return platformdirs.user_data_path("kindling")
 
@@ -61,15 +62,19 @@ def redis_url() -> str:
 
 def certificate_authorities() -> dict[str, str]:
     """Those of OpenSSL's variables that are set, with full paths."""
-    return {
-        name: os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
-        for name in ("SSL_CERT_FILE", "SSL_CERT_DIR")
-        if (paths := os.environ.get(name))
-    }
+    variables = {}
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        if paths := os.environ.get(name):
+            full_paths = [os.path.abspath(path) for path in paths.split(os.pathsep)]
+            variables[name] = os.pathsep.join(full_paths)
+    return variables
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def store_memory() -> int:
@@ -105,8 +110,9 @@ def disk_limit() -> int:
 def opened(name: str) -> list[str]:
     """Directories that the admin has opened to scripts, separated as in PATH."""
     paths = [os.path.expanduser(path) for path in os.environ.get(name, "").split(os.pathsep) if path]
-    if wrong := [path for path in paths if not os.path.isabs(path) or not os.path.exists(path)]:
-        raise SetupError(f"{name}: {wrong[0]!r} is not the full path of something that exists")
+    for path in paths:
+        if not os.path.isabs(path) or not os.path.exists(path):
+            raise SetupError(f"{name}: {path!r} is not the full path of something that exists")
     return paths
 
 
@@ -140,9 +146,12 @@ def history_kept() -> float:
 
 def check() -> None:
     """Report a mistyped setting at the start, not when some job first needs it."""
-    sizes = (application_store_memory, runner_memory, driver_memory, log_limit, disk_limit)
     for read in (
-        *sizes,
+        application_store_memory,
+        runner_memory,
+        driver_memory,
+        log_limit,
+        disk_limit,
         process_limit,
         time_limit,
         slot_lease,

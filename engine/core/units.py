@@ -1,19 +1,29 @@
 """Sizes and durations as people write them in Spark's settings: `512m`, `2g`, `100ms`, `3s`."""
 
 import re
+from collections.abc import Mapping
 
-KB, MB, GB = 1 << 10, 1 << 20, 1 << 30
-_SIZES = {"b": 1} | {
-    letter + suffix: 1 << 10 * power for power, letter in enumerate("kmgt", 1) for suffix in ("", "b", "ib")
+KB = 1024
+MB = 1024 * KB
+GB = 1024 * MB
+TB = 1024 * GB
+_SIZES = {
+    "b": 1,
+    **dict.fromkeys(["k", "kb", "kib"], KB),
+    **dict.fromkeys(["m", "mb", "mib"], MB),
+    **dict.fromkeys(["g", "gb", "gib"], GB),
+    **dict.fromkeys(["t", "tb", "tib"], TB),
 }
 _DURATIONS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
-def _quantity(text: str, units: dict[str, int] | dict[str, float], default_unit: str, example: str) -> float:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([a-z]*)", text.strip().lower())
-    if not match or (match[2] or default_unit) not in units:
-        raise ValueError(f"{text!r} is not {example}")
-    return float(match[1]) * units[match[2] or default_unit]
+def _quantity(text: str, units: Mapping[str, float], default_unit: str, example: str) -> float:
+    match = re.fullmatch(r"(?P<number>\d+(?:\.\d+)?) *(?P<unit>[a-z]*)", text.strip().lower())
+    if match:
+        unit = match["unit"] or default_unit
+        if unit in units:
+            return float(match["number"]) * units[unit]
+    raise ValueError(f"{text!r} is not {example}")
 
 
 def parse_size(text: str, default_unit: str = "b") -> int:

@@ -11,58 +11,67 @@ from engine.storage.spill import MemoryGauge, SpillShards
 if TYPE_CHECKING:
     from engine.lineage.task import Task
 
+Pair = tuple[Any, Any]
+Merge = Callable[[Any, Any], Any]
 _ABSENT = object()
 
 
 class Aggregator(NamedTuple):
-    create: Callable[[Any], Any] | None  # None where the first value is its own combiner
-    merge_value: Callable[[Any, Any], Any]
-    merge_combiners: Callable[[Any, Any], Any]
+    """How to combine values. A *combiner* is one key's result so far, such as a running total."""
+
+    create: Callable[[Any], Any] | None  # first value -> combiner. None if that value is itself the combiner
+    merge_value: Merge  # combiner, value -> combiner
+    merge_combiners: Merge  # combiner, combiner -> combiner
+
+
+def combine_values(pairs: Iterable[Pair], aggregator: Aggregator, task: Task) -> Iterator[Iterable[Pair]]:
+    """The map side: batches of `(key, combiner)`. A batch ends when memory fills, so a key may be in several."""
+    combiners: dict[Any, Any] = {}
+    gauge = MemoryGauge(task.memory)
+    for stride in gauge.strides(pairs):
+        _fold_into(combiners, stride, aggregator.create, aggregator.merge_value)
+        if gauge.full:
+            yield combiners.items()
+            combiners.clear()
+            gauge.emptied()
+    yield combiners.items()
+
+
+def merge_combiners(pairs: Iterable[Pair], aggregator: Aggregator, task: Task) -> Iterator[Pair]:
+    """The reduce side: each key once, with all of its combiners merged."""
+    return chain.from_iterable(_merge_by_shard(pairs, aggregator.merge_combiners, task, level=0))
+
+
+def _merge_by_shard(pairs: Iterable[Pair], merge: Merge, task: Task, level: int) -> Iterator[Iterable[Pair]]:
+    """If the keys do not fit in memory, spill them into shards by their hash, and merge each shard by itself."""
+    combiners: dict[Any, Any] = {}
+    gauge = MemoryGauge(task.memory)
+    shards = SpillShards(task.spill_file, level)
+    for stride in gauge.strides(pairs):
+        _fold_into(combiners, stride, None, merge)
+        if gauge.full and shards.can_split(combiners):
+            shards.spill(combiners)
+            gauge.emptied()
+
+    if shards.used:
+        shards.spill(combiners)
+        for shard in shards:
+            yield from _merge_by_shard(shard, merge, task, level + 1)
+    else:
+        yield combiners.items()
+        combiners.clear()
 
 
 def _fold_into(
-    combined: dict[Any, Any], pairs: Iterable[Any], create: Callable[[Any], Any] | None, merge: Callable[..., Any]
+    combiners: dict[Any, Any], pairs: Iterable[Pair], create: Callable[[Any], Any] | None, merge: Merge
 ) -> None:
-    so_far_of, absent = combined.get, _ABSENT
+    """Merge each value into its key's combiner."""
+    # The loop runs once for every record, and Python reads local names fastest.
+    get_combiner = combiners.get
+    absent = _ABSENT
     for key, value in pairs:
-        so_far = so_far_of(key, absent)
-        if so_far is not absent:
-            combined[key] = merge(so_far, value)
+        combiner = get_combiner(key, absent)
+        if combiner is not absent:
+            combiners[key] = merge(combiner, value)
         else:
-            combined[key] = value if create is None else create(value)
-
-
-def combine_values(pairs: Iterable[Any], aggregator: Aggregator, task: Task) -> Iterator[Iterable[Any]]:
-    """The map side. When memory fills, what it has is passed on, so a key may come out more than once."""
-    combined: dict[Any, Any] = {}
-    gauge = MemoryGauge(task.memory)
-    for stride in gauge.strides(pairs):
-        _fold_into(combined, stride, aggregator.create, aggregator.merge_value)
-        if gauge.full:
-            yield combined.items()
-            combined.clear()
-            gauge.emptied()
-    yield combined.items()
-
-
-def merge_combiners(pairs: Iterable[Any], aggregator: Aggregator, task: Task) -> Iterator[Any]:
-    """The reduce side: each key once."""
-    return chain.from_iterable(_merged_shards(pairs, aggregator.merge_combiners, task, level=0))
-
-
-def _merged_shards(pairs: Iterable[Any], merge: Callable[..., Any], task: Task, level: int) -> Iterator[Iterable[Any]]:
-    """Keys that do not fit are spilt into shards by their hash, and each shard is then merged by itself."""
-    combined: dict[Any, Any] = {}
-    gauge, shards = MemoryGauge(task.memory), SpillShards(task.spill_file, level)
-    for stride in gauge.strides(pairs):
-        _fold_into(combined, stride, None, merge)
-        if gauge.full and shards.can_split(combined):
-            shards.spill(combined)
-            gauge.emptied()
-    if not shards.used:
-        yield combined.items()
-        combined.clear()
-        return
-    shards.spill(combined)
-    for shard in shards:
-        yield from _merged_shards(shard, merge, task, level + 1)
+            combiners[key] = value if create is None else create(value)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.core.callsite import call_site
 from engine.core.closures import Snapshot
+from engine.lineage.shuffle_write import write_map_output
 
 if TYPE_CHECKING:
     from engine.lineage.combining import Aggregator
@@ -19,6 +20,8 @@ _shuffle_ids = itertools.count()
 
 
 class Dependency:
+    """An edge of the lineage, from a child RDD to one of its parents."""
+
     def __init__(self, parent: LineageNode) -> None:
         self.parent = parent
 
@@ -27,16 +30,19 @@ class NarrowDependency(Dependency):
     """Each partition of the child reads a few known partitions of the parent."""
 
     def parent_partitions(self, partition: int) -> Sequence[int]:
+        """The partitions of the parent that this partition of the child reads."""
         raise NotImplementedError
 
 
 class OneToOneDependency(NarrowDependency):
+    """Partition n of the child reads partition n of the parent, as in a `map`."""
+
     def parent_partitions(self, partition: int) -> Sequence[int]:
         return (partition,)
 
 
 class MappedDependency(NarrowDependency):
-    """The child says, once it has counted its partitions, which of the parent's each of them reads."""
+    """Any other narrow dependency, as in a `union`. The child sets `mapping` when it counts its partitions."""
 
     mapping: Callable[[int], Sequence[int]]
 
@@ -51,18 +57,19 @@ class ShuffleDependency(Dependency):
         super().__init__(parent)
         self.id = next(_shuffle_ids)
         self.call_site = call_site()
-        self.partitioner, self.aggregator = partitioner, aggregator
+        self.partitioner = partitioner
+        self.aggregator = aggregator
+        # Pickled here, so that tasks see the variables of the user's functions as they are at this line of the program.
         self._functions = Snapshot((partitioner, aggregator))
 
     def write(self, records: Iterable[Any]) -> MapOutput:
-        """How a map task ends."""
-        from engine.lineage.shuffled import write_map_output
-
-        return write_map_output(self, records)
+        """The last step of a map task: write one partition of the parent into the shuffle."""
+        return write_map_output(self.id, self.partitioner, self.aggregator, records)
 
     # The parent belongs to an earlier stage, so it stays on the driver.
     def __getstate__(self) -> tuple[int, Snapshot]:
         return self.id, self._functions
 
-    def __setstate__(self, state: tuple[int, Any]) -> None:
-        self.id, (self.partitioner, self.aggregator) = state
+    def __setstate__(self, state: tuple[int, tuple[Partitioner, Aggregator | None]]) -> None:
+        self.id, functions = state  # a snapshot unpickles as the value that it was taken of
+        self.partitioner, self.aggregator = functions

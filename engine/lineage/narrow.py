@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 from engine.core.closures import Snapshot, SnapshotItem
@@ -19,11 +19,14 @@ if TYPE_CHECKING:
 
 
 class MapPartitionsRDD(LineageNode):
-    """`map`, `filter` and their kin: a function from one partition's records to another's."""
+    """`map`, `filter` and the like: a function from one partition's records to another's."""
 
-    def __init__(self, parent: LineageNode, function: Callable[..., Any], keeps_keys: bool, indexed: bool) -> None:
+    def __init__(
+        self, parent: LineageNode, function: Callable[..., Iterable[Any]], keeps_keys: bool, indexed: bool
+    ) -> None:
+        """With `indexed`, the function is given the partition's number before its records."""
         super().__init__([OneToOneDependency(parent)], parent.partitioner if keeps_keys else None)
-        self._function: Any = function
+        self._function: Any = function  # in a snapshot it is a SnapshotItem, which unpickles as the function
         self._indexed = indexed
 
     def count_partitions(self) -> int:
@@ -31,42 +34,57 @@ class MapPartitionsRDD(LineageNode):
 
     def compute(self, partition: int, task: Task) -> Iterator[Any]:
         records = self.dependencies[0].parent.iterator(partition, task)
-        return iter(self._function(partition, records) if self._indexed else self._function(records))
+        if self._indexed:
+            return iter(self._function(partition, records))
+        return iter(self._function(records))
 
     def snapshot(self) -> LineageNode:
-        """PySpark pickles a chain of maps when something other than a map is built on it, and loops rely on that:
-        each round's `lambda` must see that round's variables. So the chain is copied, with its functions pickled.
+        """Copy the chain of maps that ends here, with their functions pickled as they are at this moment.
+
+        PySpark pickles a chain of maps when something other than a map is built on it, and loops rely on that: each
+        round's `lambda` must see that round's variables.
         """
-        pipeline: list[MapPartitionsRDD] = []
+        maps: list[MapPartitionsRDD] = []
         node: LineageNode = self
         while isinstance(node, MapPartitionsRDD) and not isinstance(node._function, SnapshotItem):
-            pipeline.append(node)
+            maps.append(node)
             node = node.dependencies[0].parent
-        functions = Snapshot([step._function for step in pipeline])
-        for index, step in reversed(list(enumerate(pipeline))):
-            copy = object.__new__(MapPartitionsRDD)
-            vars(copy).update(vars(step), dependencies=[OneToOneDependency(node)])
-            copy._function, node = SnapshotItem(functions, index), copy
+        functions = Snapshot([step._function for step in maps])
+        for index in reversed(range(len(maps))):
+            node = maps[index]._copy_onto(node, SnapshotItem(functions, index))
         return node
+
+    def _copy_onto(self, parent: LineageNode, function: SnapshotItem) -> MapPartitionsRDD:
+        copy = object.__new__(MapPartitionsRDD)  # no `__init__`, since the copy keeps this RDD's id and call site
+        vars(copy).update(vars(self))
+        copy.dependencies = [OneToOneDependency(parent)]
+        copy._function = function
+        return copy
 
 
 class UnionRDD(LineageNode):
-    """The partitions of each parent in turn."""
+    """The partitions of the first parent, then those of the second, and so on."""
 
-    dependencies: list[Any]
+    dependencies: Sequence[MappedDependency]
 
     def __init__(self, parents: Sequence[LineageNode]) -> None:
         super().__init__([MappedDependency(parent) for parent in parents])
 
     def count_partitions(self) -> int:
-        self._starts = list(accumulate((parent.num_partitions for parent in self.narrow_parents()), initial=0))
-        for dependency, start, end in zip(self.dependencies, self._starts, self._starts[1:]):
-            dependency.mapping = partial(_within, range(start, end))
-        return self._starts[-1]
+        counts = [parent.num_partitions for parent in self.parents()]
+        self._starts = list(accumulate(counts, initial=0))  # where each parent's partitions start among ours
+        for dependency, (start, end) in zip(self.dependencies, pairwise(self._starts)):
+            dependency.mapping = partial(_position_within, range(start, end))
+        return sum(counts)
 
     def compute(self, partition: int, task: Task) -> Iterator[Any]:
         index = bisect_right(self._starts, partition) - 1
-        return self.dependencies[index].parent.iterator(partition - self._starts[index], task)
+        parent = self.dependencies[index].parent
+        return parent.iterator(partition - self._starts[index], task)
+
+
+def _position_within(span: range, partition: int) -> Sequence[int]:
+    return (partition - span.start,) if partition in span else ()
 
 
 class ZippedPartitionsRDD(LineageNode):
@@ -82,34 +100,39 @@ class ZippedPartitionsRDD(LineageNode):
         return self.dependencies[0].parent.num_partitions
 
     def compute(self, partition: int, task: Task) -> Iterator[Any]:
-        return iter(self._function(*[parent.iterator(partition, task) for parent in self.narrow_parents()]))
+        inputs = [parent.iterator(partition, task) for parent in self.parents()]
+        return iter(self._function(*inputs))
 
 
 class CoalescedRDD(LineageNode):
-    """Fewer partitions, each a run of the parent's."""
+    """Fewer partitions, each of which is several neighbouring partitions of the parent."""
 
-    dependencies: list[Any]
+    dependencies: Sequence[MappedDependency]
 
     def __init__(self, parent: LineageNode, at_most: int) -> None:
         super().__init__([MappedDependency(parent)])
         self._at_most = at_most
 
     def count_partitions(self) -> int:
-        available = self.dependencies[0].parent.num_partitions
+        (dependency,) = self.dependencies
+        available = dependency.parent.num_partitions
         count = min(self._at_most, available)
-        self.dependencies[0].mapping = partial(even_share, available, count)
+        dependency.mapping = partial(even_share, available, count)
         return count
 
     def compute(self, partition: int, task: Task) -> Iterator[Any]:
-        parent, sources = self.dependencies[0].parent, self.dependencies[0].parent_partitions(partition)
-        first = parent.iterator(sources[0], task)  # not inside the generator, where deep lineages would nest
-        return chain(first, chain.from_iterable(parent.iterator(source, task) for source in sources[1:]))
+        (dependency,) = self.dependencies
+        sources = dependency.parent_partitions(partition)
+        # The first is opened here, since opening it inside the generator would nest too deeply in a long lineage.
+        first = dependency.parent.iterator(sources[0], task)
+        others = (dependency.parent.iterator(source, task) for source in sources[1:])
+        return chain(first, chain.from_iterable(others))
 
 
 class CartesianRDD(LineageNode):
-    """One partition for each pair of the parents' partitions."""
+    """Its partitions form a grid, with a row for each of the left parent's and a column for each of the right's."""
 
-    dependencies: list[Any]
+    dependencies: Sequence[MappedDependency]
 
     def __init__(self, left: LineageNode, right: LineageNode) -> None:
         super().__init__([MappedDependency(left), MappedDependency(right)])
@@ -117,18 +140,22 @@ class CartesianRDD(LineageNode):
     def count_partitions(self) -> int:
         left, right = self.dependencies
         width = right.parent.num_partitions
-        left.mapping, right.mapping = partial(_grid_place, 0, width), partial(_grid_place, 1, width)
+        left.mapping = partial(_grid_row, width)
+        right.mapping = partial(_grid_column, width)
         return left.parent.num_partitions * width
 
-    def compute(self, partition: int, task: Task) -> Iterator[Any]:
-        lefts, rights = (side.parent.iterator(side.mapping(partition)[0], task) for side in self.dependencies)
-        held = task.hold(rights)
-        return ((left, right) for left in lefts for right in held)
+    def compute(self, partition: int, task: Task) -> Iterator[tuple[Any, Any]]:
+        left, right = self.dependencies
+        (row,) = left.parent_partitions(partition)
+        (column,) = right.parent_partitions(partition)
+        left_records = left.parent.iterator(row, task)
+        right_records = task.hold(right.parent.iterator(column, task))  # they are read once for each left record
+        return ((first, second) for first in left_records for second in right_records)
 
 
-def _within(span: range, partition: int) -> Sequence[int]:
-    return (partition - span.start,) if partition in span else ()
+def _grid_row(width: int, partition: int) -> Sequence[int]:
+    return (partition // width,)
 
 
-def _grid_place(axis: int, width: int, partition: int) -> Sequence[int]:
-    return (divmod(partition, width)[axis],)
+def _grid_column(width: int, partition: int) -> Sequence[int]:
+    return (partition % width,)

@@ -31,6 +31,8 @@ PIPELINE_LENGTH = 100
 
 
 class Persistence(NamedTuple):
+    """How an RDD's partitions are to be kept, as `persist` asked."""
+
     level: StorageLevel
     priority: int = 0
     # For records that no task can change, such as read-only arrays: runners keep them decoded.
@@ -38,6 +40,8 @@ class Persistence(NamedTuple):
 
 
 class LineageNode:
+    """One RDD of the lineage. The `RDD` that a program holds (engine/api/rdd/rdd.py) points at one of these."""
+
     persistence: Persistence | None = None
     checkpoint: LineageNode | None = None
     name: str | None = None
@@ -47,27 +51,29 @@ class LineageNode:
     def __init__(self, dependencies: Sequence[Dependency] = (), partitioner: Partitioner | None = None) -> None:
         self.id = next(_ids)
         self.call_site = call_site()
-        self.dependencies = list(dependencies)
+        self.dependencies: Sequence[Dependency] = list(dependencies)
         self.partitioner = partitioner
+        # The length of the longest chain of narrow dependencies that ends here.
         self.depth: int = 1 + max((parent.depth for parent in self.narrow_parents()), default=0)
 
     def count_partitions(self) -> int:
-        """Called once, on the driver, after the parents' have been counted."""
+        """How many partitions it has. Called once, on the driver, after the parents' have been counted."""
         raise NotImplementedError
 
     def compute(self, partition: int, task: Task) -> Iterator[Any]:
-        """Called on an executor."""
+        """The records of one partition, made from its parents'. Called on an executor."""
         raise NotImplementedError
 
     def preferred_locations(self, partition: int, holder: Callable[[BlockId], str | None]) -> list[str]:
         """The slot that holds the nearest block from which this partition is computed, if any does."""
-        pending, seen = [(self, partition)], set()
+        pending = [(self, partition)]
+        seen: set[tuple[LineageNode, int]] = set()
         while pending:
-            node, index = place = pending.pop()
+            node, index = pending.pop()
             if node.persistence and (slot := holder(BlockId(node.id, index))):
                 return [slot]
-            if place not in seen:
-                seen.add(place)
+            if (node, index) not in seen:
+                seen.add((node, index))
                 for dependency in reversed(node.dependencies):
                     if isinstance(dependency, NarrowDependency):
                         pending += [(dependency.parent, source) for source in dependency.parent_partitions(index)]
@@ -84,15 +90,23 @@ class LineageNode:
     def iterator(self, partition: int, task: Task) -> Iterator[Any]:
         """A partition's records: from its block if it has one, and otherwise from its lineage."""
         records = task.cache.get_or_compute(self, partition) if self.persistence else self.rebuild(partition, task)
-        return records if self.depth % PIPELINE_LENGTH else task.spool(records)
+        if self.depth % PIPELINE_LENGTH == 0:
+            return task.spool(records)  # this reads them all, so the steps after it start a new pipeline
+        return records
 
     def rebuild(self, partition: int, task: Task) -> Iterator[Any]:
+        """A partition's records without its block: from the checkpoint if there is one, or else computed."""
         return (self.checkpoint or self).compute(partition, task)
 
     def cut_lineage(self, checkpoint: LineageNode) -> None:
         """Forget the parents, and read from `checkpoint` from now on."""
         self._num_partitions = self.num_partitions
-        self.checkpoint, self.dependencies, self.depth = checkpoint, [OneToOneDependency(checkpoint)], 2
+        self.checkpoint = checkpoint
+        self.dependencies = [OneToOneDependency(checkpoint)]
+        self.depth = checkpoint.depth + 1
+
+    def parents(self) -> list[LineageNode]:
+        return [dependency.parent for dependency in self.dependencies]
 
     def narrow_parents(self) -> list[LineageNode]:
         return [dependency.parent for dependency in self.dependencies if isinstance(dependency, NarrowDependency)]
@@ -105,8 +119,9 @@ class LineageNode:
         return f"{self.name or ''} {type(self).__name__}[{self.id}] at {self.call_site}".lstrip()
 
     def __getstate__(self) -> dict[str, Any]:
+        """What is sent to executors, which have no use for the partitioner or the call site."""
         return {name: value for name, value in vars(self).items() if name not in ("partitioner", "call_site")}
 
 
 def _uncounted_parents(node: LineageNode) -> list[LineageNode]:
-    return [dependency.parent for dependency in node.dependencies if dependency.parent._num_partitions is None]
+    return [parent for parent in node.parents() if parent._num_partitions is None]

@@ -12,7 +12,10 @@ __all__ = ["Partitioner"]
 
 @dataclass(frozen=True)
 class Partitioner:
-    """Two RDDs with equal partitioners are co-partitioned: they can be joined without a shuffle."""
+    """Puts each key in partition `partitionFunc(key) % numPartitions`.
+
+    Two RDDs with equal partitioners are co-partitioned: they can be joined without a shuffle.
+    """
 
     numPartitions: int
     partitionFunc: Callable[[Any], int] = portable_hash
@@ -22,13 +25,17 @@ class Partitioner:
             raise ValueError(f"The number of partitions must be at least 1, not {self.numPartitions}")
 
     def __call__(self, k: Any) -> int:
+        """The partition that the key `k` belongs in."""
         return self.partitionFunc(k) % self.numPartitions
 
     def deal(self, pairs: Iterable[tuple[Any, Any]], buckets: defaultdict[int, list[Any]]) -> None:
         """Append each key and its value to the bucket of its partition."""
-        count, function = self.numPartitions, self.partitionFunc
-        plain = PLAIN_TYPES if function is portable_hash else ()
+        count = self.numPartitions
+        function = self.partitionFunc
+        # For these types `portable_hash` is Python's `hash`, and calling that directly saves a call for each record.
+        plain_types = PLAIN_TYPES if function is portable_hash else ()
         for key, value in pairs:
-            bucket = buckets[(hash(key) if type(key) in plain else function(key)) % count]
+            key_hash = hash(key) if type(key) in plain_types else function(key)
+            bucket = buckets[key_hash % count]
             bucket.append(key)
             bucket.append(value)

@@ -1,29 +1,34 @@
 """The values of one key, as `groupByKey` and `cogroup` give them."""
 
 from collections.abc import Iterator
-from types import GenericAlias
-from typing import Any
+from typing import Generic, TypeVar
+
+from engine.storage.spill import SpillableList
 
 __all__ = ["ResultIterable"]
 
+T = TypeVar("T")
+_MOST_VALUES_SHOWN = 100
 
-class ResultIterable:
+
+class ResultIterable(Generic[T]):
     """Can be read many times and measured with `len`, but not indexed, since it may be on disk."""
 
     __slots__ = ("data",)
-    __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: list[T] | SpillableList) -> None:
         self.data = data
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[T]:
         return iter(self.data)
 
     def __len__(self) -> int:
         return len(self.data)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return ResultIterable, (self.data,)
 
     def __repr__(self) -> str:
-        return f"ResultIterable({self.data!r})" if len(self) <= 100 else f"<ResultIterable of {len(self):,} values>"
+        if len(self) > _MOST_VALUES_SHOWN:
+            return f"<ResultIterable of {len(self):,} values>"
+        return f"ResultIterable({self.data!r})"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import pickle
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,18 +18,22 @@ if TYPE_CHECKING:
 
 
 def even_share(length: int, parts: int, index: int) -> range:
+    """The positions that part `index` gets, when `length` items are cut into `parts` of nearly equal size."""
     return range(index * length // parts, (index + 1) * length // parts)
 
 
 class RangeRDD(LineageNode):
+    """A range of whole numbers. Only its bounds are sent to the executors."""
+
     def __init__(self, numbers: range, slices: int) -> None:
         super().__init__()
-        self._numbers, self._slices = numbers, slices
+        self._numbers = numbers
+        self._slices = slices
 
     def count_partitions(self) -> int:
         return self._slices
 
-    def compute(self, partition: int, task: Task) -> Iterator[Any]:
+    def compute(self, partition: int, task: Task) -> Iterator[int]:
         share = even_share(len(self._numbers), self._slices, partition)
         return iter(self._numbers[share.start : share.stop])
 
@@ -43,11 +48,8 @@ class ParallelCollectionRDD(LineageNode):
 
     def __init__(self, items: Sequence[Any], slices: int, store: Store) -> None:
         super().__init__()
-        # PySpark deals out batches rather than items, and programs that call glom() can see the difference.
-        batch = max(1, min(len(items) // slices, 1024))
-        shares = (even_share(-(-len(items) // batch), slices, index) for index in range(slices))
-        pieces = [Snapshot(items[share.start * batch : share.stop * batch]).data for share in shares]
-        self._positions = array("q", accumulate(map(len, pieces), initial=0))
+        pieces = [Snapshot(part).data for part in _slice_like_pyspark(items, slices)]
+        self._positions = array("q", accumulate(map(len, pieces), initial=0))  # where each slice's bytes start
         self.group = f"collection_{self.id}"
         self._data: bytes | Origin
         if self._positions[-1] < INLINE:
@@ -59,6 +61,7 @@ class ParallelCollectionRDD(LineageNode):
 
     @property
     def is_stored(self) -> bool:
+        """Whether its bytes are in the store, from which they must be freed."""
         return isinstance(self._data, Origin)
 
     def count_partitions(self) -> int:
@@ -66,8 +69,20 @@ class ParallelCollectionRDD(LineageNode):
 
     def compute(self, partition: int, task: Task) -> Iterator[Any]:
         start, end = self._positions[partition : partition + 2]
-        parcel = self._data[start:end] if isinstance(self._data, bytes) else Extent(self._data, start, end - start)
-        return iter(pickle.loads(task.store.unpack(parcel)))
+        if isinstance(self._data, Origin):
+            pickled = task.store.unpack(Extent(self._data, start, end - start))
+        else:
+            pickled = self._data[start:end]
+        return iter(pickle.loads(pickled))
+
+
+def _slice_like_pyspark(items: Sequence[Any], slices: int) -> Iterator[Sequence[Any]]:
+    """PySpark shares out batches rather than items, and programs that call `glom` can see the difference."""
+    batch_size = max(1, min(len(items) // slices, 1024))
+    batch_count = math.ceil(len(items) / batch_size)
+    for index in range(slices):
+        batches = even_share(batch_count, slices, index)
+        yield items[batches.start * batch_size : batches.stop * batch_size]
 
 
 class FileRDD(LineageNode):
@@ -80,7 +95,8 @@ class FileRDD(LineageNode):
 
     def count_partitions(self) -> int:
         assert self._list_splits
-        self._splits, self._list_splits = self._list_splits(), None
+        self._splits = self._list_splits()
+        self._list_splits = None  # so that it is not sent to the executors
         return len(self._splits)
 
     def compute(self, partition: int, task: Task) -> Iterator[Any]:

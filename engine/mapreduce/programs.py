@@ -12,10 +12,10 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from engine.api.accumulators import Accumulator, AccumulatorParam
 from engine.api.files import SparkFiles
 from engine.api.rdd import piping
 from engine.core.errors import InputError
-from engine.lineage.accumulators import Accumulator, AccumulatorParam
 from engine.lineage.taskcontext import current_task
 
 FRAMEWORK = "Map-Reduce Framework"

@@ -45,7 +45,8 @@ def held(redis: Redis) -> Iterator[Callable[..., Any]]:
     def send(*command: Any) -> Any:
         nonlocal connection, last_sent
         if time.monotonic() > last_sent + IDLE_SECONDS:  # the server may have closed it, and the pool checks that
-            idle, connection = connection, pool.get_connection()
+            idle = connection
+            connection = pool.get_connection()
             pool.release(idle)
         last_sent = time.monotonic()
         connection.send_command(*command, check_health=False)

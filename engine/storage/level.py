@@ -8,7 +8,7 @@ __all__ = ["StorageLevel"]
 
 @dataclass(frozen=True, repr=False)
 class StorageLevel:
-    """Memory means Redis. Each replica after the first is one more copy on disk."""
+    """Where `persist` keeps an RDD's partitions. Memory means Redis, and each further replica is a copy on disk."""
 
     useDisk: bool
     useMemory: bool
@@ -37,9 +37,11 @@ class StorageLevel:
     def __str__(self) -> str:
         places = {"Disk": self.useDisk, "Memory": self.useMemory, "OffHeap": self.useOffHeap}
         form = "Deserialized" if self.deserialized else "Serialized"
-        return " ".join([*(place for place, used in places.items() if used), form, f"{self.replication}x Replicated"])
+        used_places = [place for place, is_used in places.items() if is_used]
+        return " ".join([*used_places, form, f"{self.replication}x Replicated"])
 
 
+# The arguments are useDisk, useMemory, useOffHeap, deserialized and replication.
 StorageLevel.NONE = StorageLevel(False, False, False, False)
 StorageLevel.DISK_ONLY = StorageLevel(True, False, False, False)
 StorageLevel.DISK_ONLY_2 = StorageLevel(True, False, False, False, 2)

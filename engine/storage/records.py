@@ -17,9 +17,10 @@ class NotSerializable(pickle.PicklingError):
     """Records cannot be pickled. Another attempt would meet the same records, so none is made."""
 
 
-def dumps(value: Any) -> bytes:
+def dumps(value: object) -> bytes:
     if this_process.is_runner:
-        # Several times as quick for objects. It fails on what the program has defined, which no runner can import.
+        # Plain pickle is several times as quick for objects, so it is tried first. It fails on classes and functions
+        # that the program has defined, since no runner can import those.
         with suppress(Exception):
             return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     try:
@@ -31,13 +32,16 @@ def dumps(value: Any) -> bytes:
 
 
 def pickled_batches(records: Iterable[Any]) -> Iterator[tuple[list[Any], bytes]]:
-    """Batches beside their bytes. They start at one record, which may be huge, and grow while they stay small."""
-    remaining, count = iter(records), 1
-    while batch := list(islice(remaining, count)):
+    """Each batch with its pickle. The first has one record, which may be huge. Later ones grow to `BATCH_BYTES`."""
+    remaining = iter(records)
+    batch_size = 1
+    while batch := list(islice(remaining, batch_size)):
         data = dumps(batch)
-        count = max(1, min(16 * count, MAX_BATCH, len(batch) * BATCH_BYTES // len(data)))
+        records_that_fit = len(batch) * BATCH_BYTES // len(data)
+        batch_size = max(1, min(records_that_fit, 16 * batch_size, MAX_BATCH))
         yield batch, data
 
 
 def unpickled(batches: Iterable[bytes]) -> Iterator[Any]:
+    """The records in these pickled batches."""
     return chain.from_iterable(map(pickle.loads, batches))

@@ -1,5 +1,6 @@
 """Finding or installing Redis, and running a private one."""
 
+import fcntl
 import os
 import re
 import secrets
@@ -22,9 +23,10 @@ OLDEST_MAJOR_VERSION = 7
 def find_redis() -> str:
     """Redis or Valkey from PATH, or else conda-forge's Redis, installed once into the user's cache."""
     for name in ("redis-server", "valkey-server"):
-        if (path := shutil.which(name)) and _major_version(path) >= OLDEST_MAJOR_VERSION:
+        path = shutil.which(name)
+        if path and _major_version(path) >= OLDEST_MAJOR_VERSION:
             return path
-    import platformdirs
+    import platformdirs  # slow to import, and not needed with a Redis on PATH
 
     prefix = platformdirs.user_cache_path("kindling") / "redis"
     if not (prefix / "ready").exists():
@@ -33,13 +35,12 @@ def find_redis() -> str:
 
 
 def _major_version(path: str) -> int:
-    match = re.search(r"v=(\d+)", subprocess.run([path, "--version"], capture_output=True, text=True).stdout)
+    banner = subprocess.run([path, "--version"], capture_output=True, text=True).stdout
+    match = re.search(r"v=(\d+)", banner)
     return int(match[1]) if match else 0
 
 
 def _install(prefix: Path) -> None:
-    import fcntl
-
     prefix.mkdir(parents=True, exist_ok=True)
     with open(prefix.with_suffix(".lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -50,7 +51,7 @@ def _install(prefix: Path) -> None:
         command = [sys.executable, "-P", "-m", "engine.storage.conda_install", str(prefix), "redis-server >=7"]
         installer = subprocess.run(command, capture_output=True, text=True)
         if installer.returncode:
-            reason = installer.stderr.strip().rpartition("\n")[2]
+            reason = installer.stderr.strip().split("\n")[-1]
             raise SetupError(
                 f"Could not install Redis ({reason}). Install it yourself, with `apt install redis-server` or "
                 "`brew install redis`, or set KINDLING_REDIS_URL."

@@ -7,7 +7,7 @@ _TLS_PATHS = ("ssl_ca_certs", "ssl_ca_path", "ssl_certfile", "ssl_keyfile")
 
 
 def _options(url: str) -> dict[str, str]:
-    """With full paths, since a driver or a runner works in another directory."""
+    """The options in its query, with full paths, since a driver or a runner works in another directory."""
     options = parse_qsl(urlsplit(url).query)
     return {name: os.path.abspath(value) if name in _TLS_PATHS else value for name, value in options}
 
@@ -20,6 +20,7 @@ def tls_paths(url: str) -> list[str]:
 def as_user(url: str, user: str, password: str) -> str:
     """The same server, with this user's credentials in place of the URL's own."""
     parts = urlsplit(url)
-    query = urlencode({name: value for name, value in _options(url).items() if name not in ("password", "username")})
-    host = parts.netloc.rpartition("@")[2]
-    return f"{parts.scheme}://{quote(user)}:{quote(password)}@{host}{parts.path}" + (f"?{query}" if query else "")
+    _, _, host = parts.netloc.rpartition("@")
+    address = f"{parts.scheme}://{quote(user)}:{quote(password)}@{host}{parts.path}"
+    options = {name: value for name, value in _options(url).items() if name not in ("password", "username")}
+    return f"{address}?{urlencode(options)}" if options else address

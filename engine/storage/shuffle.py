@@ -1,4 +1,7 @@
-"""A shuffle's bytes: each map task writes a bucket for every reducer, and each reducer reads its bucket of all."""
+"""A shuffle's bytes. Each map task writes a bucket for every reducer, and each reducer reads its own buckets.
+
+A map task returns a `MapOutput`, which says where its buckets are. The driver hands those to the reducers.
+"""
 
 import pickle
 import zlib
@@ -7,6 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from engine.storage import records
@@ -18,7 +22,11 @@ def shuffle_group(shuffle_id: int) -> str:
 
 
 class MapOutput(NamedTuple):
-    """Where one map task's buckets are. The three arrays run in step, sorted by reducer."""
+    """Where one map task's buckets are.
+
+    Bucket i is for `reducers[i]`, and is `sizes[i]` bytes of the task's stream, from `positions[i]`. They are sorted by
+    reducer. A reducer has several buckets if the task wrote more than once, and none if it had no records for it.
+    """
 
     origin: Origin
     reducers: "array[int]"
@@ -27,21 +35,23 @@ class MapOutput(NamedTuple):
     checksum: int  # tells the scheduler whether a rerun wrote the same records
 
     def extents(self, reducer: int | None = None) -> Iterator[Extent]:
-        """Those of one reducer, or of all."""
-        span = range(len(self.reducers))
-        if reducer is not None:
+        """Where the buckets of one reducer are, or those of all."""
+        if reducer is None:
+            span = range(len(self.reducers))
+        else:
             span = range(bisect_left(self.reducers, reducer), bisect_right(self.reducers, reducer))
         return (Extent(self.origin, self.positions[i], self.sizes[i]) for i in span)
 
 
 class MapOutputs:
-    """Those of a whole shuffle. A reducer looks only at the ones that have something for it."""
+    """The outputs of all of a shuffle's map tasks."""
 
     def __init__(self, outputs: Iterable[MapOutput]) -> None:
         self.all = [output for output in outputs if output.reducers]
 
     @cached_property
     def by_reducer(self) -> defaultdict[int, list[MapOutput]]:
+        """For each reducer, the outputs that have a bucket for it."""
         found = defaultdict(list)
         for output in self.all:
             for reducer in set(output.reducers):
@@ -53,21 +63,27 @@ class FetchFailed(BaseException):
     """Map output is gone. Not an Exception, so that a user's `except Exception` cannot turn it into missing rows."""
 
     def __init__(self, shuffle_id: int, lost_tokens: set[str]) -> None:
-        self.shuffle_id, self.lost_tokens = shuffle_id, lost_tokens
+        self.shuffle_id = shuffle_id
+        self.lost_tokens = lost_tokens
 
 
 class ShuffleWriter:
+    """Writes one map task's buckets to the store, and notes where each went."""
+
     def __init__(self, store: Store, shuffle_id: int) -> None:
         self.stream = Writer(store, shuffle_group(shuffle_id))
         self.records = 0
-        self._index: list[tuple[int, int, int]] = []
+        self._index: list[tuple[int, int, int]] = []  # each bucket's reducer, position and size
         self._checksum = 0
 
     def write(self, buckets: dict[int, list[Any]]) -> None:
         """Send and empty the buckets. Each is flat, `[key, value, key, value, …]`, which pickles faster than pairs."""
-        pieces, position = [], self.stream.size
+        pieces = []
+        position = self.stream.size
         for reducer in sorted(buckets):
-            pieces.append(piece := records.dumps(bucket := buckets.pop(reducer)))
+            bucket = buckets.pop(reducer)
+            piece = records.dumps(bucket)
+            pieces.append(piece)
             self._index.append((reducer, position, len(piece)))
             self._checksum = zlib.crc32(piece, self._checksum ^ reducer)
             self.records += len(bucket) // 2
@@ -76,7 +92,9 @@ class ShuffleWriter:
 
     def close(self) -> MapOutput:
         self._index.sort()
-        reducers, positions, sizes = (array("q", [entry[column] for entry in self._index]) for column in range(3))
+        reducers = array("q", [reducer for reducer, _, _ in self._index])
+        positions = array("q", [position for _, position, _ in self._index])
+        sizes = array("q", [size for _, _, size in self._index])
         return MapOutput(self.stream.origin, reducers, positions, sizes, self._checksum)
 
 
@@ -86,9 +104,12 @@ def read_buckets(
     """One reducer's buckets with their sizes, in the order of the map tasks, so that a rerun sees the same order."""
     if outputs is None:  # its stage was skipped for a cached block, which has since been lost
         raise FetchFailed(shuffle_id, set())
+    own_extents = chain.from_iterable(output.extents(reducer) for output in outputs.by_reducer[reducer])
     try:
-        for piece in store.read(extent for output in outputs.by_reducer[reducer] for extent in output.extents(reducer)):
+        for piece in store.read(own_extents):
             yield pickle.loads(piece), len(piece)
     except DataLost:
-        everything = (extent for output in outputs.all for extent in output.extents())
-        raise FetchFailed(shuffle_id, store.missing(shuffle_group(shuffle_id), everything)) from None
+        # Report the losses of every reducer, so that the scheduler can rerun all those map tasks at once.
+        all_extents = chain.from_iterable(output.extents() for output in outputs.all)
+        lost_tokens = store.missing(shuffle_group(shuffle_id), all_extents)
+        raise FetchFailed(shuffle_id, lost_tokens) from None

@@ -1,9 +1,14 @@
 """An application's bytes: in Redis while its quota lasts, and in files after that.
 
 Bytes belong to a *group* (a shuffle, a block, a broadcast), which is one Redis hash and one directory, and is
-freed as a whole. Every writer has a token of its own, so two attempts at one task never overwrite each other.
+freed as a whole. A `Writer` appends one stream of bytes to a group. Every writer has a random *token* of its own, so
+two attempts at one task never overwrite each other. A reader asks for an `Extent`, which is a stretch of a stream.
+
+In Redis, a stream is cut into *chunks*, and each is a field of the hash, named `token:position`. On disk, a stream is
+one file in the directory, named by the token.
 """
 
+import math
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,9 +21,11 @@ from engine.core.units import KB, MB
 CHUNK = 1 * MB  # Redis moves values of this size fastest
 BATCH = 8 * MB  # the most that one command carries
 INLINE = 16 * KB  # less than this travels inside the message that would have named it
+SMALL_CHUNKS_PER_READ = 1024
 
 # Each account has its own part of the quota, so that a big shuffle cannot push every cached block out.
-CACHE, TRANSIT = "cache", "transit"
+CACHE = "cache"  # blocks
+TRANSIT = "transit"  # shuffles, broadcasts, results and all else
 SHARES = {CACHE: 0.6, TRANSIT: 0.4}
 
 
@@ -33,8 +40,8 @@ class StoreAccess:
     application: str
     url: str
     directory: str
-    quota: int
-    cluster_quota: int
+    quota: int  # bytes of Redis for this application
+    cluster_quota: int  # and for all applications together
 
 
 class Origin(NamedTuple):
@@ -46,6 +53,8 @@ class Origin(NamedTuple):
 
 
 class Extent(NamedTuple):
+    """`size` bytes of a stream, from `position`. They are all in Redis or all on disk."""
+
     origin: Origin
     position: int
     size: int
@@ -55,10 +64,11 @@ class Extent(NamedTuple):
         return self.position >= self.origin.on_disk_from
 
     def fields(self) -> list[str]:
+        """The names of its chunks in the group's hash."""
         return [f"{self.origin.token}:{start}" for start in range(self.position, self.position + self.size, CHUNK)]
 
 
-Parcel = bytes | Extent
+Parcel = bytes | Extent  # a few bytes themselves, or where many are stored
 
 
 class DataLost(Exception):
@@ -70,13 +80,15 @@ def new_token() -> str:
 
 
 class Store:
+    """One process's connection to its application's bytes."""
+
     def __init__(self, access: StoreAccess) -> None:
         from engine.storage.connection import connect  # slow, so a driver imports it while its sidecar starts
 
         self.access = access
         self.redis: Any = connect(access.url, timeout=None)  # no timeout, since a runner may be suspended mid-read
         self._prefix = key_prefix(access.application)
-        self._usage = self.key("usage")
+        self._usage = self.key("usage")  # a hash of the bytes that each account, and each group, has in Redis
 
     def key(self, name: str) -> str:
         return self._prefix + name
@@ -114,115 +126,159 @@ class Store:
         yield from self._read_batch(batch)
 
     def _read_batch(self, extents: list[Extent]) -> Iterator[bytes]:
-        fields = [field for extent in extents if not extent.on_disk for field in extent.fields()]
-        chunks: list[bytes] = []
-        for start in range(0, len(fields), step := 1024 if len(fields) <= 2 * len(extents) else BATCH // CHUNK):
-            chunks += self.redis.hmget(self.key(extents[0].origin.group), fields[start : start + step])
-        if None in chunks:
-            raise DataLost(extents[0].origin.group)
-        taken = 0
+        chunks = self._fetch_chunks(extents)
+        start = 0
         for extent in extents:
             if extent.on_disk:
                 yield self._read_file(extent)
             else:
-                first, taken = taken, taken + -(-extent.size // CHUNK)
-                yield b"".join(chunks[first:taken])
+                end = start + math.ceil(extent.size / CHUNK)
+                yield b"".join(chunks[start:end])
+                start = end
+
+    def _fetch_chunks(self, extents: list[Extent]) -> list[bytes]:
+        """The chunks of those extents that are in Redis, in order."""
+        fields = [field for extent in extents if not extent.on_disk for field in extent.fields()]
+        if not fields:
+            return []
+        # Extents of a chunk or two add up to about BATCH bytes, so one command can ask for many. One long extent may
+        # be far bigger than that, so its full chunks are fetched a few at a time.
+        extents_are_short = len(fields) <= 2 * len(extents)
+        fields_per_command = SMALL_CHUNKS_PER_READ if extents_are_short else BATCH // CHUNK
+
+        group = extents[0].origin.group
+        chunks: list[bytes] = []
+        for start in range(0, len(fields), fields_per_command):
+            chunks += self.redis.hmget(self.key(group), fields[start : start + fields_per_command])
+        if None in chunks:
+            raise DataLost(group)
+        return chunks
 
     def _read_file(self, extent: Extent) -> bytes:
         group, token, on_disk_from = extent.origin
         with suppress(FileNotFoundError), open(self.path(group, token), "rb") as file:
             file.seek(extent.position - on_disk_from)
-            if len(data := file.read(extent.size)) == extent.size:
+            data = file.read(extent.size)
+            if len(data) == extent.size:
                 return data
         raise DataLost(group)
 
     def missing(self, group: str, extents: Iterable[Extent]) -> set[str]:
         """The tokens of the writers that have lost any of these extents."""
-        present = {field.decode() for field in self.redis.hkeys(self.key(group))}
-        return {
-            extent.origin.token
-            for extent in extents
-            if not (self._file_holds(extent) if extent.on_disk else present.issuperset(extent.fields()))
-        }
+        fields_in_redis = {field.decode() for field in self.redis.hkeys(self.key(group))}
+        lost_tokens = set()
+        for extent in extents:
+            is_there = self._file_holds(extent) if extent.on_disk else fields_in_redis.issuperset(extent.fields())
+            if not is_there:
+                lost_tokens.add(extent.origin.token)
+        return lost_tokens
 
     def _file_holds(self, extent: Extent) -> bool:
         group, token, on_disk_from = extent.origin
+        end_in_file = extent.position - on_disk_from + extent.size
         try:
-            return os.path.getsize(self.path(group, token)) >= extent.position - on_disk_from + extent.size
+            return os.path.getsize(self.path(group, token)) >= end_in_file
         except FileNotFoundError:
             return False
 
     def put(self, group: str, account: str, chunks: dict[str, memoryview]) -> bool:
-        """Write to Redis unless that would pass the application's quota or the cluster's."""
-        from redis import OutOfMemoryError
+        """Write chunks to Redis. False if that would pass the application's quota or the cluster's."""
+        from redis import OutOfMemoryError  # slow to import, as in `__init__`
 
+        size = sum(map(len, chunks.values()))
         with suppress(OutOfMemoryError):
-            if self._reserve(group, account, sum(map(len, chunks.values()))):
+            if self._reserve(group, account, size):
                 self.redis.hset(self.key(group), mapping=chunks)
                 return True
         return False
 
     def _reserve(self, group: str, account: str, size: int) -> bool:
+        """Add `size` to the usage, and take it off again if it does not fit. So two tasks never take the same room."""
+        checks_cluster = size >= INLINE  # asking how full Redis is would cost more than a small write does
         pipe = self.redis.pipeline(transaction=False)
-        pipe.hincrby(self._usage, account, size).hincrby(self._usage, group, size)
-        if size >= INLINE:
+        pipe.hincrby(self._usage, account, size)
+        pipe.hincrby(self._usage, group, size)
+        if checks_cluster:
             pipe.info("memory")
-        used, _, *memory = pipe.execute()
-        cluster_used = memory[0]["used_memory"] if memory else 0
-        if used <= self.quota(account) and cluster_used + size <= self.access.cluster_quota:
+        replies = pipe.execute()
+
+        account_used = replies[0]
+        cluster_used = replies[2]["used_memory"] if checks_cluster else 0
+        if account_used <= self.quota(account) and cluster_used + size <= self.access.cluster_quota:
             return True
-        pipe.hincrby(self._usage, account, -size).hincrby(self._usage, group, -size).execute()
+        pipe.hincrby(self._usage, account, -size)
+        pipe.hincrby(self._usage, group, -size)
+        pipe.execute()
         return False
 
     def free(self, groups: Sequence[str], account: str = TRANSIT, files: bool = True) -> None:
+        """Delete these groups from Redis and, with `files`, from the disk."""
         if not groups:
             return
         pipe = self.redis.pipeline()
-        pipe.hmget(self._usage, groups).hdel(self._usage, *groups).unlink(*map(self.key, groups))
-        if size := sum(int(size or 0) for size in pipe.execute()[0]):
-            self.redis.hincrby(self._usage, account, -size)
-        for group in groups if files else ():
-            shutil.rmtree(self.path(group), ignore_errors=True)
+        pipe.hmget(self._usage, groups)
+        pipe.hdel(self._usage, *groups)
+        pipe.unlink(*map(self.key, groups))
+        group_sizes, _, _ = pipe.execute()
+
+        freed = sum(int(size or 0) for size in group_sizes)
+        if freed:
+            self.redis.hincrby(self._usage, account, -freed)
+        if files:
+            for group in groups:
+                shutil.rmtree(self.path(group), ignore_errors=True)
 
 
 class Writer:
     """Appends to one stream of a group: to Redis until it is refused, then to a file."""
 
-    NEVER = 1 << 62
+    NEVER = 1 << 62  # as `on_disk_from`, a position that no stream reaches
 
     def __init__(self, store: Store, group: str, account: str = TRANSIT, on_disk: bool = False) -> None:
-        self._store, self._account = store, account
-        self.origin = Origin(group, new_token(), 0 if on_disk else self.NEVER)
+        self._store = store
+        self._account = account
+        self.origin = Origin(group, new_token(), on_disk_from=0 if on_disk else self.NEVER)
         self.size = 0
 
     @property
     def spilled(self) -> int:
+        """How many of its bytes are on disk."""
         return max(0, self.size - self.origin.on_disk_from)
 
     def append(self, pieces: Sequence[bytes]) -> None:
         """Each piece becomes one extent, starting where the last one ended."""
-        if self.origin.on_disk_from == self.NEVER and not self.append_in_memory(pieces):
+        if self.origin.on_disk_from == self.NEVER:
+            if self.append_in_memory(pieces):
+                return
             self.origin = self.origin._replace(on_disk_from=self.size)
-        if self.origin.on_disk_from != self.NEVER:
-            # Not makedirs: a late task must not bring back the directory of an application that has ended.
-            with suppress(FileExistsError):
-                os.mkdir(self._store.path(self.origin.group))
-            with open(self._store.path(self.origin.group, self.origin.token), "ab") as file:
-                file.writelines(pieces)
-            self.size += sum(map(len, pieces))
+        self._append_on_disk(pieces)
 
     def append_in_memory(self, pieces: Sequence[bytes]) -> bool:
-        chunks: dict[str, memoryview] = {}
-        position = sent = self.size
+        """False if Redis has no room for them all, in which case the stream has not grown."""
+        group, token, _ = self.origin
+        unsent: dict[str, memoryview] = {}
+        position = self.size
+        sent_up_to = position
         for piece in pieces:
             for start in range(0, len(piece), CHUNK):
-                if position - sent >= BATCH:
-                    if not self._store.put(self.origin.group, self._account, chunks):
+                if position - sent_up_to >= BATCH:
+                    if not self._store.put(group, self._account, unsent):
                         return False
-                    chunks, sent = {}, position
-                chunk = chunks[f"{self.origin.token}:{position}"] = memoryview(piece)[start : start + CHUNK]
+                    unsent = {}
+                    sent_up_to = position
+                chunk = memoryview(piece)[start : start + CHUNK]
+                unsent[f"{token}:{position}"] = chunk
                 position += len(chunk)
-        if chunks and not self._store.put(self.origin.group, self._account, chunks):
+        if unsent and not self._store.put(group, self._account, unsent):
             return False
         self.size = position
         return True
+
+    def _append_on_disk(self, pieces: Sequence[bytes]) -> None:
+        group, token, _ = self.origin
+        # Not makedirs: a late task must not bring back the directory of an application that has ended.
+        with suppress(FileExistsError):
+            os.mkdir(self._store.path(group))
+        with open(self._store.path(group, token), "ab") as file:
+            file.writelines(pieces)
+        self.size += sum(map(len, pieces))

@@ -6,15 +6,15 @@ import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.api.accumulators import Accumulator, AccumulatorParam
 from engine.api.rdd.rdd import RDD
 from engine.core.units import MB
 from engine.io.filesystem import Split, cut
 from engine.io.lines import line_range
-from engine.lineage.accumulators import Accumulator, AccumulatorParam
 from engine.lineage.sources import FileRDD
 from engine.lineage.taskcontext import current_task
 from engine.tables.cells import LONGEST_CELL, end_of_quoted_cell, ends_inside_quotes
@@ -31,9 +31,9 @@ LARGEST_SPLIT = 64 * MB
 
 
 class _BySplit(AccumulatorParam):
-    """So that a split which is read twice counts once."""
+    """Keeps a tally for each split, by its start, so that a split which is read twice counts once."""
 
-    def zero(self, value: Any) -> dict[int, Tally]:
+    def zero(self, value: dict[int, Tally]) -> dict[int, Tally]:
         return {}
 
     def addInPlace(self, value1: dict[int, Tally], value2: dict[int, Tally]) -> dict[int, Tally]:
@@ -45,11 +45,11 @@ class TableScan:
 
     def __init__(self, sc: SparkContext, file: Split, selection: Selection, partitions: int | None = None) -> None:
         slots = partitions or sc.defaultParallelism
-        count = slots * max(1, math.ceil(file.end / LARGEST_SPLIT / slots))
-        size = max(SAMPLE_BYTES, math.ceil(file.end / count))
+        splits_per_slot = max(1, math.ceil(file.end / LARGEST_SPLIT / slots))
+        split_size = max(SAMPLE_BYTES, math.ceil(file.end / (slots * splits_per_slot)))
         self._mark = selection.layout.comments.mark
         self._tallies = Accumulator({}, _BySplit())
-        splits = partial(_cut_between_records, file, size, selection)
+        splits = partial(_cut_between_records, file, split_size, selection)
         self.columns = RDD(sc, FileRDD(splits, partial(_read_split, selection, self._tallies)))
 
     def findings(self) -> tuple[list[str], list[Doubt]]:
@@ -74,30 +74,37 @@ def _outside_quotes(split: Split, separator: str) -> int:
     with split.file.open() as opened:
         while True:
             line_start, _ = line_range(opened, Split(split.file, position, position))
-            opened.seek(window_start := max(0, line_start - LONGEST_CELL))
+            window_start = max(0, line_start - LONGEST_CELL)
+            opened.seek(window_start)
             if not ends_inside_quotes(opened.read(line_start - window_start), separator):
                 return position
-            if (closing := end_of_quoted_cell(opened.read(LONGEST_CELL))) is None:
+            closing = end_of_quoted_cell(opened.read(LONGEST_CELL))
+            if closing is None:
                 return position  # it is never closed, which the split before will report
             position = line_start + closing
 
 
 def _read_split(selection: Selection, tallies: Accumulator, split: Split) -> Iterator[Columns]:
-    layout, tally = selection.layout, Tally()
-    to_skip = 0 if split.start else layout.first_line
+    layout = selection.layout
+    tally = Tally()
+    to_skip = layout.first_line if split.start == 0 else 0  # the titles and the header
     lines_done = 0
-    for whole in _whole_records(stretches(split, layout.storage), layout.separator):
-        *skipped, stretch = whole.split(b"\n", to_skip)
+    for records in _whole_records(stretches(split, layout.storage), layout.separator):
+        *skipped, stretch = records.split(b"\n", to_skip)
         to_skip -= len(skipped)
         lines_done += len(skipped)
         try:
             columns = parse(stretch, selection, tally)
         except BadLine as bad:
             raise bad.after(lines_before(split) + lines_done) from None
-        lines_done += int(np.count_nonzero(np.frombuffer(stretch, np.uint8) == ord("\n")))  # faster than bytes.count
+        lines_done += _count_lines(stretch)
         current_task().metrics["input_records"] += columns.size
         yield columns
     tallies.add({split.start: tally})
+
+
+def _count_lines(stretch: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(stretch, np.uint8) == ord("\n")))  # faster than bytes.count
 
 
 def _whole_records(pieces: Iterator[bytes], separator: str) -> Iterator[bytes]:
@@ -114,7 +121,9 @@ def _whole_records(pieces: Iterator[bytes], separator: str) -> Iterator[bytes]:
 
 def read_text(sc: SparkContext, file: Split, storage: Storage, partitions: int) -> RDD:
     """An RDD of lines, from a file that need not be a table."""
-    size = min(LARGEST_SPLIT, math.ceil(file.end / partitions)) if storage.can_start_anywhere(file.file) else file.end
+    size = file.end
+    if storage.can_start_anywhere(file.file):
+        size = min(LARGEST_SPLIT, math.ceil(file.end / partitions))
     return RDD(sc, FileRDD(lambda: list(cut(file, size)), partial(_read_lines, storage)))
 
 

@@ -12,22 +12,26 @@ if TYPE_CHECKING:
 
 
 def toDebugString(rdd: RDD) -> bytes:
-    """This RDD and all that it comes from. Each `+-` is a shuffle, and begins a stage with so many partitions."""
+    """The lineage, with one RDD on each line. `+-(4)` marks a shuffle, and the stage of 4 partitions that writes it."""
     lines: list[str] = []
     shown: set[LineageNode] = set()
-    pending = [(rdd.node, "", True)]
+    pending = [(rdd.node, "", True)]  # a node, its margin, and whether it is the last RDD of a stage
     while pending:
-        node, margin, begins_stage = pending.pop()
-        if begins_stage:
+        node, margin, ends_stage = pending.pop()
+        if ends_stage:
             branch = "+-" if lines else ""
-            lines.append(f"{margin}{branch}({node.num_partitions}) {node}")
+            line = f"{margin}{branch}({node.num_partitions}) {node}"
             margin += " " * (len(branch) + len(str(node.num_partitions)))
         else:
-            lines.append(f"{margin}|  {node}")
-        lines[-1] += f" [{node.persistence.level if node.persistence else ''}]"
+            line = f"{margin}|  {node}"
+        storage_level = node.persistence.level if node.persistence else ""
+        line += f" [{storage_level}]"
+
         if node in shown and node.dependencies:
-            lines[-1] += " (see above)"
+            line += " (see above)"
         else:
             shown.add(node)
-            pending += [(edge.parent, margin, isinstance(edge, ShuffleDependency)) for edge in node.dependencies[::-1]]
+            for dependency in reversed(node.dependencies):
+                pending.append((dependency.parent, margin, isinstance(dependency, ShuffleDependency)))
+        lines.append(line)
     return "\n".join(lines).encode()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from engine.core.errors import SparkException
 from engine.core.traversal import parents_first
-from engine.lineage.node import Persistence
+from engine.lineage.node import LineageNode, Persistence
 from engine.scheduler.stage import shuffles_read
 from engine.storage.blocks import PRIORITIES
 from engine.storage.level import StorageLevel
@@ -45,12 +45,19 @@ def _keep(rdd: RDD, persistence: Persistence) -> None:
 
 
 def cache(rdd: RDD) -> RDD:
-    """Persist in memory."""
+    """Keep each partition in memory from the first time that it is computed. It is `persist()` with the default level.
+
+    >>> squares = sc.range(100).map(lambda n: n * n).cache()
+    >>> squares.count()  # computes the squares, and keeps them
+    100
+    >>> squares.max()  # reads what was kept
+    9801
+    """
     return rdd.persist()
 
 
 def unpersist(rdd: RDD, blocking: bool = False) -> RDD:
-    """Free the blocks. It always waits for that, since it is quick."""
+    """Stop keeping this RDD's partitions, and free their blocks. It waits for that, whatever `blocking` says."""
     if rdd.is_cached:
         rdd.node.persistence = None
         rdd.context.runtime.unpersist(rdd.node)
@@ -64,5 +71,5 @@ def getStorageLevel(rdd: RDD) -> StorageLevel:
 
 def cleanShuffleDependencies(rdd: RDD, blocking: bool = False) -> None:
     """Free the shuffles that this RDD comes from. A later job that needs one makes it again."""
-    lineage = list(parents_first(rdd.node, lambda node: [dependency.parent for dependency in node.dependencies]))
+    lineage = list(parents_first(rdd.node, LineageNode.parents))
     rdd.context.runtime.free_shuffles([shuffle.id for shuffle in shuffles_read(lineage)])

@@ -24,20 +24,24 @@ def pipe(rdd: RDD, command: str, env: Mapping[str, str] | None = None, checkCode
 
 
 def _piped(command: list[str], environment: dict[str, str], check: bool, records: Iterable[Any]) -> Iterator[str]:
-    process = started(command, (str(record).rstrip("\n").encode() for record in records), env=environment)
-    yield from (line.removesuffix(b"\n").decode(errors="replace") for line in process.stdout or ())
-    if process.wait() and check:
-        raise RuntimeError(f"The command `{shlex.join(command)}` exited with code {process.returncode}.")
+    input_lines = (str(record).rstrip("\n").encode() for record in records)
+    process = started(command, input_lines, env=environment)
+    assert process.stdout
+    for line in process.stdout:
+        yield line.removesuffix(b"\n").decode(errors="replace")
+    exit_code = process.wait()
+    if check and exit_code != 0:
+        raise RuntimeError(f"The command `{shlex.join(command)}` exited with code {exit_code}.")
 
 
 def started(command: list[str], lines: Iterable[bytes], **options: Any) -> subprocess.Popen[bytes]:
-    """A program that has been given the lines, and that ends with the task at the latest."""
+    """Start a program with the lines as its input. It is killed when the task ends, if it is still running."""
     task = current_task()
     # Through a file, since feeding a pipe would take a second thread, in which the task's errors would be lost.
-    with tempfile.TemporaryFile(dir=task.store.path()) as given:
-        given.writelines(line + b"\n" for line in lines)
-        given.seek(0)
-        process = subprocess.Popen(command, stdin=given, stdout=subprocess.PIPE, **options)
+    with tempfile.TemporaryFile(dir=task.store.path()) as stdin:
+        stdin.writelines(line + b"\n" for line in lines)
+        stdin.seek(0)
+        process = subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, **options)
     task.on_exit.enter_context(process)
     task.on_exit.callback(process.kill)
     return process

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from engine.api import hadoop
+from engine.api.hadoop import output_formats
 from engine.api.rdd import (
     actions,
     by_key,
@@ -30,15 +30,24 @@ if TYPE_CHECKING:
     from engine.lineage.node import LineageNode
     from engine.lineage.partitioner import Partitioner
     from engine.sql.dataframe import DataFrame
+    from engine.sql.types import DataType
 
 __all__ = ["RDD"]
 
 
 class RDD:
-    """A collection split into partitions. Transformations only describe it; an action computes it."""
+    """A collection split into partitions. Transformations only describe it; an action computes it.
 
-    driver_only = True
-    is_checkpointed = is_locally_checkpointed = False  # whether it has been marked
+    >>> lines = sc.parallelize(["to burn or", "not to burn"])
+    >>> counts = lines.flatMap(str.split).map(lambda word: (word, 1)).reduceByKey(lambda a, b: a + b)
+    >>> sorted(counts.collect())
+    [('burn', 2), ('not', 1), ('or', 1), ('to', 2)]
+    """
+
+    driver_only = True  # an error about pickling stops at this object, and does not look inside it
+    is_checkpointed = False  # whether it has been marked for a checkpoint, which may not be saved yet
+    is_locally_checkpointed = False
+    # For annotations such as `RDD[str]`.
     __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
 
     def __init__(self, context: SparkContext, node: LineageNode) -> None:
@@ -47,10 +56,11 @@ class RDD:
         self._snapshot: LineageNode | None = None
 
     def derive(self, node: LineageNode) -> RDD:
+        """The RDD for a new node of the lineage, in the same context."""
         return RDD(self.context, node)
 
     def snapshot_node(self) -> LineageNode:
-        """What anything but a map builds on: see `MapPartitionsRDD.snapshot`."""
+        """The node that anything but a map builds on. `MapPartitionsRDD.snapshot` says why it differs from `node`."""
         self._snapshot = self._snapshot or self.node.snapshot()
         return self._snapshot
 
@@ -60,35 +70,47 @@ class RDD:
 
     @property
     def partitioner(self) -> Partitioner | None:
+        """What tells which partition each key is in, or None if that is not known."""
         return self.node.partitioner
 
     @property
     def is_cached(self) -> bool:
+        """Whether `cache` or `persist` is in force."""
         return self.node.persistence is not None
 
     def id(self) -> int:
+        """The number by which the dashboard and `toDebugString` know this RDD."""
         return self.node.id
 
     def name(self) -> str | None:
+        """The name that `setName` gave it, or None. An RDD of files is named by their path."""
         return self.node.name
 
     def setName(self, name: str) -> RDD:
-        self.node.name = (self._snapshot or self.node).name = name
+        """Name it, for the dashboard and `toDebugString`, and return it."""
+        self.node.name = name
+        if self._snapshot:
+            self._snapshot.name = name
         return self
 
     def getNumPartitions(self) -> int:
+        """The number of partitions, which is also the number of tasks that compute it.
+
+        >>> sc.range(1000, numSlices=8).getNumPartitions()
+        8
+        """
         return self.node.num_partitions
 
     def getResourceProfile(self) -> None:
-        """Every task has one slot, so no RDD has a profile."""
+        """Always None, since every task has one slot."""
 
-    def toDF(self, schema: Any = None, sampleRatio: float | None = None) -> DataFrame:
-        """Its records as rows. `schema` is as for `createDataFrame`."""
+    def toDF(self, schema: DataType | Sequence[str] | str | None = None, sampleRatio: float | None = None) -> DataFrame:
+        """A DataFrame with its records as rows. `schema` is as for `SparkSession.createDataFrame`."""
+        # SQL is built on RDDs, so this is the one import that goes up a level. It is also slow.
         from engine.sql.session import SparkSession
 
-        return (SparkSession.getActiveSession() or SparkSession(self.context)).createDataFrame(
-            self, schema, sampleRatio
-        )
+        session = SparkSession.getActiveSession() or SparkSession(self.context)
+        return session.createDataFrame(self, schema, sampleRatio)
 
     def __repr__(self) -> str:
         return str(self.node)
@@ -98,6 +120,8 @@ class RDD:
             "an RDD can be used only on the driver, not inside another RDD's function. "
             "Join the two, or collect this one first and broadcast the result."
         )
+
+    # Transformations, which each return a new RDD
 
     filter = transformations.filter
     flatMap = transformations.flatMap
@@ -149,6 +173,8 @@ class RDD:
 
     pipe = piping.pipe
 
+    # Actions, which run jobs
+
     aggregate = actions.aggregate
     collect = actions.collect
     collectAsMap = actions.collectAsMap
@@ -190,8 +216,10 @@ class RDD:
     saveAsPickleFile = writing.saveAsPickleFile
     saveAsSequenceFile = writing.saveAsSequenceFile
     saveAsTextFile = writing.saveAsTextFile
-    saveAsNewAPIHadoopDataset = saveAsHadoopDataset = hadoop.saveAsHadoopDataset
-    saveAsNewAPIHadoopFile = saveAsHadoopFile = hadoop.saveAsHadoopFile
+    saveAsNewAPIHadoopDataset = saveAsHadoopDataset = output_formats.saveAsHadoopDataset
+    saveAsNewAPIHadoopFile = saveAsHadoopFile = output_formats.saveAsHadoopFile
+
+    # Keeping partitions, and looking at the lineage
 
     cache = persistence.cache
     cleanShuffleDependencies = persistence.cleanShuffleDependencies

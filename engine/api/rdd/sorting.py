@@ -14,6 +14,7 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from engine.api.rdd.by_key import PartitionFunc, reducer_count, shuffle
+from engine.lineage.combining import Pair
 from engine.lineage.hashing import portable_hash
 from engine.lineage.operators import unchanged
 from engine.lineage.partitioner import Partitioner
@@ -30,27 +31,31 @@ SAMPLES_PER_RANGE = 300
 def sortByKey(
     rdd: RDD, ascending: bool | None = True, numPartitions: int | None = None, keyfunc: KeyFunc = unchanged
 ) -> RDD:
-    """Sort the pairs by `keyfunc(key)`. Pairs with equal keys keep their order. It runs a job, to sample the keys."""
-    count = Partitioner(reducer_count(rdd, numPartitions)).numPartitions
-    sort = partial(sorted_pairs, keyfunc, not ascending)
+    """Sort the pairs by `keyfunc(key)`. Pairs with equal keys keep their order. It runs a job, to sample the keys.
+
+    >>> sc.parallelize([("Oban", 5), ("Wick", 1), ("Ayr", 3)]).sortByKey().collect()
+    [('Ayr', 3), ('Oban', 5), ('Wick', 1)]
+    """
+    count = Partitioner(reducer_count(rdd, numPartitions)).numPartitions  # which refuses a number below 1
+    sort_partition = partial(sorted_pairs, keyfunc, not ascending)
     if count == 1:
-        return (
-            rdd.coalesce(1).mapPartitions(sort, True) if rdd.getNumPartitions() > 1 else rdd.mapPartitions(sort, True)
-        )
-    size = math.ceil(SAMPLES_PER_RANGE * count / max(1, rdd.getNumPartitions()))
-    samples = rdd.mapPartitionsWithIndex(partial(_sample_keys, keyfunc, size)).collect()
+        together = rdd.coalesce(1) if rdd.getNumPartitions() > 1 else rdd
+        return together.mapPartitions(sort_partition, preservesPartitioning=True)
+
+    keys_per_partition = math.ceil(SAMPLES_PER_RANGE * count / max(1, rdd.getNumPartitions()))
+    samples = rdd.mapPartitionsWithIndex(partial(_sample_keys, keyfunc, keys_per_partition)).collect()
     if not samples:
         return rdd
-    bounds = _bounds(samples, count)
-    if ascending and keyfunc is unchanged:
-        place: PartitionFunc = partial(bisect_left, bounds)  # which calls no Python for each record
-    else:
-        place = partial(_place, bounds, keyfunc, bool(ascending))
-    return shuffle(rdd, Partitioner(count, place)).mapPartitions(sort, True)
+    partitioner = _range_partitioner(_range_bounds(samples, count), keyfunc, bool(ascending))
+    return shuffle(rdd, partitioner).mapPartitions(sort_partition, preservesPartitioning=True)
 
 
 def sortBy(rdd: RDD, keyfunc: KeyFunc, ascending: bool = True, numPartitions: int | None = None) -> RDD:
-    """Sort the records by `keyfunc(record)`."""
+    """Sort the records by `keyfunc(record)`.
+
+    >>> sc.parallelize(["birch", "ash", "willow"]).sortBy(len, ascending=False).collect()
+    ['willow', 'birch', 'ash']
+    """
     return rdd.keyBy(keyfunc).sortByKey(ascending, numPartitions).values()
 
 
@@ -62,78 +67,112 @@ def repartitionAndSortWithinPartitions(
     keyfunc: KeyFunc = unchanged,
 ) -> RDD:
     """`partitionBy`, and then each partition sorted by `keyfunc(key)`."""
-    return rdd.partitionBy(numPartitions, partitionFunc).mapPartitions(
-        partial(sorted_pairs, keyfunc, not ascending), True
-    )
+    sort_partition = partial(sorted_pairs, keyfunc, not ascending)
+    return rdd.partitionBy(numPartitions, partitionFunc).mapPartitions(sort_partition, preservesPartitioning=True)
 
 
-def _sample_keys(keyfunc: KeyFunc, size: int, partition: int, pairs: Iterator[Any]) -> list[tuple[Any, float]]:
-    """Random keys, each with the number of records that it stands for.
+def _sample_keys(keyfunc: KeyFunc, size: int, partition: int, pairs: Iterator[Pair]) -> list[tuple[Any, float]]:
+    """Up to `size` random keys of a partition, each with the number of records that it stands for.
 
-    It is as if every record drew a number and the lowest were kept, but those that would lose are skipped in bulk.
+    This is reservoir sampling. It is as if every record drew a number from 0 to 1, and the lowest draws were kept. The
+    highest kept draw is the chance that a later record gets in, which tells how many records to skip before one does.
     """
     draw = random.Random(partition).random
-    kept = [(-draw(), index, pair[0]) for index, pair in enumerate(islice(pairs, size))]
-    heapq.heapify(kept)
+    # Draws are negated, so that the heap has the highest on top. The index keeps it from ever comparing keys.
+    reservoir = [(-draw(), index, pair[0]) for index, pair in enumerate(islice(pairs, size))]
+    heapq.heapify(reservoir)
     weight = 1.0
-    while len(kept) == size:
-        losers = int(math.log(1 - draw()) / math.log1p(kept[0][0]))
-        if (pair := next(islice(pairs, losers, None), None)) is None:
+    while len(reservoir) == size:
+        negated_draw, index, _ = reservoir[0]
+        highest_draw = -negated_draw
+        to_skip = int(math.log(1 - draw()) / math.log1p(-highest_draw))
+        pair = next(islice(pairs, to_skip, None), None)
+        if pair is None:
             break
-        heapq.heapreplace(kept, (kept[0][0] * draw(), kept[0][1], pair[0]))
-        weight = -1 / kept[0][0]
-    return [(keyfunc(key), weight) for _, _, key in kept]
+        heapq.heapreplace(reservoir, (-highest_draw * draw(), index, pair[0]))
+        share_kept = -reservoir[0][0]
+        weight = 1 / share_kept
+    return [(keyfunc(key), weight) for _, _, key in reservoir]
 
 
-def _bounds(samples: list[tuple[Any, float]], count: int) -> list[Any]:
-    """The highest key of each range but the last."""
+def _range_bounds(samples: list[tuple[Any, float]], count: int) -> list[Any]:
+    """Cut the keys into `count` ranges of equal weight, and return the highest key of each but the last."""
     samples.sort(key=itemgetter(0))
-    totals = list(accumulate(weight for _, weight in samples))
-    return [samples[bisect_right(totals, totals[-1] * part / count)][0] for part in range(1, count)]
+    running_weights = list(accumulate(weight for _, weight in samples))
+    bounds = []
+    for ranges_below in range(1, count):
+        weight_below = running_weights[-1] * ranges_below / count
+        key, _ = samples[bisect_right(running_weights, weight_below)]
+        bounds.append(key)
+    return bounds
 
 
-def _place(bounds: list[Any], keyfunc: KeyFunc, ascending: bool, key: Any) -> int:
+def _range_partitioner(bounds: list[Any], keyfunc: KeyFunc, ascending: bool) -> Partitioner:
+    count = len(bounds) + 1
+    if ascending and keyfunc is unchanged:
+        return Partitioner(count, partial(bisect_left, bounds))  # which runs no Python code for each record
+    return Partitioner(count, partial(_range_of_key, bounds, keyfunc, ascending))
+
+
+def _range_of_key(bounds: list[Any], keyfunc: KeyFunc, ascending: bool, key: Any) -> int:
     position = bisect_left(bounds, keyfunc(key))
     return position if ascending else len(bounds) - position
 
 
-def sorted_pairs(keyfunc: KeyFunc, reverse: bool, pairs: Iterable[Any]) -> Iterable[Any]:
-    """Whenever memory fills, what it holds is sorted and spilt. The runs are merged at the end."""
+def sorted_pairs(keyfunc: KeyFunc, reverse: bool, pairs: Iterable[Pair]) -> Iterable[Pair]:
+    """An external sort of one partition. Whenever memory fills, a sorted run is spilt. Then the runs are merged."""
     order = itemgetter(0) if keyfunc is unchanged else lambda pair: keyfunc(pair[0])
     task = current_task()
-    held: list[Any] = []
-    runs, gauge = [], MemoryGauge(task.memory)
+    held: list[Pair] = []
+    spilt_runs = []
+    gauge = MemoryGauge(task.memory)
     for stride in gauge.strides(pairs):
         held += stride
         if gauge.full:
             held.sort(key=order, reverse=reverse)
-            runs.append(task.spill_file().write(held))
+            spilt_runs.append(task.spill_file().write(held))
             held.clear()
             gauge.emptied()
     held.sort(key=order, reverse=reverse)
-    return chain.from_iterable(merged([*runs, held], order, reverse)) if runs else held
+    if not spilt_runs:
+        return held
+    return chain.from_iterable(merge_runs([*spilt_runs, held], order, reverse))
 
 
-def merged(runs: Sequence[Iterable[Any]], order: KeyFunc, reverse: bool, step: int = 4096) -> Iterator[list[Any]]:
-    """Sorted runs as one, a stretch at a time, which `list.sort` merges several times faster than a heap would.
+def merge_runs(
+    runs: Sequence[Iterable[Any]], order: KeyFunc, reverse: bool, window_size: int = 4096
+) -> Iterator[list[Any]]:
+    """Merge sorted runs, a batch at a time, since `list.sort` merges several times faster than a heap would.
 
-    A stretch ends where the first of the runs' windows does, since nothing that is still unread can come before that.
+    A window of each run is in memory. The window that ends first sets the batch's limit, since nothing that is still
+    unread can come before that.
     """
+    readers = [iter(run) for run in runs]
+    windows = [(reader, list(islice(reader, window_size))) for reader in readers]
+    first_of = max if reverse else min
+    while windows := [(reader, window) for reader, window in windows if window]:
+        last_keys = [order(window[-1]) for _, window in windows]
+        limiting = first_of(range(len(windows)), key=last_keys.__getitem__)
+        batch: list[Any] = []
+        for index, (reader, window) in enumerate(windows):
+            if index == limiting:
+                count = len(window)
+            else:
+                # Keys equal to the limit are taken only from earlier runs, which keeps the sort stable.
+                count = _count_before(window, last_keys[limiting], order, reverse, or_equal=index < limiting)
+            batch += window[:count]
+            window[:] = [*window[count:], *islice(reader, count)]
+        batch.sort(key=order, reverse=reverse)
+        yield batch
+
+
+def _count_before(window: list[Any], limit: Any, order: KeyFunc, reverse: bool, or_equal: bool) -> int:
+    """How many records at the start of a sorted window come before the key `limit`."""
     precedes = operator.gt if reverse else operator.lt
-    sources = [(source, window) for source in map(iter, runs) if (window := list(islice(source, step)))]
-    while sources:
-        ends = [order(window[-1]) for _, window in sources]
-        first = (max if reverse else min)(range(len(ends)), key=ends.__getitem__)
-        stretch: list[Any] = []
-        for index, (source, window) in enumerate(sources):
 
-            def must_wait(record: Any, end: Any = ends[first], is_later: bool = index > first) -> bool:
-                """Of equal keys, those of later runs wait, which keeps the sort stable."""
-                return not precedes(order(record), end) if is_later else precedes(end, order(record))
+    def is_past_limit(record: Any) -> bool:
+        if or_equal:
+            return precedes(limit, order(record))
+        return not precedes(order(record), limit)
 
-            count = len(window) if index == first else bisect_left(window, True, key=must_wait)
-            stretch += window[:count]
-            window[:] = [*window[count:], *islice(source, count)]
-        sources = [(source, window) for source, window in sources if window]
-        stretch.sort(key=order, reverse=reverse)
-        yield stretch
+    return bisect_left(window, True, key=is_past_limit)

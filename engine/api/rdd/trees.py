@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from engine.api.rdd import actions
-from engine.api.rdd.actions import Merge
+from engine.lineage.combining import Merge
 
 if TYPE_CHECKING:
     from engine.api.rdd.rdd import RDD
@@ -17,31 +17,36 @@ if TYPE_CHECKING:
 
 def treeAggregate(rdd: RDD, zeroValue: Any, seqOp: Merge, combOp: Merge, depth: int = 2) -> Any:
     """As `aggregate`, merging in about `depth` levels."""
-    partials = _merged_in_levels(rdd.mapPartitions(partial(_folded, seqOp, zeroValue)), combOp, depth)
-    return functools.reduce(combOp, partials) if partials else zeroValue
+    partials = rdd.mapPartitions(partial(_fold_to_one_record, seqOp, zeroValue))
+    remaining = _merge_in_levels(partials, combOp, depth)
+    return functools.reduce(combOp, remaining) if remaining else zeroValue
 
 
-def _folded(f: Callable[[Any, Any], Any], zero: Any, records: Iterable[Any]) -> list[Any]:
-    return [actions.folded(f, zero, records)]
+def _fold_to_one_record(f: Merge, zero: Any, records: Iterable[Any]) -> list[Any]:
+    return [actions.fold_partition(f, zero, records)]
 
 
 def treeReduce(rdd: RDD, f: Merge, depth: int = 2) -> Any:
     """As `reduce`, merging in about `depth` levels."""
-    if partials := _merged_in_levels(rdd.mapPartitions(partial(actions.reduced, f)), f, depth):
-        return functools.reduce(f, partials)
-    raise ValueError("Cannot reduce empty RDD.")
+    partials = rdd.mapPartitions(partial(actions.reduce_partition, f))
+    remaining = _merge_in_levels(partials, f, depth)
+    if not remaining:
+        raise ValueError("Cannot reduce empty RDD.")
+    return functools.reduce(f, remaining)
 
 
-def _merged_in_levels(partials: RDD, merge: Merge, depth: int) -> list[Any]:
+def _merge_in_levels(partials: RDD, merge: Merge, depth: int) -> list[Any]:
+    """Merge partial results on the executors, with a shuffle for each level, and collect the few that remain."""
     if depth < 1:
         raise ValueError(f"Depth cannot be smaller than 1 but got {depth}.")
     count = partials.getNumPartitions()
     fan_in = max(2, math.ceil(count ** (1 / depth)))
     while count > fan_in + count / fan_in:  # only then does another level save more than it costs
         count = math.ceil(count / fan_in)
-        partials = partials.mapPartitionsWithIndex(partial(_to_parent, fan_in)).reduceByKey(merge, count).values()
+        by_parent = partials.mapPartitionsWithIndex(partial(_key_by_parent, fan_in))
+        partials = by_parent.reduceByKey(merge, count).values()
     return partials.collect()
 
 
-def _to_parent(fan_in: int, partition: int, values: Iterable[Any]) -> Iterator[Any]:
+def _key_by_parent(fan_in: int, partition: int, values: Iterable[Any]) -> Iterator[tuple[int, Any]]:
     return ((partition // fan_in, value) for value in values)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any
 
 from engine.api import part_files
+from engine.api.part_files import PART_NAME
 from engine.core.errors import InputError
 from engine.io import pickle_files, sequence_files, writables
 from engine.io.filesystem import Location
@@ -26,13 +27,13 @@ _EXTENSIONS = {
 }
 
 
-def _save(rdd: RDD, path: Path, write: part_files.Write, name: str = "part-{:05}") -> None:
+def _save(rdd: RDD, path: Path, write: part_files.Write, name: str = PART_NAME) -> None:
     part_files.save(rdd.context, rdd.node, Location.of(path, rdd.context.conf), write, name)
 
 
 def saveAsTextFile(rdd: RDD, path: Path, compressionCodecClass: str | None = None) -> None:
     """Write `str(record)` on each line. The codec may be Hadoop's GzipCodec or BZip2Codec, by its full name."""
-    save_lines(rdd, path, compressionCodecClass, "part-{:05}")
+    save_lines(rdd, path, compressionCodecClass, PART_NAME)
 
 
 def save_lines(rdd: RDD, path: Path, codec: str | None, name: str) -> None:
@@ -54,23 +55,34 @@ def saveAsPickleFile(rdd: RDD, path: Path, batchSize: int = 10) -> None:
 
 def saveAsSequenceFile(rdd: RDD, path: Path, compressionCodecClass: str | None = None) -> None:
     """Write pairs of None, booleans, numbers, text, bytes or dictionaries, in Hadoop's format."""
-    save_pairs(rdd, path, compressionCodecClass, "part-{:05}", (None, None))
+    save_pairs(rdd, path, compressionCodecClass, PART_NAME)
 
 
-def save_pairs(rdd: RDD, path: Path, codec: str | None, name: str, classes: Sequence[str | None]) -> None:
+def save_pairs(
+    rdd: RDD, path: Path, codec: str | None, name: str, key_class: str | None = None, value_class: str | None = None
+) -> None:
+    """A class that is not given is found from the pairs."""
     _require_codec(codec, [None, *sequence_files.CODECS])
-    _save(rdd, path, partial(_write_pairs, codec, classes), name)
+    _save(rdd, path, partial(_write_pairs, codec, key_class, value_class), name)
 
 
 def _require_codec(codec: str | None, known: Iterable[str | None]) -> None:
     if codec not in known:
-        raise NotImplementedError(f"The codec {codec} is not supported here. Use {' or '.join(filter(None, known))}.")
+        choices = " or ".join(name for name in known if name)
+        raise NotImplementedError(f"The codec {codec} is not supported here. Use {choices}.")
 
 
-def _write_pairs(codec: str | None, given: Sequence[str | None], file: IO[bytes], pairs: Iterator[Any]) -> None:
+def _write_pairs(
+    codec: str | None,
+    given_key_class: str | None,
+    given_value_class: str | None,
+    file: IO[bytes],
+    pairs: Iterator[tuple[Any, Any]],
+) -> None:
     held = current_task().hold(pairs)  # the header names the classes, and the last number may need a wider one
     found = {(writables.class_of(key), writables.class_of(value)) for key, value in held}
-    key_class, value_class = (_one_class({pair[side] for pair in found}, given[side]) for side in (0, 1))
+    key_class = _one_class({of_key for of_key, _ in found}, given_key_class)
+    value_class = _one_class({of_value for _, of_value in found}, given_value_class)
     encoded = ((writables.encode(key_class, key), writables.encode(value_class, value)) for key, value in held)
     try:
         sequence_files.write(file, [key_class, value_class], encoded, codec)
@@ -80,11 +92,11 @@ def _write_pairs(codec: str | None, given: Sequence[str | None], file: IO[bytes]
 
 
 def _one_class(found: set[str], given: str | None) -> str:
-    """The class for a column, in which Python's one kind of number may take any of Hadoop's widths."""
-    names = {given.removeprefix(writables.PACKAGE), *found} if given else found
-    for widths in ({"IntWritable", "LongWritable"}, {"FloatWritable", "DoubleWritable"}):
-        if names == widths:
-            return given.removeprefix(writables.PACKAGE) if given else "LongWritable"
+    """The Writable for all the keys, or all the values. Python's numbers may be written in either of two widths."""
+    wanted = given.removeprefix(writables.PACKAGE) if given else None
+    names = found | {wanted} if wanted else found
+    if names in ({"IntWritable", "LongWritable"}, {"FloatWritable", "DoubleWritable"}):
+        return wanted or "LongWritable"
     if len(names) > 1:
         raise InputError(
             f"A SequenceFile's keys, and its values, must be of one type, not {' and '.join(sorted(names))}."

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.api.rdd.sorting import merged
+from engine.api.rdd.sorting import merge_runs
 from engine.lineage.taskcontext import current_task
 
 COUNT = 300_000
@@ -52,7 +52,7 @@ def test_a_join(pairs):
 @given(st.lists(st.lists(st.tuples(st.integers(0, 4), st.integers()))), st.booleans(), st.integers(1, 4))
 def test_merging_runs_is_a_stable_sort(runs, reverse, step):
     key = itemgetter(0)
-    stretches = merged([sorted(run, key=key, reverse=reverse) for run in runs], key, reverse, step)
+    stretches = merge_runs([sorted(run, key=key, reverse=reverse) for run in runs], key, reverse, step)
     assert [pair for stretch in stretches for pair in stretch] == sorted(
         (p for run in runs for p in run), key=key, reverse=reverse
     )
