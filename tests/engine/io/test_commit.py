@@ -76,7 +76,8 @@ def after_each_step(monkeypatch):
 def path(request, tmp_path, monkeypatch):
     if request.param == "s3":
         request.getfixturevalue("s3")
-        return "s3a://bucket/out"
+        # A prefix for each test, since SeaweedFS takes a while to remove the directories that an earlier one emptied.
+        return f"s3a://bucket/{tmp_path.name}/out"
     if request.param != "disk":
         monkeypatch.setattr(directory_sink, "_exchange", lambda first, second: False)
     return str(tmp_path / "out")
