@@ -17,5 +17,7 @@ FORMER_MODULES: dict[str, list[str]] = {
     "engine.rdd.resultiterable": ["engine.lineage.resultiterable"],
     "engine.rdd.statcounter": ["engine.api.rdd.statcounter"],
     "engine.rdd.summaries": ["engine.api.rdd.summaries"],
+    "engine.sql.functions.special": ["engine.sql.functions", "engine.sql.functions.calls"],
+    "engine.sql.functions.table": ["engine.sql.functions.calls"],
 }
 former_modules.keep_importable(FORMER_MODULES)

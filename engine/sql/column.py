@@ -3,173 +3,324 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable, Collection, Sequence
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsFloat, TypeGuard
 
-from engine.sql import types as t
+from engine.sql.column_text import to_text
 from engine.sql.ddl import as_type
 from engine.sql.errors import IllegalArgumentException, PySparkTypeError, PySparkValueError
 from engine.sql.expressions import syntax as s
+from engine.sql.types import DataType
 
 if TYPE_CHECKING:
+    from engine.sql.dataframe import DataFrame
     from engine.sql.window import WindowSpec
 
 __all__ = ["Column"]
 
 
-def value_syntax(value: Any) -> s.Syntax:
-    """Where a string is a value."""
-    if isinstance(value, Column):
-        return value._syntax
-    numpy = sys.modules.get("numpy")
-    if isinstance(value, list | tuple) or (numpy and isinstance(value, numpy.ndarray)):
-        return s.call("array", *map(value_syntax, value))
-    return s.Literal(value)
-
-
-def column_syntax(value: Any) -> s.Syntax:
-    """Where a string is a column's name."""
-    if isinstance(value, str):
-        return s.named(value)
-    if not isinstance(value, Column):
-        advice = " For a value, use lit()." * isinstance(value, int | float | None)
-        raise PySparkTypeError(
-            f"[NOT_COLUMN_OR_STR] A column or its name is needed, not the {type(value).__name__} {value!r:.60}.{advice}"
-        )
-    return value._syntax
-
-
-def flattened(columns: Any) -> list[Any]:
-    """Methods take their columns one by one, or in one list."""
-    return list(columns[0] if len(columns) == 1 and isinstance(columns[0], list | tuple | set) else columns)
-
-
-def _operator(name: str, is_reflected: bool = False) -> Callable[..., Column]:
-    def method(self: Column, other: Any) -> Column:
-        return Column(s.call(name, *(self._syntax, value_syntax(other))[:: -1 if is_reflected else 1]))
-
-    return method
-
-
-def _unary(name: str) -> Callable[..., Column]:
-    return lambda self: Column(s.call(name, self._syntax))
-
-
-def _ordering(descending: bool, nulls_first: bool) -> Callable[..., Column]:
-    return lambda self: Column(s.Order(s.ordered(self._syntax).operand, descending, nulls_first))
-
-
 class Column:
-    """Make one with `col("age")`, `df.age` or `df["age"]`. Combine conditions with &, | and ~, each in brackets."""
+    """Make one with `col("age")`, `df.age` or `df["age"]`. Combine conditions with &, | and ~, each in brackets.
+
+    A column holds no data. Its operators and methods only write down a larger expression, and a string that is given
+    to one is a value. Most of them give NULL if an operand is NULL.
+
+    >>> df = spark.createDataFrame([("oak", 30), ("yew", 15), ("elm", None)], "tree string, height int")
+    >>> df.where((df.height > 10) & (df.tree != "oak")).select((df.height * 100).alias("cm")).collect()
+    [Row(cm=1500)]
+    """
+
+    __array_ufunc__ = None  # so that NumPy's numbers leave the arithmetic to the column
+    __hash__ = None  # type: ignore[assignment]
 
     def __init__(self, syntax: s.Syntax) -> None:
         self._syntax = syntax
 
-    __add__, __radd__ = _operator("+"), _operator("+", True)
-    __sub__, __rsub__ = _operator("-"), _operator("-", True)
-    __mul__, __rmul__ = _operator("*"), _operator("*", True)
-    __truediv__, __rtruediv__ = _operator("/"), _operator("/", True)
-    __mod__, __rmod__ = _operator("%"), _operator("%", True)
-    __pow__, __rpow__ = _operator("power"), _operator("power", True)
-    __and__, __rand__ = _operator("and"), _operator("and", True)
-    __or__, __ror__ = _operator("or"), _operator("or", True)
-    __lt__, __le__, __gt__, __ge__ = _operator("<"), _operator("<="), _operator(">"), _operator(">=")
-    __neg__, __invert__ = _unary("negative"), _unary("not")
-    __array_ufunc__ = None  # so that NumPy's numbers leave the arithmetic to this
-    __hash__ = None  # type: ignore[assignment]
+    # Arithmetic
 
-    def __eq__(self, other: Any) -> Column:  # type: ignore[override]
-        return Column(s.call("=", self._syntax, value_syntax(other)))
+    def __add__(self, other: ColumnOrValue) -> Column:
+        """The sum. A date plus a whole number is that many days later."""
+        return _call("+", self, other)
 
-    def __ne__(self, other: Any) -> Column:  # type: ignore[override]
+    def __radd__(self, other: ColumnOrValue) -> Column:
+        """`value + column`."""
+        return _call("+", other, self)
+
+    def __sub__(self, other: ColumnOrValue) -> Column:
+        """The difference. That of two dates or timestamps is an interval."""
+        return _call("-", self, other)
+
+    def __rsub__(self, other: ColumnOrValue) -> Column:
+        """`value - column`."""
+        return _call("-", other, self)
+
+    def __mul__(self, other: ColumnOrValue) -> Column:
+        """The product."""
+        return _call("*", self, other)
+
+    def __rmul__(self, other: ColumnOrValue) -> Column:
+        """`value * column`."""
+        return _call("*", other, self)
+
+    def __truediv__(self, other: ColumnOrValue) -> Column:
+        """The quotient, with its fraction. Dividing by zero fails the query, or gives NULL if ANSI mode is off."""
+        return _call("/", self, other)
+
+    def __rtruediv__(self, other: ColumnOrValue) -> Column:
+        """`value / column`."""
+        return _call("/", other, self)
+
+    def __mod__(self, other: ColumnOrValue) -> Column:
+        """The remainder. Unlike Python's, it has the sign of the left side."""
+        return _call("%", self, other)
+
+    def __rmod__(self, other: ColumnOrValue) -> Column:
+        """`value % column`."""
+        return _call("%", other, self)
+
+    def __pow__(self, other: ColumnOrValue) -> Column:
+        """The left side to the power of the right, as a double."""
+        return _call("power", self, other)
+
+    def __rpow__(self, other: ColumnOrValue) -> Column:
+        """`value ** column`."""
+        return _call("power", other, self)
+
+    def __neg__(self) -> Column:
+        """The number or interval with its sign reversed."""
+        return _call("negative", self)
+
+    def bitwiseAND(self, other: ColumnOrValue) -> Column:
+        """The bits that are set in both whole numbers."""
+        return _call("&", self, other)
+
+    def bitwiseOR(self, other: ColumnOrValue) -> Column:
+        """The bits that are set in either whole number."""
+        return _call("|", self, other)
+
+    def bitwiseXOR(self, other: ColumnOrValue) -> Column:
+        """The bits that are set in just one of the two whole numbers."""
+        return _call("^", self, other)
+
+    # Conditions
+
+    def __and__(self, other: ColumnOrValue) -> Column:
+        """Whether both conditions are true. False and NULL is false, and true and NULL is NULL."""
+        return _call("and", self, other)
+
+    def __rand__(self, other: ColumnOrValue) -> Column:
+        """`value & column`."""
+        return _call("and", other, self)
+
+    def __or__(self, other: ColumnOrValue) -> Column:
+        """Whether either condition is true. True or NULL is true, and false or NULL is NULL."""
+        return _call("or", self, other)
+
+    def __ror__(self, other: ColumnOrValue) -> Column:
+        """`value | column`."""
+        return _call("or", other, self)
+
+    def __invert__(self) -> Column:
+        """Whether the condition is false."""
+        return _call("not", self)
+
+    def __eq__(self, other: object) -> Column:  # type: ignore[override]
+        """Whether the two are equal. It is NULL if either is NULL, so use `isNull` rather than `== None`."""
+        return _call("=", self, other)
+
+    def __ne__(self, other: object) -> Column:  # type: ignore[override]
+        """Whether the two differ. It is NULL if either is NULL."""
         return ~(self == other)
 
-    eqNullSafe = _operator("<=>")
-    bitwiseAND, bitwiseOR, bitwiseXOR = _operator("&"), _operator("|"), _operator("^")
-    contains, startswith, endswith = _operator("contains"), _operator("startswith"), _operator("endswith")
-    like, ilike, rlike = _operator("like"), _operator("ilike"), _operator("rlike")
-    isNull, isNotNull, isNaN = _unary("isnull"), _unary("isnotnull"), _unary("isnan")
-    asc = asc_nulls_first = _ordering(False, True)
-    desc = desc_nulls_last = _ordering(True, False)
-    asc_nulls_last, desc_nulls_first = _ordering(False, False), _ordering(True, True)
+    def __lt__(self, other: ColumnOrValue) -> Column:
+        """Whether this is less than the other."""
+        return _call("<", self, other)
 
-    def _call(self, name: str, *values: Any) -> Column:
-        return Column(s.call(name, self._syntax, *map(value_syntax, values)))
+    def __le__(self, other: ColumnOrValue) -> Column:
+        """Whether this is less than the other, or equal to it."""
+        return _call("<=", self, other)
 
-    def isin(self, *cols: Any) -> Column:
-        """Values, or a list of them, or a DataFrame of one column."""
-        if len(cols) == 1 and "_plan" in getattr(cols[0], "__dict__", ()):
-            from engine.sql.plan.selecting import aliased
+    def __gt__(self, other: ColumnOrValue) -> Column:
+        """Whether this is greater than the other."""
+        return _call(">", self, other)
 
-            is_struct = isinstance(self._syntax, s.Call) and self._syntax.name == "struct"
-            operands = vars(self._syntax)["arguments"] if is_struct else (self._syntax,)
-            return Column(s.Subquery("in", lambda scope: aliased(cols[0]._plan, renew=True), operands))
-        return self._call("in", *flattened(cols))
+    def __ge__(self, other: ColumnOrValue) -> Column:
+        """Whether this is greater than the other, or equal to it."""
+        return _call(">=", self, other)
 
-    def between(self, lowerBound: Any, upperBound: Any) -> Column:
-        """Both bounds are included."""
+    def eqNullSafe(self, other: ColumnOrValue) -> Column:
+        """Whether the two are equal, taking NULL as equal to NULL. The answer is never NULL."""
+        return _call("<=>", self, other)
+
+    def isNull(self) -> Column:
+        """Whether the value is NULL."""
+        return _call("isnull", self)
+
+    def isNotNull(self) -> Column:
+        """Whether the value is not NULL."""
+        return _call("isnotnull", self)
+
+    def isNaN(self) -> Column:
+        """Whether the number is NaN. It is false for NULL."""
+        return _call("isnan", self)
+
+    def between(self, lowerBound: ColumnOrValue, upperBound: ColumnOrValue) -> Column:
+        """Whether the value is within the bounds, both of which are included."""
         return (self >= lowerBound) & (self <= upperBound)
 
-    def substr(self, startPos: Any, length: Any) -> Column:
-        """Positions count from 1."""
+    def isin(self, *cols: ColumnOrValue | Collection[ColumnOrValue] | DataFrame) -> Column:
+        """Whether the value is among some values, a list of them, or the rows of a DataFrame of one column.
+
+        >>> spark.range(5).where(F.col("id").isin(1, 3, 8)).collect()
+        [Row(id=1), Row(id=3)]
+        """
+        if len(cols) == 1 and _is_data_frame(cols[0]):
+            return _in_subquery(self._syntax, cols[0])
+        return _call("in", self, *flattened(cols))
+
+    def when(self, condition: Column, value: ColumnOrValue) -> Column:
+        """One more branch after `functions.when`. The first branch whose condition is true gives the value."""
+        branches = _branches(self._syntax, "when")
+        return Column(s.call("when", *branches, column_syntax(condition), value_syntax(value)))
+
+    def otherwise(self, value: ColumnOrValue) -> Column:
+        """The value for the rows that no branch of `when` takes."""
+        branches = _branches(self._syntax, "otherwise")
+        return Column(s.call("when", *branches, value_syntax(value)))
+
+    # Strings
+
+    def contains(self, other: Column | str | bytes) -> Column:
+        """Whether the other string occurs in this one."""
+        return _call("contains", self, other)
+
+    def startswith(self, other: Column | str | bytes) -> Column:
+        """Whether this string starts with the other."""
+        return _call("startswith", self, other)
+
+    def endswith(self, other: Column | str | bytes) -> Column:
+        """Whether this string ends with the other."""
+        return _call("endswith", self, other)
+
+    def like(self, other: Column | str) -> Column:
+        """Whether the whole string fits a pattern, where `%` is any text and `_` is any one character."""
+        return _call("like", self, other)
+
+    def ilike(self, other: Column | str) -> Column:
+        """As `like`, but upper and lower case are the same."""
+        return _call("ilike", self, other)
+
+    def rlike(self, other: Column | str) -> Column:
+        """Whether a regular expression, written as in Java, matches anywhere in the string."""
+        return _call("rlike", self, other)
+
+    def substr(self, startPos: Column | int, length: Column | int) -> Column:
+        """`length` characters from position `startPos`, which counts from 1. Give two numbers, or two columns."""
         if isinstance(startPos, Column) != isinstance(length, Column):
             raise PySparkTypeError("[NOT_SAME_TYPE] startPos and length must both be numbers, or both columns.")
-        return self._call("substr", startPos, length)
+        return _call("substr", self, startPos, length)
 
-    def getItem(self, key: Any) -> Column:
+    # Arrays, maps and structs
+
+    def getItem(self, key: ColumnOrValue) -> Column:
         """An element of an array, counting from 0, or the value of a key in a map."""
-        return self._call("item", key)
+        return _call("item", self, key)
 
-    def getField(self, name: Any) -> Column:
-        return self._call("item", name)
+    def getField(self, name: Column | str) -> Column:
+        """A field of a struct, or an array of that field from an array of structs."""
+        return _call("item", self, name)
 
-    def __getitem__(self, k: Any) -> Column:
-        if isinstance(k, slice) and k.step is not None:
+    def __getitem__(self, k: ColumnOrValue | slice) -> Column:
+        """`column[key]` is `getItem(key)`. Unlike a slice in Python, `column[a:b]` is `substr(a, b)`."""
+        if not isinstance(k, slice):
+            return self.getItem(k)
+        if k.step is not None:
             raise PySparkValueError("[SLICE_WITH_STEP] A slice of a column takes no step.")
-        return self.substr(k.start, k.stop) if isinstance(k, slice) else self.getItem(k)
+        return self.substr(k.start, k.stop)
 
     def __getattr__(self, item: str) -> Column:
-        if item.startswith(("__", "_syntax", "_repr_", "_ipython_")):
+        """`column.city` is `getField("city")`."""
+        if item.startswith(("__", "_syntax", "_repr_", "_ipython_")):  # pickle and IPython probe for these
             raise AttributeError(item)
         return self.getField(item)
 
     def withField(self, fieldName: str, col: Column) -> Column:
-        return self._call("with_field", fieldName, col)
+        """The struct with one field added or replaced. A dot in the name reaches into an inner struct."""
+        return _call("with_field", self, fieldName, col)
 
     def dropFields(self, *fieldNames: str) -> Column:
-        return self._call("drop_fields", *fieldNames)
+        """The struct without those fields. Names that it does not have are ignored."""
+        return _call("drop_fields", self, *fieldNames)
+
+    # Names and types
 
     def alias(self, *alias: str, metadata: dict[str, Any] | None = None) -> Column:
-        """A generator such as `explode` takes a name for each of its columns."""
+        """The column under a new name. A generator such as `explode` takes a name for each of its columns."""
         return Column(s.Alias(self._syntax, alias, metadata))
 
-    def cast(self, dataType: t.DataType | str) -> Column:
-        """A value that cannot be converted fails the query. `try_cast` gives NULL instead."""
+    def name(self, *alias: str, metadata: dict[str, Any] | None = None) -> Column:
+        """Another name for `alias`."""
+        return self.alias(*alias, metadata=metadata)
+
+    def cast(self, dataType: DataType | str) -> Column:
+        """The value in another type. One that cannot be converted fails the query, unless ANSI mode is off.
+
+        >>> df = spark.createDataFrame([("30", "tall")], "height string, note string")
+        >>> df.select(df.height.cast("int"), df.note.try_cast("int")).first()
+        Row(height=30, note=None)
+        """
         return Column(s.Cast(self._syntax, as_type(dataType)))
 
-    def try_cast(self, dataType: t.DataType | str) -> Column:
+    def astype(self, dataType: DataType | str) -> Column:
+        """Another name for `cast`."""
+        return self.cast(dataType)
+
+    def try_cast(self, dataType: DataType | str) -> Column:
+        """Like `cast`, but a value that cannot be converted always gives NULL."""
         return Column(s.Cast(self._syntax, as_type(dataType), is_try=True))
 
-    name, astype = alias, cast
+    # Sort orders and windows
 
-    def _branches(self, method: str) -> tuple[s.Syntax, ...]:
-        if not isinstance(self._syntax, s.Call) or self._syntax.name != "when" or len(self._syntax.arguments) % 2:
-            raise IllegalArgumentException(f"{method}() can follow only when().")
-        return self._syntax.arguments
+    def asc(self) -> Column:
+        """Ascending order, with NULLs first."""
+        return _sort_order(self, descending=False, nulls_first=True)
 
-    def when(self, condition: Column, value: Any) -> Column:
-        return Column(s.call("when", *self._branches("when"), column_syntax(condition), value_syntax(value)))
+    def asc_nulls_first(self) -> Column:
+        """Ascending order, with NULLs first, as `asc` has them."""
+        return _sort_order(self, descending=False, nulls_first=True)
 
-    def otherwise(self, value: Any) -> Column:
-        return Column(s.call("when", *self._branches("otherwise"), value_syntax(value)))
+    def asc_nulls_last(self) -> Column:
+        """Ascending order, with NULLs last."""
+        return _sort_order(self, descending=False, nulls_first=False)
+
+    def desc(self) -> Column:
+        """Descending order, with NULLs last."""
+        return _sort_order(self, descending=True, nulls_first=False)
+
+    def desc_nulls_first(self) -> Column:
+        """Descending order, with NULLs first."""
+        return _sort_order(self, descending=True, nulls_first=True)
+
+    def desc_nulls_last(self) -> Column:
+        """Descending order, with NULLs last, as `desc` has them."""
+        return _sort_order(self, descending=True, nulls_first=False)
 
     def over(self, window: WindowSpec) -> Column:
-        if not isinstance(spec := getattr(window, "_window", None), s.Window):
+        """An aggregate or a window function, computed for each row from the rows of its window."""
+        definition = getattr(window, "_window", None)
+        if not isinstance(definition, s.Window):
             raise PySparkTypeError("[NOT_WINDOWSPEC] over() takes a window, such as Window.partitionBy('group').")
-        return Column(s.Over(self._syntax, spec))
+        return Column(s.Over(self._syntax, definition))
 
     def transform(self, f: Callable[[Column], Column]) -> Column:
+        """`f(column)`, so that a function of your own can go in a chain of methods."""
         return f(self)
+
+    def __repr__(self) -> str:
+        return f"Column<'{to_text(self._syntax)}'>"
+
+    # Common mistakes, each with its advice
 
     def __bool__(self) -> NoReturn:
         raise PySparkValueError(
@@ -177,7 +328,7 @@ class Column:
             "with each comparison in brackets: (df.a > 1) & (df.b < 2)."
         )
 
-    def __contains__(self, item: Any) -> NoReturn:
+    def __contains__(self, item: object) -> NoReturn:
         raise PySparkValueError(
             "[CANNOT_APPLY_IN_FOR_COLUMN] `in` cannot be used on a column. Use contains(), array_contains() or isin()."
         )
@@ -188,39 +339,68 @@ class Column:
             "rather than that of pyspark.sql.functions?"
         )
 
-    def __call__(self, *_: Any, **__: Any) -> NoReturn:
+    def __call__(self, *_: object, **__: object) -> NoReturn:
         raise PySparkTypeError(f"{self!r} is a column, and cannot be called. Column has no such method.")
 
-    def __repr__(self) -> str:
-        return f"Column<'{_written(self._syntax)}'>"
+
+ColumnOrName = Column | str
+ColumnsOrNames = ColumnOrName | Collection[ColumnOrName]  # for `*cols`, which may be one list
+ColumnOrValue = Column | str | bytes | SupportsFloat | date | timedelta | Sequence[Any] | None
 
 
-def _written(syntax: s.Syntax) -> str:
-    match syntax:
-        case s.Name(parts):
-            return ".".join(parts)
-        case s.Reference(attribute):
-            return attribute.name
-        case s.Literal(value):
-            return (
-                "NULL"
-                if value is None
-                else str(value).lower()
-                if isinstance(value, bool)
-                else repr(value)
-                if isinstance(value, str)
-                else str(value)
-            )
-        case s.Call("item", (container, key)):
-            return f"{_written(container)}[{_written(key)}]"
-        case s.Call(name, arguments) | s.Apply(name, _, arguments):
-            return f"{name}({', '.join(map(_written, arguments))})"
-        case s.Alias(operand, names):
-            return f"{_written(operand)} AS {', '.join(names)}"
-        case s.Cast(operand, kind, is_try):
-            return f"{'TRY_' * is_try}CAST({_written(operand)} AS {t.sql_name(kind)})"
-        case s.Order(operand, descending, nulls_first):
-            return f"{_written(operand)} {'DESC' if descending else 'ASC'} NULLS {'FIRST' if nulls_first else 'LAST'}"
-        case s.Over(operand):
-            return f"{_written(operand)} OVER (…)"
-    return "*" if isinstance(syntax, s.Star) else "…"
+def value_syntax(value: object) -> s.Syntax:
+    """The syntax of an argument for which a string is a value. A list becomes an array."""
+    if isinstance(value, Column):
+        return value._syntax
+    numpy = sys.modules.get("numpy")  # slow to import, and a program that has an ndarray has imported it
+    if isinstance(value, list | tuple) or (numpy and isinstance(value, numpy.ndarray)):
+        return s.call("array", *map(value_syntax, value))
+    return s.Literal(value)
+
+
+def column_syntax(value: object) -> s.Syntax:
+    """The syntax of an argument for which a string is a column's name."""
+    if isinstance(value, str):
+        return s.named(value)
+    if isinstance(value, Column):
+        return value._syntax
+    message = f"[NOT_COLUMN_OR_STR] A column or its name is needed, not the {type(value).__name__} {value!r:.60}."
+    if isinstance(value, int | float | None):
+        message += " For a value, use lit()."
+    raise PySparkTypeError(message)
+
+
+def flattened(columns: Sequence[Any]) -> list[Any]:
+    """The columns of a `*cols` parameter, which may be given one by one, or in one list."""
+    if len(columns) == 1 and isinstance(columns[0], list | tuple | set):
+        return list(columns[0])
+    return list(columns)
+
+
+def _call(name: str, *operands: object) -> Column:
+    return Column(s.call(name, *map(value_syntax, operands)))
+
+
+def _sort_order(column: Column, *, descending: bool, nulls_first: bool) -> Column:
+    key = s.ordered(column._syntax).operand  # without any order that it already has
+    return Column(s.Order(key, descending, nulls_first))
+
+
+def _branches(syntax: s.Syntax, method: str) -> tuple[s.Syntax, ...]:
+    """The conditions and values, in turn, of a `when` that has no `otherwise` yet."""
+    if isinstance(syntax, s.Call) and syntax.name == "when" and len(syntax.arguments) % 2 == 0:
+        return syntax.arguments
+    raise IllegalArgumentException(f"{method}() can follow only when().")
+
+
+def _is_data_frame(value: object) -> TypeGuard[DataFrame]:
+    """DataFrames are built on columns, so this module knows one by its plan and not by its class."""
+    return "_plan" in getattr(value, "__dict__", ())
+
+
+def _in_subquery(syntax: s.Syntax, frame: DataFrame) -> Column:
+    """`syntax IN (frame)`. The fields of a struct are compared with the frame's columns."""
+    from engine.sql.plan.selecting import aliased  # plans need NumPy, which is slow to import
+
+    operands = syntax.arguments if isinstance(syntax, s.Call) and syntax.name == "struct" else (syntax,)
+    return Column(s.Subquery("in", lambda scope: aliased(frame._plan, renew=True), operands))

@@ -5,44 +5,73 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-from engine.sql import extensions
+from engine.sql import extensions, type_parser
 from engine.sql.errors import PySparkTypeError, PySparkValueError
 from engine.sql.row import Row
 
 __all__ = [
-    *("ArrayType", "AtomicType", "BinaryType", "BooleanType", "ByteType", "CharType", "DataType", "DateType"),
-    *("DayTimeIntervalType", "DecimalType", "DoubleType", "FloatType", "FractionalType", "IntegerType"),
-    *("IntegralType", "LongType", "MapType", "NullType", "NumericType", "ShortType", "StringType"),
-    *("StructField", "StructType", "TimestampNTZType", "TimestampType", "UserDefinedType", "VarcharType"),
+    "ArrayType",
+    "AtomicType",
+    "BinaryType",
+    "BooleanType",
+    "ByteType",
+    "CharType",
+    "DataType",
+    "DateType",
+    "DayTimeIntervalType",
+    "DecimalType",
+    "DoubleType",
+    "FloatType",
+    "FractionalType",
+    "IntegerType",
+    "IntegralType",
+    "LongType",
+    "MapType",
+    "NullType",
+    "NumericType",
     "Row",
+    "ShortType",
+    "StringType",
+    "StructField",
+    "StructType",
+    "TimestampNTZType",
+    "TimestampType",
+    "UserDefinedType",
+    "VarcharType",
     "YearMonthIntervalType",
 ]
 
 
 class DataType:
-    _sql = ""  # its name in SQL, where that is not its name in JSON
+    """The base class of all types. Two types are equal if their class and their parameters are."""
+
+    _sql_name = ""  # its name in SQL, where that is not its name in JSON
 
     @classmethod
     def typeName(cls) -> str:
+        """The type's name in JSON, without its parameters, such as "integer" or "array"."""
         return cls.__name__.removesuffix("Type").lower()
 
     def simpleString(self) -> str:
-        return self._sql or self.typeName()
+        """The type as `df.dtypes` shows it, such as "int" or "array<string>"."""
+        return self._sql_name or self.typeName()
 
     def jsonValue(self) -> Any:
-        return self.simpleString() if vars(self) else self.typeName()
+        """The type in Spark's JSON form: a string, or a dictionary if it has parts."""
+        has_parameters = bool(vars(self))
+        return self.simpleString() if has_parameters else self.typeName()
 
     def json(self) -> str:
+        """`jsonValue` as text."""
         return json.dumps(self.jsonValue(), separators=(",", ":"), sort_keys=True)
 
     @staticmethod
     def fromDDL(ddl: str) -> DataType:
-        from engine.sql.ddl import parse_type
-
-        return parse_type(ddl)
+        """The type that text such as "array<int>" stands for. "name string, age int" gives a `StructType`."""
+        return _from_syntax(type_parser.parse(ddl))
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)
@@ -55,28 +84,32 @@ class DataType:
 
 
 class NullType(DataType):
+    """The type of a column that holds only NULL."""
+
     @classmethod
     def typeName(cls) -> str:
         return "void"
 
 
 class AtomicType(DataType):
-    pass
+    """Any type whose values have no parts, unlike arrays, maps and structs."""
 
 
 class NumericType(AtomicType):
-    pass
+    """Any type of number."""
 
 
 class IntegralType(NumericType):
-    pass
+    """Any type of whole number."""
 
 
 class FractionalType(NumericType):
-    pass
+    """Any type of number that may have a fraction."""
 
 
 class StringType(AtomicType):
+    """Text of any length, compared by its UTF-8 bytes. It is `str` in Python."""
+
     def __init__(self, collation: str = "UTF8_BINARY") -> None:
         if collation != "UTF8_BINARY":
             raise NotImplementedError("Collations are not supported. Compare lower() of both sides instead.")
@@ -93,60 +126,73 @@ class VarcharType(AtomicType):
 
 
 class CharType(VarcharType):
-    pass
+    """A column of this type is a string, of any length and with no padding."""
 
 
 class BinaryType(AtomicType):
-    pass
+    """Bytes."""
 
 
 class BooleanType(AtomicType):
-    pass
+    """True or false."""
 
 
 class DateType(AtomicType):
-    pass
+    """A day of the calendar. It is `datetime.date` in Python."""
 
 
 class TimestampType(AtomicType):
-    pass
+    """An instant, to the microsecond. It is `datetime.datetime` in Python."""
 
 
 class TimestampNTZType(AtomicType):
+    """A date and a time on a clock, with no time zone (NTZ)."""
+
     @classmethod
     def typeName(cls) -> str:
         return "timestamp_ntz"
 
 
 class ByteType(IntegralType):
-    _sql = "tinyint"
+    """A whole number of 8 bits, from -128 to 127."""
+
+    _sql_name = "tinyint"
 
 
 class ShortType(IntegralType):
-    _sql = "smallint"
+    """A whole number of 16 bits, from -32,768 to 32,767."""
+
+    _sql_name = "smallint"
 
 
 class IntegerType(IntegralType):
-    _sql = "int"
+    """A whole number of 32 bits, up to about 2.1 billion either way."""
+
+    _sql_name = "int"
 
 
 class LongType(IntegralType):
-    _sql = "bigint"
+    """A whole number of 64 bits. It is the type that is inferred for Python's `int`."""
+
+    _sql_name = "bigint"
 
 
 class FloatType(FractionalType):
-    pass
+    """A floating-point number of 32 bits."""
 
 
 class DoubleType(FractionalType):
-    pass
+    """A floating-point number of 64 bits, like Python's `float`."""
 
 
 class DecimalType(FractionalType):
+    """An exact number of `precision` digits, `scale` of them after the point. It is `decimal.Decimal` in Python."""
+
     def __init__(self, precision: int = 10, scale: int = 0) -> None:
         if not 0 <= scale <= precision <= 38 or not precision:
             raise PySparkValueError(f"decimal({precision},{scale}) needs 1 to 38 digits, and no more after the point.")
-        self.precision, self.scale = precision, scale
+        self.precision = precision
+        self.scale = scale
 
     def simpleString(self) -> str:
         return f"decimal({self.precision},{self.scale})"
@@ -156,35 +202,48 @@ class DecimalType(FractionalType):
 
 
 class IntervalType(AtomicType):
+    """A length of time. `startField` and `endField` are the indexes in `units` of its largest and smallest unit."""
+
     units: tuple[str, ...]
 
     def __init__(self, startField: int | None = None, endField: int | None = None) -> None:
+        if endField is None:
+            endField = len(self.units) - 1 if startField is None else startField
         self.startField = startField or 0
-        self.endField = endField if endField is not None else len(self.units) - 1 if startField is None else startField
+        self.endField = endField
 
     def simpleString(self) -> str:
-        return "interval " + " to ".join(dict.fromkeys([self.units[self.startField], self.units[self.endField]]))
+        largest = self.units[self.startField]
+        smallest = self.units[self.endField]
+        return f"interval {largest}" if largest == smallest else f"interval {largest} to {smallest}"
 
 
 class DayTimeIntervalType(IntervalType):
-    units = ("day", "hour", "minute", "second")
+    """A length of time in days, hours, minutes and seconds. It is `datetime.timedelta` in Python."""
+
+    units = type_parser.DAY_TIME_UNITS
     DAY, HOUR, MINUTE, SECOND = range(4)
 
 
 class YearMonthIntervalType(IntervalType):
-    units = ("year", "month")
+    """A length of time in years and months."""
+
+    units = type_parser.YEAR_MONTH_UNITS
     YEAR, MONTH = range(2)
 
 
-def _checked(kind: Any) -> DataType:
-    if not isinstance(kind, DataType):
-        raise PySparkTypeError(f"{kind!r} is not a type. Write it with its brackets, as in StringType().")
-    return kind
+def _checked_type(given: object) -> DataType:
+    if not isinstance(given, DataType):
+        raise PySparkTypeError(f"{given!r} is not a type. Write it with its brackets, as in StringType().")
+    return given
 
 
 class ArrayType(DataType):
+    """Any number of elements of one type. It is `list` in Python."""
+
     def __init__(self, elementType: DataType, containsNull: bool = True) -> None:
-        self.elementType, self.containsNull = _checked(elementType), containsNull
+        self.elementType = _checked_type(elementType)
+        self.containsNull = containsNull
 
     def simpleString(self) -> str:
         return f"array<{self.elementType.simpleString()}>"
@@ -194,32 +253,47 @@ class ArrayType(DataType):
 
     @classmethod
     def fromJson(cls, json: dict[str, Any]) -> Self:
+        """The opposite of `jsonValue`."""
         return cls(from_json(json["elementType"]), json["containsNull"])
 
 
 class MapType(DataType):
+    """Keys of one type, none of them NULL, with values of another. It is `dict` in Python."""
+
     def __init__(self, keyType: DataType, valueType: DataType, valueContainsNull: bool = True) -> None:
-        self.keyType, self.valueType, self.valueContainsNull = _checked(keyType), _checked(valueType), valueContainsNull
+        self.keyType = _checked_type(keyType)
+        self.valueType = _checked_type(valueType)
+        self.valueContainsNull = valueContainsNull
 
     def simpleString(self) -> str:
         return f"map<{self.keyType.simpleString()},{self.valueType.simpleString()}>"
 
     def jsonValue(self) -> Any:
-        parts = {"keyType": self.keyType.jsonValue(), "valueType": self.valueType.jsonValue()}
-        return {"type": "map", **parts, "valueContainsNull": self.valueContainsNull}
+        return {
+            "type": "map",
+            "keyType": self.keyType.jsonValue(),
+            "valueType": self.valueType.jsonValue(),
+            "valueContainsNull": self.valueContainsNull,
+        }
 
     @classmethod
     def fromJson(cls, json: dict[str, Any]) -> Self:
+        """The opposite of `jsonValue`."""
         return cls(from_json(json["keyType"]), from_json(json["valueType"]), json["valueContainsNull"])
 
 
 class StructField(DataType):
+    """One column of a schema, or one field of a struct."""
+
     def __init__(
         self, name: str, dataType: DataType, nullable: bool = True, metadata: dict[str, Any] | None = None
     ) -> None:
         if not isinstance(name, str):
             raise PySparkTypeError(f"A field's name must be a string, not {name!r}.")
-        self.name, self.dataType, self.nullable, self.metadata = name, _checked(dataType), nullable, metadata or {}
+        self.name = name
+        self.dataType = _checked_type(dataType)
+        self.nullable = nullable
+        self.metadata = metadata or {}
 
     def simpleString(self) -> str:
         return f"{self.name}:{self.dataType.simpleString()}"
@@ -234,6 +308,7 @@ class StructField(DataType):
 
     @classmethod
     def fromJson(cls, json: dict[str, Any]) -> Self:
+        """The opposite of `jsonValue`."""
         return cls(json["name"], from_json(json["type"]), json.get("nullable", True), json.get("metadata"))
 
     def __repr__(self) -> str:
@@ -241,6 +316,13 @@ class StructField(DataType):
 
 
 class StructType(DataType):
+    """Named fields in order: a DataFrame's schema, or the type of a column whose values are `Row`s.
+
+    >>> schema = StructType().add("tree", "string", nullable=False).add("heights", ArrayType(DoubleType()))
+    >>> schema.toDDL()
+    'tree STRING NOT NULL,heights ARRAY<DOUBLE>'
+    """
+
     def __init__(self, fields: list[StructField] | None = None) -> None:
         self.fields = list(fields or ())
         if not all(isinstance(field, StructField) for field in self.fields):
@@ -248,9 +330,11 @@ class StructType(DataType):
 
     @property
     def names(self) -> list[str]:
+        """The fields' names, in order."""
         return [field.name for field in self.fields]
 
     def fieldNames(self) -> list[str]:
+        """The fields' names, in order."""
         return self.names
 
     def add(
@@ -260,9 +344,11 @@ class StructType(DataType):
         nullable: bool = True,
         metadata: dict[str, Any] | None = None,
     ) -> Self:
+        """Append a field, given whole or by its name and type. It changes this schema, and returns it."""
         if not isinstance(field, StructField):
-            kind = self.fromDDL(data_type) if isinstance(data_type, str) else data_type
-            field = StructField(field, _checked(kind), nullable, metadata)
+            if isinstance(data_type, str):
+                data_type = self.fromDDL(data_type)
+            field = StructField(field, _checked_type(data_type), nullable, metadata)
         self.fields.append(field)
         return self
 
@@ -273,6 +359,7 @@ class StructType(DataType):
         return len(self.fields)
 
     def __getitem__(self, key: str | int | slice) -> Any:
+        """The first field of that name, the field at that position, or a schema of a slice of the fields."""
         if isinstance(key, str):
             return {field.name: field for field in reversed(self.fields)}[key]
         return StructType(self.fields[key]) if isinstance(key, slice) else self.fields[key]
@@ -285,16 +372,26 @@ class StructType(DataType):
 
     @classmethod
     def fromJson(cls, json: dict[str, Any]) -> Self:
+        """The opposite of `jsonValue`."""
         return cls([StructField.fromJson(field) for field in json["fields"]])
 
     def toNullable(self) -> StructType:
+        """A copy in which every field, element and value may be NULL."""
         return all_nullable(self)
 
     def toDDL(self) -> str:
-        return ",".join(f"{quoted(it.name)} {sql_name(it.dataType)}{'' if it.nullable else ' NOT NULL'}" for it in self)
+        """The schema as text that `fromDDL` reads, without its metadata."""
+        columns = []
+        for field in self:
+            constraint = "" if field.nullable else " NOT NULL"
+            columns.append(f"{quoted(field.name)} {sql_name(field.dataType)}{constraint}")
+        return ",".join(columns)
 
     def treeString(self, maxDepth: int = sys.maxsize) -> str:
-        return "".join(f"{line}\n" for line in ["root", *_tree(self, " |", maxDepth if maxDepth > 0 else sys.maxsize)])
+        """The schema as `printSchema` shows it, down to `maxDepth` levels if that is positive."""
+        levels = maxDepth if maxDepth > 0 else sys.maxsize
+        lines = ["root", *_tree_lines(self, " |", levels)]
+        return "\n".join(lines) + "\n"
 
 
 class UserDefinedType(DataType):
@@ -306,12 +403,15 @@ class UserDefinedType(DataType):
 
     @classmethod
     def sqlType(cls) -> DataType:
+        """The type in which the objects are stored."""
         raise NotImplementedError(f"{cls.__name__} must define sqlType().")
 
     def serialize(self, obj: Any) -> Any:
+        """The object as a value of `sqlType()`."""
         raise NotImplementedError(f"{type(self).__name__} must define serialize().")
 
     def deserialize(self, datum: Any) -> Any:
+        """The object that a value of `sqlType()` stands for."""
         raise NotImplementedError(f"{type(self).__name__} must define deserialize().")
 
     def as_text(self, obj: Any) -> str:
@@ -326,64 +426,150 @@ class UserDefinedType(DataType):
         return {"type": "udt", "pyClass": name, "sqlType": self.sqlType().jsonValue()}
 
 
-NULL, BOOLEAN, STRING, BINARY = NullType(), BooleanType(), StringType(), BinaryType()
-BYTE, SHORT, INT, LONG, FLOAT, DOUBLE = ByteType(), ShortType(), IntegerType(), LongType(), FloatType(), DoubleType()
-DATE, TIMESTAMP, TIMESTAMP_NTZ = DateType(), TimestampType(), TimestampNTZType()
-DAY_TIME, YEAR_MONTH = DayTimeIntervalType(), YearMonthIntervalType()
+NULL = NullType()
+BOOLEAN = BooleanType()
+STRING = StringType()
+BINARY = BinaryType()
+BYTE = ByteType()
+SHORT = ShortType()
+INT = IntegerType()
+LONG = LongType()
+FLOAT = FloatType()
+DOUBLE = DoubleType()
+DATE = DateType()
+TIMESTAMP = TimestampType()
+TIMESTAMP_NTZ = TimestampNTZType()
+DAY_TIME = DayTimeIntervalType()
+YEAR_MONTH = YearMonthIntervalType()
+
+_SIMPLE_TYPES = {
+    data_type.typeName(): data_type
+    for data_type in (
+        NULL,
+        BOOLEAN,
+        STRING,
+        BINARY,
+        BYTE,
+        SHORT,
+        INT,
+        LONG,
+        FLOAT,
+        DOUBLE,
+        DATE,
+        TIMESTAMP,
+        TIMESTAMP_NTZ,
+    )
+}
+_TYPES_WITH_NUMBERS: dict[str, Callable[..., DataType]] = {
+    type_class.typeName(): type_class
+    for type_class in (DecimalType, CharType, VarcharType, DayTimeIntervalType, YearMonthIntervalType)
+}
 
 
-def from_json(value: Any) -> DataType:
+def _from_syntax(syntax: type_parser.TypeSyntax) -> DataType:
+    if syntax.name == "array":
+        (element,) = syntax.parts
+        return ArrayType(_from_syntax(element))
+    if syntax.name == "map":
+        key, value = syntax.parts
+        return MapType(_from_syntax(key), _from_syntax(value))
+    if syntax.name == "struct":
+        struct = StructType()
+        for field in syntax.fields:
+            metadata = None if field.comment is None else {"comment": field.comment}
+            struct.add(field.name, _from_syntax(field.type), field.nullable, metadata)
+        return struct
+    if syntax.name in _TYPES_WITH_NUMBERS:
+        return _TYPES_WITH_NUMBERS[syntax.name](*syntax.numbers)
+    return _SIMPLE_TYPES[syntax.name]
+
+
+def from_json(value: str | dict[str, Any]) -> DataType:
+    """The type whose `jsonValue()` this is."""
     if isinstance(value, str):
         return DataType.fromDDL(value)
     if value["type"] == "udt":
-        module, _, name = value["pyClass"].rpartition(".")
-        # A file must not choose what is imported. Without its class, a value is read as it is stored.
-        found = extensions.find(extensions.TYPES, value["pyClass"]) or getattr(sys.modules.get(module), name, None)
-        return (
-            found() if isinstance(found, type) and issubclass(found, UserDefinedType) else from_json(value["sqlType"])
-        )
-    kinds: dict[str, Any] = {"array": ArrayType, "map": MapType, "struct": StructType}
-    return kinds[value["type"]].fromJson(value)
+        return _user_defined_from_json(value)
+    classes: dict[str, type[ArrayType | MapType | StructType]] = {
+        "array": ArrayType,
+        "map": MapType,
+        "struct": StructType,
+    }
+    return classes[value["type"]].fromJson(value)
 
 
-def all_nullable(kind: Any) -> Any:
-    match kind:
+def _user_defined_from_json(value: dict[str, Any]) -> DataType:
+    """A file must not choose what is imported, so the class must be registered, or in a module that is loaded."""
+    module_name, _, class_name = value["pyClass"].rpartition(".")
+    registered = extensions.find(extensions.TYPES, value["pyClass"])
+    found = registered or getattr(sys.modules.get(module_name), class_name, None)
+    if isinstance(found, type) and issubclass(found, UserDefinedType):
+        return found()
+    return from_json(value["sqlType"])  # without its class, a value is read as it is stored
+
+
+def all_nullable(data_type: DataType) -> Any:
+    """A type of the same class, in which every field, element and value may be NULL."""
+    match data_type:
         case ArrayType():
-            return ArrayType(all_nullable(kind.elementType))
+            return ArrayType(all_nullable(data_type.elementType))
         case MapType():
-            return MapType(all_nullable(kind.keyType), all_nullable(kind.valueType))
+            return MapType(all_nullable(data_type.keyType), all_nullable(data_type.valueType))
         case StructType():
-            return StructType([StructField(it.name, all_nullable(it.dataType), True, it.metadata) for it in kind])
-    return kind
+            fields = [
+                StructField(field.name, all_nullable(field.dataType), True, field.metadata) for field in data_type
+            ]
+            return StructType(fields)
+    return data_type
 
 
 def quoted(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z_]\w*", name) else f"`{name.replace('`', '``')}`"
+    """The name as SQL needs it: in backticks, unless it is a plain word."""
+    if re.fullmatch(r"[A-Za-z_]\w*", name):
+        return name
+    return "`" + name.replace("`", "``") + "`"
 
 
-def sql_name(kind: DataType) -> str:
-    match kind:
+def sql_name(data_type: DataType) -> str:
+    """The type as SQL writes it, such as `ARRAY<INT>`."""
+    match data_type:
         case ArrayType():
-            return f"ARRAY<{sql_name(kind.elementType)}>"
+            return f"ARRAY<{sql_name(data_type.elementType)}>"
         case MapType():
-            return f"MAP<{sql_name(kind.keyType)}, {sql_name(kind.valueType)}>"
+            return f"MAP<{sql_name(data_type.keyType)}, {sql_name(data_type.valueType)}>"
         case StructType():
-            return f"STRUCT<{', '.join(f'{quoted(it.name)}: {sql_name(it.dataType)}' for it in kind)}>"
-    return kind.simpleString().upper()
+            fields = ", ".join(f"{quoted(field.name)}: {sql_name(field.dataType)}" for field in data_type)
+            return f"STRUCT<{fields}>"
+    return data_type.simpleString().upper()
 
 
-def _tree(kind: DataType, margin: str, depth: int) -> Iterator[str]:
-    parts: list[tuple[str, DataType, str, bool]] = []
-    match kind:
+def _tree_lines(data_type: DataType, margin: str, levels: int) -> Iterator[str]:
+    if levels == 0:
+        return
+    for name, part, note in _tree_branches(data_type):
+        yield f"{margin}-- {name}: {_name_in_tree(part)}{note}"
+        yield from _tree_lines(part, margin + "    |", levels - 1)
+
+
+def _tree_branches(data_type: DataType) -> Iterator[tuple[str, DataType, str]]:
+    """The name and the type of each part, with the note that says whether it may be NULL."""
+    match data_type:
         case StructType():
-            parts = [(field.name, field.dataType, "nullable", field.nullable) for field in kind]
+            for field in data_type:
+                yield field.name, field.dataType, _note("nullable", field.nullable)
         case ArrayType():
-            parts = [("element", kind.elementType, "containsNull", kind.containsNull)]
+            yield "element", data_type.elementType, _note("containsNull", data_type.containsNull)
         case MapType():
-            parts = [("key", kind.keyType, "", False)]
-            parts += [("value", kind.valueType, "valueContainsNull", kind.valueContainsNull)]
-    for name, part, flag, is_set in parts if depth else ():
-        shown = part.simpleString() if isinstance(part, UserDefinedType) else part.jsonValue()
-        note = f" ({flag} = {str(is_set).lower()})" if flag else ""
-        yield f"{margin}-- {name}: {shown if isinstance(shown, str) else shown['type']}{note}"
-        yield from _tree(part, margin + "    |", depth - 1)
+            yield "key", data_type.keyType, ""
+            yield "value", data_type.valueType, _note("valueContainsNull", data_type.valueContainsNull)
+
+
+def _note(flag: str, is_set: bool) -> str:
+    return f" ({flag} = {str(is_set).lower()})"
+
+
+def _name_in_tree(data_type: DataType) -> str:
+    if isinstance(data_type, UserDefinedType):
+        return data_type.simpleString()
+    json_value = data_type.jsonValue()
+    return json_value if isinstance(json_value, str) else json_value["type"]

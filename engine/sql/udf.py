@@ -1,172 +1,169 @@
-"""Python functions as columns. They run on the executors, outside DuckDB, in a step that appends their result."""
+"""User-defined functions (UDFs): Python functions as columns.
+
+They run on the executors, outside DuckDB, in a step that appends their result to each batch of rows. NumPy, Arrow and
+pandas are slow to import, so the modules that need them are imported only when a UDF is used.
+"""
 
 from __future__ import annotations
 
 import functools
 import inspect
 import itertools
+import math
 from collections.abc import Callable
 from datetime import tzinfo
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.core.closures import Snapshot
 from engine.core.unsupported import unsupported
 from engine.sql import types as t
-from engine.sql.column import Column, column_syntax
+from engine.sql.column import Column, ColumnOrName, column_syntax
 from engine.sql.conf import session_zone
 from engine.sql.ddl import as_type
 from engine.sql.errors import PySparkTypeError, PySparkValueError, not_supported
 from engine.sql.expressions import syntax as s
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
     from engine.sql.expressions.typed import Expr
 
 __all__ = ["PandasUDFType", "UDFRegistration", "UserDefinedFunction"]
 
-_numbers = itertools.count()
+_ROW_AT_A_TIME = 100  # PySpark's `evalType` for a UDF that does not use pandas
+_udf_numbers = itertools.count()
 
 
 class PandasUDFType:
-    SCALAR, GROUPED_MAP, GROUPED_AGG, SCALAR_ITER = 200, 201, 202, 204
+    """What a pandas UDF takes and gives. `pandas_udf` can also tell from the function's return annotation."""
+
+    SCALAR = 200  # from Series to a Series
+    GROUPED_MAP = 201  # refused: use `applyInPandas`
+    GROUPED_AGG = 202  # from a group's Series to one value
+    SCALAR_ITER = 204  # from an iterator of Series to another
 
 
 class UserDefinedFunction:
+    """A Python function with the type of its result, as `udf` and `pandas_udf` make it. Call it on columns."""
+
     def __init__(
         self,
         func: Callable[..., Any],
-        returnType: Any = t.STRING,
+        returnType: t.DataType | str = t.STRING,
         name: str | None = None,
-        evalType: int = 100,
+        evalType: int = _ROW_AT_A_TIME,
         deterministic: bool = True,
     ) -> None:
         if not callable(func):
             raise PySparkTypeError(f"[NOT_CALLABLE] A UDF is made of a function, not a {type(func).__name__}.")
         functools.update_wrapper(self, func, updated=())
-        self.func, self.returnType, self.evalType, self.deterministic = (
-            func,
-            as_type(returnType),
-            evalType,
-            deterministic,
-        )
-        self._name, self._number = name or getattr(func, "__name__", type(func).__name__), next(_numbers)
+        self.func = func
+        self.returnType = as_type(returnType)
+        self.evalType = evalType
+        self.deterministic = deterministic
+        self._name: str = name or getattr(func, "__name__", type(func).__name__)
+        self._number = next(_udf_numbers)
 
     def asNondeterministic(self) -> UserDefinedFunction:
-        """Then no filter is moved past it, and two calls are two calls."""
+        """Say that equal arguments may give different results, so that no filter moves past it and no calls merge."""
         self.deterministic = False
         return self
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Column:
+    def __call__(self, *args: ColumnOrName, **kwargs: ColumnOrName) -> Column:
+        """The column of the function's results for these columns."""
         arguments = tuple(map(column_syntax, [*args, *kwargs.values()]))
-        return Column(s.Apply(self._name, functools.partial(self.resolved, keywords=tuple(kwargs)), arguments))
+        resolve = functools.partial(self.resolved, keywords=tuple(kwargs))
+        return Column(s.Apply(self._name, resolve, arguments))
 
     def resolved(self, *arguments: Expr, keywords: tuple[str, ...] = ()) -> Expr:
-        from engine.sql.builtins import apply
-        from engine.sql.expressions import building as b
+        """The typed expression of a call. `keywords` are the names of the last arguments."""
         from engine.sql.expressions.typed import PythonColumn
 
-        function = Snapshot(functools.partial(_by_keywords, self.func, keywords) if keywords else self.func)
-        field, kinds = t.StructField(f"the result of {self._name}", self.returnType), [it.type for it in arguments]
-        if self.evalType == PandasUDFType.GROUPED_AGG:
-            arguments = (apply("collect_list", b.struct_of((str(at), it) for at, it in enumerate(arguments))),)
-        compute = {
-            PandasUDFType.SCALAR: _by_series,
-            PandasUDFType.SCALAR_ITER: _by_series,
-            PandasUDFType.GROUPED_AGG: _by_group,
-        }.get(self.evalType, _by_row)
-        if self.evalType == PandasUDFType.SCALAR_ITER:
-            function = Snapshot(functools.partial(_through_iterator, self.func))
-        start = functools.partial(_started, compute, function, kinds, field, session_zone())
-        return PythonColumn(
-            start, self.returnType, True, arguments, f"udf {self._number} {keywords}" * self.deterministic
+        call = _Call(
+            name=self._name,
+            function=Snapshot(self._positional_function(keywords)),
+            argument_types=[argument.type for argument in arguments],
+            result=t.StructField(f"the result of {self._name}", self.returnType),
+            zone=session_zone(),
         )
+        if self.evalType == PandasUDFType.GROUPED_AGG:
+            arguments = (_rows_of_group(arguments),)
+        compute = functools.partial(_COMPUTE_BY_EVAL_TYPE.get(self.evalType, _by_row), call)
+        start = functools.partial(_for_any_partition, compute)
+        # Equal calls that have a token are computed once.
+        token = f"udf {self._number} {keywords}" if self.deterministic else ""
+        return PythonColumn(start, self.returnType, True, arguments, token)
+
+    def _positional_function(self, keywords: tuple[str, ...]) -> Callable[..., Any]:
+        """The user's function, made to take each argument by position."""
+        if self.evalType == PandasUDFType.SCALAR_ITER:
+            return functools.partial(_through_iterator, self.func)
+        if keywords:
+            return functools.partial(_by_keywords, self.func, keywords)
+        return self.func
 
 
-def _by_keywords(function: Callable[..., Any], keywords: tuple[str, ...], *values: Any) -> Any:
-    return function(*values[: -len(keywords)], **dict(zip(keywords, values[-len(keywords) :])))
-
-
-def _through_iterator(function: Callable[..., Any], *series: Any) -> Any:
-    import pandas as pd
-
-    return pd.concat(list(function(iter([series[0] if len(series) == 1 else series]))))
-
-
-def _started(compute: Callable[..., Any], *fixed_and_partition: Any) -> Callable[..., Any]:
-    return functools.partial(compute, *fixed_and_partition[:-1])
-
-
-def _by_row(
-    function: Any, kinds: list[t.DataType], field: t.StructField, zone: tzinfo, rows: int, *columns: Any
+def udf(
+    f: Callable[..., Any] | t.DataType | str | None = None,
+    returnType: t.DataType | str = t.STRING,
+    *,
+    useArrow: bool | None = None,
 ) -> Any:
-    from engine.sql.values.conversion import to_column, to_values
+    """Make a column function from a Python function of one row's values. NULL comes to it as None.
 
-    results = list(map(function, *map(to_values, columns, kinds))) if columns else [function() for _ in range(rows)]
-    if len(results) < rows:  # map takes it for the end of the rows
-        raise RuntimeError(f"{field.name.removeprefix('the result of ')} raised StopIteration.")
-    return to_column(results, field, lenient=True)
+    `@udf`, `@udf("int")` and `udf(function, "int")` all work. Values always travel in Arrow, whatever `useArrow` is.
 
-
-def _by_series(
-    function: Any, kinds: list[t.DataType], field: t.StructField, zone: tzinfo, rows: int, *columns: Any
-) -> Any:
-    from engine.sql.values import interchange
-    from engine.sql.values.layout import batch_of
-
-    series = [
-        interchange.to_pandas(batch_of(column.flatten()), kind, zone)
-        if isinstance(kind, t.StructType)
-        else interchange.to_series(column, kind, zone)
-        for column, kind in zip(columns, kinds)
-    ]
-    if len(result := function(*series)) != rows:
-        raise PySparkValueError(f"A pandas UDF was given {rows} rows, and returned {len(result)}.")
-    return interchange.from_series(result, field, zone)
-
-
-def _by_group(
-    function: Any, kinds: list[t.DataType], field: t.StructField, zone: tzinfo, rows: int, groups: Any
-) -> Any:
-    from engine.sql.values.conversion import to_column
-    from engine.sql.values.interchange import to_series
-
-    results = [
-        function(*[to_series(it, kind, zone) for it, kind in zip(group.values.flatten(), kinds)]) for group in groups
-    ]
-    return to_column([None if isinstance(it, float) and it != it else it for it in results], field, lenient=True)
-
-
-def udf(f: Any = None, returnType: Any = t.STRING, *, useArrow: bool | None = None) -> Any:
-    """A function of one row's values. `@udf`, `@udf("int")` and `udf(function, "int")` all work."""
-    if f is None or isinstance(f, str | t.DataType):
-        return functools.partial(UserDefinedFunction, returnType=returnType if f is None else f)
+    >>> vowels = F.udf(lambda word: sum(letter in "aeiou" for letter in word), "int")
+    >>> spark.createDataFrame([("sequoia",)], "tree string").select(vowels("tree")).first()[0]
+    5
+    """
+    if f is None:  # @udf() or @udf(returnType="int")
+        return functools.partial(UserDefinedFunction, returnType=returnType)
+    if isinstance(f, str | t.DataType):  # @udf("int")
+        return functools.partial(UserDefinedFunction, returnType=f)
     return UserDefinedFunction(f, returnType)
 
 
-def pandas_udf(f: Any = None, returnType: Any = None, functionType: int | None = None) -> Any:
-    """A function of pandas Series. It gives a Series or, if its annotation says so, one value for a group."""
-    if f is None or isinstance(f, str | t.DataType):
-        kind = functionType or (returnType if f is not None else None)
-        return functools.partial(pandas_udf, returnType=returnType if f is None else f, functionType=kind)
+def pandas_udf(
+    f: Callable[..., Any] | t.DataType | str | None = None, returnType: Any = None, functionType: int | None = None
+) -> Any:
+    """Make a column function from a Python function of pandas Series, which is called for a batch of rows at a time.
+
+    It gives a Series of the same length. If its return annotation is a plain type such as `float`, it is an aggregate
+    instead, which gets a whole group and gives one value.
+    """
+    if f is None:  # @pandas_udf(returnType="int")
+        return functools.partial(pandas_udf, returnType=returnType, functionType=functionType)
+    if isinstance(f, str | t.DataType):  # @pandas_udf("int", PandasUDFType.SCALAR), where each argument comes one early
+        return functools.partial(pandas_udf, returnType=f, functionType=functionType or returnType)
     if functionType == PandasUDFType.GROUPED_MAP:
         raise not_supported("A pandas UDF of type GROUPED_MAP", "Use groupBy(…).applyInPandas(function, schema).")
-    returns = inspect.signature(f).return_annotation
-    is_scalar = returns is inspect.Signature.empty or any(name in str(returns) for name in ("Series", "DataFrame"))
-    guessed = (
-        PandasUDFType.SCALAR_ITER
-        if "Iterator" in str(returns)
-        else PandasUDFType.SCALAR
-        if is_scalar
-        else PandasUDFType.GROUPED_AGG
-    )
-    return UserDefinedFunction(f, returnType, evalType=functionType or guessed)
+    return UserDefinedFunction(f, returnType, evalType=functionType or _eval_type_by_annotation(f))
+
+
+def _eval_type_by_annotation(function: Callable[..., Any]) -> int:
+    annotation = inspect.signature(function).return_annotation
+    if annotation is inspect.Signature.empty:
+        return PandasUDFType.SCALAR
+    text = str(annotation)  # it may be a string already
+    if "Iterator" in text:
+        return PandasUDFType.SCALAR_ITER
+    if "Series" in text or "DataFrame" in text:
+        return PandasUDFType.SCALAR
+    return PandasUDFType.GROUPED_AGG
 
 
 class UDFRegistration:
+    """`spark.udf`: the UDFs that the session's SQL can call by name."""
+
     def __init__(self) -> None:
         self.registered: dict[str, Callable[..., Expr]] = {}
 
-    def register(self, name: str, f: Any, returnType: Any = None) -> UserDefinedFunction:
-        """Under a name that SQL can call."""
+    def register(
+        self, name: str, f: Callable[..., Any], returnType: t.DataType | str | None = None
+    ) -> UserDefinedFunction:
+        """Give a UDF, or a plain function, a name in SQL. A plain function returns strings, unless a type is given."""
         if not isinstance(f, UserDefinedFunction):
             f = UserDefinedFunction(f, t.STRING if returnType is None else returnType)
         elif returnType is not None:
@@ -176,3 +173,92 @@ class UDFRegistration:
         return named
 
     registerJavaFunction = registerJavaUDAF = unsupported("A Java function")
+
+
+def _rows_of_group(arguments: tuple[Expr, ...]) -> Expr:
+    """An aggregate that collects each row's arguments, as an array of structs."""
+    from engine.sql.builtins import apply
+    from engine.sql.expressions.building import struct_of
+
+    row = struct_of((str(position), argument) for position, argument in enumerate(arguments))
+    return apply("collect_list", row)
+
+
+# The rest runs on the executors.
+
+
+class _Call(NamedTuple):
+    """What an executor needs for one call of a UDF."""
+
+    name: str
+    function: Any  # a `Snapshot` on the driver, which arrives as the function itself
+    argument_types: list[t.DataType]
+    result: t.StructField  # its name is for error messages
+    zone: tzinfo
+
+
+def _for_any_partition(compute: Callable[..., pa.Array], partition: int) -> Callable[..., pa.Array]:
+    """A `PythonColumn` is started for each partition, but a UDF is the same in all of them."""
+    return compute
+
+
+def _by_keywords(function: Callable[..., Any], keywords: tuple[str, ...], *values: object) -> object:
+    first_keyword = len(values) - len(keywords)
+    return function(*values[:first_keyword], **dict(zip(keywords, values[first_keyword:])))
+
+
+def _through_iterator(function: Callable[..., Any], *series: pd.Series) -> pd.Series:
+    """Call a function of iterators with an iterator of this one batch."""
+    import pandas as pd
+
+    batch = series[0] if len(series) == 1 else series
+    return pd.concat(list(function(iter([batch]))))
+
+
+def _by_row(call: _Call, row_count: int, *columns: pa.Array) -> pa.Array:
+    from engine.sql.values.conversion import to_column, to_values
+
+    if columns:
+        results = list(map(call.function, *map(to_values, columns, call.argument_types)))
+    else:
+        results = [call.function() for _ in range(row_count)]
+    if len(results) < row_count:  # `map` takes a StopIteration from the function for the end of the rows
+        raise RuntimeError(f"{call.name} raised StopIteration.")
+    return to_column(results, call.result, lenient=True)
+
+
+def _by_series(call: _Call, row_count: int, *columns: pa.Array) -> pa.Array:
+    from engine.sql.values import interchange
+    from engine.sql.values.layout import batch_of
+
+    arguments = []
+    for column, data_type in zip(columns, call.argument_types):
+        if isinstance(data_type, t.StructType):  # a struct comes as a pandas DataFrame
+            arguments.append(interchange.to_pandas(batch_of(column.flatten()), data_type, call.zone))
+        else:
+            arguments.append(interchange.to_series(column, data_type, call.zone))
+    result = call.function(*arguments)
+    if len(result) != row_count:
+        raise PySparkValueError(f"A pandas UDF was given {row_count} rows, and returned {len(result)}.")
+    return interchange.from_series(result, call.result, call.zone)
+
+
+def _by_group(call: _Call, row_count: int, groups: pa.Array) -> pa.Array:
+    """Each of `groups` is what `_rows_of_group` collected."""
+    from engine.sql.values.conversion import to_column
+    from engine.sql.values.interchange import to_series
+
+    results = []
+    for group in groups:
+        columns = zip(group.values.flatten(), call.argument_types)
+        result = call.function(*[to_series(column, data_type, call.zone) for column, data_type in columns])
+        is_missing = isinstance(result, float) and math.isnan(result)  # pandas writes NULL as NaN
+        results.append(None if is_missing else result)
+    return to_column(results, call.result, lenient=True)
+
+
+_COMPUTE_BY_EVAL_TYPE: dict[int, Callable[..., pa.Array]] = {
+    PandasUDFType.SCALAR: _by_series,
+    PandasUDFType.SCALAR_ITER: _by_series,
+    PandasUDFType.GROUPED_AGG: _by_group,
+}

@@ -1,0 +1,89 @@
+"""Making a column from a name, a value or SQL text, and asking about a column or a row."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from engine.sql.column import Column, ColumnOrName, ColumnOrValue, column_syntax, value_syntax
+from engine.sql.errors import PySparkTypeError, PySparkValueError
+from engine.sql.expressions import syntax as s
+from engine.sql.functions.calls import call
+
+if TYPE_CHECKING:
+    from engine.sql.dataframe import DataFrame
+
+
+def col(col: str) -> Column:
+    """The column of that name, in whichever DataFrame it is used with. A dot reaches into a struct.
+
+    >>> df = spark.createDataFrame([("oak", 30), ("yew", 15)], "tree string, height int")
+    >>> df.where(F.col("height") > 20).collect()
+    [Row(tree='oak', height=30)]
+    """
+    return _named_column(col)
+
+
+def column(col: str) -> Column:
+    """Another name for `col`: the column of that name."""
+    return _named_column(col)
+
+
+def _named_column(name: str) -> Column:
+    if not isinstance(name, str):
+        raise PySparkTypeError(f"[NOT_STR] col takes a column's name, not a {type(name).__name__}.")
+    return Column(s.named(name))
+
+
+def lit(col: ColumnOrValue) -> Column:
+    """A column with the same value in every row. A list becomes an array.
+
+    >>> spark.range(2).withColumn("unit", F.lit("kg")).collect()
+    [Row(id=0, unit='kg'), Row(id=1, unit='kg')]
+    """
+    if isinstance(col, list) and any(isinstance(item, Column) for item in col):
+        raise PySparkValueError("[COLUMN_IN_LIST] lit takes values. For an array of columns, use array().")
+    return Column(value_syntax(col))
+
+
+def expr(str: str) -> Column:
+    """A column that is written in SQL.
+
+    >>> df = spark.createDataFrame([(3, 4)], "width int, depth int")
+    >>> df.select(F.expr("width * depth AS area")).first()
+    Row(area=12)
+    """
+    from engine.sql.parsing.statements import parse_expression  # the SQL parser is slow to import
+
+    return Column(parse_expression(str))
+
+
+def call_function(funcName: str, *cols: ColumnOrName) -> Column:
+    """A call of the function that has this name in SQL, whether it is built in or a registered UDF."""
+    return Column(s.call(funcName, *map(column_syntax, cols)))
+
+
+def call_udf(funcName: str, *cols: ColumnOrName) -> Column:
+    """A call of a UDF by the name that `spark.udf.register` gave it. Built-in functions are found too."""
+    return call_function(funcName, *cols)
+
+
+def typeof(col: ColumnOrName) -> Column:
+    """The name of the column's type, such as "array<int>"."""
+    return call("typeof", col)
+
+
+def monotonically_increasing_id() -> Column:
+    """A different number for each row, rising but with gaps: the partition's index times 2**33, plus the row's
+    place in the partition.
+    """
+    return call("monotonically_increasing_id")
+
+
+def spark_partition_id() -> Column:
+    """The index of the partition that the row is in, from 0."""
+    return call("spark_partition_id")
+
+
+def broadcast(df: DataFrame) -> DataFrame:
+    """Have a join send this DataFrame whole to every task, rather than shuffle both sides."""
+    return df.hint("broadcast")

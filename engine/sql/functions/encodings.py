@@ -1,0 +1,82 @@
+"""Turning text into bytes and back, and checksums. A string that is given for bytes is taken as UTF-8."""
+
+from __future__ import annotations
+
+from engine.sql.column import Column, ColumnOrName
+from engine.sql.functions.calls import as_value, call, optional
+
+
+def encode(col: ColumnOrName, charset: str) -> Column:
+    """The string as bytes in a character set: US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE, UTF-16LE or UTF-32."""
+    return call("encode", col, as_value(charset))
+
+
+def decode(col: ColumnOrName, charset: str) -> Column:
+    """The string that the bytes stand for, in one of the character sets that `encode` takes."""
+    return call("decode", col, as_value(charset))
+
+
+def base64(col: ColumnOrName) -> Column:
+    """The bytes as Base64 text, in lines of at most 76 characters."""
+    return call("base64", col)
+
+
+def unbase64(col: ColumnOrName) -> Column:
+    """The bytes that Base64 text stands for."""
+    return call("unbase64", col)
+
+
+def hex(col: ColumnOrName) -> Column:
+    """The hexadecimal digits of a whole number, or of the bytes of a string or a binary value."""
+    return call("hex", col)
+
+
+def unhex(col: ColumnOrName) -> Column:
+    """The bytes that hexadecimal digits stand for, or NULL if the string has any other character."""
+    return call("unhex", col)
+
+
+def to_binary(col: ColumnOrName, format: ColumnOrName | None = None) -> Column:
+    """The bytes that a string stands for.
+
+    `format` is `lit("hex")`, which is the default, `lit("base64")` or `lit("utf-8")`.
+    """
+    return call("to_binary", col, *optional(format))
+
+
+def url_encode(str: ColumnOrName) -> Column:
+    """The string as a web form sends it, with `+` for a space and `%` codes for special characters."""
+    return call("url_encode", str)
+
+
+def url_decode(str: ColumnOrName) -> Column:
+    """The string that `url_encode` was given."""
+    return call("url_decode", str)
+
+
+def crc32(col: ColumnOrName) -> Column:
+    """The CRC-32 checksum of the bytes, as a number."""
+    return call("crc32", col)
+
+
+def md5(col: ColumnOrName) -> Column:
+    """The MD5 digest of the bytes, as 32 hexadecimal digits."""
+    return call("md5", col)
+
+
+def sha1(col: ColumnOrName) -> Column:
+    """The SHA-1 digest of the bytes, as 40 hexadecimal digits."""
+    return call("sha1", col)
+
+
+def sha(col: ColumnOrName) -> Column:
+    """Another name for `sha1`: the SHA-1 digest, in hexadecimal."""
+    return call("sha", col)
+
+
+def sha2(col: ColumnOrName, numBits: int) -> Column:
+    """The SHA-2 digest of the bytes, in hexadecimal.
+
+    `numBits` is 224, 256, 384, 512, or 0 for 256, and any other gives NULL.
+    """
+    return call("sha2", col, numBits)
