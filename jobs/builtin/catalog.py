@@ -1,155 +1,32 @@
-"""The built-in applications and their parameters, from which both the forms and the API's schemas are made."""
+"""The list of built-in applications, with what the pages and the API say about each."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
-
-from engine.tables.options import ENCODINGS, ReadOptions
+from engine.tables.options import ReadOptions
+from jobs.builtin import parameters
 from jobs.builtin.examples import EXAMPLES, Example
-
-Rounds = Annotated[int, Field(ge=1, le=10_000, title="Round limit", description="Stop after this many rounds.")]
-ColumnNames = Annotated[str, Field(max_length=10_000, pattern=r"^[^\x00]*$")]
-Missing = Annotated[
-    Literal["refuse", "leave out"], Field(title="Missing values", description="What to do with a row that has one.")
-]
-Source = Annotated[ColumnNames, Field(description="The column that links start from, by name or number.")]
-Target = Annotated[ColumnNames, Field(description="The column that they lead to. Empty for the usual one.")]
-
-
-class Parameters(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
-
-
-class TextParameters(Parameters):
-    """This and the next two have the fields of `ReadOptions`, as far as they apply."""
-
-    encoding: Literal[("detect", *ENCODINGS)] = Field(  # type: ignore[valid-type]
-        "detect", description="How its letters are stored."
-    )
-    sheet: ColumnNames = Field("", description="Of a workbook. Empty for the first.")
-
-
-class CellParameters(TextParameters):
-    separator: Literal["detect", "comma", "semicolon", "tab", "bar", "space", "arrow"] = Field(
-        "detect", description="What stands between the values."
-    )
-    header: Literal["detect", "yes", "no"] = Field(
-        "detect", title="Header row", description="Whether the file names its columns."
-    )
-    header_line: int = Field(
-        0, ge=0, le=100_000, title="Header line", description="Lines above it are skipped. 0 to detect it."
-    )
-    comment: str = Field(
-        "detect",
-        pattern=r"^(detect|none|[!#$%&*/;<>@~'|:-]{1,3})$",
-        title="Comment mark",
-        description="Lines that start with it are skipped: a mark such as # or //, or none.",
-    )
-
-
-class TableParameters(CellParameters):
-    decimal: Literal["detect", "point", "comma"] = Field(
-        "detect", title="Decimal mark", description="The other one may group thousands."
-    )
-    totals: Literal["detect", "keep", "leave out"] = Field(
-        "detect", title="Row of totals", description="What to do with a row that sums the others."
-    )
-
-
-class PageRankParameters(CellParameters):
-    damping: float = Field(0.85, ge=0, le=1, description="The chance of following a link rather than jumping.")
-    dead_ends: Literal["share", "leak"] = Field(
-        "share",
-        title="Dead ends",
-        description="Whether a vertex with no link out shares its rank, or loses it.",
-    )
-    tolerance: float = Field(1e-7, ge=0, description="Stop when the ranks move less than this, in total.")
-    max_rounds: Rounds = 1000
-    repeated_edges: Literal["count", "ignore"] = Field(
-        "count", title="Repeated edges", description="Whether an edge listed twice carries twice the rank."
-    )
-    source: Source = ""
-    target: Target = ""
-    missing: Missing = "refuse"
-
-
-class KMeansParameters(TableParameters):
-    k: int = Field(3, ge=1, le=1000, title="Clusters (k)", description="How many centres to find.")
-    columns: ColumnNames = Field("", description="Names or numbers, with commas between. Empty for all numeric ones.")
-    seeding: Literal["k-means||", "random", "first"] = Field(
-        "k-means||", description="Start from spread-out points, random ones, or the first k rows."
-    )
-    seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same start.")
-    tolerance: float = Field(1e-4, ge=0, description="Stop when no centre moves further than this.")
-    max_rounds: Rounds = 300
-    missing: Missing = "refuse"
-
-
-class LogisticRegressionParameters(TableParameters):
-    label: ColumnNames = Field("", description="The column to predict, by name or number. Empty for the last.")
-    columns: ColumnNames = Field("", description="The features, with commas between. Empty for all other numeric ones.")
-    regularization: float = Field(0.0, ge=0, le=1e12, description="λ, the strength of the L2 penalty.")
-    held_out: float = Field(0.2, ge=0, le=0.9, title="Held out", description="The share of rows kept back to test on.")
-    tolerance: float = Field(1e-7, ge=0, description="Stop when every slope of the loss is less than this.")
-    max_rounds: Rounds = 500
-    missing: Missing = "refuse"
-
-
-class WordCountParameters(TextParameters):
-    letter_case: Literal["ignore", "keep"] = Field(
-        "ignore", title="Letter case", description="Whether The and the are one word, or two."
-    )
-    shortest: int = Field(1, ge=1, le=100, title="Shortest word", description="Shorter words are not counted.")
-
-
-class StreamingParameters(TextParameters):
-    window: int = Field(5, ge=1, le=60, description="How many seconds of lines are counted.")
-    slide: int = Field(1, ge=1, le=60, description="How many seconds pass between counts.")
-    rate: int = Field(2, ge=1, le=20_000, title="Lines a second", description="How fast the file is played.")
-    duration: int = Field(30, ge=1, le=600, description="For how many seconds. The file repeats if need be.")
-
-
-class PickModelParameters(TableParameters):
-    label: ColumnNames = Field("", description="The column to predict, by name or number. Empty for the last.")
-    columns: ColumnNames = Field("", description="The features, with commas between. Empty for all the others.")
-    predict: Literal["detect", "a class", "a number"] = Field("detect", description="What kind of thing the label is.")
-    folds: int = Field(3, ge=2, le=10, description="Into how many parts the rows are cut. Each is held out once.")
-    seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same folds and forests.")
-
-
-class WhySparkParameters(CellParameters):
-    rounds: int = Field(6, ge=1, le=100, description="How many rounds of PageRank each way runs.")
-    source: Source = ""
-    target: Target = ""
-    missing: Missing = "refuse"
-
-
-class SqlParameters(TableParameters):
-    query: str = Field("", max_length=100_000, description="One SELECT, in Spark's SQL. Shift-Enter runs it.")
-    dates: Literal["detect", "day first", "month first"] = Field(
-        "detect", description="How to read a date such as 03/04/2025."
-    )
+from jobs.builtin.parameters import Parameters
 
 
 @dataclass(frozen=True)
 class BuiltIn:
-    name: str
+    name: str  # also the name of its module in `jobs.builtin.apps`
     title: str
     description: str
-    takes: str
-    example: str
+    takes: str  # what kind of file it reads
+    example: str  # a few lines of such a file
     parameters: type[Parameters]
     knobs: tuple[str, ...]  # the parameters that its lesson offers to vary
     takes_words: bool = False  # whether a column of text may be a feature
 
     @property
     def reading_parameters(self) -> list[str]:
-        """Those that say how its file is read."""
+        """The names of the parameters that say how its file is read."""
         return [name for name in ReadOptions._fields if name in self.parameters.model_fields]
 
     @property
     def own_parameters(self) -> list[str]:
+        """The names of the other parameters, which its algorithm takes."""
         return [name for name in self.parameters.model_fields if name not in ReadOptions._fields]
 
     @property
@@ -157,81 +34,79 @@ class BuiltIn:
         return EXAMPLES[self.name]
 
 
-CATALOG = {
-    application.name: application
-    for application in (
-        BuiltIn(
-            "pagerank",
-            "PageRank",
-            "Rank a graph's vertices by the links that lead to them.",
-            "An edge list: a source and a target on each line, as numbers or names.",
-            "home about\nhome blog\nblog home",
-            PageRankParameters,
-            ("damping", "dead_ends"),
-        ),
-        BuiltIn(
-            "kmeans",
-            "k-means",
-            "Find k clusters in a table of points.",
-            "A CSV or Excel file with one point on each row.",
-            "height,weight\n1.62,54\n1.85,91",
-            KMeansParameters,
-            ("k", "seeding", "seed"),
-        ),
-        BuiltIn(
-            "logistic_regression",
-            "Logistic regression",
-            "Learn to predict a label from numbers.",
-            "A CSV or Excel file with features and a label, which may be text.",
-            "hours,sleep,result\n2.5,6,fail\n8,7.5,pass",
-            LogisticRegressionParameters,
-            ("regularization", "held_out"),
-        ),
-        BuiltIn(
-            "pick_model",
-            "Pick a model",
-            "Cross-validate several models, and rank them.",
-            "A CSV or Excel file with a label. Features may be numbers or words, and may have gaps.",
-            "hours,course,result\n2.5,maths,fail\n8,art,pass",
-            PickModelParameters,
-            ("folds", "seed"),
-            takes_words=True,
-        ),
-        BuiltIn(
-            "wordcount",
-            "Word count",
-            "Follow words through map, shuffle and reduce.",
-            "Any text.",
-            "a spark lights the kindling\nthe kindling lights the log",
-            WordCountParameters,
-            ("letter_case", "shortest"),
-        ),
-        BuiltIn(
-            "streaming_wordcount",
-            "Streaming word count",
-            "Count the words in a sliding window, live.",
-            "Any text. Its lines are played as a stream.",
-            "a spark lights the kindling\nthe kindling lights the log",
-            StreamingParameters,
-            ("window", "slide", "rate"),
-        ),
-        BuiltIn(
-            "why_spark",
-            "Why Spark exists",
-            "Race one job with and without caching and co-partitioning.",
-            "An edge list: a source and a target on each line, as numbers or names.",
-            "home about\nhome blog\nblog home",
-            WhySparkParameters,
-            ("rounds",),
-        ),
-        BuiltIn(
-            "sql",
-            "SQL",
-            "Ask a question of your datasets, and see its plan.",
-            "CSV, Excel, JSON or Parquet. Each file is a table of the same name.",
-            "SELECT town, sum(price)\nFROM sales\nGROUP BY town",
-            SqlParameters,
-            (),
-        ),
-    )
-}
+_APPLICATIONS = (
+    BuiltIn(
+        name="pagerank",
+        title="PageRank",
+        description="Rank a graph's vertices by the links that lead to them.",
+        takes="An edge list: a source and a target on each line, as numbers or names.",
+        example="home about\nhome blog\nblog home",
+        parameters=parameters.PageRankParameters,
+        knobs=("damping", "dead_ends"),
+    ),
+    BuiltIn(
+        name="kmeans",
+        title="k-means",
+        description="Find k clusters in a table of points.",
+        takes="A CSV or Excel file with one point on each row.",
+        example="height,weight\n1.62,54\n1.85,91",
+        parameters=parameters.KMeansParameters,
+        knobs=("k", "seeding", "seed"),
+    ),
+    BuiltIn(
+        name="logistic_regression",
+        title="Logistic regression",
+        description="Learn to predict a label from numbers.",
+        takes="A CSV or Excel file with features and a label, which may be text.",
+        example="hours,sleep,result\n2.5,6,fail\n8,7.5,pass",
+        parameters=parameters.LogisticRegressionParameters,
+        knobs=("regularization", "held_out"),
+    ),
+    BuiltIn(
+        name="pick_model",
+        title="Pick a model",
+        description="Cross-validate several models, and rank them.",
+        takes="A CSV or Excel file with a label. Features may be numbers or words, and may have gaps.",
+        example="hours,course,result\n2.5,maths,fail\n8,art,pass",
+        parameters=parameters.PickModelParameters,
+        knobs=("folds", "seed"),
+        takes_words=True,
+    ),
+    BuiltIn(
+        name="wordcount",
+        title="Word count",
+        description="Follow words through map, shuffle and reduce.",
+        takes="Any text.",
+        example="a spark lights the kindling\nthe kindling lights the log",
+        parameters=parameters.WordCountParameters,
+        knobs=("letter_case", "shortest"),
+    ),
+    BuiltIn(
+        name="streaming_wordcount",
+        title="Streaming word count",
+        description="Count the words in a sliding window, live.",
+        takes="Any text. Its lines are played as a stream.",
+        example="a spark lights the kindling\nthe kindling lights the log",
+        parameters=parameters.StreamingParameters,
+        knobs=("window", "slide", "rate"),
+    ),
+    BuiltIn(
+        name="why_spark",
+        title="Why Spark exists",
+        description="Race one job with and without caching and co-partitioning.",
+        takes="An edge list: a source and a target on each line, as numbers or names.",
+        example="home about\nhome blog\nblog home",
+        parameters=parameters.WhySparkParameters,
+        knobs=("rounds",),
+    ),
+    BuiltIn(
+        name="sql",
+        title="SQL",
+        description="Ask a question of your datasets, and see its plan.",
+        takes="CSV, Excel, JSON or Parquet. Each file is a table of the same name.",
+        example="SELECT town, sum(price)\nFROM sales\nGROUP BY town",
+        parameters=parameters.SqlParameters,
+        knobs=(),
+    ),
+)
+CATALOG = {application.name: application for application in _APPLICATIONS}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 class Example(NamedTuple):
     title: str
-    file: str
+    file: str  # the dataset's name
     lines: Callable[[], Iterable[str]]
     params: dict[str, Any] = {}
 
@@ -18,17 +18,21 @@ class Example(NamedTuple):
 
 
 def _links(**targets: str) -> Callable[[], list[str]]:
-    return lambda: ["from,to", *(f"{page},{to}" for page, listed in targets.items() for to in listed.split())]
+    """An edge list. Each keyword is a page, and its value names the pages that it links to."""
+    edges = [f"{page},{target}" for page, listed in targets.items() for target in listed.split()]
+    return lambda: ["from,to", *edges]
 
 
 def _large_web() -> Iterator[str]:
     """Pages link to those that already have links, so that a few get most."""
-    random, linked = Random(1), list(range(20))
+    random = Random(1)
+    linked = list(range(20))  # a page is in here once for each link to it
     yield "from,to"
     for page in range(3000):
         for _ in range(30):
-            linked.append(random.choice(linked) if random.random() < 0.7 else random.randrange(3000))
-            yield f"page{page},page{linked[-1]}"
+            target = random.choice(linked) if random.random() < 0.7 else random.randrange(3000)
+            linked.append(target)
+            yield f"page{page},page{target}"
 
 
 def _blobs() -> Iterator[str]:
@@ -43,7 +47,8 @@ def _rings() -> Iterator[str]:
     random = Random(1)
     yield "x,y"
     for radius in (1, 4, 4) * 200:
-        angle, distance = random.uniform(0, math.tau), random.gauss(radius, 0.25)
+        angle = random.uniform(0, math.tau)
+        distance = random.gauss(radius, 0.25)
         yield f"{distance * math.cos(angle):.2f},{distance * math.sin(angle):.2f}"
 
 
@@ -78,13 +83,16 @@ def _deliveries() -> Iterator[str]:
     random = Random(1)
     yield "distance,vehicle,hour,rain,minutes,arrival"
     for _ in range(900):
-        distance, hour, rain = random.uniform(1, 9), random.randint(7, 21), random.random() < 0.35
+        distance = random.uniform(1, 9)
+        hour = random.randint(7, 21)
+        rain = random.random() < 0.35
         vehicle = random.choice(["bicycle", "car", "scooter"])
-        pace = {"bicycle": 3 + 3.5 * rain, "car": 2 + 5 * (hour in (8, 9, 16, 17, 18)), "scooter": 2.8}[vehicle]
+        is_rush_hour = hour in (8, 9, 16, 17, 18)
+        pace = {"bicycle": 6.5 if rain else 3, "car": 7 if is_rush_hour else 2, "scooter": 2.8}[vehicle]
         minutes = 5 + distance * pace + random.gauss(0, 2.5)
-        known = f"{distance:.1f}" * (random.random() > 0.03)
+        recorded_distance = f"{distance:.1f}" if random.random() > 0.03 else ""  # a few are missing
         arrival = "late" if minutes > 24 else "on time"
-        yield f"{known},{vehicle},{hour},{'yes' if rain else 'no'},{minutes:.0f},{arrival}"
+        yield f"{recorded_distance},{vehicle},{hour},{'yes' if rain else 'no'},{minutes:.0f},{arrival}"
 
 
 def _weather() -> Iterator[str]:
@@ -104,7 +112,8 @@ def _weather() -> Iterator[str]:
 
 
 def _sales() -> Iterator[str]:
-    random, prices = Random(1), {"tea": 2.5, "coffee": 3.0, "cake": 4.2, "soup": 5.5, "bread": 1.8}
+    random = Random(1)
+    prices = {"tea": 2.5, "coffee": 3.0, "cake": 4.2, "soup": 5.5, "bread": 1.8}
     yield "day,town,item,quantity,price"
     for day in range(365):
         for _ in range(random.randint(100, 180)):

@@ -18,7 +18,11 @@ from jobs.builtin.inputs import columns, selecting
 from jobs.builtin.inputs.input_file import InputFile
 from jobs.builtin.outputs.caveats import Caveats
 
-ROWS, COLUMNS, LONGEST_CELL, LONGEST_LINE = 5, 100, 40, 200
+ROWS_SHOWN = 5
+COLUMNS_SHOWN = 100
+LONGEST_CELL = 40
+LONGEST_LINE = 200
+# The parameters that name columns, and what the form calls them.
 ROLES = {"source": "Source", "target": "Target", "columns": "Feature", "label": "Label"}
 
 
@@ -33,63 +37,81 @@ class Preview:
     rows: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)
-    roles: dict[str, str] = field(default_factory=dict)  # the parameters that name columns, and their titles
+    roles: dict[str, str] = field(default_factory=dict)  # those of ROLES that the person can assign by ticking
     problem: str = ""
     caveats: Caveats = field(default_factory=Caveats)
 
 
 def preview_of(app: BuiltIn, path: Path, typed: Mapping[str, str]) -> Preview:
-    """`path` may have only the start of the file."""
-    preview, file = Preview(), InputFile(path, _options(app, typed), look_at_end=False)
-    preview.roles = {role: title for role, title in ROLES.items() if role in app.parameters.model_fields}
+    """Read the start of a file with the parameters `typed` into the form so far. `path` need not have the rest."""
+    file = InputFile(path, _read_options(app, typed), look_at_end=False)
+    preview = Preview(roles={role: title for role, title in ROLES.items() if role in app.parameters.model_fields})
     remedies: Sequence[Remedy] = ()
     try:
         if preview.roles:
             _show_table(preview, app, file, {role: typed.get(role, "") for role in preview.roles})
         else:
-            preview.rows = [[line[:LONGEST_LINE]] for line in islice(filter(str.strip, file.as_text().lines), ROWS)]
+            _show_text(preview, file)
     except InputError as error:
-        preview.problem, remedies = str(error), error.remedies
-    preview.notes[:0] = file.notes
+        preview.problem = str(error)
+        remedies = error.remedies
+    preview.notes = file.notes + preview.notes
     preview.caveats = Caveats.of(file.doubts, remedies)
     return preview
 
 
-def _options(app: BuiltIn, typed: Mapping[str, str]) -> ReadOptions:
+def _read_options(app: BuiltIn, typed: Mapping[str, str]) -> ReadOptions:
+    given = {name: typed[name] for name in app.reading_parameters if typed.get(name)}
     try:
-        checked = app.parameters.model_validate({it: typed[it] for it in app.reading_parameters if typed.get(it)})
+        checked = app.parameters.model_validate(given)
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"{problem['loc'][0]}: {problem['msg']}.") from None
     return ReadOptions(**checked.model_dump(include=set(app.reading_parameters)))
 
 
+def _show_text(preview: Preview, file: InputFile) -> None:
+    lines = (line for line in file.as_text().lines if line.strip())
+    preview.rows = [[line[:LONGEST_LINE]] for line in islice(lines, ROWS_SHOWN)]
+
+
 def _show_table(preview: Preview, app: BuiltIn, file: InputFile, given: dict[str, str]) -> None:
-    """The rows come first, so that they are shown with any problem."""
-    kind: Kind = "edges" if "source" in given else "words" if app.takes_words else "numbers"
+    """The rows are filled in first, so that they are shown even if choosing the columns raises a problem."""
+    kind = _kind_of_table(app)
     reading = file.as_table(kind)
-    layout = reading.layout
-    preview.columns = [
-        Column(layout.name(at), columns.key_of(layout, at), []) for at in range(min(layout.width, COLUMNS))
-    ]
-    preview.rows = [[cell[:LONGEST_CELL] for cell in row.cells[: len(preview.columns)]] for row in reading.rows[:ROWS]]
-    if layout.width > COLUMNS:  # ticking a box would drop the columns that have none
-        preview.roles = {}
-        preview.notes.append(f"These are {COLUMNS} of {layout.width:,} columns.")
+    _show_rows(preview, reading)
     if kind == "edges":
-        choice = columns.for_edges(reading, **given)
+        choice = columns.for_edges(reading, given["source"], given["target"])
     else:
         choice = columns.for_points(reading, given["columns"], given.get("label"), app.takes_words)
     file.use(reading, choice)
-    for at, column in enumerate(preview.columns):
-        column.roles.extend(role for role, chosen in choice.roles.items() if at in chosen)
-    if kind != "words":
-        select = selecting.edges if kind == "edges" else selecting.points
-        _read_first_rows(file, reading, select(choice, file.options.missing))
+    for index, column in enumerate(preview.columns):
+        column.roles.extend(role for role, chosen in choice.roles.items() if index in chosen)
+    if kind == "edges":
+        _read_first_rows(file, reading, selecting.edges(choice, file.options.missing))
+    elif kind == "numbers":
+        _read_first_rows(file, reading, selecting.points(choice, file.options.missing))
+
+
+def _kind_of_table(app: BuiltIn) -> Kind:
+    if "source" in app.parameters.model_fields:
+        return "edges"
+    return "words" if app.takes_words else "numbers"
+
+
+def _show_rows(preview: Preview, reading: Reading) -> None:
+    layout = reading.layout
+    width = min(layout.width, COLUMNS_SHOWN)
+    preview.columns = [Column(layout.name(index), columns.key_of(layout, index), []) for index in range(width)]
+    for row in reading.rows[:ROWS_SHOWN]:
+        preview.rows.append([cell[:LONGEST_CELL] for cell in row.cells[:width]])
+    if layout.width > COLUMNS_SHOWN:
+        preview.roles = {}  # ticking a box would drop the columns that have no box
+        preview.notes.append(f"These are {COLUMNS_SHOWN} of {layout.width:,} columns.")
 
 
 def _read_first_rows(file: InputFile, reading: Reading, selection: Selection) -> None:
-    """As the executors will."""
+    """Parse the rows as the executors will, so that a bad line is reported before the job runs."""
     tally = Tally()
     for row in reading.rows:
         try:

@@ -15,23 +15,24 @@ from jobs.builtin.outputs.result import Result
 
 
 def run(sc: SparkContext, app: str, paths: Sequence[str], params: dict[str, Any], directory: Path) -> Result:
-    options = ReadOptions(**{name: value for name, value in params.items() if name in ReadOptions._fields})
-    own = {name: value for name, value in params.items() if name not in ReadOptions._fields}
-    files = [InputFile(path, options) for path in paths]
-
-    def keep_caveats(remedies: Sequence[Remedy] = ()) -> Caveats:
-        caveats = Caveats.of([doubt for file in files for doubt in file.doubts], remedies)
-        caveats.write(directory)
-        return caveats
-
+    """Run the application named `app`, and write its frames, warnings and result into `directory`."""
+    reading_params = {name: value for name, value in params.items() if name in ReadOptions._fields}
+    own_params = {name: value for name, value in params.items() if name not in ReadOptions._fields}
+    files = [InputFile(path, ReadOptions(**reading_params)) for path in paths]
+    application = importlib.import_module(f"jobs.builtin.apps.{app}")  # only this one, for start-up time
     try:
-        result = importlib.import_module(f"jobs.builtin.apps.{app}").run(
-            sc, Frames(sc, directory / FRAMES_FILE), *files, **own
-        )
+        result: Result = application.run(sc, Frames(sc, directory / FRAMES_FILE), *files, **own_params)
     except InputError as error:
-        keep_caveats(error.remedies)
+        _caveats_of(files, error.remedies).write(directory)
         raise
-    result.notes[:0] = [note for file in files for note in file.notes]
-    result.warnings = [warning.text for warning in keep_caveats().warnings]
+    caveats = _caveats_of(files)
+    caveats.write(directory)
+    reading_notes = [note for file in files for note in file.notes]
+    result.notes = reading_notes + result.notes
+    result.warnings = [warning.text for warning in caveats.warnings]
     result.write(directory)
     return result
+
+
+def _caveats_of(files: Sequence[InputFile], remedies: Sequence[Remedy] = ()) -> Caveats:
+    return Caveats.of([doubt for file in files for doubt in file.doubts], remedies)

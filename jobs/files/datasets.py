@@ -15,7 +15,7 @@ from engine.core.errors import InputError
 from engine.core.units import format_size
 from engine.tables.options import ReadOptions
 from jobs.builtin.inputs.input_file import InputFile
-from jobs.builtin.inputs.table_names import bare, table_name
+from jobs.builtin.inputs.table_names import table_name, uncompressed_name
 from jobs.errors import Conflict, DiskFull, Forbidden, Rejected, TooLarge
 from jobs.files import drafts
 from jobs.models import Dataset, Submission
@@ -107,7 +107,7 @@ def by_table_name(user: User) -> dict[str, Dataset]:
 
 def column_names(dataset: Dataset) -> str:
     """Nothing, if it is not plainly a table with a header."""
-    return _header_of(str(dataset.path)) if bare(dataset.name).suffix in (".csv", ".tsv") else ""
+    return _header_of(str(dataset.path)) if uncompressed_name(dataset.name).suffix in (".csv", ".tsv") else ""
 
 
 @lru_cache(1000)  # a dataset never changes

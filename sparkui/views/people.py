@@ -1,6 +1,5 @@
 """The pages on which staff make accounts and say who may run code, and the one on which people join."""
 
-import csv
 import io
 from typing import Any
 
@@ -21,7 +20,7 @@ from django.views.decorators.http import require_POST
 from engine.core.units import MB, format_size
 from jobs.accounts import roster
 from jobs.accounts.access import allow_code, forget_attempts
-from jobs.builtin.outputs.result import as_text
+from jobs.builtin.outputs.result import write_csv
 from jobs.errors import Forbidden, Rejected
 from jobs.models import JoinLink
 from sparkui.views.access import public_address, staff_required
@@ -64,7 +63,8 @@ def index(request: HttpRequest) -> HttpResponse:
 
 
 def _passwords(request: HttpRequest, accounts: list[roster.Account]) -> HttpResponse:
-    csv.writer(spreadsheet := io.StringIO()).writerows(map(as_text, row) for row in [roster.Account._fields, *accounts])
+    spreadsheet = io.StringIO()
+    write_csv(spreadsheet, [roster.Account._fields, *accounts])
     return render(request, "people/passwords.html", {"accounts": accounts, "spreadsheet": spreadsheet.getvalue()})
 
 

@@ -1,4 +1,4 @@
-"""The built-in application `kmeans`."""
+"""The built-in application `kmeans`: Lloyd's algorithm, with a frame for each round."""
 
 from itertools import islice
 
@@ -12,12 +12,13 @@ from jobs.builtin.outputs.frames import Frames, is_shown
 from jobs.builtin.outputs.result import Result, Stopwatch, round_limit_notes
 from jobs.builtin.pictures import plane, trials
 from mllib.algorithms import kmeans
+from mllib.algorithms.points import Points
 from mllib.algorithms.seeding import first_rows, kmeans_parallel, random_points
 
 
 def run(
     sc: SparkContext,
-    film: Frames,
+    frames: Frames,
     file: InputFile,
     k: int,
     columns: str,
@@ -27,59 +28,76 @@ def run(
     max_rounds: int,
 ) -> Result:
     watch = Stopwatch()
-    points, features, _, notes = point_table.load(sc, file, columns)
+    table = point_table.load(sc, file, columns)
+    points = table.points
+    point_count = points.summary.points
     watch.lap("load")
-    if k > points.summary.points:
-        raise InputError(f"k is {k}, but the file has only {points.summary.points} points.")
+    if k > point_count:
+        raise InputError(f"k is {k}, but the file has only {point_count} points.")
 
-    film.begin("Sample the points to draw")
-    view = plane.of_most_spread(drawn := plane.sample(points), features)
-    film.scene(**view.scene(drawn, points.summary.points), k=k)
+    frames.begin("Sample the points to draw")
+    drawn = plane.sample(points)
+    view = plane.of_most_spread(drawn, table.features)
+    frames.scene(**view.scene(drawn, point_count), k=k)
     watch.lap("draw")
 
     def show(title: str, number: int, centres: np.ndarray, cost: float) -> None:
-        members = kmeans.Centres(centres, points.summary.mean).scorer()(drawn.features).argmin(axis=0)
-        film.frame(title, round=number, centres=view.places(centres.T), members=members, cost=cost)
+        scores = kmeans.Centres(centres, points.summary.mean).scorer()
+        nearest = scores(drawn.features).argmin(axis=0)
+        frames.add(title, round=number, centres=view.places(centres.T), members=nearest, cost=cost)
 
-    film.begin("Choose the first centres")
-    if seeding == "first":
-        start = first_rows(points, k)
-    else:
-        start = (random_points if seeding == "random" else kmeans_parallel)(points, k, seed)
-    if len(start) < k:
-        raise InputError(f"k is {k}, but the file has only {len(start)} different points.")
-
-    film.frame("The start", round=0, centres=view.places(start.T))
+    frames.begin("Choose the first centres")
+    start = _first_centres(points, k, seeding, seed)
+    frames.add("The start", round=0, centres=view.places(start.T))
 
     costs: list[float] = []
     centres = start
-    film.begin("Round 1")
-    for moved, cost, move in islice(kmeans.rounds(points, start), max_rounds):
+    frames.begin("Round 1")
+    for number, (moved, cost, largest_move) in enumerate(islice(kmeans.rounds(points, start), max_rounds), 1):
         costs.append(cost)
-        print(f"Round {(number := len(costs))}: the cost was {cost:.6g}, and the centres moved by up to {move:.3g}.")
+        print(f"Round {number}: the cost was {cost:.6g}, and the centres moved by up to {largest_move:.3g}.")
         if is_shown(number):
             show(f"Round {number}", number, centres, cost)
         centres = moved
-        film.begin(f"Round {number + 1}")
-        if move <= tolerance:
+        frames.begin(f"Round {number + 1}")
+        converged = largest_move <= tolerance
+        if converged:
             break
-    film.begin("Measure the clusters")
+
+    frames.begin("Measure the clusters")
     final = kmeans.assign(points, centres)
-    show("The end", number + 1, centres, final.cost)
+    show("The end", len(costs) + 1, centres, final.cost)
     watch.lap("fit")
-    film.begin("Try other settings on the sample")
-    film.scene(trials=trials.compare(sc, drawn, k) if k <= trials.LARGEST_K else None)
+
+    frames.begin("Try other settings on the sample")
+    frames.scene(trials=trials.compare(sc, drawn, k) if k <= trials.LARGEST_K else None)
     watch.lap("trials")
 
-    sizes, converged = final.sizes.astype(int).tolist(), move <= tolerance
-    facts = {"points": points.summary.points, "k": k, "cost": final.cost, "rounds": len(costs), "converged": converged}
-    details = {
-        "columns": features,
-        "centres": centres.tolist(),
-        "sizes": sizes,
-        "initial_centres": start.tolist(),
-        "costs": costs,
-    }
-    rows = [[cluster, size, *centre] for cluster, (size, centre) in enumerate(zip(sizes, centres.tolist()))]
-    notes += round_limit_notes(converged, len(costs))
-    return Result(facts, details, ["cluster", "size", *features], rows, watch.seconds, notes, bar_column=1)
+    sizes = final.sizes.astype(int).tolist()
+    return Result(
+        facts={"points": point_count, "k": k, "cost": final.cost, "rounds": len(costs), "converged": converged},
+        details={
+            "columns": table.features,
+            "centres": centres.tolist(),
+            "sizes": sizes,
+            "initial_centres": start.tolist(),
+            "costs": costs,
+        },
+        header=["cluster", "size", *table.features],
+        rows=[[cluster, sizes[cluster], *centre] for cluster, centre in enumerate(centres.tolist())],
+        seconds=watch.seconds,
+        notes=table.notes + round_limit_notes(converged, len(costs)),
+        bar_column=1,
+    )
+
+
+def _first_centres(points: Points, k: int, seeding: str, seed: int) -> np.ndarray:
+    if seeding == "first":
+        centres = first_rows(points, k)
+    elif seeding == "random":
+        centres = random_points(points, k, seed)
+    else:
+        centres = kmeans_parallel(points, k, seed)
+    if len(centres) < k:
+        raise InputError(f"k is {k}, but the file has only {len(centres)} different points.")
+    return centres

@@ -1,4 +1,4 @@
-"""The built-in application `pagerank`."""
+"""The built-in application `pagerank`: the random surfer's ranks, with a frame for each round."""
 
 from itertools import islice
 
@@ -10,6 +10,7 @@ from engine.api.context import SparkContext
 from engine.tables.reading import TableScan
 from graphx.algorithms.pagerank import random_surfer
 from graphx.arrays import edge_list
+from graphx.arrays.adjacency import Adjacency
 from jobs.builtin.inputs import columns, selecting
 from jobs.builtin.inputs.input_file import InputFile
 from jobs.builtin.outputs.frames import Frames, is_shown
@@ -19,7 +20,7 @@ from jobs.builtin.pictures import network
 
 def run(
     sc: SparkContext,
-    film: Frames,
+    frames: Frames,
     file: InputFile,
     damping: float,
     dead_ends: str,
@@ -30,64 +31,86 @@ def run(
     target: str,
 ) -> Result:
     watch = Stopwatch()
-    film.begin("Load the edges")
+    frames.begin("Load the edges")
     reading = file.as_table("edges")
-    choice = file.use(reading, columns.for_edges(reading, source, target))
-    scan = TableScan(sc, file.whole, selecting.edges(choice, file.options.missing))
-    graph = edge_list.load(scan.columns, repeated_edges == "count")
+    choice = columns.for_edges(reading, source, target)
+    file.use(reading, choice)
+    scan = TableScan(sc, file.split, selecting.edges(choice, file.options.missing))
+    counts_repeats = repeated_edges == "count"
+    graph = edge_list.load(scan.columns, counts_repeats)
     file.remark(*scan.findings())
     watch.lap("load")
     print(f"Loaded {graph.edge_count:,} edges between {graph.vertex_count:,} vertices.")
 
     # Until the ranks are known, the vertices with the most links to them stand in for the top ones.
-    shown = network.draw(graph, network.top_vertices(graph.in_degrees))
-    shares = dead_ends == "share" and graph.senders < graph.vertex_count
-    film.scene(vertices=graph.vertex_count, damping=damping, dead_ends_share=shares)
-    film.frame("The start", round=0, graph=shown.drawing, ranks=[1 / graph.vertex_count] * len(shown.vertices))
+    shown = network.top_vertices(graph.in_degrees)
+    drawing = network.draw(graph, shown)
+    leaks = dead_ends == "leak"
+    has_dead_ends = graph.senders < graph.vertex_count
+    frames.scene(vertices=graph.vertex_count, damping=damping, dead_ends_share=has_dead_ends and not leaks)
+    frames.add("The start", round=0, graph=drawing, ranks=[1 / graph.vertex_count] * len(shown))
     watch.lap("draw")
 
     changes: list[float] = []
-    film.begin("Round 1")
-    for ranks, change in islice(random_surfer(graph, damping, dead_ends == "leak"), max_rounds):
+    frames.begin("Round 1")
+    for number, (ranks, change) in enumerate(islice(random_surfer(graph, damping, leaks), max_rounds), 1):
         changes.append(change)
-        print(f"Round {(number := len(changes))}: the ranks moved by {change:.3g}.")
+        print(f"Round {number}: the ranks moved by {change:.3g}.")
         converged = change < tolerance
         if is_shown(number) or converged or number == max_rounds:
-            film.frame(f"Round {number}", round=number, change=change, ranks=ranks[shown.vertices])
+            frames.add(f"Round {number}", round=number, change=change, ranks=ranks[shown])
         if converged:
             break
-        film.begin(f"Round {number + 1}")
+        frames.begin(f"Round {number + 1}")
+    rounds = len(changes)
     watch.lap("fit")
-    if not np.array_equal(top := network.top_vertices(ranks), shown.vertices):
-        film.begin("The highest ranks")
-        film.frame("The highest ranks", round=number, graph=network.draw(graph, top).drawing, ranks=ranks[top])
 
-    notes = round_limit_notes(converged, len(changes))
+    top = network.top_vertices(ranks)
+    if not np.array_equal(top, shown):
+        frames.begin("The highest ranks")
+        frames.add("The highest ranks", round=rounds, graph=network.draw(graph, top), ranks=ranks[top])
+
+    notes = round_limit_notes(converged, rounds) + _graph_notes(graph, choice, counts_repeats)
+    if leaks:
+        notes.append(f"What reached a dead end was lost, so the ranks sum to {ranks.sum():.3g}.")
+    rows = _highest_first(graph.ids, ranks)
+    return Result(
+        facts={"vertices": graph.vertex_count, "edges": graph.edge_count, "rounds": rounds, "converged": converged},
+        details={"changes": changes, "ranks": [{"vertex": vertex, "rank": rank} for vertex, rank in rows]},
+        header=["vertex", "rank"],
+        rows=rows,
+        seconds=watch.seconds,
+        notes=notes,
+        bar_column=1,
+    )
+
+
+def _highest_first(names: pa.Array, ranks: np.ndarray) -> list[tuple[str | int, float]]:
+    # Rounded, so that equal ranks are listed by name whatever order their sums were made in.
+    table = pa.table({"vertex": names, "rank": ranks, "order": -np.round(ranks, 14)})
+    table = table.sort_by([("order", "ascending"), ("vertex", "ascending")])
+    return list(zip(table["vertex"].to_pylist(), table["rank"].to_numpy().tolist()))
+
+
+def _graph_notes(graph: Adjacency, choice: columns.Choice, counts_repeats: bool) -> list[str]:
+    notes = []
     if choice.unused:
         notes.append(f"Not used: {choice.layout.names(choice.unused)}. Every edge has the same weight.")
     notes += _lookalike_notes(graph.ids)
     if graph.repeated_edges:
-        treatment = "counted again" if repeated_edges == "count" else "ignored"
+        treatment = "counted again" if counts_repeats else "ignored"
         notes.append(f"Repeats of an earlier edge: {graph.repeated_edges:,}, each {treatment}.")
-    if dead_ends == "leak":
-        notes.append(f"What reached a dead end was lost, so the ranks sum to {ranks.sum():.3g}.")
-    # Rounded, so that equal ranks are listed by name whatever order their sums were made in.
-    table = pa.table({"vertex": graph.ids, "rank": ranks, "order": -np.round(ranks, 14)}).sort_by(
-        [("order", "ascending"), ("vertex", "ascending")]
-    )
-    rows = list(zip(table["vertex"].to_pylist(), table["rank"].to_numpy().tolist()))
-    facts = {"vertices": graph.vertex_count, "edges": graph.edge_count, "rounds": len(changes), "converged": converged}
-    details = {"changes": changes, "ranks": [{"vertex": vertex, "rank": rank} for vertex, rank in rows]}
-    return Result(facts, details, ["vertex", "rank"], rows, watch.seconds, notes, bar_column=1)
+    return notes
 
 
 def _lookalike_notes(names: pa.Array) -> list[str]:
-    """Names may be addresses or keys, in which case matters, so they are pointed out rather than merged."""
+    """Names may be addresses or keys, in which case matters, so lookalikes are pointed out rather than merged."""
     if names.type != pa.string():
         return []
-    folded = pc.utf8_lower(pc.utf8_normalize(names, "NFKD")).dictionary_encode().indices.to_numpy()
-    sizes = np.bincount(folded)
-    if sizes.max() == 1:
+    folded = pc.utf8_lower(pc.utf8_normalize(names, "NFKD"))
+    groups = folded.dictionary_encode().indices.to_numpy()
+    group_sizes = np.bincount(groups)
+    if group_sizes.max() == 1:
         return []
-    first, second = sorted(names.filter(folded == sizes.argmax()).to_pylist())[:2]
+    first, second = sorted(names.filter(groups == group_sizes.argmax()).to_pylist())[:2]
     return [f"Names that differ only in case or encoding are different vertices, as {first} and {second} are."]

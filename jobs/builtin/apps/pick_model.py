@@ -1,17 +1,19 @@
 """The built-in application `pick_model`: several models and settings, cross-validated on the same folds."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from engine.api.context import SparkContext
 from engine.core.errors import require
+from engine.sql.dataframe import DataFrame
 from engine.sql.session import SparkSession
 from jobs.builtin.inputs import model_table
 from jobs.builtin.inputs.input_file import InputFile
 from jobs.builtin.outputs.frames import Frames
 from jobs.builtin.outputs.result import Result, Stopwatch
+from mllib.ml.base import Estimator
 from mllib.ml.bayes import NaiveBayes
-from mllib.ml.evaluation import MulticlassClassificationEvaluator, RegressionEvaluator
+from mllib.ml.evaluation import Evaluator, MulticlassClassificationEvaluator, RegressionEvaluator
 from mllib.ml.linear_classifiers import LogisticRegression
 from mllib.ml.linear_regression import LinearRegression
 from mllib.ml.pipeline import Pipeline
@@ -25,93 +27,151 @@ BASELINE = "Baseline"
 
 class Candidate(NamedTuple):
     title: str
-    kind: Any
-    settings: dict[str, Any]
+    kind: type[Estimator]
+    settings: dict[str, float | str]
 
     @property
-    def listed(self) -> str:
+    def arguments(self) -> str:
+        """Its settings, as a program would write them."""
         return ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
 
-    def estimator(self, seed: int) -> Any:
-        made = self.kind(**self.settings)
-        return made.setSeed(seed) if made.hasParam("seed") else made
+    def estimator(self, seed: int) -> Estimator:
+        estimator = self.kind(**self.settings)
+        if estimator.hasParam("seed"):
+            estimator.set(estimator.getParam("seed"), seed)
+        return estimator
 
 
-def _candidates(classes: int) -> list[Candidate]:
+class Score(NamedTuple):
+    """A candidate's metric over the folds."""
+
+    candidate: Candidate
+    mean: float
+    spread: float
+
+
+def _classifiers(classes: int) -> list[Candidate]:
     """The simplest first, since the first of equals wins."""
-    kinds = (LogisticRegression, DecisionTreeClassifier, RandomForestClassifier, GBTClassifier)
-    linear, tree, forest, boosted = (
-        kinds if classes else (LinearRegression, DecisionTreeRegressor, RandomForestRegressor, GBTRegressor)
-    )
+    candidates = [
+        Candidate(BASELINE, DecisionTreeClassifier, {"maxDepth": 0}),
+        Candidate("Logistic regression", LogisticRegression, {"regParam": 0.1}),
+        Candidate("Logistic regression", LogisticRegression, {"regParam": 0.001}),
+        Candidate("Naive Bayes", NaiveBayes, {"modelType": "gaussian"}),
+        Candidate("Decision tree", DecisionTreeClassifier, {"maxDepth": 3}),
+        Candidate("Decision tree", DecisionTreeClassifier, {"maxDepth": 7}),
+        Candidate("Random forest", RandomForestClassifier, {"maxDepth": 4, "numTrees": 20}),
+        Candidate("Random forest", RandomForestClassifier, {"maxDepth": 8, "numTrees": 20}),
+    ]
+    if classes <= 2:
+        candidates.append(Candidate("Boosted trees", GBTClassifier, {"maxDepth": 4, "maxIter": 15}))
+    return candidates
+
+
+def _regressors() -> list[Candidate]:
     return [
-        Candidate(BASELINE, tree, {"maxDepth": 0}),
-        *(
-            Candidate("Logistic regression" if classes else "Linear regression", linear, {"regParam": it})
-            for it in (0.1, 0.001)
-        ),
-        *[Candidate("Naive Bayes", NaiveBayes, {"modelType": "gaussian"})] * bool(classes),
-        *(Candidate("Decision tree", tree, {"maxDepth": it}) for it in (3, 7)),
-        *(Candidate("Random forest", forest, {"maxDepth": it, "numTrees": 20}) for it in (4, 8)),
-        *[Candidate("Boosted trees", boosted, {"maxDepth": 4, "maxIter": 15})] * (classes <= 2),
+        Candidate(BASELINE, DecisionTreeRegressor, {"maxDepth": 0}),
+        Candidate("Linear regression", LinearRegression, {"regParam": 0.1}),
+        Candidate("Linear regression", LinearRegression, {"regParam": 0.001}),
+        Candidate("Decision tree", DecisionTreeRegressor, {"maxDepth": 3}),
+        Candidate("Decision tree", DecisionTreeRegressor, {"maxDepth": 7}),
+        Candidate("Random forest", RandomForestRegressor, {"maxDepth": 4, "numTrees": 20}),
+        Candidate("Random forest", RandomForestRegressor, {"maxDepth": 8, "numTrees": 20}),
+        Candidate("Boosted trees", GBTRegressor, {"maxDepth": 4, "maxIter": 15}),
     ]
 
 
 def run(
-    sc: SparkContext, film: Frames, file: InputFile, label: str, columns: str, predict: str, folds: int, seed: int
+    sc: SparkContext, frames: Frames, file: InputFile, label: str, columns: str, predict: str, folds: int, seed: int
 ) -> Result:
     watch = Stopwatch()
     sc.setJobDescription("Prepare the table")
-    rows, size, name, features, classes, notes = model_table.prepare(SparkSession(sc), file, columns, label, predict)
-    require(
-        size >= (fewest := FEWEST_ROWS_IN_A_FOLD * folds),
-        f"{folds} folds take at least {fewest} rows, and there are {size}.",
-    )
+    table = model_table.prepare(SparkSession(sc), file, columns, label, predict)
+    fewest_rows = FEWEST_ROWS_IN_A_FOLD * folds
+    require(table.size >= fewest_rows, f"{folds} folds take at least {fewest_rows} rows, and there are {table.size}.")
     watch.lap("load")
-    candidates, pipeline = _candidates(len(classes)), Pipeline()
-    print(f"Trying {len(candidates)} models on {size:,} rows, {folds} times each.", flush=True)
+
+    candidates = _classifiers(len(table.classes)) if table.classes else _regressors()
+    metric = "accuracy" if table.classes else "r2"
+    print(f"Trying {len(candidates)} models on {table.size:,} rows, {folds} times each.", flush=True)
     sc.setJobDescription("Cross-validate")
-    metric = "accuracy" if classes else "r2"
-    evaluator = (MulticlassClassificationEvaluator if classes else RegressionEvaluator)(metricName=metric)
+    scores = _cross_validate(sc, table.rows, candidates, _evaluator(metric), folds, seed)
+    watch.lap("fit")
+    require(
+        all(math.isfinite(score.mean) for score in scores),
+        f"In one fold {table.label} never varies, so no model can be scored. Use fewer folds.",
+    )
+
+    ranked = sorted(scores, key=lambda score: -score.mean)
+    best = ranked[0]
+    leaderboard = []
+    rows = []
+    for candidate, mean, spread in ranked:
+        leaderboard.append(
+            {
+                "model": candidate.title,
+                "class": candidate.kind.__name__,
+                "settings": candidate.settings,
+                "score": mean,
+                "spread": spread,
+            }
+        )
+        arguments = "" if candidate.title == BASELINE else candidate.arguments
+        rows.append([candidate.title, arguments, round(spread, 4), round(mean, 4)])
+    return Result(
+        facts={"best_model": best.candidate.title, metric: round(best.mean, 4), "rows": table.size},
+        details={
+            "label": table.label,
+            "columns": table.features,
+            "classes": table.classes,
+            "metric": metric,
+            "leaderboard": leaderboard,
+        },
+        header=["model", "settings", "spread", metric],
+        rows=rows,
+        seconds=watch.seconds,
+        notes=table.notes + _notes(ranked, metric, folds),
+        bar_column=3 if best.mean > 0 else None,
+    )
+
+
+def _evaluator(metric: str) -> Evaluator:
+    if metric == "accuracy":
+        return MulticlassClassificationEvaluator(metricName="accuracy")
+    return RegressionEvaluator(metricName="r2")
+
+
+def _cross_validate(
+    sc: SparkContext, rows: DataFrame, candidates: list[Candidate], evaluator: Evaluator, folds: int, seed: int
+) -> list[Score]:
+    """A grid varies one estimator's parameters. Varying a pipeline's `stages` lets it try different estimators."""
+    pipeline = Pipeline()
     grid = [{pipeline.stages: [candidate.estimator(seed)]} for candidate in candidates]
     validator = CrossValidator(
-        estimator=pipeline, estimatorParamMaps=grid, evaluator=evaluator, numFolds=folds, seed=seed
+        estimator=pipeline,
+        estimatorParamMaps=grid,
+        evaluator=evaluator,
+        numFolds=folds,
+        seed=seed,
+        parallelism=sc.defaultParallelism,
     )
-    found = validator.setParams(parallelism=sc.defaultParallelism).fit(rows)
-    watch.lap("fit")
+    model = validator.fit(rows)
+    return [Score(*score) for score in zip(candidates, model.avgMetrics, model.stdMetrics)]
 
-    require(
-        all(map(math.isfinite, found.avgMetrics)),
-        f"In one fold {name} never varies, so no model can be scored. Use fewer folds.",
-    )
-    ranked = sorted(zip(candidates, found.avgMetrics, found.stdMetrics), key=lambda entry: -entry[1])
-    (best, score, spread), (runner_up, next_score, _) = ranked[:2]
-    meaning = (
-        "the share of held-out rows that it got right"
-        if classes
-        else "the share of the held-out rows' variance that it explained"
-    )
-    notes += [
+
+def _notes(ranked: list[Score], metric: str, folds: int) -> list[str]:
+    if metric == "accuracy":
+        meaning = "the share of held-out rows that it got right"
+        baseline = "commonest class"
+    else:
+        meaning = "the share of the held-out rows' variance that it explained"
+        baseline = "mean"
+    notes = [
         f"A model's {metric} is {meaning}, as a mean of {folds} folds. Its spread is their standard deviation.",
-        f"The baseline uses no feature: it always predicts the {'commonest class' if classes else 'mean'}.",
-        *[f"{runner_up.title} ({runner_up.listed}) is within the winner's spread, so it may be as good."]
-        * (score - next_score <= spread),
-        f"In a program, the winner is {best.kind.__name__}({best.listed}).",
+        f"The baseline uses no feature: it always predicts the {baseline}.",
     ]
-    board = [
-        {"model": it.title, "class": it.kind.__name__, "settings": it.settings, "score": mean, "spread": std}
-        for it, mean, std in ranked
-    ]
-    details = {"label": name, "columns": features, "classes": classes, "metric": metric, "leaderboard": board}
-    table = [
-        [it.title, "" if it.title == BASELINE else it.listed, round(std, 4), round(mean, 4)] for it, mean, std in ranked
-    ]
-    facts = {"best_model": best.title, metric: round(score, 4), "rows": size}
-    return Result(
-        facts,
-        details,
-        ["model", "settings", "spread", metric],
-        table,
-        watch.seconds,
-        notes,
-        bar_column=3 if score > 0 else None,
-    )
+    best, second = ranked[:2]
+    if best.mean - second.mean <= best.spread:
+        runner_up = second.candidate
+        notes.append(f"{runner_up.title} ({runner_up.arguments}) is within the winner's spread, so it may be as good.")
+    notes.append(f"In a program, the winner is {best.candidate.kind.__name__}({best.candidate.arguments}).")
+    return notes

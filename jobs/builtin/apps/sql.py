@@ -6,7 +6,8 @@ never sees its text, has no access to files.
 
 import math
 from decimal import Decimal
-from typing import Any
+
+import pyarrow as pa
 
 from engine.api.context import SparkContext
 from engine.core.errors import InputError
@@ -28,57 +29,63 @@ MAX_ROWS = 100_000
 ROWS_SHOWN = 100
 
 
-def run(sc: SparkContext, film: Frames, *files: InputFile, query: str, dates: str) -> Result:
-    spark, watch = SparkSession(sc), Stopwatch()
+def run(sc: SparkContext, frames: Frames, *files: InputFile, query: str, dates: str) -> Result:
+    spark = SparkSession(sc)
+    watch = Stopwatch()
     try:
         tree = parse_query(query)
-        for file in files:
-            if (name := table_name(file.location.name)) in words_in(query):
-                sc.setJobDescription(f"Find the types in {name}")
-                file.prefix = f"{name}: "
-                sql_tables.load(spark, file, dates).createTempView(f"`{name}`")
+        _create_views(spark, files, query, dates)
         watch.lap("load")
         sc.setJobDescription("Run the query")
-        frame = run_query(spark, tree, query)
-        batch = frame._query().collect_about(MAX_ROWS)
+        answer = run_query(spark, tree, query)
+        collected = answer._query().collect_about(MAX_ROWS)
     except NotImplementedError as error:
         raise InputError(str(error)) from None
     except AnalysisException as error:
         # How a file was read is often why a column is missing, or has another type.
-        raise InputError("\n".join([str(error), *(note for file in files for note in file.notes)])) from None
-    if len(batch) > MAX_ROWS:
+        reading_notes = [note for file in files for note in file.notes]
+        raise InputError("\n".join([str(error), *reading_notes])) from None
+    if len(collected) > MAX_ROWS:
         raise InputError(
             f"The result has more than {MAX_ROWS:,} rows, which is the limit. Aggregate it, or add a LIMIT."
         )
     watch.lap("query")
-    rows = _rows(frame, batch)
-    columns = [{"name": name, "type": kind} for name, kind in frame.dtypes]
-    shown = for_page(frame, batch, ROWS_SHOWN)
+
+    rows = _json_rows(answer, collected)
     return Result(
-        {"row_count": len(rows)},
-        {"columns": columns, "rows": rows},
-        frame.columns,
-        rows,
-        watch.seconds,
-        table=shown,
+        facts={"row_count": len(rows)},
+        details={"columns": [{"name": name, "type": kind} for name, kind in answer.dtypes], "rows": rows},
+        header=answer.columns,
+        rows=rows,
+        seconds=watch.seconds,
+        table=for_page(answer, collected, ROWS_SHOWN),
     )
 
 
-def _rows(frame: DataFrame, batch: Any) -> list[tuple[Any, ...]]:
+def _create_views(spark: SparkSession, files: tuple[InputFile, ...], query: str, dates: str) -> None:
+    """Make a view of each file that the query names."""
+    words = words_in(query)
+    for file in files:
+        name = table_name(file.location.name)
+        if name in words:
+            spark.sparkContext.setJobDescription(f"Find the types in {name}")
+            file.prefix = f"{name}: "
+            sql_tables.load(spark, file, dates).createTempView(f"`{name}`")
+
+
+def _json_rows(answer: DataFrame, collected: pa.Table) -> list[tuple[object, ...]]:
+    """Integers, booleans and the numbers that a float holds exactly stay as they are. The rest become text."""
     zone = session_zone()
 
-    def plain(value: Any, kind: t.DataType) -> Any:
-        """As JSON can hold it."""
+    def for_json(value: object, kind: t.DataType) -> object:
         if isinstance(value, Decimal | float) and math.isfinite(value):
-            return float(value) if Decimal(repr(float(value))) == Decimal(str(value)) else str(value)
-        is_plain = value is None or isinstance(kind, t.IntegralType | t.BooleanType)
-        return value if is_plain else as_text(value, kind, zone)
+            is_exact = Decimal(repr(float(value))) == Decimal(str(value))
+            return float(value) if is_exact else str(value)
+        if value is None or isinstance(kind, t.IntegralType | t.BooleanType):
+            return value
+        return as_text(value, kind, zone)
 
-    return list(
-        zip(
-            *(
-                [plain(value, it.dataType) for value in column.to_pylist()]
-                for column, it in zip(batch.columns, frame.schema)
-            )
-        )
-    )
+    columns = []
+    for column, field in zip(collected.columns, answer.schema):
+        columns.append([for_json(value, field.dataType) for value in column.to_pylist()])
+    return list(zip(*columns))

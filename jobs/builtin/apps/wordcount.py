@@ -8,7 +8,7 @@ from functools import cache, partial
 from heapq import nsmallest
 from itertools import islice
 from operator import add
-from typing import Any
+from typing import TypeVar
 
 from engine.api.context import SparkContext
 from engine.api.rdd.rdd import RDD
@@ -19,15 +19,21 @@ from jobs.builtin.inputs.input_file import InputFile
 from jobs.builtin.outputs.frames import Frames
 from jobs.builtin.outputs.result import Result, Stopwatch
 
-FEWEST_PARTITIONS, SHOWN_PARTITIONS, SHOWN_RECORDS, SHOWN_LENGTH = 3, 4, 12, 80
+FEWEST_PARTITIONS = 3
+SHOWN_PARTITIONS = 4
+SHOWN_LINES = 4  # of each partition
+SHOWN_RECORDS = 12
+SHOWN_LENGTH = 80
 _PLAIN_WORD = re.compile(r"[a-zA-Z0-9]+(?:'[a-zA-Z0-9]+)*")
 
 Pair = tuple[str, int]
+Record = TypeVar("Record", bound=str | Pair)
 
 
-def run(sc: SparkContext, film: Frames, file: InputFile, letter_case: str, shortest: int) -> Result:
-    watch, storage = Stopwatch(), file.as_text().storage
-    lines = read_text(sc, file.whole, storage, max(FEWEST_PARTITIONS, sc.defaultParallelism))
+def run(sc: SparkContext, frames: Frames, file: InputFile, letter_case: str, shortest: int) -> Result:
+    watch = Stopwatch()
+    storage = file.as_text().storage
+    lines = read_text(sc, file.split, storage, max(FEWEST_PARTITIONS, sc.defaultParallelism))
     reducers = Partitioner(max(FEWEST_PARTITIONS, lines.getNumPartitions()))
     words = lines.flatMap(partial(words_of, letter_case == "ignore", shortest))
     pairs = words.map(lambda word: (word, 1))
@@ -36,31 +42,40 @@ def run(sc: SparkContext, film: Frames, file: InputFile, letter_case: str, short
     shuffled = combined.partitionBy(reducers.numPartitions)
     counts = shuffled.reduceByKey(add, reducers.numPartitions).cache()
 
-    def show(title: str, rdd: RDD, choose: Callable[[Iterable[Any]], list[Any]]) -> None:
-        film.begin(title)
-        shown = sc.runJob(
-            rdd,
-            lambda records: [[_as_shown(record, reducers) for record in choose(records)]],  # only tasks hash text alike
-            range(min(SHOWN_PARTITIONS, rdd.getNumPartitions())),
-        )
-        film.frame(title, partitions=shown, partition_count=rdd.getNumPartitions())
+    def show(title: str, rdd: RDD, choose: Callable[[Iterable[Record]], list[Record]]) -> None:
+        """Add a frame with the records that `choose` picks from each of the first partitions."""
 
-    show("Read the lines", lines, lambda lines: _leading(filter(str.strip, lines))[:4])
+        def describe(records: Iterable[Record]) -> list[list[dict[str, str | int]]]:
+            # This runs in the task, since the driver may hash a word to another reducer than the tasks do.
+            return [[_as_shown(record, reducers) for record in choose(records)]]
+
+        frames.begin(title)
+        partition_count = rdd.getNumPartitions()
+        shown = sc.runJob(rdd, describe, range(min(SHOWN_PARTITIONS, partition_count)))
+        frames.add(title, partitions=shown, partition_count=partition_count)
+
+    show("Read the lines", lines, _leading_lines)
     show("Split them into words", words, _leading)
     show("Pair each word with 1", pairs, _leading)
     show("Add up within each partition", combined, _most_common)
     show("Shuffle", shuffled, _arrivals)
     show("Add up what arrived", counts, _most_common)
-    film.begin("Collect the counts")
+
+    frames.begin("Collect the counts")
     rows = sorted(counts.collect(), key=by_count)
     if not rows:
         raise InputError("The file has no words" + (f" of {shortest} letters or more." if shortest > 1 else "."))
-    film.frame("Collect the counts", top=[(word[:SHOWN_LENGTH], count) for word, count in rows[:SHOWN_RECORDS]])
+    frames.add("Collect the counts", top=[(word[:SHOWN_LENGTH], count) for word, count in rows[:SHOWN_RECORDS]])
     watch.lap("count")
-    facts = {"words": sum(count for _, count in rows), "different_words": len(rows)}
-    details = {"counts": [{"word": word, "count": count} for word, count in rows]}
-    notes = ["A word is a run of letters or digits, with any apostrophes inside it."]
-    return Result(facts, details, ["word", "count"], rows, watch.seconds, notes, bar_column=1)
+    return Result(
+        facts={"words": sum(count for _, count in rows), "different_words": len(rows)},
+        details={"counts": [{"word": word, "count": count} for word, count in rows]},
+        header=["word", "count"],
+        rows=rows,
+        seconds=watch.seconds,
+        notes=["A word is a run of letters or digits, with any apostrophes inside it."],
+        bar_column=1,
+    )
 
 
 def words_of(ignore_case: bool, shortest: int, line: str) -> list[str]:
@@ -74,7 +89,7 @@ def words_of(ignore_case: bool, shortest: int, line: str) -> list[str]:
 
 @cache
 def _any_word() -> re.Pattern[str]:
-    """Python's \\w leaves out marks, which are the vowels of many scripts."""
+    """A word in any script. Python's \\w leaves out combining marks, which are the vowels of many scripts."""
     characters = map(chr, range(0x20000))
     marks = "".join(character for character in characters if unicodedata.category(character)[0] == "M")
     return re.compile(rf"\w[\w{marks}]*(?:'[\w{marks}]+)*")
@@ -88,11 +103,17 @@ def _combine(pairs: Iterable[Pair]) -> Iterable[Pair]:
 
 
 def by_count(pair: Pair) -> tuple[int, str]:
-    return -pair[1], pair[0]
+    """A key that sorts the commonest word first, and equals by spelling."""
+    word, count = pair
+    return -count, word
 
 
-def _leading(records: Iterable[Any]) -> list[Any]:
+def _leading(records: Iterable[Record]) -> list[Record]:
     return list(islice(records, SHOWN_RECORDS))
+
+
+def _leading_lines(lines: Iterable[str]) -> list[str]:
+    return list(islice(filter(str.strip, lines), SHOWN_LINES))
 
 
 def _most_common(pairs: Iterable[Pair]) -> list[Pair]:
@@ -100,12 +121,15 @@ def _most_common(pairs: Iterable[Pair]) -> list[Pair]:
 
 
 def _arrivals(pairs: Iterable[Pair]) -> list[Pair]:
-    """The pairs of the commonest words, side by side."""
-    totals = dict(_most_common(_combine(pairs := list(pairs))))
-    return _leading(sorted((pair for pair in pairs if pair[0] in totals), key=lambda pair: (-totals[pair[0]], pair[0])))
+    """The pairs of the commonest words as they reach a reducer, with those of one word side by side."""
+    arrived = list(pairs)
+    places = {word: place for place, (word, _) in enumerate(_most_common(_combine(arrived)))}
+    common = [(word, count) for word, count in arrived if word in places]
+    return _leading(sorted(common, key=lambda pair: places[pair[0]]))
 
 
-def _as_shown(record: str | Pair, reducers: Partitioner) -> dict[str, Any]:
+def _as_shown(record: str | Pair, reducers: Partitioner) -> dict[str, str | int]:
     if isinstance(record, str):
         return {"text": record[:SHOWN_LENGTH]}
-    return {"text": record[0][:SHOWN_LENGTH], "count": record[1], "reducer": reducers(record[0])}
+    word, count = record
+    return {"text": word[:SHOWN_LENGTH], "count": count, "reducer": reducers(word)}

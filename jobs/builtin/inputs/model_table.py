@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from unicodedata import normalize
 
 from engine.core.errors import InputError, require
@@ -15,17 +15,20 @@ from engine.tables.cells import MISSING
 from jobs.builtin.inputs import columns, sql_tables
 from jobs.builtin.inputs.input_file import InputFile
 from jobs.builtin.inputs.selecting import NO_LABEL
+from mllib.ml.base import Estimator, Transformer
 from mllib.ml.feature.assembling import VectorAssembler
 from mllib.ml.feature.categories import OneHotEncoder, StringIndexer
 from mllib.ml.feature.numbers import Imputer
 from mllib.ml.pipeline import Pipeline
 
-MOST_CATEGORIES, MOST_CLASSES, MOST_FEATURES = 50, 50, 500
+MOST_CATEGORIES = 50
+MOST_CLASSES = 50
+MOST_FEATURES = 500
 FEWEST_FOR_A_NUMBER = 11  # a label with fewer different whole numbers is taken for classes
 
 
 class Prepared(NamedTuple):
-    rows: DataFrame
+    rows: DataFrame  # with the columns `features` and `label`
     size: int
     label: str
     features: list[str]
@@ -33,85 +36,141 @@ class Prepared(NamedTuple):
     notes: list[str]
 
 
-def _cleaned(table: DataFrame, at: int, missing: Collection[str]) -> Column:
-    if table.schema[at].dataType != t.STRING:
-        return table[at].cast("int") if table.schema[at].dataType == t.BOOLEAN else table[at]
-    return F.udf(partial(_meaning, missing))(table[at])
+class Counts(NamedTuple):
+    """Of one column's values."""
+
+    filled: int
+    distinct: int
 
 
-def _meaning(missing: Collection[str], text: str | None) -> str | None:
-    """`Yes` and `yes` are one, and so are the two ways to write an accent."""
+class Feature(NamedTuple):
+    column: str  # such as `x3`, since the person's own name for it may be anything
+    name: str
+    is_text: bool
+
+
+def prepare(spark: SparkSession, file: InputFile, feature_names: str, label: str, predict: str) -> Prepared:
+    """`predict` is "a class", "a number" or "detect"."""
+    table, label_name, names = _read(spark, file, feature_names, label)
+    rows = table.where(F.col("y").isNotNull())
+    size, counts = _count_values(rows)
+    notes = []
+    if unlabelled := table.count() - size:
+        notes.append(f"Rows with no {label_name}: {unlabelled:,}, left out.")
+    has_classes = _has_classes(rows, label_name, counts["y"].distinct, predict)
+
+    features = []
+    for column, name in names.items():
+        kind = rows.schema[column].dataType
+        if reason := _why_unusable(kind, counts[column].distinct, size):
+            notes.append(f"{name} is not used, since {reason}.")
+            continue
+        features.append(Feature(column, name, is_text=kind == t.STRING))
+        if missing := size - counts[column].filled:
+            stand_in = "a category of their own" if kind == t.STRING else "its mean"
+            notes.append(f"{name} has {missing:,} missing values, which are taken as {stand_in}.")
+    require(features, " ".join(["No column can be a feature.", *notes]))
+
+    numbers = [feature.column for feature in features if not feature.is_text]
+    words = [feature.column for feature in features if feature.is_text]
+    rows = rows.withColumns({column: F.col(column).cast("double") for column in numbers}).fillna("", words)
+    model = _encoder(numbers, words, has_classes).fit(rows)
+    classes = model.stages[0].labels if has_classes else []
+    if classes:
+        notes.append(_class_sizes_note(rows, classes))
+    encoded = model.transform(rows).select("features", F.col("label" if classes else "y").alias("label"))
+
+    used = [feature.name for feature in features]
+    predicted = f"one of {len(classes)} classes" if classes else "a number"
+    notes.append(f"Label: {label_name}, as {predicted}. Features: {', '.join(used)}.")
+    return Prepared(encoded, size, label_name, used, classes, notes)
+
+
+def _read(
+    spark: SparkSession, file: InputFile, feature_names: str, label: str
+) -> tuple[DataFrame, str, dict[str, str]]:
+    """A cached table with the label as `y`, the person's name for the label, and their name for each other column."""
+    reading = file.as_table("words")
+    choice = columns.for_points(reading, feature_names, label, takes_words=True)
+    file.use(reading, choice)
+    require(len(choice.roles["columns"]) <= MOST_FEATURES, f"There may be at most {MOST_FEATURES} features. Name some.")
+    present = columns.present(choice.layout)
+    if empty := choice.used.difference(present):
+        raise InputError(f"{choice.layout.name(min(empty))} is empty.")
+
+    table = sql_tables.typed_table(spark, file, reading, "day first")  # which has only the columns that are present
+    label_index = present.index(choice.roles["label"][0])
+    feature_indices = [present.index(column) for column in choice.roles["columns"]]
+    selected = [_cleaned(table, label_index, NO_LABEL).alias("y")]
+    selected += [_cleaned(table, index, MISSING).alias(f"x{index}") for index in feature_indices]
+    names = {f"x{index}": table.columns[index] for index in feature_indices}
+    return table.select(*selected).cache(), table.columns[label_index], names
+
+
+def _cleaned(table: DataFrame, index: int, missing: Collection[str]) -> Column:
+    kind = table.schema[index].dataType
+    if kind == t.STRING:
+        return F.udf(partial(_normalized, missing))(table[index])
+    return table[index].cast("int") if kind == t.BOOLEAN else table[index]
+
+
+def _normalized(missing: Collection[str], text: str | None) -> str | None:
+    """One spelling for `Yes` and `yes`, and for the two ways to write an accent. None for a missing value."""
     word = " ".join(normalize("NFKC", text or "").casefold().split())
     return word if word and word not in missing else None
 
 
-def prepare(spark: SparkSession, file: InputFile, wanted: str, label: str, predict: str) -> Prepared:
-    reading = file.as_table("words")
-    choice = file.use(reading, columns.for_points(reading, wanted, label, takes_words=True))
-    layout, roles, present = choice.layout, choice.roles, columns.present(choice.layout)
-    require(len(roles["columns"]) <= MOST_FEATURES, f"There may be at most {MOST_FEATURES} features. Name some.")
-    for column in {*roles["label"], *roles["columns"]} - {*present}:
-        raise InputError(f"{layout.name(column)} is empty.")
-    table, notes = sql_tables.typed_table(spark, file, reading, "day first"), []
-    target, *sources = (present.index(column) for column in (*roles["label"], *roles["columns"]))
-    names = {f"x{at}": table.columns[at] for at in sources}
-    everything = table.select(
-        _cleaned(table, target, NO_LABEL).alias("y"), *(_cleaned(table, at, MISSING).alias(f"x{at}") for at in sources)
-    ).cache()
-    rows, name = everything.where(F.col("y").isNotNull()), table.columns[target]
-    count, *figures = rows.select(
-        F.count("*"), *(F.struct(F.count(it), F.countDistinct(it)) for it in rows.columns)
-    ).collect()[0]
-    if skipped := everything.count() - count:
-        notes.append(f"Rows with no {name}: {skipped:,}, left out.")
-    has_classes = _has_classes(rows, name, figures[0][1], predict)
-    stages: list[Any] = [StringIndexer(inputCol="y", outputCol="label")] * has_classes
-    numbers, words = list[str](), list[str]()
-    for field, (filled, different) in zip(rows.schema.fields[1:], figures[1:]):
-        if reason := _unusable(field.dataType, different, count):
-            notes.append(f"{names.pop(field.name)} is not used, since {reason}.")
-            continue
-        (words if field.dataType == t.STRING else numbers).append(field.name)
-        if filled < count:
-            stand_in = "a category of their own" if field.dataType == t.STRING else "its mean"
-            notes.append(f"{names[field.name]} has {count - filled:,} missing values, which are taken as {stand_in}.")
-    require(names, " ".join(["No column can be a feature.", *notes]))
-    rows = rows.withColumns({it: F.col(it).cast("double") for it in numbers}).fillna("", words)
-    stages += [Imputer(inputCols=numbers, outputCols=numbers)] * bool(numbers)
-    indices, flags = [f"{it}_index" for it in words], [f"{it}_flags" for it in words]
-    stages += [
-        StringIndexer(inputCols=words, outputCols=indices),
-        OneHotEncoder(inputCols=indices, outputCols=flags),
-    ] * bool(words)
-    model = Pipeline(stages=[*stages, VectorAssembler(inputCols=numbers + flags, outputCol="features")]).fit(rows)
-    classes = model.stages[0].labels if has_classes else []
-    kind = f"one of {len(classes)} classes" if classes else "a number"
-    if classes:
-        sizes = dict(map(tuple, rows.groupBy(F.col("y").cast("string")).count().collect()))
-        notes.append(f"Rows in each class: {', '.join(f'{it} {sizes[it]:,}' for it in classes)}.")
-    prepared = model.transform(rows).select("features", F.col("label" if classes else "y").alias("label"))
-    notes.append(f"Label: {name}, as {kind}. Features: {', '.join(names.values())}.")
-    return Prepared(prepared, count, name, list(names.values()), classes, notes)
+def _count_values(rows: DataFrame) -> tuple[int, dict[str, Counts]]:
+    """The number of rows, and the counts of each column, from one query."""
+    per_column = [F.struct(F.count(column), F.countDistinct(column)) for column in rows.columns]
+    size, *counts = rows.select(F.count("*"), *per_column).collect()[0]
+    return size, {column: Counts(*pair) for column, pair in zip(rows.columns, counts)}
 
 
-def _has_classes(rows: DataFrame, name: str, different: int, predict: str) -> bool:
-    require(different > 1, f"{name} has fewer than two different values, so there is nothing to predict.")
+def _has_classes(rows: DataFrame, name: str, distinct: int, predict: str) -> bool:
+    """Whether the label is to be predicted as a class, rather than as a number."""
+    require(distinct > 1, f"{name} has fewer than two different values, so there is nothing to predict.")
     kind = rows.schema["y"].dataType
     require(isinstance(kind, t.StringType | t.NumericType), f"{name} holds dates. Name another column as the label.")
-    is_measured = different >= FEWEST_FOR_A_NUMBER or (kind == t.DOUBLE and not rows.where("y <> floor(y)").isEmpty())
+    is_measured = distinct >= FEWEST_FOR_A_NUMBER or (kind == t.DOUBLE and not rows.where("y <> floor(y)").isEmpty())
     if predict == "a number" or (predict == "detect" and kind != t.STRING and is_measured):
         require(kind != t.STRING, f"{name} holds text, so it cannot be predicted as a number.")
         return False
     require(
-        different <= MOST_CLASSES,
-        f"{name} has {different:,} different values, and a label may have at most {MOST_CLASSES} classes.",
+        distinct <= MOST_CLASSES,
+        f"{name} has {distinct:,} different values, and a label may have at most {MOST_CLASSES} classes.",
     )
     return True
 
 
-def _unusable(kind: t.DataType, different: int, rows: int) -> str:
-    if different < 2:
+def _why_unusable(kind: t.DataType, distinct: int, rows: int) -> str | None:
+    if distinct < 2:
         return "it never varies"
-    if kind == t.STRING:
-        return f"it has {different:,} different texts" * (different > min(MOST_CATEGORIES, rows / 2))
-    return "it holds dates" * (not isinstance(kind, t.NumericType))
+    if kind == t.STRING and distinct > min(MOST_CATEGORIES, rows / 2):
+        return f"it has {distinct:,} different texts"
+    if not isinstance(kind, t.StringType | t.NumericType):
+        return "it holds dates"
+    return None
+
+
+def _encoder(numbers: list[str], words: list[str], has_classes: bool) -> Pipeline:
+    """Numbers the classes, fills the gaps in numbers, one-hot encodes words, and assembles the features."""
+    indices = [f"{column}_index" for column in words]
+    flags = [f"{column}_flags" for column in words]
+    stages: list[Estimator | Transformer] = []
+    if has_classes:
+        stages.append(StringIndexer(inputCol="y", outputCol="label"))
+    if numbers:
+        stages.append(Imputer(inputCols=numbers, outputCols=numbers))
+    if words:
+        stages.append(StringIndexer(inputCols=words, outputCols=indices))
+        stages.append(OneHotEncoder(inputCols=indices, outputCols=flags))
+    stages.append(VectorAssembler(inputCols=numbers + flags, outputCol="features"))
+    return Pipeline(stages=stages)
+
+
+def _class_sizes_note(rows: DataFrame, classes: list[str]) -> str:
+    counted = rows.groupBy(F.col("y").cast("string")).count().collect()
+    sizes = {row[0]: row[1] for row in counted}
+    listed = ", ".join(f"{name} {sizes[name]:,}" for name in classes)
+    return f"Rows in each class: {listed}."

@@ -11,7 +11,7 @@ from mllib.algorithms.blocks import Block, block_of_columns
 from mllib.algorithms.points import Points
 
 
-class Table(NamedTuple):
+class PointTable(NamedTuple):
     points: Points
     features: list[str]
     label: str | None
@@ -21,19 +21,26 @@ class Table(NamedTuple):
 def load(
     sc: SparkContext,
     file: InputFile,
-    wanted: str,
+    feature_names: str,
     label: str | None = None,
     prepare: Callable[[int, Iterable[Block]], Iterable[Block]] = lambda partition, blocks: blocks,
-) -> Table:
+) -> PointTable:
+    """Read the chosen columns in one job, and cache them. `prepare` may change each partition's blocks before that."""
     reading = file.as_table("numbers")
-    choice = file.use(reading, columns.for_points(reading, wanted, label))
-    layout, features, labels = choice.layout, choice.roles["columns"], choice.roles["label"]
+    choice = columns.for_points(reading, feature_names, label)
+    file.use(reading, choice)
+    layout = choice.layout
+    features = choice.roles["columns"]
+    labels = choice.roles["label"]
+
     sc.setJobDescription("Load the table")
-    scan = TableScan(sc, file.whole, selecting.points(choice, file.options.missing))
+    scan = TableScan(sc, file.split, selecting.points(choice, file.options.missing))
     points = Points.cached(scan.columns.map(block_of_columns).mapPartitionsWithIndex(prepare))
     file.remark(*scan.findings())
     print(f"Loaded {points.summary.points:,} rows. Features: {layout.names(features)}.")
+
     notes = [f"Features: {layout.names(features)}."]
     if choice.unused:
         notes.append(f"Not used: {layout.names(choice.unused)}.")
-    return Table(points, list(map(layout.name, features)), layout.name(labels[0]) if labels else None, notes)
+    label_name = layout.name(labels[0]) if labels else None
+    return PointTable(points, [layout.name(column) for column in features], label_name, notes)

@@ -4,7 +4,8 @@ from engine.tables.cells import MISSING
 from engine.tables.rows import Selection
 from jobs.builtin.inputs.columns import Choice
 
-NO_LABEL = MISSING - {"none", "-"}  # these two may well be classes
+# The texts that stand for a missing label. "none" and "-" are not among them, since they may well be classes.
+NO_LABEL = MISSING - {"none", "-"}
 
 
 def edges(choice: Choice, missing: str) -> Selection:

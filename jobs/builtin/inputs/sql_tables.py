@@ -29,13 +29,14 @@ from engine.tables.weighing import Reading
 from jobs.builtin.inputs.column_types import DAY_FIRST, MONTH_FIRST, ColumnType, candidates, convert_all
 from jobs.builtin.inputs.columns import Choice, present
 from jobs.builtin.inputs.input_file import InputFile
-from jobs.builtin.inputs.table_names import bare
+from jobs.builtin.inputs.table_names import uncompressed_name
 
 MOST_COLUMNS = 5_000
+DATE_ORDERS = ("day first", "month first")
 
 
 class Fit(NamedTuple):
-    """How well one type fits some of a column."""
+    """How many of a column's values one type took, and how many it refused."""
 
     taken: int = 0
     refused: int = 0
@@ -48,23 +49,27 @@ class Fit(NamedTuple):
 class TypedColumn(NamedTuple):
     name: str
     type: ColumnType | None  # none for text
-    has_unclear_dates: bool = False
+    has_unclear_dates: bool = False  # all of them make sense with the day first, and with the month first
 
-    def require_one_reading(self) -> None:
+    @property
+    def field(self) -> t.StructField:
+        return t.StructField(self.name, self.type.kind if self.type else t.STRING)
+
+    def refuse_unclear_dates(self) -> None:
         if self.has_unclear_dates:
             raise InputError(
                 f"The dates in {self.name} could have the day or the month first. Say which, in the parameter `dates`.",
-                remedies=[Remedy(f"Read them with the {it}", {"dates": it}) for it in ("day first", "month first")],
+                remedies=[Remedy(f"Read them with the {order}", {"dates": order}) for order in DATE_ORDERS],
             )
 
 
 def load(spark: SparkSession, file: InputFile, dates: str) -> DataFrame:
-    name, path = bare(file.location.name), file.location.path
+    """A Parquet file, a JSON file, or any other as a table of text. `dates` is one of DATE_ORDERS, or "detect"."""
+    name = uncompressed_name(file.location.name)
     if name.suffix == ".parquet":
-        return spark.read.parquet(path)
+        return spark.read.parquet(file.location.path)
     if name.suffix in (".json", ".jsonl", ".ndjson"):
-        first = next(filter(str.strip, file.as_text().lines), "").strip()
-        return spark.read.json(path, multiLine=not (first.startswith("{") and first.endswith("}")), mode="FAILFAST")
+        return spark.read.json(file.location.path, multiLine=not _is_json_lines(file), mode="FAILFAST")
     try:
         reading = file.as_table("words")
         file.use(reading, Choice(reading.layout, {"columns": present(reading.layout)}))
@@ -73,48 +78,65 @@ def load(spark: SparkSession, file: InputFile, dates: str) -> DataFrame:
         raise InputError(f"{name.name}: {error}", remedies=error.remedies) from None
 
 
+def _is_json_lines(file: InputFile) -> bool:
+    first_line = next((line.strip() for line in file.as_text().lines if line.strip()), "")
+    return first_line.startswith("{") and first_line.endswith("}")
+
+
 def typed_table(spark: SparkSession, file: InputFile, reading: Reading, dates: str) -> DataFrame:
-    layout, used = reading.layout, present(reading.layout)
+    """Cache the file's cells as text, and give each column the narrowest type that takes all its values."""
+    layout = reading.layout
+    used = present(layout)
     require(len(used) <= MOST_COLUMNS, f"It has {len(used):,} columns, and a table may have at most {MOST_COLUMNS:,}.")
-    scan = TableScan(spark.sparkContext, file.whole, Selection(layout, [], used, missing_texts=frozenset()))
-    parts = scan.columns.cache()
-    likely = _likely_types(reading, used, dates)
-    fits = parts.map(partial(_fits, likely)).reduce(_merged)
+    scan = TableScan(spark.sparkContext, file.split, Selection(layout, [], used, missing_texts=frozenset()))
+    texts = scan.columns.cache()
+    likely_types = _likely_types(reading, used, dates)
+    fits = texts.map(partial(_fits, likely_types)).reduce(_merged)
     file.remark(*scan.findings())
-    columns = [_typed(*column, file) for column in zip(_names(layout, used), likely, fits)]
-    schema = t.StructType([t.StructField(it.name, it.type.kind if it.type else t.STRING) for it in columns])
-    source = Records(parts.node, schema, f"dataset {bare(file.location.name).name}", partial(_batches, columns))
-    source.size = file.whole.end
+
+    columns = [
+        _typed_column(name, types, column_fits, file)
+        for name, types, column_fits in zip(_names(layout, used), likely_types, fits)
+    ]
+    schema = t.StructType([column.field for column in columns])
+    title = f"dataset {uncompressed_name(file.location.name).name}"
+    source = Records(texts.node, schema, title, partial(_batches, columns))
+    source.size = file.split.end
     return spark._scanning(source)
 
 
 def _names(layout: Layout, used: list[int]) -> list[str]:
-    names = [(layout.header and layout.header[at]) or f"column_{at + 1}" for at in used]
-    counts = Counter(map(str.lower, names))
-    return [f"{name}_{at + 1}" if counts[name.lower()] > 1 else name for at, name in zip(used, names)]
+    """A column with no name is called by its number, and a repeated name has the number added."""
+    names = [(layout.header and layout.header[index]) or f"column_{index + 1}" for index in used]
+    counts = Counter(name.lower() for name in names)
+    return [f"{name}_{index + 1}" if counts[name.lower()] > 1 else name for index, name in zip(used, names)]
 
 
 def _likely_types(reading: Reading, used: list[int], dates: str) -> list[list[ColumnType]]:
-    """For each column, those that are worth trying on all of it."""
-    layout, zone = reading.layout, str(session_zone())
+    """For each column, the types that suit most of its first rows, and so are worth trying on all of it."""
+    layout = reading.layout
+    zone = str(session_zone())
     zone = zone.removeprefix("UTC") or zone  # Arrow writes an offset as +02:00
-    by_format = {it: candidates(it, dates, zone) for it in set(layout.formats)}
+    by_format = {number_format: candidates(number_format, dates, zone) for number_format in set(layout.formats)}
     rows = [row.cells for row in reading.rows if len(row.cells) == layout.width]
-    likely = []
-    for at in used:
-        given = [cells[at] for cells in rows if not is_missing(cells[at])]
-        likely.append([it for it in by_format[layout.formats[at]] if it.suits_most(given)])
-    return likely
+    likely_types = []
+    for index in used:
+        given = [cells[index] for cells in rows if not is_missing(cells[index])]
+        types = by_format[layout.formats[index]]
+        likely_types.append([column_type for column_type in types if column_type.suits_most(given)])
+    return likely_types
 
 
-def _fits(likely: list[list[ColumnType]], part: Columns) -> list[list[Fit]]:
-    missing, trials = pa.array(sorted(MISSING)), []
-    for types, texts in zip(likely, part.texts):
+def _fits(likely_types: list[list[ColumnType]], part: Columns) -> list[list[Fit]]:
+    """For each column, how well each of its likely types fits this part of the file."""
+    missing = pa.array(sorted(MISSING))
+    trials = []
+    for types, texts in zip(likely_types, part.texts):
         if types:
             given = texts.filter(pc.invert(pc.is_in(pc.utf8_lower(texts), missing)))
             trials += [(column_type, given) for column_type in types]
     fits = (_fit(given, values) for (_, given), values in zip(trials, convert_all(trials)))
-    return [list(islice(fits, len(types))) for types in likely]
+    return [list(islice(fits, len(types))) for types in likely_types]
 
 
 def _fit(given: pa.Array, values: pa.Array) -> Fit:
@@ -128,10 +150,12 @@ def _merged(ours: list[list[Fit]], theirs: list[list[Fit]]) -> list[list[Fit]]:
     return [list(map(Fit.merged, own, other)) for own, other in zip(ours, theirs)]
 
 
-def _typed(name: str, types: list[ColumnType], fits: list[Fit], file: InputFile) -> TypedColumn:
+def _typed_column(name: str, types: list[ColumnType], fits: list[Fit], file: InputFile) -> TypedColumn:
+    """The first type that took every value. Otherwise it is text, with a note if some type nearly fitted."""
     fitting = [column_type for column_type, fit in zip(types, fits) if fit.taken and not fit.refused]
     if fitting:
-        return TypedColumn(name, fitting[0], {DAY_FIRST, MONTH_FIRST} <= {it.name for it in fitting})
+        names = {column_type.name for column_type in fitting}
+        return TypedColumn(name, fitting[0], has_unclear_dates=DAY_FIRST in names and MONTH_FIRST in names)
     if types:
         nearest, fit = max(zip(types, fits), key=lambda pair: pair[1].taken)
         if fit.taken > fit.refused:
@@ -140,13 +164,16 @@ def _typed(name: str, types: list[ColumnType], fits: list[Fit], file: InputFile)
 
 
 def _batches(columns: list[TypedColumn], wanted: list[int], partition: int, parts: Iterator[Columns]) -> Batches:
+    """The query's scan, which converts only the `wanted` columns."""
+    wanted_columns = [columns[index] for index in wanted]
     for part in parts:
-        yield batch_of(_values([columns[at] for at in wanted], [part.texts[at] for at in wanted]), part.size)
+        texts = [part.texts[index] for index in wanted]
+        yield batch_of(_values(wanted_columns, texts), part.size)
 
 
 def _values(columns: list[TypedColumn], texts: list[pa.Array]) -> list[pa.Array]:
     for column in columns:
-        column.require_one_reading()
+        column.refuse_unclear_dates()
     converted = iter(convert_all([(column.type, cells) for column, cells in zip(columns, texts) if column.type]))
     return [next(converted) if column.type else _null_if_empty(cells) for column, cells in zip(columns, texts)]
 

@@ -19,10 +19,11 @@ class Caveats(NamedTuple):
 
     @classmethod
     def of(cls, doubts: Sequence[Doubt], remedies: Sequence[Remedy] = ()) -> "Caveats":
-        """A wide table may raise the same doubt about every column."""
+        """Keep only the first few doubts, since a wide table may raise the same one about every column."""
         if len(doubts) <= MOST_WARNINGS:
             return cls(doubts, remedies)
-        return cls([*doubts[:MOST_WARNINGS], Doubt(f"There are {len(doubts) - MOST_WARNINGS:,} more.")], remedies)
+        the_rest = Doubt(f"There are {len(doubts) - MOST_WARNINGS:,} more.")
+        return cls([*doubts[:MOST_WARNINGS], the_rest], remedies)
 
     @classmethod
     def read(cls, directory: Path) -> "Caveats":
@@ -30,19 +31,22 @@ class Caveats(NamedTuple):
             stored = json.loads((directory / FILE).read_text())
         except FileNotFoundError:
             return cls()
-        return cls([Doubt(it["text"], _remedies(it)) for it in stored["warnings"]], _remedies(stored))
+        warnings = [Doubt(warning["text"], _from_json(warning["remedies"])) for warning in stored["warnings"]]
+        return cls(warnings, _from_json(stored["remedies"]))
 
     def write(self, directory: Path) -> None:
-        if self.warnings or self.remedies:
-            warnings = [{"text": it.text, "remedies": _as_json(it.remedies)} for it in self.warnings]
-            stored = {"format": FORMAT, "warnings": warnings, "remedies": _as_json(self.remedies)}
-            (draft := directory / f".{FILE}").write_text(json.dumps(stored))
-            draft.replace(directory / FILE)
+        if not self.warnings and not self.remedies:
+            return
+        warnings = [{"text": warning.text, "remedies": _as_json(warning.remedies)} for warning in self.warnings]
+        stored = {"format": FORMAT, "warnings": warnings, "remedies": _as_json(self.remedies)}
+        draft = directory / f".{FILE}"
+        draft.write_text(json.dumps(stored))
+        draft.replace(directory / FILE)
 
 
 def _as_json(remedies: Sequence[Remedy]) -> list[dict[str, Any]]:
     return [remedy._asdict() for remedy in remedies]
 
 
-def _remedies(stored: dict[str, Any]) -> list[Remedy]:
-    return [Remedy(**remedy) for remedy in stored["remedies"]]
+def _from_json(remedies: list[dict[str, Any]]) -> list[Remedy]:
+    return [Remedy(**remedy) for remedy in remedies]

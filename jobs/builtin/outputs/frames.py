@@ -4,40 +4,47 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from engine.api.context import SparkContext
 
 FORMAT = 1
 FRAMES_FILE = "frames.jsonl"  # in the directory of the result
-EARLY_ROUNDS, THEN_EVERY = 100, 50
+# Each early round has a frame. After those, only one round in so many has.
+EARLY_ROUNDS = 100
+THEN_EVERY = 50
 
 
 class Frames:
+    """Appends a lesson's frames to a file. The fields may be anything that JSON holds, and NumPy's arrays."""
+
     def __init__(self, sc: SparkContext, path: Path) -> None:
-        self._sc, self._path = sc, path
+        self._sc = sc
+        self._path = path
         self._first_job = 0
         self._append({"format": FORMAT, "application": sc.applicationId})
 
-    def scene(self, **fields: Any) -> None:
-        """What holds for all frames. A later call adds to it."""
+    def scene(self, **fields: object) -> None:
+        """Record what is the same in all frames. A later call adds to it."""
         self._append({"scene": fields})
 
     def begin(self, title: str) -> None:
-        """The jobs from now on make the next frame, and have this description."""
+        """Start the work for the next frame. Jobs from here on have this description, and the frame links to them."""
         self._sc.setJobDescription(title)
         self._first_job = self._sc.runtime.jobs_started
 
-    def frame(self, title: str, **fields: Any) -> None:
+    def add(self, title: str, **fields: object) -> None:
+        """Record a frame."""
         jobs = list(range(self._first_job, self._sc.runtime.jobs_started))
         self._append({"frame": {"title": title, "jobs": jobs, **fields}})
 
-    def _append(self, record: dict[str, Any]) -> None:
+    def _append(self, record: dict[str, object]) -> None:
+        line = json.dumps(record, separators=(",", ":"), default=lambda array: array.tolist())
         with open(self._path, "a") as file:
-            file.write(json.dumps(record, separators=(",", ":"), default=lambda array: array.tolist()) + "\n")
+            file.write(line + "\n")
 
 
-def is_shown(number: int) -> bool:
-    """Whether a round that is not the last has a frame."""
-    return number <= EARLY_ROUNDS or number % THEN_EVERY == 0
+def is_shown(round_number: int) -> bool:
+    """Whether this round has a frame. The last round has one in any case."""
+    return round_number <= EARLY_ROUNDS or round_number % THEN_EVERY == 0

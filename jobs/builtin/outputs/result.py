@@ -3,35 +3,39 @@
 import csv
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 FORMAT = 1
-PREVIEW_ROWS, PREVIEW_COLUMNS = 20, 12
+PREVIEW_ROWS = 20
+PREVIEW_COLUMNS = 12
 
 
 class Stopwatch:
+    """Times the parts of a run, one after another."""
+
     def __init__(self) -> None:
         self.seconds: dict[str, float] = {}
         self._last = time.perf_counter()
 
     def lap(self, name: str) -> None:
-        before, self._last = self._last, time.perf_counter()
-        self.seconds[name] = self._last - before
+        now = time.perf_counter()
+        self.seconds[name] = now - self._last
+        self._last = now
 
 
 @dataclass
 class Result:
     facts: dict[str, Any]  # a few numbers, for the page and for result.json
     details: dict[str, Any]  # the rest of result.json
-    header: Sequence[str]
+    header: Sequence[str]  # of result.csv
     rows: Sequence[Sequence[Any]]
-    seconds: dict[str, float]
+    seconds: dict[str, float]  # how long each part of the run took
     notes: list[str] = field(default_factory=list)
     bar_column: int | None = None  # the page draws this column's values as bars
-    table: dict[str, Any] | None = None  # or it shows this, with the values as SQL writes them
+    table: dict[str, Any] | None = None  # the page shows this in place of `rows`, with values as SQL writes them
     warnings: list[str] = field(default_factory=list)
 
     def write(self, directory: Path) -> None:
@@ -48,12 +52,19 @@ class Result:
         (directory / "preview.json").write_text(json.dumps(shared | preview))
         (directory / "result.json").write_text(json.dumps(shared | self.facts | self.details))
         with open(directory / "result.csv", "w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(map(as_text, row) for row in [self.header, *self.rows])
+            write_csv(file, [self.header, *self.rows])
 
 
-def as_text(value: Any) -> Any:
+def write_csv(file: IO[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write rows that are safe to open in a spreadsheet."""
+    csv.writer(file).writerows(map(_escape_formula, row) for row in rows)
+
+
+def _escape_formula(value: object) -> object:
     """A spreadsheet runs a cell that starts like a formula, unless a quote comes first."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"
+    return value
 
 
 def round_limit_notes(converged: bool, rounds: int) -> list[str]:

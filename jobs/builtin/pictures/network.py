@@ -2,39 +2,44 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import TypedDict
 
 import numpy as np
 
 from graphx.arrays.adjacency import Adjacency
 
-WHOLE_UP_TO, TOP_PART = 40, 20
+MOST_DRAWN_WHOLE = 40  # vertices
+TOP_VERTICES = 20  # how many are drawn of a larger graph
 LONGEST_NAME = 60
 
 
-class Network(NamedTuple):
-    vertices: np.ndarray
-    drawing: dict[str, Any]
+class Drawing(TypedDict):
+    names: list[str]
+    out_degrees: np.ndarray
+    edges: np.ndarray  # a row for each: its source, its target, and how many times it is listed
+    places: np.ndarray
 
 
 def top_vertices(ranks: np.ndarray) -> np.ndarray:
-    return np.arange(len(ranks)) if len(ranks) <= WHOLE_UP_TO else np.sort(np.argpartition(-ranks, TOP_PART)[:TOP_PART])
+    """The vertices to draw, in order of their numbers: all of a small graph, or those of highest rank."""
+    if len(ranks) <= MOST_DRAWN_WHOLE:
+        return np.arange(len(ranks))
+    return np.sort(np.argpartition(-ranks, TOP_VERTICES)[:TOP_VERTICES])
 
 
-def draw(graph: Adjacency, vertices: np.ndarray) -> Network:
+def draw(graph: Adjacency, vertices: np.ndarray) -> Drawing:
     graph.blocks.context.setJobDescription("Fetch the edges to draw")
     counts = graph.among(vertices)
     targets, sources = np.nonzero(counts)
-    drawing = {
-        "names": [str(name)[:LONGEST_NAME] for name in graph.ids.take(vertices).to_pylist()],
-        "out_degrees": graph.out_degrees[vertices],
-        "edges": np.column_stack([sources, targets, counts[targets, sources]]).astype(int),
-        "places": _layout(counts > 0),
-    }
-    return Network(vertices, drawing)
+    return Drawing(
+        names=[str(name)[:LONGEST_NAME] for name in graph.ids.take(vertices).to_pylist()],
+        out_degrees=graph.out_degrees[vertices],
+        edges=np.column_stack([sources, targets, counts[targets, sources]]).astype(int),
+        places=_spring_layout(counts > 0),
+    )
 
 
-def _layout(linked: np.ndarray) -> np.ndarray:
+def _spring_layout(linked: np.ndarray) -> np.ndarray:
     """Vertices repel, and edges pull. networkx does the same, but takes longer to import than a small job to run."""
     count = len(linked)
     springs = 0.3 * (linked | linked.T) + 1 / count  # weak ones between all keep unconnected parts in the picture
@@ -42,7 +47,9 @@ def _layout(linked: np.ndarray) -> np.ndarray:
     for stride in np.linspace(0.1, 0, 100, endpoint=False):
         apart = places[:, None] - places
         distances = np.maximum(np.linalg.norm(apart, axis=2), 0.01)
-        forces = np.einsum("ijk,ij->ik", apart, 1 / (count * distances**2) - springs * distances * count**0.5)
+        repulsion = 1 / (count * distances**2)
+        attraction = springs * distances * count**0.5
+        forces = np.einsum("ijk,ij->ik", apart, repulsion - attraction)
         places += stride * forces / np.maximum(np.linalg.norm(forces, axis=1, keepdims=True), 0.01)
     places -= places.mean(axis=0)
     return places / (np.abs(places).max() or 1)

@@ -1,0 +1,132 @@
+"""The parameters of each built-in application. The forms, the API's schemas and the checks are all made from these.
+
+The first three classes say how a file is read, with the fields of `ReadOptions` that apply to text, to cells of text,
+and to tables of numbers. Each application extends one of them with its own.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from engine.tables.options import ENCODINGS
+
+Rounds = Annotated[int, Field(ge=1, le=10_000, title="Round limit", description="Stop after this many rounds.")]
+ColumnNames = Annotated[str, Field(max_length=10_000, pattern=r"^[^\x00]*$")]
+Missing = Annotated[
+    Literal["refuse", "leave out"], Field(title="Missing values", description="What to do with a row that has one.")
+]
+Source = Annotated[ColumnNames, Field(description="The column that links start from, by name or number.")]
+Target = Annotated[ColumnNames, Field(description="The column that they lead to. Empty for the usual one.")]
+
+
+class Parameters(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class TextParameters(Parameters):
+    encoding: Literal[("detect", *ENCODINGS)] = Field(  # type: ignore[valid-type]
+        "detect", description="How its letters are stored."
+    )
+    sheet: ColumnNames = Field("", description="Of a workbook. Empty for the first.")
+
+
+class CellParameters(TextParameters):
+    separator: Literal["detect", "comma", "semicolon", "tab", "bar", "space", "arrow"] = Field(
+        "detect", description="What stands between the values."
+    )
+    header: Literal["detect", "yes", "no"] = Field(
+        "detect", title="Header row", description="Whether the file names its columns."
+    )
+    header_line: int = Field(
+        0, ge=0, le=100_000, title="Header line", description="Lines above it are skipped. 0 to detect it."
+    )
+    comment: str = Field(
+        "detect",
+        pattern=r"^(detect|none|[!#$%&*/;<>@~'|:-]{1,3})$",
+        title="Comment mark",
+        description="Lines that start with it are skipped: a mark such as # or //, or none.",
+    )
+
+
+class TableParameters(CellParameters):
+    decimal: Literal["detect", "point", "comma"] = Field(
+        "detect", title="Decimal mark", description="The other one may group thousands."
+    )
+    totals: Literal["detect", "keep", "leave out"] = Field(
+        "detect", title="Row of totals", description="What to do with a row that sums the others."
+    )
+
+
+class PageRankParameters(CellParameters):
+    damping: float = Field(0.85, ge=0, le=1, description="The chance of following a link rather than jumping.")
+    dead_ends: Literal["share", "leak"] = Field(
+        "share",
+        title="Dead ends",
+        description="Whether a vertex with no link out shares its rank, or loses it.",
+    )
+    tolerance: float = Field(1e-7, ge=0, description="Stop when the ranks move less than this, in total.")
+    max_rounds: Rounds = 1000
+    repeated_edges: Literal["count", "ignore"] = Field(
+        "count", title="Repeated edges", description="Whether an edge listed twice carries twice the rank."
+    )
+    source: Source = ""
+    target: Target = ""
+    missing: Missing = "refuse"
+
+
+class KMeansParameters(TableParameters):
+    k: int = Field(3, ge=1, le=1000, title="Clusters (k)", description="How many centres to find.")
+    columns: ColumnNames = Field("", description="Names or numbers, with commas between. Empty for all numeric ones.")
+    seeding: Literal["k-means||", "random", "first"] = Field(
+        "k-means||", description="Start from spread-out points, random ones, or the first k rows."
+    )
+    seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same start.")
+    tolerance: float = Field(1e-4, ge=0, description="Stop when no centre moves further than this.")
+    max_rounds: Rounds = 300
+    missing: Missing = "refuse"
+
+
+class LogisticRegressionParameters(TableParameters):
+    label: ColumnNames = Field("", description="The column to predict, by name or number. Empty for the last.")
+    columns: ColumnNames = Field("", description="The features, with commas between. Empty for all other numeric ones.")
+    regularization: float = Field(0.0, ge=0, le=1e12, description="λ, the strength of the L2 penalty.")
+    held_out: float = Field(0.2, ge=0, le=0.9, title="Held out", description="The share of rows kept back to test on.")
+    tolerance: float = Field(1e-7, ge=0, description="Stop when every slope of the loss is less than this.")
+    max_rounds: Rounds = 500
+    missing: Missing = "refuse"
+
+
+class WordCountParameters(TextParameters):
+    letter_case: Literal["ignore", "keep"] = Field(
+        "ignore", title="Letter case", description="Whether The and the are one word, or two."
+    )
+    shortest: int = Field(1, ge=1, le=100, title="Shortest word", description="Shorter words are not counted.")
+
+
+class StreamingParameters(TextParameters):
+    window: int = Field(5, ge=1, le=60, description="How many seconds of lines are counted.")
+    slide: int = Field(1, ge=1, le=60, description="How many seconds pass between counts.")
+    rate: int = Field(2, ge=1, le=20_000, title="Lines a second", description="How fast the file is played.")
+    duration: int = Field(30, ge=1, le=600, description="For how many seconds. The file repeats if need be.")
+
+
+class PickModelParameters(TableParameters):
+    label: ColumnNames = Field("", description="The column to predict, by name or number. Empty for the last.")
+    columns: ColumnNames = Field("", description="The features, with commas between. Empty for all the others.")
+    predict: Literal["detect", "a class", "a number"] = Field("detect", description="What kind of thing the label is.")
+    folds: int = Field(3, ge=2, le=10, description="Into how many parts the rows are cut. Each is held out once.")
+    seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same folds and forests.")
+
+
+class WhySparkParameters(CellParameters):
+    rounds: int = Field(6, ge=1, le=100, description="How many rounds of PageRank each way runs.")
+    source: Source = ""
+    target: Target = ""
+    missing: Missing = "refuse"
+
+
+class SqlParameters(TableParameters):
+    query: str = Field("", max_length=100_000, description="One SELECT, in Spark's SQL. Shift-Enter runs it.")
+    dates: Literal["detect", "day first", "month first"] = Field(
+        "detect", description="How to read a date such as 03/04/2025."
+    )
