@@ -24,7 +24,7 @@ def board() -> Board:
 
 @contextmanager
 def reached() -> Iterator[None]:
-    """For what cannot wait until Redis is back."""
+    """Turn a failure to reach Redis into a refusal of the request, for work that cannot wait until it is back."""
     try:
         yield
     except UNREACHABLE:
@@ -32,12 +32,13 @@ def reached() -> Iterator[None]:
 
 
 def ring_dispatcher() -> None:
-    """Only to save it the wait: it looks at the database every second anyway."""
+    """Wake the dispatcher at once. This may fail, since it looks at the database every second anyway."""
     with suppress(*UNREACHABLE):
         board().redis.pipeline().lpush(DISPATCHER_BELL, "").ltrim(DISPATCHER_BELL, 0, 0).execute()
 
 
 def confinement_warning() -> str:
+    """What the workers say is lacking in how users' code is confined, if anything."""
     with suppress(*UNREACHABLE):
         return (board().redis.get(WARNING_KEY) or b"").decode()
     return ""

@@ -2,6 +2,8 @@
 
 
 class Rejected(Exception):
+    """The message is shown to the person, and `status` is the response's HTTP status."""
+
     status = 422
 
 
@@ -10,6 +12,8 @@ class Unauthenticated(Rejected):
 
 
 class Stalled(Rejected):
+    """The request's body stopped arriving."""
+
     status = 408
 
 
@@ -18,10 +22,14 @@ class Forbidden(Rejected):
 
 
 class Conflict(Rejected):
+    """The request cannot be met in the state that things are in."""
+
     status = 409
 
 
 class Unavailable(Rejected):
+    """The cluster cannot be reached."""
+
     status = 503
 
 

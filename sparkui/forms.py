@@ -1,4 +1,4 @@
-"""The forms that submit work. They gather what was typed; jobs.submissions.lifecycle decides whether it may run."""
+"""The forms that submit work. They gather what was typed; jobs.submissions.submitting decides whether it may run."""
 
 import shlex
 from functools import cached_property
@@ -13,7 +13,7 @@ from jobs.builtin.catalog import CATALOG, BuiltIn
 from jobs.errors import Rejected
 from jobs.files import datasets
 from jobs.models import Dataset, Pool, Submission
-from jobs.submissions import lifecycle
+from jobs.submissions import submitting
 
 TABLES_LISTED, TABLES_DESCRIBED = 200, 8
 
@@ -102,7 +102,7 @@ class BuiltInForm(FormWithParameters):
 
     def submit(self) -> Submission:
         given, params = self.cleaned_data, self.given_parameters()
-        return lifecycle.submit_built_in(self.user, self.app.name, [given["dataset"]], params, given["pool"])
+        return submitting.submit_built_in(self.user, self.app.name, [given["dataset"]], params, given["pool"])
 
 
 class SeveralFiles(forms.FileInput):
@@ -127,7 +127,7 @@ class FormWithDatasets(SubmissionForm):
 
 class ConsoleForm(FormWithDatasets):
     def submit(self) -> Submission:
-        return lifecycle.start_console(self.user, list(self.cleaned_data["datasets"]), self.cleaned_data["pool"])
+        return submitting.start_console(self.user, list(self.cleaned_data["datasets"]), self.cleaned_data["pool"])
 
 
 class ScriptForm(FormWithDatasets):
@@ -161,7 +161,7 @@ class ScriptForm(FormWithDatasets):
     def clean_file(self) -> tuple[str, str] | None:
         upload: UploadedFile | None = self.cleaned_data["file"]
         try:
-            return (upload.name, lifecycle.read_script(upload.name, upload)) if upload else None
+            return (upload.name, submitting.read_script(upload.name, upload)) if upload else None
         except Rejected as error:
             raise forms.ValidationError(str(error)) from None
 
@@ -181,7 +181,7 @@ class ScriptForm(FormWithDatasets):
         earlier = Submission.objects.visible_to(self.user).filter(pk=given["earlier"]).first()
         code, name = given["code"].replace("\r\n", "\n"), given["name"] or "main.py"
         conf = earlier.conf if earlier else {}
-        return lifecycle.submit_script(
+        return submitting.submit_script(
             self.user, code, given["args"], given["datasets"], given["pool"], name, conf=conf
         )
 
@@ -214,7 +214,7 @@ class SqlForm(FormWithParameters):
     def submit(self) -> Submission:
         given = self.cleaned_data
         params = self.given_parameters() | {"query": given["query"].replace("\r\n", "\n")}
-        return lifecycle.submit_built_in(self.user, self.app.name, [], params, given["pool"])
+        return submitting.submit_built_in(self.user, self.app.name, [], params, given["pool"])
 
 
 def as_it_was(earlier: Submission) -> dict[str, Any]:

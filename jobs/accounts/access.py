@@ -11,8 +11,10 @@ from django.utils import timezone
 from jobs.errors import TooMany
 from jobs.models import SignInAttempt
 
-# A class shares one address, so that has a wide allowance, and each account from it a narrow one.
-WINDOW_MINUTES, TRIES_FOR_AN_ACCOUNT, TRIES_FROM_AN_ADDRESS = 5, 10, 300
+# A whole class may share one IP address, so an address is allowed many more wrong passwords than one account.
+TRIES_FROM_AN_ADDRESS = 300
+TRIES_FOR_AN_ACCOUNT = 10
+WINDOW_MINUTES = 5
 
 
 class SignInTokens(PasswordResetTokenGenerator):
@@ -31,12 +33,15 @@ def can_run_code(user: User) -> bool:
 
 def allow_code(user: User, allowed: bool) -> None:
     permission = Permission.objects.get(content_type__app_label="jobs", codename="run_code")
-    (user.user_permissions.add if allowed else user.user_permissions.remove)(permission)
+    if allowed:
+        user.user_permissions.add(permission)
+    else:
+        user.user_permissions.remove(permission)
 
 
 @transaction.atomic
 def count_attempt(username: str, address: str) -> None:
-    """Before the password is checked, so that guesses sent together count too. Signing in forgets them."""
+    """Call this before the password is checked, so that guesses sent together count too. Raises `TooMany`."""
     SignInAttempt.objects.filter(time__lt=timezone.now() - timedelta(minutes=WINDOW_MINUTES)).delete()
     recent = SignInAttempt.objects.filter(address=address)
     if recent.filter(username=username).count() >= TRIES_FOR_AN_ACCOUNT or recent.count() >= TRIES_FROM_AN_ADDRESS:

@@ -1,8 +1,8 @@
 """The routes for datasets."""
 
 from datetime import datetime
-from typing import Any
 
+from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Router, Schema, Status, UploadedFile
@@ -36,14 +36,15 @@ def _find(request: HttpRequest, dataset_id: int) -> Dataset:
 
 @router.post("/datasets", response={201: DatasetOut, REFUSALS: Error})
 def upload_a_dataset(request: HttpRequest, file: File[UploadedFile]) -> Status:
-    if (count := sum(len(files) for _, files in request.FILES.lists())) > 1:
+    count = sum(len(files) for _, files in request.FILES.lists())
+    if count > 1:
         raise Rejected(f"This request has {count} files, and none was stored. Send one file in each request.")
     return Status(201, datasets.store(request.auth, file))
 
 
 @router.get("/datasets", response={200: list[DatasetOut], REFUSALS: Error})
 @paginate
-def list_datasets(request: HttpRequest, sha256: Text = "") -> Any:
+def list_datasets(request: HttpRequest, sha256: Text = "") -> QuerySet[Dataset]:
     """With `sha256`, only those of that content."""
     visible = Dataset.objects.visible_to(request.auth).select_related("owner")
     return visible.filter(sha256=sha256) if sha256 else visible
@@ -57,7 +58,8 @@ def get_a_dataset(request: HttpRequest, dataset_id: int) -> Dataset:
 @router.patch("/datasets/{int:dataset_id}", response={200: DatasetOut, REFUSALS: Error})
 def share_a_dataset(request: HttpRequest, dataset_id: int, body: Sharing) -> Dataset:
     """For staff: share it with everybody, or stop."""
-    datasets.share(request.auth, dataset := _find(request, dataset_id), body.shared)
+    dataset = _find(request, dataset_id)
+    datasets.share(request.auth, dataset, body.shared)
     return dataset
 
 

@@ -1,6 +1,6 @@
 """Livy's routes: a batch is a script's submission, and a session is a console."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -9,15 +9,20 @@ from ninja import Field, Query, Router, Schema, Status
 
 from engine.core.units import KB
 from jobs.api.livy_launch import BatchIn, SessionIn
-from jobs.api.shapes import REFUSALS, Body, Count, Error, Text
+from jobs.api.shapes import REFUSALS, Body, Count, Error, Json, Text
 from jobs.files import logs
 from jobs.models import Cell, Submission
 from jobs.submissions import consoles, lifecycle
 
-Json = dict[str, Any]
-OK, CREATED = {200: Json, REFUSALS: Error}, {201: Json, REFUSALS: Error}
+OK = {200: Json, REFUSALS: Error}
+CREATED = {201: Json, REFUSALS: Error}
+STATEMENTS = "/sessions/{int:pk}/statements"
+# Livy's names for our states.
 STATES = {"queued": "starting", "running": "running", "succeeded": "success", "failed": "dead", "cancelled": "killed"}
 CELL_STATES = {"succeeded": "available", "failed": "available"}
+
+batches = Router(tags=["Batches"])
+sessions = Router(tags=["Sessions"])
 
 
 class Window(Schema):
@@ -25,14 +30,154 @@ class Window(Schema):
     size: int = Field(100, ge=-1, lt=2**31)  # -1 for all that remain
 
     def of(self, total: int, at_most: int, from_end: bool = False) -> slice:
+        """The part of a list that was asked for. With no start, it is the first items or, `from_end`, the last."""
         size = min(total if self.size < 0 else self.size, at_most)
-        start = self.start if self.start is not None and self.start >= 0 else max(0, total - size) * from_end
+        if self.start is not None and self.start >= 0:
+            start = self.start
+        elif from_end:
+            start = max(0, total - size)
+        else:
+            start = 0
         return slice(start, start + size)
 
 
 class StatementIn(Body):
     code: Text
     kind: Literal["pyspark", "pyspark3"] | None = None
+
+
+@batches.get("/batches", response=OK, operation_id="list_batches")
+def list_batches(request: HttpRequest, window: Query[Window]) -> Json:
+    return _listing(request, _visible(request, is_console=False), window)
+
+
+@batches.post("/batches", response=CREATED, operation_id="start_batches")
+def start_a_batch(request: HttpRequest, response: HttpResponse, body: BatchIn) -> Status:
+    submission = body.submit(request.auth)
+    response["Location"] = f"/batches/{submission.pk}"
+    return Status(201, _described(request, submission))
+
+
+@batches.get("/batches/{int:pk}", response=OK, operation_id="get_batches")
+def get_a_batch(request: HttpRequest, pk: int) -> Json:
+    return _described(request, _batch(request, pk))
+
+
+@batches.delete("/batches/{int:pk}", response=OK, operation_id="delete_batches")
+def delete_a_batch(request: HttpRequest, pk: int) -> Json:
+    """Stop it, and list it here no more. The pages keep it."""
+    return _dismiss(_batch(request, pk))
+
+
+@batches.get("/batches/{int:pk}/state", response=OK, operation_id="state_of_batches")
+def get_the_state_of_a_batch(request: HttpRequest, pk: int) -> Json:
+    return {"id": pk, "state": _state(_batch(request, pk))}
+
+
+@batches.get("/batches/{int:pk}/log", response=OK, operation_id="log_of_batches")
+def get_the_log_of_a_batch(request: HttpRequest, pk: int, window: Query[Window]) -> Json:
+    return _log(_batch(request, pk), window)
+
+
+@batches.get("/version", response=OK, tags=["Version"])
+def get_the_version(request: HttpRequest) -> Json:
+    """The version of Livy whose routes these are."""
+    return {"version": "0.8.0"}
+
+
+@sessions.get("/sessions", response=OK, operation_id="list_sessions")
+def list_sessions(request: HttpRequest, window: Query[Window]) -> Json:
+    return _listing(request, _visible(request, is_console=True), window)
+
+
+@sessions.post("/sessions", response=CREATED, operation_id="start_sessions")
+def start_a_session(request: HttpRequest, response: HttpResponse, body: SessionIn) -> Status:
+    console = body.submit(request.auth)
+    response["Location"] = f"/sessions/{console.pk}"
+    return Status(201, _described(request, console))
+
+
+@sessions.get("/sessions/{int:pk}", response=OK, operation_id="get_sessions")
+def get_a_session(request: HttpRequest, pk: int) -> Json:
+    return _described(request, _console(request, pk))
+
+
+@sessions.delete("/sessions/{int:pk}", response=OK, operation_id="delete_sessions")
+def delete_a_session(request: HttpRequest, pk: int) -> Json:
+    """Stop it, and list it here no more. The pages keep it."""
+    return _dismiss(_console(request, pk))
+
+
+@sessions.get("/sessions/{int:pk}/state", response=OK, operation_id="state_of_sessions")
+def get_the_state_of_a_session(request: HttpRequest, pk: int) -> Json:
+    return {"id": pk, "state": _state(_console(request, pk))}
+
+
+@sessions.get("/sessions/{int:pk}/log", response=OK, operation_id="log_of_sessions")
+def get_the_log_of_a_session(request: HttpRequest, pk: int, window: Query[Window]) -> Json:
+    return _log(_console(request, pk), window)
+
+
+@sessions.get(STATEMENTS, response=OK)
+def list_statements(request: HttpRequest, pk: int, window: Query[Window]) -> Json:
+    cells = _console(request, pk).cells.all()
+    total = cells.count()
+    part = window.of(total, at_most=100)
+    return {"total_statements": total, "statements": [_statement(cell) for cell in cells[part]]}
+
+
+@sessions.post(STATEMENTS, response=CREATED)
+def run_a_statement(request: HttpRequest, response: HttpResponse, pk: int, body: StatementIn) -> Status:
+    cell = consoles.run(request.auth, _console(request, pk), body.code)
+    response["Location"] = f"/sessions/{pk}/statements/{cell.number}"
+    return Status(201, _statement(cell))
+
+
+@sessions.get(STATEMENTS + "/{int:number}", response=OK)
+def get_a_statement(request: HttpRequest, pk: int, number: Count) -> Json:
+    return _statement(_cell(request, pk, number))
+
+
+@sessions.post(STATEMENTS + "/{int:number}/cancel", response=OK)
+def cancel_a_statement(request: HttpRequest, pk: int, number: Count) -> Json:
+    consoles.cancel(_cell(request, pk, number))
+    return {"msg": "canceled"}
+
+
+def _visible(request: HttpRequest, is_console: bool) -> QuerySet[Submission]:
+    submissions = Submission.objects.visible_to(request.auth).filter(is_console=is_console, app="", dismissed=False)
+    return submissions.select_related("owner").defer("code").order_by("pk")
+
+
+def _batch(request: HttpRequest, pk: int) -> Submission:
+    return get_object_or_404(_visible(request, is_console=False), pk=pk)
+
+
+def _console(request: HttpRequest, pk: int) -> Submission:
+    return get_object_or_404(_visible(request, is_console=True), pk=pk)
+
+
+def _cell(request: HttpRequest, pk: int, number: int) -> Cell:
+    return get_object_or_404(_console(request, pk).cells, number=number)
+
+
+def _listing(request: HttpRequest, submissions: QuerySet[Submission], window: Window) -> Json:
+    total = submissions.count()
+    part = window.of(total, at_most=1000)
+    described = [_described(request, submission) for submission in submissions[part]]
+    return {"from": part.start, "total": total, "sessions": described}  # Livy uses this key for batches too
+
+
+def _dismiss(submission: Submission) -> Json:
+    lifecycle.cancel(submission)
+    Submission.objects.filter(pk=submission.pk).update(dismissed=True)
+    return {"msg": "deleted"}
+
+
+def _log(submission: Submission, window: Window) -> Json:
+    lines = logs.read(submission).decode(errors="replace").splitlines()
+    part = window.of(len(lines), at_most=len(lines), from_end=True)
+    return {"id": submission.pk, "from": part.start, "total": len(lines), "log": lines[part]}
 
 
 def _state(submission: Submission) -> str:
@@ -45,123 +190,46 @@ def _state(submission: Submission) -> str:
 
 def _described(request: HttpRequest, submission: Submission) -> Json:
     application = submission.applications.first()
-    page = request.build_absolute_uri(application.get_absolute_url()) if application else None
-    return {
+    described = {
         "id": submission.pk,
         "name": submission.conf.get("spark.app.name"),
         "owner": submission.owner.username,
         "proxyUser": None,
         "state": _state(submission),
-        "appId": application and application.pk,
+        "appId": application.pk if application else None,
         "appInfo": {
             "driverLogUrl": request.build_absolute_uri(f"/submissions/{submission.pk}/log"),
-            "sparkUiUrl": page,
+            "sparkUiUrl": request.build_absolute_uri(application.get_absolute_url()) if application else None,
         },
         "log": logs.tail(submission, 4 * KB).splitlines()[-10:],
-        **({"kind": "pyspark"} if submission.is_console else {}),
     }
-
-
-def _visible(request: HttpRequest, is_console: bool) -> QuerySet:
-    kind = Submission.objects.visible_to(request.auth).filter(is_console=is_console, app="", dismissed=False)
-    return kind.select_related("owner").defer("code").order_by("pk")
-
-
-def _router(path: str, is_console: bool, body_type: type[BatchIn | SessionIn]) -> Router:
-    """The routes that batches and sessions have in common."""
-    routes = Router(tags=[path.title()])
-
-    def find(request: HttpRequest, pk: int) -> Submission:
-        return get_object_or_404(_visible(request, is_console), pk=pk)
-
-    @routes.get(f"/{path}", response=OK, operation_id=f"list_{path}")
-    def list_them(request: HttpRequest, window: Query[Window]) -> Json:
-        visible = _visible(request, is_console)
-        part = window.of(total := visible.count(), 1000)
-        return {"from": part.start, "total": total, "sessions": [_described(request, found) for found in visible[part]]}
-
-    @routes.post(f"/{path}", response=CREATED, operation_id=f"start_{path}")
-    def start(request: HttpRequest, response: HttpResponse, body: body_type) -> Status:  # type: ignore[valid-type]
-        submission = body.submit(request.auth)  # type: ignore[attr-defined]
-        response["Location"] = f"/{path}/{submission.pk}"
-        return Status(201, _described(request, submission))
-
-    @routes.get(f"/{path}/{{int:pk}}", response=OK, operation_id=f"get_{path}")
-    def get(request: HttpRequest, pk: int) -> Json:
-        return _described(request, find(request, pk))
-
-    @routes.delete(f"/{path}/{{int:pk}}", response=OK, operation_id=f"delete_{path}")
-    def delete(request: HttpRequest, pk: int) -> Json:
-        """Stop it, and list it here no more. The pages keep it."""
-        lifecycle.cancel(find(request, pk))
-        Submission.objects.filter(pk=pk).update(dismissed=True)
-        return {"msg": "deleted"}
-
-    @routes.get(f"/{path}/{{int:pk}}/state", response=OK, operation_id=f"state_of_{path}")
-    def get_the_state(request: HttpRequest, pk: int) -> Json:
-        return {"id": pk, "state": _state(find(request, pk))}
-
-    @routes.get(f"/{path}/{{int:pk}}/log", response=OK, operation_id=f"log_of_{path}")
-    def get_the_log(request: HttpRequest, pk: int, window: Query[Window]) -> Json:
-        lines = logs.read(find(request, pk)).decode(errors="replace").splitlines()
-        part = window.of(len(lines), len(lines), from_end=True)
-        return {"id": pk, "from": part.start, "total": len(lines), "log": lines[part]}
-
-    return routes
-
-
-batches, sessions = _router("batches", False, BatchIn), _router("sessions", True, SessionIn)
-STATEMENTS = "/sessions/{int:pk}/statements"
-
-
-@batches.get("/version", response=OK, tags=["Version"])
-def get_the_version(request: HttpRequest) -> Json:
-    """The version of Livy whose routes these are."""
-    return {"version": "0.8.0"}
-
-
-def _console(request: HttpRequest, pk: int) -> Submission:
-    return get_object_or_404(_visible(request, is_console=True), pk=pk)
+    if submission.is_console:
+        described["kind"] = "pyspark"
+    return described
 
 
 def _statement(cell: Cell) -> Json:
-    output: Json | None = None
-    if cell.state == "succeeded":
-        output = {"status": "ok", "data": {"text/plain": consoles.output(cell).removesuffix("\n")}}
-    elif cell.state == "failed":
-        output = {"status": "error", "ename": cell.error_name, "evalue": cell.error_value}
-        output["traceback"] = cell.traceback.splitlines(keepends=True)
     return {
         "id": cell.number,
         "code": cell.code,
         "state": CELL_STATES.get(cell.state, cell.state),
-        "output": output and output | {"execution_count": cell.number},
-        "progress": float(cell.is_finished),
+        "output": _output(cell),
+        "progress": 1.0 if cell.is_finished else 0.0,
         "started": round(1000 * (cell.started or 0)),
         "completed": round(1000 * (cell.ended or 0)),
     }
 
 
-@sessions.get(STATEMENTS, response=OK)
-def list_statements(request: HttpRequest, pk: int, window: Query[Window]) -> Json:
-    cells = _console(request, pk).cells.all()
-    part = window.of(total := cells.count(), 100)
-    return {"total_statements": total, "statements": list(map(_statement, cells[part]))}
-
-
-@sessions.post(STATEMENTS, response=CREATED)
-def run_a_statement(request: HttpRequest, response: HttpResponse, pk: int, body: StatementIn) -> Status:
-    cell = consoles.run(request.auth, _console(request, pk), body.code)
-    response["Location"] = f"/sessions/{pk}/statements/{cell.number}"
-    return Status(201, _statement(cell))
-
-
-@sessions.get(STATEMENTS + "/{int:number}", response=OK)
-def get_a_statement(request: HttpRequest, pk: int, number: Count) -> Json:
-    return _statement(get_object_or_404(_console(request, pk).cells, number=number))
-
-
-@sessions.post(STATEMENTS + "/{int:number}/cancel", response=OK)
-def cancel_a_statement(request: HttpRequest, pk: int, number: Count) -> Json:
-    consoles.cancel(get_object_or_404(_console(request, pk).cells, number=number))
-    return {"msg": "canceled"}
+def _output(cell: Cell) -> Json | None:
+    if cell.state == "succeeded":
+        printed = consoles.output(cell).removesuffix("\n")
+        return {"status": "ok", "data": {"text/plain": printed}, "execution_count": cell.number}
+    if cell.state == "failed":
+        return {
+            "status": "error",
+            "ename": cell.error_name,
+            "evalue": cell.error_value,
+            "traceback": cell.traceback.splitlines(keepends=True),
+            "execution_count": cell.number,
+        }
+    return None

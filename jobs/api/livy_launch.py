@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from django.contrib.auth.models import User
 
@@ -10,10 +10,11 @@ from engine.core import settings
 from jobs.api.shapes import Body, Text
 from jobs.errors import Forbidden, Rejected
 from jobs.models import Dataset, Submission
-from jobs.submissions import lifecycle
+from jobs.submissions import submitting
 
+# The Spark setting that each of Livy's fields stands for. These three list files.
 _FILE_SETTINGS = {"pyFiles": "spark.submit.pyFiles", "files": "spark.files", "archives": "spark.archives"}
-# The rest end up among the application's unused settings.
+# Of these, only the name has an effect. The rest are listed among the application's unused settings.
 _SETTINGS = {
     "name": "spark.app.name",
     "driverCores": "spark.driver.cores",
@@ -42,20 +43,29 @@ class Launch(Body):
     numExecutors: Text | None = None
 
     def prepare(self, user: User) -> tuple[list[Dataset], dict[str, str]]:
-        lifecycle.require_code_permission(user)
+        """The datasets to attach, and Spark's settings."""
+        submitting.require_code_permission(user)
         if self.proxyUser and self.proxyUser != user.username:
             raise Forbidden("proxyUser is not supported: work runs as the token's owner.")
-        conf = {
-            key: str(value).lower() if isinstance(value, bool) else value for key, value in (self.conf or {}).items()
-        }
-        conf |= {key: value for field, key in _SETTINGS.items() if (value := getattr(self, field, None))}
-        conf |= {"spark.jars": ",".join(self.jars)} if self.jars else {}
+        conf = self._plain_settings()
         attached: dict[int, Dataset] = {}
         for field, key in _FILE_SETTINGS.items():
-            found = [resolve(user, name) for name in (getattr(self, field) or [])[: lifecycle.MAX_DATASETS + 1]]
-            attached |= {item.pk: item for item in found if isinstance(item, Dataset)}
-            conf |= {key: ",".join(map(str, found))} if found else {}
+            if names := getattr(self, field):
+                files = [resolve(user, name) for name in names[: submitting.MAX_DATASETS + 1]]
+                attached |= {file.pk: file for file in files if isinstance(file, Dataset)}
+                conf[key] = ",".join(map(str, files))
         return list(attached.values()), conf
+
+    def _plain_settings(self) -> dict[str, str]:
+        conf = {}
+        for key, value in (self.conf or {}).items():
+            conf[key] = str(value).lower() if isinstance(value, bool) else value
+        for field, key in _SETTINGS.items():
+            if text := getattr(self, field, None):  # only a session has them all
+                conf[key] = text
+        if self.jars:
+            conf["spark.jars"] = ",".join(self.jars)
+        return conf
 
 
 class BatchIn(Launch):
@@ -69,8 +79,8 @@ class BatchIn(Launch):
             raise Rejected("Kindling has no JVM, so it runs only Python programs.")
         script = resolve(user, self.file)
         with open(script.path if isinstance(script, Dataset) else script, "rb") as file:
-            code = lifecycle.read_script(script.name, file)
-        return lifecycle.submit_script(user, code, self.args or [], attached, self.queue or "", script.name, conf=conf)
+            code = submitting.read_script(script.name, file)
+        return submitting.submit_script(user, code, self.args or [], attached, self.queue or "", script.name, conf=conf)
 
 
 class SessionIn(Launch):
@@ -80,24 +90,24 @@ class SessionIn(Launch):
 
     def submit(self, user: User) -> Submission:
         attached, conf = self.prepare(user)
-        return lifecycle.start_console(user, attached, self.queue or "", conf=conf)
+        return submitting.start_console(user, attached, self.queue or "", conf=conf)
 
 
-def resolve(user: User, name: str) -> Any:
+def resolve(user: User, name: str) -> Dataset | Path:
     """The caller's latest upload of that name, or else a shared one; or a file in a directory that the admin opened."""
     named = Dataset.objects.usable_by(user).filter(name=name)
     if dataset := named.filter(owner=user).first() or named.first():
         return dataset
     path = name.removeprefix("file:").removeprefix("local:")
-    real = Path(os.path.realpath(path))
-    # Not where scripts may write, since one could swap a link in between this check and the reading.
-    closed = [settings.home(), settings.data_directory(), *map(os.path.realpath, settings.opened("KINDLING_WRITABLE"))]
-    is_opened = any(real.is_relative_to(os.path.realpath(opened)) for opened in settings.opened("KINDLING_READABLE"))
-    if (
-        os.path.isabs(path)
-        and is_opened
-        and not any(real.is_relative_to(str(place)) for place in closed)
-        and os.path.isfile(real)
-    ):
-        return real
+    real_path = Path(os.path.realpath(path))
+    if os.path.isabs(path) and _may_be_read(real_path) and os.path.isfile(real_path):
+        return real_path
     raise Rejected(f"{name[:200]!r} is neither the name of one of your uploads, nor a file under KINDLING_READABLE.")
+
+
+def _may_be_read(real_path: Path) -> bool:
+    readable = [os.path.realpath(place) for place in settings.opened("KINDLING_READABLE")]
+    # Not where scripts may write, since one could swap a link in between this check and the reading.
+    writable = [os.path.realpath(place) for place in settings.opened("KINDLING_WRITABLE")]
+    closed = [str(settings.home()), str(settings.data_directory()), *writable]
+    return any(map(real_path.is_relative_to, readable)) and not any(map(real_path.is_relative_to, closed))

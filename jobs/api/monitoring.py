@@ -3,8 +3,8 @@
 import io
 import json
 import zipfile
-from collections.abc import Mapping
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
 
 from django.db.models import F, QuerySet
 from django.http import FileResponse, Http404, HttpRequest
@@ -13,18 +13,25 @@ from ninja import Field, Query, Router, Schema
 
 from engine.core.version import __version__
 from jobs.api import spark_shapes as spark
-from jobs.api.shapes import REFUSALS, Count, Error, Text
-from jobs.api.spark_shapes import Json
+from jobs.api.shapes import REFUSALS, Count, Error, Json, Text
 from jobs.errors import Rejected
 from jobs.files import logs
 from jobs.history import summaries
-from jobs.models import Application, Executor, Stage
+from jobs.models import Application, Executor, Job, Stage, TaskAttempt
 
 router = Router(tags=["Spark's monitoring routes"])
-ONE, MANY = {200: Json, REFUSALS: Error}, {200: list[Json], REFUSALS: Error}
+ONE = {200: Json, REFUSALS: Error}
+MANY = {200: list[Json], REFUSALS: Error}
 APP = "/applications/{app_id}"
 ATTEMPT = APP + "/stages/{int:stage_id}/{int:attempt}"
 _RUNTIME = F("ended") - F("started")
+_TASK_ORDERS = {
+    "ID": (),
+    "runtime": (_RUNTIME,),
+    "INCREASING_RUNTIME": (_RUNTIME,),
+    "-runtime": (-_RUNTIME,),
+    "DECREASING_RUNTIME": (-_RUNTIME,),
+}
 
 
 class Listing(Schema):
@@ -33,11 +40,19 @@ class Listing(Schema):
     limit: int = Field(1000, ge=0, le=10_000)
 
     def of(self, rows: QuerySet, statuses: Mapping[str, str] | None = None) -> QuerySet:
-        if statuses and (wanted := {status.upper() for status in self.status}):
-            if unknown := wanted - set(statuses.values()):
-                raise Rejected(f"status is one of {', '.join(sorted(set(statuses.values())))}, not {min(unknown)!r}.")
+        """The rows that were asked for. `statuses` gives Spark's name for each of our states, to filter by."""
+        wanted = {status.upper() for status in self.status}
+        if statuses and wanted:
+            known = set(statuses.values())
+            if unknown := wanted - known:
+                raise Rejected(f"status is one of {', '.join(sorted(known))}, not {min(unknown)!r}.")
             rows = rows.filter(state__in=[ours for ours, theirs in statuses.items() if theirs in wanted])
         return rows[self.offset : self.offset + self.limit]
+
+
+def _with_unknown(statuses: dict[str, str]) -> dict[str, str]:
+    """Spark also has the status UNKNOWN, so it may be asked for, although nothing here has it."""
+    return statuses | {"": "UNKNOWN"}
 
 
 def _find(request: HttpRequest, app_id: str) -> Application:
@@ -58,7 +73,8 @@ def list_applications(
     minEndDate: Text = "",
     maxEndDate: Text = "",
 ) -> list[Json]:
-    visible, wanted = Application.objects.visible_to(request.auth), {status.lower() for status in listing.status}
+    visible = Application.objects.visible_to(request.auth)
+    wanted = {status.lower() for status in listing.status}
     if not wanted <= {"running", "completed"}:
         raise Rejected("status is running or completed.")
     if len(wanted) == 1:
@@ -73,7 +89,7 @@ def get_an_application(request: HttpRequest, app_id: Text) -> Json:
     return spark.application(_find(request, app_id))
 
 
-def _jobs(application: Application, jobs: Any) -> list[Json]:
+def _jobs(application: Application, jobs: Sequence[Job]) -> list[Json]:
     numbers = [number for job in jobs for number in job.stages] or [0]
     stages = application.stage_set.filter(number__range=(min(numbers), max(numbers))).defer("rdds")
     by_number = {stage.number: stage for stage in stages}
@@ -83,7 +99,8 @@ def _jobs(application: Application, jobs: Any) -> list[Json]:
 @router.get(APP + "/jobs", response=MANY)
 def list_jobs(request: HttpRequest, app_id: Text, listing: Query[Listing]) -> list[Json]:
     application = _find(request, app_id)
-    return _jobs(application, listing.of(application.job_set.order_by("-number"), spark.JOB_STATUS | {"": "UNKNOWN"}))
+    jobs = listing.of(application.job_set.order_by("-number"), _with_unknown(spark.JOB_STATUS))
+    return _jobs(application, list(jobs))
 
 
 @router.get(APP + "/jobs/{int:job_id}", response=ONE)
@@ -98,34 +115,39 @@ def list_stages(request: HttpRequest, app_id: Text, listing: Query[Listing]) -> 
     return [attempt for stage in stages for attempt in spark.stage_attempts(stage)]
 
 
-def _stage(request: HttpRequest, app_id: str, stage_id: int, attempt: int = 0) -> tuple[Stage, QuerySet]:
+def _find_stage(request: HttpRequest, app_id: str, stage_id: int, attempt: int = 0) -> Stage:
     stage = get_object_or_404(_find(request, app_id).stage_set, number=stage_id)
     if attempt >= max(1, stage.attempts):
         raise Http404
-    return stage, summaries.tasks_of(stage).filter(stage_attempt=attempt)
+    return stage
 
 
-def _tasks(tasks: Any) -> list[Json]:
+def _tasks_of(stage: Stage, attempt: int) -> QuerySet[TaskAttempt]:
+    return summaries.tasks_of(stage).filter(stage_attempt=attempt)
+
+
+def _tasks(tasks: Iterable[TaskAttempt]) -> list[Json]:
     hosts = dict(Executor.objects.values_list("name", "host"))
     return [spark.task(task, hosts) for task in tasks]
 
 
 def _with_tasks(stage: Stage, described: Json) -> Json:
-    tasks = summaries.tasks_of(stage).filter(stage_attempt=described["attemptId"]).order_by("partition", "attempt")
+    tasks = _tasks_of(stage, described["attemptId"]).order_by("partition", "attempt")
     return described | {"tasks": {str(task["taskId"]): task for task in _tasks(tasks[:1000])}}
 
 
 @router.get(APP + "/stages/{int:stage_id}", response=MANY)
 def list_a_stage_s_attempts(request: HttpRequest, app_id: Text, stage_id: int, details: bool = True) -> list[Json]:
     """With `details`, each has its first 1,000 tasks. `taskList` has them all."""
-    stage, _ = _stage(request, app_id, stage_id)
+    stage = _find_stage(request, app_id, stage_id)
     return [_with_tasks(stage, attempt) if details else attempt for attempt in spark.stage_attempts(stage)]
 
 
 @router.get(ATTEMPT, response=ONE)
 def get_a_stage_attempt(request: HttpRequest, app_id: Text, stage_id: int, attempt: int, details: bool = True) -> Json:
-    stage, _ = _stage(request, app_id, stage_id, attempt)
-    described = spark.stage_attempts(stage)[-1 - attempt]
+    stage = _find_stage(request, app_id, stage_id, attempt)
+    oldest_first = spark.stage_attempts(stage)[::-1]
+    described = oldest_first[attempt]
     return _with_tasks(stage, described) if details else described
 
 
@@ -133,16 +155,22 @@ def get_a_stage_attempt(request: HttpRequest, app_id: Text, stage_id: int, attem
 def summarise_tasks(
     request: HttpRequest, app_id: Text, stage_id: int, attempt: int, quantiles: str = "0.05,0.25,0.5,0.75,0.95"
 ) -> Json:
-    stage, tasks = _stage(request, app_id, stage_id, attempt)
+    stage = _find_stage(request, app_id, stage_id, attempt)
+    points = _parse_quantiles(quantiles)
+    found = summaries.quantiles(stage, _tasks_of(stage, attempt), points)
+    if not found:
+        raise Http404
+    return spark.task_summary(points, found)
+
+
+def _parse_quantiles(text: str) -> list[float]:
     try:
-        points = [float(text) for text in quantiles.split(",")]
+        points = [float(number) for number in text.split(",")]
     except ValueError:
         points = []
     if not 0 < len(points) <= 1000 or not all(0 <= point <= 1 for point in points):
         raise Rejected("quantiles must be numbers from 0 to 1, with commas between.")
-    if not (found := summaries.quantiles(stage, tasks, points)):
-        raise Http404
-    return spark.task_summary(points, found)
+    return points
 
 
 @router.get(ATTEMPT + "/taskList", response=MANY)
@@ -156,10 +184,10 @@ def list_tasks(
     sortBy: Literal["ID", "runtime", "-runtime", "INCREASING_RUNTIME", "DECREASING_RUNTIME"] = "ID",
 ) -> list[Json]:
     """As in Spark, it is `length` that says how many."""
-    _, tasks = _stage(request, app_id, stage_id, attempt)
-    order = [] if sortBy == "ID" else [_RUNTIME if sortBy in ("runtime", "INCREASING_RUNTIME") else -_RUNTIME]
+    stage = _find_stage(request, app_id, stage_id, attempt)
+    tasks = _tasks_of(stage, attempt).order_by(*_TASK_ORDERS[sortBy], "partition", "attempt")
     listing.limit = min(length, 10_000)
-    return _tasks(listing.of(tasks.order_by(*order, "partition", "attempt"), spark.TASK_STATUS | {"": "UNKNOWN"}))
+    return _tasks(listing.of(tasks, _with_unknown(spark.TASK_STATUS)))
 
 
 @router.get(APP + "/allexecutors", response=MANY)
@@ -174,12 +202,13 @@ def list_active_executors(request: HttpRequest, app_id: Text) -> list[Json]:
 
 @router.get(APP + "/storage/rdd", response=MANY)
 def list_cached_rdds(request: HttpRequest, app_id: Text) -> list[Json]:
-    return [spark.rdd(rdd) for rdd in summaries.cached_rdds(_find(request, app_id)) if rdd["cached"]]
+    return [spark.rdd(rdd) for rdd in summaries.cached_rdds(_find(request, app_id)) if rdd.cached]
 
 
 @router.get(APP + "/storage/rdd/{int:rdd_id}", response=ONE)
 def get_a_cached_rdd(request: HttpRequest, app_id: Text, rdd_id: int) -> Json:
-    if not (rdd := next((rdd for rdd in list_cached_rdds(request, app_id) if rdd["id"] == rdd_id), None)):
+    rdd = next((rdd for rdd in list_cached_rdds(request, app_id) if rdd["id"] == rdd_id), None)
+    if rdd is None:
         raise Http404
     blocks = _find(request, app_id).block_set.filter(rdd=rdd_id).exclude(memory=0, disk=0).order_by("partition")
     return rdd | {"partitions": [spark.block(block, rdd["storageLevel"]) for block in blocks[:10_000]]}
@@ -187,17 +216,23 @@ def get_a_cached_rdd(request: HttpRequest, app_id: Text, rdd_id: int) -> Json:
 
 @router.get(APP + "/environment", response=ONE)
 def get_the_environment(request: HttpRequest, app_id: Text) -> Json:
-    found = summaries.environment(_find(request, app_id))
-    empty: Json = {
-        name: [] for name in ("hadoopProperties", "systemProperties", "classpathEntries", "resourceProfiles")
+    environment = summaries.environment(_find(request, app_id))
+    return {
+        "runtime": dict(environment.versions),
+        "sparkProperties": sorted(environment.given + environment.unused),
+        "hadoopProperties": [],
+        "systemProperties": [],
+        "classpathEntries": [],
+        "resourceProfiles": [],
     }
-    return {"runtime": dict(found["versions"]), "sparkProperties": sorted(found["given"] + found["unused"]), **empty}
 
 
 @router.get(APP + "/logs")
 def download_the_logs(request: HttpRequest, app_id: Text) -> FileResponse:
     """A zip of what it printed, and of its jobs and stages as JSON. It is not Spark's event log."""
-    application, buffer, everything = _find(request, app_id), io.BytesIO(), Listing(limit=10_000)
+    application = _find(request, app_id)
+    everything = Listing(limit=10_000)
+    buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("log.txt", logs.read(application.submission) if application.submission else b"")
         archive.writestr("jobs.json", json.dumps(list_jobs(request, app_id, everything)))

@@ -1,6 +1,6 @@
 """The routes for pools."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest
@@ -36,17 +36,24 @@ class PoolOut(Schema):
     fair_share: float
 
 
-def _described(user: User) -> list[dict[str, Any]]:
-    return [
-        {
-            **vars(pool := row["pool"]),
-            **row,
-            "name": row["label"],
-            "members": [member.username for member in pool.members.all()] if pool.pk and user.is_staff else None,
-            "fair_share": row["fair"],
-        }
-        for row in shares.Overview(user).rows()
-    ]
+def _described(user: User) -> list[PoolOut]:
+    return [_describe(row, user) for row in shares.Overview(user).rows()]
+
+
+def _describe(row: shares.PoolRow, user: User) -> PoolOut:
+    pool = row.pool
+    shows_members = user.is_staff and pool.pk is not None
+    return PoolOut(
+        name=row.label,
+        weight=pool.weight,
+        min_share=pool.min_share,
+        mode=pool.mode,
+        open_to_all=pool.open_to_all,
+        members=[member.username for member in pool.members.all()] if shows_members else None,
+        running=row.running,
+        waiting=row.waiting,
+        fair_share=row.fair,
+    )
 
 
 def _require_staff(request: HttpRequest) -> None:
@@ -56,24 +63,25 @@ def _require_staff(request: HttpRequest) -> None:
 
 @router.get("/pools", response={200: list[PoolOut], REFUSALS: Error})
 @paginate
-def list_pools(request: HttpRequest) -> list[dict[str, Any]]:
+def list_pools(request: HttpRequest) -> list[PoolOut]:
     """Those that staff have defined, and any other that has been busy lately."""
     return _described(request.auth)
 
 
 @router.put("/pools/{name}", response={200: PoolOut, REFUSALS: Error})
-def define_a_pool(request: HttpRequest, name: Text, body: PoolIn) -> dict[str, Any]:
+def define_a_pool(request: HttpRequest, name: Text, body: PoolIn) -> PoolOut:
     """For staff: add it, or replace its definition."""
     _require_staff(request)
-    members = dict(User.objects.filter(username__in=body.members[:1000]).values_list("username", "pk"))
-    if unknown := set(body.members) - members.keys():
+    member_ids = dict(User.objects.filter(username__in=body.members[:1000]).values_list("username", "pk"))
+    if unknown := set(body.members) - member_ids.keys():
         raise Rejected(f"Nobody has the username {min(unknown)!r}.")
-    fields = body.model_dump() | {"name": name, "members": list(members.values())}
-    if not (form := pools.PoolForm(fields, instance=Pool.objects.filter(name=name).first())).is_valid():
+    fields = body.model_dump() | {"name": name, "members": list(member_ids.values())}
+    form = pools.PoolForm(fields, instance=Pool.objects.filter(name=name).first())
+    if not form.is_valid():
         raise Rejected("; ".join(f"{field}: {' '.join(problems)}" for field, problems in form.errors.items()))
     saved = form.save()
     pools.publish()
-    return next(pool for pool in _described(request.auth) if pool["name"] == saved.name)
+    return next(pool for pool in _described(request.auth) if pool.name == saved.name)
 
 
 @router.delete("/pools/{name}", response={204: None, REFUSALS: Error})

@@ -1,5 +1,7 @@
 """The two APIs' authentication, and the one shape of their errors: `{"error": "a sentence"}`."""
 
+from collections.abc import Sequence
+
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, JsonResponse
 from django.template.loader import get_template
@@ -15,7 +17,7 @@ from jobs.models import ApiToken
 
 
 class Token(HttpBearer):
-    """Never the browser's cookie, so another site cannot make a signed-in browser call the API."""
+    """The API ignores the browser's cookie, so that another site cannot make a signed-in browser call it."""
 
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
         return ApiToken.owner_of(token)
@@ -44,18 +46,19 @@ def _explain(request: HttpRequest, error: Exception) -> JsonResponse:
         case HttpError():
             return error_response(str(error), error.status_code)
         case ValidationError():
-            return error_response(
-                "; ".join(f"{_place(problem)}: {problem['msg']}" for problem in error.errors[:10]), 422
-            )
+            problems = [f"{_place(problem['loc'])}: {problem['msg']}" for problem in error.errors[:10]]
+            return error_response("; ".join(problems), 422)
     return error_response("There is no such thing, or it is not yours.", 404)
 
 
-def _place(problem: dict) -> str:
-    return ".".join(str(part) for part in problem["loc"][1:] if part != "body") or problem["loc"][0]
+def _place(location: Sequence[str | int]) -> str:
+    """The path to the field that is wrong, or else the part of the request that it is in, such as `body`."""
+    part_of_request, *path = location
+    return ".".join(str(step) for step in path if step != "body") or str(part_of_request)
 
 
 class _OwnSwagger(Swagger):
-    """From our static files. Ninja would use a CDN, since it is not among the installed apps."""
+    """Serves Swagger's scripts from our static files. Ninja would use a CDN, since it is not an installed app."""
 
     template_cdn = get_template(Swagger.template).origin.name
 
@@ -73,11 +76,14 @@ livy = NinjaAPI(
     docs_url="/livy/docs",
     openapi_url="/livy/openapi.json",
 )
-for root, routers in {
-    api: [submissions.router, datasets.router, pools.router, monitoring.router],
-    livy: [batches, sessions],
-}.items():
-    for router in routers:
-        root.add_router("", router)
-    for kind in (Rejected, AuthenticationError, Http404, HttpError, ValidationError):
-        root.exception_handler(kind)(_explain)
+
+api.add_router("", submissions.router)
+api.add_router("", datasets.router)
+api.add_router("", pools.router)
+api.add_router("", monitoring.router)
+livy.add_router("", batches)
+livy.add_router("", sessions)
+
+for kind in (Rejected, AuthenticationError, Http404, HttpError, ValidationError):
+    api.add_exception_handler(kind, _explain)
+    livy.add_exception_handler(kind, _explain)

@@ -1,19 +1,20 @@
 """What all the routes' bodies and parameters have in common."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from engine.core.events import storable
 
 
-def _plain(text: str) -> str:
+def _storable_text(text: str) -> str:
     if storable(text) != text:
         raise ValueError("must be text, with no NUL characters")
     return text
 
 
-Text = Annotated[str, AfterValidator(_plain)]
+Json = dict[str, Any]  # an object of a shape that Spark or Livy defines
+Text = Annotated[str, AfterValidator(_storable_text)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -27,4 +28,5 @@ class Error(BaseModel):
     error: str
 
 
+# The statuses that come with an `Error`.
 REFUSALS = frozenset([400, 401, 403, 404, 409, 413, 422, 429, 503, 507])

@@ -3,10 +3,11 @@
 import hashlib
 import json
 from datetime import datetime
-from typing import Any
+from typing import Any, Unpack
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError
+from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Header, Query, Router, Schema, Status
@@ -17,10 +18,10 @@ from jobs.builtin.catalog import CATALOG
 from jobs.errors import Conflict, Rejected
 from jobs.files import downloads, outputs
 from jobs.models import Submission
-from jobs.submissions import lifecycle
+from jobs.submissions import lifecycle, submitting
 
 router = Router(tags=["Submissions"])
-_KEY = Header(None, alias="Idempotency-Key", min_length=1, max_length=200)
+_IDEMPOTENCY_KEY = Header(None, alias="Idempotency-Key", min_length=1, max_length=200)
 
 
 class AppOut(Schema):
@@ -88,7 +89,7 @@ class FilesOut(Schema):
     truncated: bool  # the script wrote more files than can be listed
 
 
-def _visible(request: HttpRequest) -> Any:
+def _visible(request: HttpRequest) -> QuerySet[Submission]:
     return Submission.objects.visible_to(request.auth).select_related("owner").defer("code")
 
 
@@ -97,12 +98,21 @@ def _find(request: HttpRequest, submission_id: int) -> Submission:
 
 
 @router.get("/apps", response={200: list[AppOut], REFUSALS: Error})
-def list_built_in_applications(request: HttpRequest) -> list[dict[str, Any]]:
-    return [{**vars(app), "params": app.parameters.model_json_schema()} for app in CATALOG.values()]
+def list_built_in_applications(request: HttpRequest) -> list[AppOut]:
+    return [
+        AppOut(
+            name=app.name,
+            title=app.title,
+            description=app.description,
+            takes=app.takes,
+            params=app.parameters.model_json_schema(),
+        )
+        for app in CATALOG.values()
+    ]
 
 
 @router.post("/submissions", response={201: SubmissionOut, REFUSALS: Error})
-def submit(request: HttpRequest, body: SubmissionIn, key: Text | None = _KEY) -> Status:
+def submit(request: HttpRequest, body: SubmissionIn, key: Text | None = _IDEMPOTENCY_KEY) -> Status:
     """Sent again with the same `Idempotency-Key` and body, it gives the first submission and makes no other."""
     if key is None:
         return Status(201, _submit(request.auth, body))
@@ -117,16 +127,20 @@ def submit(request: HttpRequest, body: SubmissionIn, key: Text | None = _KEY) ->
     return Status(201, submission)
 
 
-def _submit(user: User, body: SubmissionIn, **fields: Any) -> Submission:
-    pool, given = body.pool or "", body.model_dump(exclude_none=True).keys() - {"pool"}
-    if body.app is not None and given - {"app", "params"} in ({"dataset"}, {"datasets"}, set()):
-        attached = lifecycle.find_datasets(user, body.datasets or ([] if body.dataset is None else [body.dataset]))
-        return lifecycle.submit_built_in(user, body.app, attached, body.params or {}, pool, **fields)
-    if body.code is not None and given <= {"code", "name", "args", "conf", "datasets"}:
-        attached, name = lifecycle.find_datasets(user, body.datasets or []), body.name or "main.py"
-        return lifecycle.submit_script(
-            user, body.code, body.args or [], attached, pool, name, conf=body.conf or {}, **fields
-        )
+def _submit(user: User, body: SubmissionIn, **extras: Unpack[submitting.Extras]) -> Submission:
+    given = set(body.model_dump(exclude_none=True))
+    pool = body.pool or ""
+    if body.app is not None and given <= {"app", "params", "pool", "dataset"}:
+        attached = submitting.find_datasets(user, [] if body.dataset is None else [body.dataset])
+        return submitting.submit_built_in(user, body.app, attached, body.params or {}, pool, **extras)
+    if body.app is not None and given <= {"app", "params", "pool", "datasets"}:
+        attached = submitting.find_datasets(user, body.datasets or [])
+        return submitting.submit_built_in(user, body.app, attached, body.params or {}, pool, **extras)
+    if body.code is not None and given <= {"code", "name", "args", "conf", "pool", "datasets"}:
+        attached = submitting.find_datasets(user, body.datasets or [])
+        name = body.name or "main.py"
+        extras["conf"] = body.conf or {}
+        return submitting.submit_script(user, body.code, body.args or [], attached, pool, name, **extras)
     raise Rejected(
         "Give either app and dataset, and perhaps params; or code, and perhaps name, args, conf and datasets."
     )
@@ -134,7 +148,7 @@ def _submit(user: User, body: SubmissionIn, **fields: Any) -> Submission:
 
 @router.get("/submissions", response={200: list[SubmissionOut], REFUSALS: Error})
 @paginate
-def list_submissions(request: HttpRequest) -> Any:
+def list_submissions(request: HttpRequest) -> QuerySet[Submission]:
     return _visible(request).prefetch_related("applications")
 
 
@@ -145,7 +159,8 @@ def get_a_submission(request: HttpRequest, submission_id: int) -> Submission:
 
 @router.post("/submissions/{int:submission_id}/cancel", response={200: SubmissionOut, REFUSALS: Error})
 def cancel_a_submission(request: HttpRequest, submission_id: int) -> Submission:
-    lifecycle.cancel(submission := _find(request, submission_id))
+    submission = _find(request, submission_id)
+    lifecycle.cancel(submission)
     return submission
 
 

@@ -21,6 +21,7 @@ from jobs.files import drafts
 from jobs.models import Dataset, Submission
 
 PREVIEW_LINES = 30
+PREVIEW_LINE_LENGTH = 300
 
 
 def checked_file_name(name: str) -> str:
@@ -39,18 +40,20 @@ def store(owner: User, upload: UploadedFile) -> Dataset:
     if not upload.size:
         raise Rejected(f"{upload.name} is empty.")
     _require_room(owner, upload.size)
-    name, directory = checked_file_name(upload.name), f"datasets/{secrets.token_hex(12)}"
-    dataset = Dataset(owner=owner, name=name, directory=directory, size=upload.size)
+    directory = f"datasets/{secrets.token_hex(12)}"
+    dataset = Dataset(owner=owner, name=checked_file_name(upload.name), directory=directory, size=upload.size)
     with drafts.unsettled(directory):
         dataset.sha256 = _write(upload, dataset.path)
-        with transaction.atomic():  # again, in turn, since several uploads may have arrived at once
-            _require_room(User.objects.select_for_update().get(pk=owner.pk), upload.size)
+        with transaction.atomic():
+            # Checked again under a lock, since several uploads may have arrived at once.
+            locked_owner = User.objects.select_for_update().get(pk=owner.pk)
+            _require_room(locked_owner, upload.size)
             dataset.save()
     return dataset
 
 
 def _write(upload: UploadedFile, path: Path) -> str:
-    """Its SHA-256."""
+    """Write it as a read-only file, and give its SHA-256."""
     digest = hashlib.sha256()
     try:
         path.parent.mkdir(parents=True)
@@ -65,6 +68,7 @@ def _write(upload: UploadedFile, path: Path) -> str:
 
 
 def store_once(owner: User, name: str, content: bytes) -> Dataset:
+    """Store it, unless the owner already has a dataset of that name and content."""
     same = owner.datasets.filter(name=name, sha256=hashlib.sha256(content).hexdigest(), deleted=False)
     return same.first() or store(owner, SimpleUploadedFile(name, content))
 
@@ -74,7 +78,8 @@ def space_used(owner: User) -> int:
 
 
 def _require_room(owner: User, size: int) -> None:
-    if (used := space_used(owner)) + size > settings.USER_QUOTA:
+    used = space_used(owner)
+    if used + size > settings.USER_QUOTA:
         raise TooLarge(
             f"Your datasets take {format_size(used)} of your {format_size(settings.USER_QUOTA)} "
             f"(KINDLING_USER_QUOTA), and this one needs {format_size(size)}. Delete some first."
@@ -99,14 +104,17 @@ def share(user: User, dataset: Dataset, shared: bool) -> None:
 
 def by_table_name(user: User) -> dict[str, Dataset]:
     """Of several with one name, a person's own goes before a shared one, and the latest before the rest."""
+    latest_first = list(Dataset.objects.usable_by(user).order_by("-pk"))
+    own = [dataset for dataset in latest_first if dataset.owner_id == user.pk]
+    shared = [dataset for dataset in latest_first if dataset.owner_id != user.pk]
     tables: dict[str, Dataset] = {}
-    for dataset in sorted(Dataset.objects.usable_by(user), key=lambda it: (it.owner_id != user.pk, -it.pk)):
+    for dataset in own + shared:
         tables.setdefault(table_name(dataset.name), dataset)
     return tables
 
 
 def column_names(dataset: Dataset) -> str:
-    """Nothing, if it is not plainly a table with a header."""
+    """The names in its header, with commas between. Empty if it is not plainly a table with a header."""
     return _header_of(str(dataset.path)) if uncompressed_name(dataset.name).suffix in (".csv", ".tsv") else ""
 
 
@@ -116,7 +124,7 @@ def _header_of(path: str) -> str:
         header = InputFile(path, ReadOptions(), look_at_end=False).as_table("words").layout.header
     except (InputError, OSError):
         return ""
-    return ", ".join(filter(None, header or ()))
+    return ", ".join(name for name in header or () if name)
 
 
 def preview(dataset: Dataset) -> tuple[list[str], list[str]]:
@@ -125,4 +133,5 @@ def preview(dataset: Dataset) -> tuple[list[str], list[str]]:
         sample = InputFile(dataset.path, ReadOptions()).as_text()
     except InputError as error:
         raise Rejected(str(error)) from None
-    return [line[:300] for line in sample.lines[:PREVIEW_LINES]], [doubt.text for doubt in sample.doubts]
+    lines = [line[:PREVIEW_LINE_LENGTH] for line in sample.lines[:PREVIEW_LINES]]
+    return lines, [doubt.text for doubt in sample.doubts]

@@ -36,16 +36,17 @@ def result(submission: Submission, extension: str) -> FileResponse:
 
 
 def frames(submission: Submission, offset: int) -> HttpResponse:
-    """The whole lines of a lesson's film from this byte on. A header says whether more may come."""
-    is_finished, data = submission.is_finished, b""
+    """The complete lines of a lesson's frames, from the byte `offset` on. A header says whether more may come."""
+    data = b""
     if submission.app:
         with suppress(FileNotFoundError), open(submission.files.result / FRAMES_FILE, "rb") as file:
             file.seek(offset)
             data = file.read()
-    headers = {"Kindling-Finished": str(is_finished).lower(), "Cache-Control": "no-store"}
-    return HttpResponse(data[: data.rfind(b"\n") + 1], content_type="application/x-ndjson", headers=headers)
+    headers = {"Kindling-Finished": str(submission.is_finished).lower(), "Cache-Control": "no-store"}
+    complete_lines = data[: data.rfind(b"\n") + 1]
+    return HttpResponse(complete_lines, content_type="application/x-ndjson", headers=headers)
 
 
 def dataset(stored: Dataset) -> FileResponse:
-    file = open(stored.path, "rb")  # noqa: SIM115
+    file = open(stored.path, "rb")  # noqa: SIM115 - the response closes it
     return FileResponse(file, as_attachment=True, filename=stored.name, content_type="application/octet-stream")

@@ -1,6 +1,7 @@
 """The directory of unfinished uploads, and clearing it after a web server that was killed.
 
-Whoever has files there holds a shared lock on it. So all that the sweeper finds under the exclusive lock is left over.
+A process holds a shared lock on the directory while it has files there. So whatever `sweep` finds there while it holds
+the exclusive lock was left by a process that has died.
 """
 
 import fcntl
@@ -41,9 +42,10 @@ def in_use() -> Iterator[None]:
 
 @contextmanager
 def unsettled(directory: str) -> Iterator[None]:
-    """For making or deleting a directory, such as `datasets/ID`, with its row. It stays only if the row does.
+    """Wrap the making or deleting of a directory, such as `datasets/ID`, together with its row in the database.
 
-    Only a directory that is marked so is ever removed. One that merely has no row may belong to another database.
+    Afterwards the directory is removed unless it has a row. A mark on disk lets `sweep` do the same after a crash.
+    A directory with no mark is never removed: if it has no row, it may belong to another database.
     """
     mark = _directory() / (directory.replace("/", "-") + _MARK)
     with in_use():
@@ -57,13 +59,15 @@ def unsettled(directory: str) -> Iterator[None]:
 
 
 def _settle(directory: str) -> None:
-    owners = Dataset.objects.filter(deleted=False) if directory.startswith("datasets/") else Submission.objects
-    if not owners.filter(directory=directory).only("pk").order_by("-pk").first():  # it is among the latest, if anywhere
+    rows = Dataset.objects.filter(deleted=False) if directory.startswith("datasets/") else Submission.objects
+    # The column has no index, so the search starts from the latest rows, where this one most likely is.
+    if not rows.filter(directory=directory).only("pk").order_by("-pk").first():
         shutil.rmtree(settings.data_directory() / directory, ignore_errors=True)
 
 
 def sweep() -> None:
-    with suppress(OSError), _locked(fcntl.LOCK_EX | fcntl.LOCK_NB):  # if it is in use, another time
+    """Remove what dead processes left. If the directory is in use, this does nothing."""
+    with suppress(OSError), _locked(fcntl.LOCK_EX | fcntl.LOCK_NB):
         for leftover in _directory().iterdir():
             if marked := re.fullmatch(rf"(datasets|submissions)-([0-9a-f]+){_MARK}", leftover.name):
                 _settle(f"{marked[1]}/{marked[2]}")

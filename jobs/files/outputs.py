@@ -29,7 +29,9 @@ class Listing(NamedTuple):
 
 def listing(submission: Submission, most: int) -> Listing:
     """At most `most` files, from at most as many directories."""
-    root, files, is_cut = submission.files.work, list[Output](), False
+    root = submission.files.work
+    files: list[Output] = []
+    is_cut = False
     with suppress(OSError):
         for visited, (place, directories, names, descriptor) in enumerate(os.fwalk(root)):
             prefix = os.path.relpath(place, root)
@@ -48,9 +50,9 @@ def listing(submission: Submission, most: int) -> Listing:
 def _plain_files(prefix: str, names: list[str], descriptor: int) -> Iterator[Output]:
     for name in sorted(filter(_is_shown, names)):
         with suppress(FileNotFoundError):  # a console may still be at work
-            facts = os.lstat(name, dir_fd=descriptor)
-            if stat.S_ISREG(facts.st_mode):
-                yield Output(os.path.normpath(f"{prefix}/{name}"), facts.st_size)
+            status = os.lstat(name, dir_fd=descriptor)
+            if stat.S_ISREG(status.st_mode):
+                yield Output(os.path.normpath(f"{prefix}/{name}"), status.st_size)
 
 
 def _is_shown(name: str) -> bool:
@@ -63,7 +65,8 @@ def download(submission: Submission, path: str) -> FileResponse:
     if not all(step and _is_shown(step) for step in steps) or len(steps) > MAX_DEPTH + 2:
         raise Http404
     with suppress(OSError), ExitStack() as opened:
-        opened.callback(os.close, descriptor := os.open(submission.files.work, os.O_RDONLY))
+        descriptor = os.open(submission.files.work, os.O_RDONLY)
+        opened.callback(os.close, descriptor)
         for step in steps:
             descriptor = os.open(step, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=descriptor)
             opened.callback(os.close, descriptor)

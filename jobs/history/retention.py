@@ -9,7 +9,7 @@ BATCH = 20  # applications, so that the database is never locked for long
 
 
 def prune() -> bool:
-    """True if there may be more to do."""
+    """Delete a batch of what is too old to keep. True if there may be more."""
     horizon = time.time() - settings.history_kept()
     old = list(Application.objects.filter(ended__lt=horizon).values_list("pk", flat=True)[:BATCH])
     Application.objects.filter(pk__in=old).delete()

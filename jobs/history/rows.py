@@ -34,24 +34,30 @@ class Rows:
 
 
 def _upsert(model: type[models.Model], rows: dict[Any, dict[str, Any]]) -> None:
-    quote, keys = connection.ops.quote_name, list(model._meta.pk_fields)
-    others = [field for field in model._meta.concrete_fields if field not in keys]
-    key_columns, columns = ([quote(field.column) for field in fields] for fields in (keys, others))
-    statement = (
-        f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(key_columns + columns)}) "
-        f"VALUES ({', '.join(['%s'] * (len(keys) + len(others)))}) ON CONFLICT ({', '.join(key_columns)}) "
-        f"DO UPDATE SET {', '.join(f'{column} = EXCLUDED.{column}' for column in columns)}"
-    )
-    values = [(field.attname, field.get_default(), isinstance(field, models.JSONField)) for field in others]
-    parameters = [
-        [
-            *(key if len(keys) > 1 else [key]),
-            *[
-                json.dumps(row.get(name, default)) if is_json else row.get(name, default)
-                for name, default, is_json in values
-            ],
+    key_fields = list(model._meta.pk_fields)
+    other_fields = [field for field in model._meta.concrete_fields if field not in key_fields]
+    columns = [(field.attname, field.get_default(), isinstance(field, models.JSONField)) for field in other_fields]
+    parameters = []
+    for key, row in rows.items():
+        key_values = key if len(key_fields) > 1 else [key]
+        other_values = [
+            json.dumps(row.get(name, default)) if is_json else row.get(name, default)
+            for name, default, is_json in columns
         ]
-        for key, row in rows.items()
-    ]
+        parameters.append([*key_values, *other_values])
     with connection.cursor() as cursor:
-        cursor.executemany(statement, parameters)
+        cursor.executemany(_upsert_statement(model, key_fields, other_fields), parameters)
+
+
+def _upsert_statement(
+    model: type[models.Model], key_fields: list[models.Field], other_fields: list[models.Field]
+) -> str:
+    quote = connection.ops.quote_name
+    keys = [quote(field.column) for field in key_fields]
+    others = [quote(field.column) for field in other_fields]
+    placeholders = ", ".join("%s" for _ in keys + others)
+    updates = ", ".join(f"{column} = EXCLUDED.{column}" for column in others)
+    return (
+        f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(keys + others)}) VALUES ({placeholders}) "
+        f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {updates}"
+    )

@@ -1,22 +1,32 @@
 """The lines of a program around the one that made an RDD, a stage or a job."""
 
 import os
-from typing import Any
+from typing import NamedTuple
 
 from jobs.models import Application, Source
 
-AROUND = 12
+AROUND = 12  # lines before it, and after it
+LONGEST_LINE = 300
+
+
+class Excerpt(NamedTuple):
+    file: str
+    line: int
+    lines: list[tuple[int, str]]  # each with its number
 
 
 def source_key(file: str) -> str:
+    """The end of a path, as far as it fits in `Source.file`."""
     return file[-500:]
 
 
-def excerpt(application: Application, file: str, line: int) -> dict[str, Any] | None:
+def excerpt(application: Application, file: str, line: int) -> Excerpt | None:
+    """None if the driver could not read the file."""
     source = Source.objects.filter(application=application, file=source_key(file)).first()
     if not source or not source.text:
         return None
     lines = source.text.removesuffix("\n").split("\n")
-    start = max(0, min(line - 1 - AROUND, len(lines) - 2 * AROUND - 1))
-    shown = list(enumerate(lines, 1))[start : start + 2 * AROUND + 1]
-    return {"file": os.path.basename(file), "line": line, "lines": [(number, text[:300]) for number, text in shown]}
+    count = 2 * AROUND + 1
+    start = max(0, min(line - 1 - AROUND, len(lines) - count))
+    shown = [(number, text[:LONGEST_LINE]) for number, text in enumerate(lines[start : start + count], start + 1)]
+    return Excerpt(os.path.basename(file), line, shown)

@@ -2,7 +2,8 @@
 
 import platform
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db import connection
 from django.db.models import Count, F, Q, QuerySet, Sum
@@ -16,47 +17,102 @@ QUARTILES = (0, 0.25, 0.5, 0.75, 1)
 FAILED = ("failed", "crashed", "over_limit", "fetch_failed")
 
 
-def tasks_of(stage: Stage) -> QuerySet:
+@dataclass
+class RDDSummary:
+    """A cached RDD, and how much of it is stored."""
+
+    number: int
+    name: str
+    label: str | None
+    level: str
+    partitions: int
+    cached: int = 0  # partitions
+    in_memory: int = 0  # bytes
+    on_disk: int = 0
+
+
+@dataclass
+class ExecutorSummary:
+    """A slot, with the tasks that it ran and the blocks that it holds for one application."""
+
+    name: str
+    host: str
+    joined: float | None
+    left: float | None
+    reason: str  # why it left
+    total: int = 0  # tasks
+    active: int = 0
+    succeeded: int = 0
+    failed: int = 0
+    seconds: float = 0
+    input: int = 0  # bytes
+    shuffle_read: int = 0
+    shuffle_write: int = 0
+    blocks: int = 0
+    in_memory: int = 0  # bytes
+    on_disk: int = 0
+
+
+class Environment(NamedTuple):
+    given: list[tuple[str, str]]
+    unused: list[tuple[str, str]]  # given, but of no use without a JVM
+    defaults: list[tuple[str, str]]
+    versions: list[tuple[str, str]]
+
+
+def tasks_of(stage: Stage) -> QuerySet[TaskAttempt]:
     return TaskAttempt.objects.filter(application=stage.application_id, stage=stage.number)
 
 
-def quantiles(stage: Stage, tasks: QuerySet, points: Sequence[float] = QUARTILES) -> dict[str, list[float]]:
-    """Of the tasks that succeeded: `seconds`, `delay`, and each metric."""
+def quantiles(
+    stage: Stage, tasks: QuerySet[TaskAttempt], points: Sequence[float] = QUARTILES
+) -> dict[str, list[float]]:
+    """The quantiles of `seconds`, `delay` and each metric over the tasks that succeeded. Empty if none did."""
     measured = [name for name in METRICS if stage.metrics.get(name)]  # the others are all zeros, and need no reading
-    rows = tasks.filter(state="succeeded").values_list(F("ended") - F("started"), F("started") - F("queued"), *measured)
-    with connection.cursor() as cursor:  # past the ORM, whose conversion of each value would take most of the time
-        cursor.execute(*rows.query.sql_with_params())
-        columns = dict(zip(["seconds", "delay", *measured], map(sorted, zip(*cursor.fetchall()))))
-    found = {
-        name: [values[min(int(point * len(values)), len(values) - 1)] for point in points]
-        for name, values in columns.items()
-    }
-    return {name: found.get(name, [0] * len(points)) for name in ("seconds", "delay", *METRICS)} if found else {}
-
-
-def totals_by_attempt(stage: Stage) -> dict[int, dict[str, Any]]:
-    """As the stage's own totals, for each of its attempts."""
-    states = {"running": Q(ended=None), "succeeded": Q(state="succeeded"), "failed": Q(state__in=FAILED)}
-    sums = {name: Count("partition", filter=state) for name, state in states.items()}
-    sums |= {name: Sum(name) for name in METRICS} | {"seconds": Sum(F("ended") - F("started"), default=0.0)}
-    rows = (
-        tasks_of(stage)
-        .values_list("stage_attempt")
-        .annotate(**{f"total_{name}": total for name, total in sums.items()})
+    query = tasks.filter(state="succeeded").values_list(
+        F("ended") - F("started"), F("started") - F("queued"), *measured
     )
-    return {attempt: dict(zip(sums, totals)) for attempt, *totals in rows}
+    with connection.cursor() as cursor:  # past the ORM, whose conversion of each value would take most of the time
+        cursor.execute(*query.query.sql_with_params())
+        rows = cursor.fetchall()
+    if not rows:
+        return {}
+    ranks = [min(int(point * len(rows)), len(rows) - 1) for point in points]
+    found: dict[str, list[float]] = {name: [0] * len(points) for name in ("seconds", "delay", *METRICS)}
+    for name, values in zip(["seconds", "delay", *measured], zip(*rows)):
+        ordered = sorted(values)
+        found[name] = [ordered[rank] for rank in ranks]
+    return found
 
 
-def cached_rdds(application: Application) -> list[dict[str, Any]]:
+def totals_by_attempt(stage: Stage) -> dict[int, dict[str, float]]:
+    """For each attempt at a stage, how many of its tasks are in each state, and the sums of their metrics."""
+    totals = {
+        "running": Count("partition", filter=Q(ended=None)),
+        "succeeded": Count("partition", filter=Q(state="succeeded")),
+        "failed": Count("partition", filter=Q(state__in=FAILED)),
+        "seconds": Sum(F("ended") - F("started"), default=0.0),
+        **{name: Sum(name) for name in METRICS},
+    }
+    annotations = {f"total_{name}": total for name, total in totals.items()}  # none may have the name of a field
+    rows = tasks_of(stage).values_list("stage_attempt").annotate(**annotations)
+    return {attempt: dict(zip(totals, values)) for attempt, *values in rows}
+
+
+def cached_rdds(application: Application) -> list[RDDSummary]:
+    """The latest first."""
     stored = Block.objects.filter(Q(memory__gt=0) | Q(disk__gt=0), application=application)
-    totals = stored.values("rdd").annotate(cached=Count("partition"), in_memory=Sum("memory"), on_disk=Sum("disk"))
-    by_rdd, nothing = {row["rdd"]: row for row in totals}, {"cached": 0, "in_memory": 0, "on_disk": 0}
-    rdds = CachedRDD.objects.filter(application=application).order_by("-number").values()[:1000]
-    return [rdd | by_rdd.get(rdd["number"], nothing) for rdd in rdds]
+    sizes = stored.values("rdd").annotate(cached=Count("partition"), in_memory=Sum("memory"), on_disk=Sum("disk"))
+    sizes_by_rdd = {row.pop("rdd"): row for row in sizes}
+    rdds = CachedRDD.objects.filter(application=application).order_by("-number")
+    return [
+        RDDSummary(**rdd, **sizes_by_rdd.get(rdd["number"], {}))
+        for rdd in rdds.values("number", "name", "label", "level", "partitions")[:1000]
+    ]
 
 
-def executors(application: Application) -> list[dict[str, Any]]:
-    """Those that were there while it ran, with what each did for it."""
+def executors(application: Application) -> list[ExecutorSummary]:
+    """The slots that ran its tasks and, while it is running, all others that are there."""
     work = (
         TaskAttempt.objects.filter(application=application)
         .values("slot")
@@ -71,25 +127,30 @@ def executors(application: Application) -> list[dict[str, Any]]:
             shuffle_write=Sum("shuffle_write_bytes"),
         )
     )
-    held = Block.objects.filter(application=application).values("slot")
-    held = held.annotate(blocks=Count("partition"), in_memory=Sum("memory"), on_disk=Sum("disk"))
-    by_slot = {row["slot"]: row for row in work}
-    holdings = {row["slot"]: row for row in held}
-    present = Q(name__in=by_slot) if application.ended else Q(name__in=by_slot) | Q(left=None)
-    names = "total active succeeded failed seconds input shuffle_read shuffle_write blocks in_memory on_disk"
+    blocks = (
+        Block.objects.filter(application=application)
+        .values("slot")
+        .annotate(blocks=Count("partition"), in_memory=Sum("memory"), on_disk=Sum("disk"))
+    )
+    work_by_slot = {row.pop("slot"): row for row in work}
+    blocks_by_slot = {row.pop("slot"): row for row in blocks}
+    is_listed = Q(name__in=work_by_slot)
+    if not application.ended:
+        is_listed |= Q(left=None)
+    slots = Executor.objects.filter(is_listed).order_by("name").values("name", "host", "joined", "left", "reason")
     return [
-        dict.fromkeys(names.split(), 0) | slot | by_slot.get(slot["name"], {}) | holdings.get(slot["name"], {})
-        for slot in Executor.objects.filter(present).order_by("name").values()
+        ExecutorSummary(**slot, **work_by_slot.get(slot["name"], {}), **blocks_by_slot.get(slot["name"], {}))
+        for slot in slots
     ]
 
 
-def environment(application: Application) -> dict[str, list[tuple[str, str]]]:
+def environment(application: Application) -> Environment:
     """Settings arrive with their secrets already masked, so history never holds one."""
     conf = SparkConf(loadDefaults=False).setAll(application.conf.items())
     unused = set(conf.unused())
-    return {
-        "given": sorted(item for item in conf.getAll() if item[0] not in unused),
-        "unused": sorted(item for item in conf.getAll() if item[0] in unused),
-        "defaults": sorted((key, value) for key, value in DEFAULTS.items() if value and not conf.contains(key)),
-        "versions": [("Kindling", KINDLING_VERSION), ("Spark API", __version__), ("Python", platform.python_version())],
-    }
+    return Environment(
+        given=sorted((key, value) for key, value in conf.getAll() if key not in unused),
+        unused=sorted((key, value) for key, value in conf.getAll() if key in unused),
+        defaults=sorted((key, value) for key, value in DEFAULTS.items() if value and not conf.contains(key)),
+        versions=[("Kindling", KINDLING_VERSION), ("Spark API", __version__), ("Python", platform.python_version())],
+    )

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def repeat(name: str, step: Callable[[], None]) -> NoReturn:
-    """Both keep all their state elsewhere, so they can wait out Redis or the database and then carry on."""
+    """Call `step` for ever. While Redis or the database is away, keep trying: all the state is kept in those."""
     is_waiting = False
     while True:
         try:

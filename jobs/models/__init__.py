@@ -1,3 +1,5 @@
+"""The database's tables."""
+
 from jobs.models.accounts import ApiToken, JoinLink, SignInAttempt
 from jobs.models.history import (
     Application,
@@ -6,10 +8,12 @@ from jobs.models.history import (
     CachedRDD,
     Executor,
     Job,
+    PlanStep,
     Query,
     RecorderPosition,
     Source,
     Stage,
+    StageRDD,
     TaskAttempt,
 )
 from jobs.models.pools import Pool, Scheduling
@@ -26,6 +30,7 @@ __all__ = [
     "Executor",
     "Job",
     "JoinLink",
+    "PlanStep",
     "Pool",
     "Query",
     "RecorderPosition",
@@ -33,6 +38,7 @@ __all__ = [
     "SignInAttempt",
     "Source",
     "Stage",
+    "StageRDD",
     "Submission",
     "TaskAttempt",
 ]

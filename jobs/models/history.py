@@ -1,6 +1,7 @@
 """What happened on the cluster, as the recorder keeps it. Times are seconds since 1970, as in the events."""
 
 import time
+from typing import TypedDict
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -18,7 +19,7 @@ class RecorderPosition(models.Model):
 
 class Applications(models.QuerySet):
     def visible_to(self, user: User) -> "Applications":
-        """An operator's belong to nobody, so only staff see them."""
+        """One that an operator started on the cluster has no submission, and so no owner. Only staff see those."""
         visible = self if user.is_staff else self.filter(submission__owner=user)
         return visible.select_related("submission__owner").defer("submission__code")
 
@@ -103,11 +104,21 @@ class Job(Step):
     query = models.IntegerField(null=True)
 
 
+class PlanStep(TypedDict):
+    """An entry of `Query.steps`: the operators that run together as one RDD."""
+
+    id: int
+    operators: list[str]
+    partitions: int
+    inputs: list[int]
+    is_shuffle: bool
+
+
 class Query(Step):
     """An action on a DataFrame."""
 
     text = models.TextField(default="")
-    steps = models.JSONField(default=list)  # its plan's RDDs, each after those that it reads
+    steps = models.JSONField(default=list)  # PlanSteps, each after those that it reads
     figures = models.JSONField(default=list)  # for those that ran: the id, the rows and the seconds
 
 
@@ -131,10 +142,25 @@ class Batch(models.Model):
         return self.records / max(self.interval, 0.001)
 
 
+class StageRDD(TypedDict):
+    """An entry of `Stage.rdds`."""
+
+    id: int
+    name: str  # the call that made it, such as "map at job.py:3"
+    file: str
+    line: int
+    kind: str  # its class in the lineage, such as ShuffledRDD
+    label: str | None  # from setName
+    level: str | None  # its storage level, if it is cached
+    partitions: int
+    reduces_groups: bool  # whether it only totals what groupByKey gathered
+    parents: list[tuple[int, bool]]  # each one's id, and whether the dependency is wide
+
+
 class Stage(Step):
     jobs = models.JSONField(default=list)
     parents = models.JSONField(default=list)
-    rdds = models.JSONField(default=list)
+    rdds = models.JSONField(default=list)  # StageRDDs, each after its parents
     done_by = models.IntegerField(null=True)  # for a skipped stage, the one whose output it uses
     attempts = models.IntegerField(default=0)
     tasks = models.IntegerField(default=0)

@@ -15,8 +15,8 @@ from jobs.builtin.outputs.caveats import Caveats
 from jobs.driver.protocol import SubmissionFiles
 
 
-class Owned(models.QuerySet):
-    def visible_to(self, user: User) -> Owned:
+class Submissions(models.QuerySet):
+    def visible_to(self, user: User) -> Submissions:
         return self if user.is_staff else self.filter(owner=user)
 
 
@@ -56,9 +56,14 @@ class Dataset(models.Model):
 
 
 class Submission(models.Model):
-    """The table of these is also the queue: the dispatcher admits those that are waiting."""
+    """A script, a built-in application or a console. This table is also the queue that the dispatcher admits from."""
 
-    QUEUED, RUNNING, SUCCEEDED, FAILED, CANCELLED = STATES = ("queued", "running", "succeeded", "failed", "cancelled")
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    STATES = (QUEUED, RUNNING, SUCCEEDED, FAILED, CANCELLED)
     UNFINISHED = (QUEUED, RUNNING)
 
     owner = models.ForeignKey(User, models.PROTECT, related_name="submissions")
@@ -83,7 +88,7 @@ class Submission(models.Model):
     started = models.DateTimeField(null=True)
     ended = models.DateTimeField(null=True)
 
-    objects = Owned.as_manager()
+    objects = Submissions.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -96,7 +101,9 @@ class Submission(models.Model):
 
     @property
     def title(self) -> str:
-        return CATALOG[self.app].title if self.app else "Console" if self.is_console else self.script
+        if self.app:
+            return CATALOG[self.app].title
+        return "Console" if self.is_console else self.script
 
     @property
     def files(self) -> SubmissionFiles:
@@ -116,7 +123,10 @@ class Submission(models.Model):
 
     @property
     def seconds(self) -> float | None:
-        return ((self.ended or timezone.now()) - self.started).total_seconds() if self.started else None
+        if not self.started:
+            return None
+        end = self.ended or timezone.now()
+        return (end - self.started).total_seconds()
 
 
 class Cell(models.Model):

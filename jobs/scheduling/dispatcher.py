@@ -1,4 +1,4 @@
-"""The dispatcher: hands queued submissions to Celery, and settles those whose driver went without a word."""
+"""The dispatcher: hands queued submissions to Celery, and ends those whose supervisor has died."""
 
 import time
 from collections import Counter
@@ -15,7 +15,7 @@ from jobs.driver import protocol
 from jobs.files import drafts
 from jobs.models import Pool, Submission
 from jobs.scheduling import admission, pools, shares
-from jobs.submissions import lifecycle
+from jobs.submissions import lifecycle, submitting
 
 INTERRUPTED = "Interrupted: the service or its worker stopped while this was running. Run it again."
 RESEND_AFTER = timedelta(seconds=5)
@@ -29,10 +29,13 @@ class Dispatcher:
         self._being_swept: set[int] = set()
 
     def step(self) -> None:
+        """Start what can be started, and wait until the bell is rung or a second has passed."""
         if time.monotonic() >= self._next_review:
             self._next_review = time.monotonic() + 1
             self._review()
-        self._admit()
+        # Consoles have places of their own, so that idle ones hold up no submission.
+        self._admit(is_console=False, places=settings.driver_places(), per_user=django_settings.DRIVERS_PER_USER)
+        self._admit(is_console=True, places=settings.console_places(), per_user=submitting.CONSOLES_PER_USER)
         self._redis.blpop([protocol.DISPATCHER_BELL], timeout=1)
 
     def _review(self) -> None:
@@ -46,9 +49,10 @@ class Dispatcher:
         protocol.say_alive(self._redis, "dispatcher")
 
     def _settle(self, submission: Submission) -> None:
+        """A supervisor holds a lease on its submission. Deal with an admitted submission that has none."""
         if submission.state == Submission.CANCELLED:
             lifecycle.signal_cancel(submission.pk)
-        was_started = submission.files.was_started  # read before the lease, which is taken first
+        was_started = submission.files.was_started  # read first, since a supervisor takes the lease before it starts
         if self._redis.exists(protocol.lease_key(submission.pk)):
             return
         if was_started and submission.pk not in self._being_swept and submission.files.unfinished_writes():
@@ -58,7 +62,7 @@ class Dispatcher:
             interrupted = protocol.Outcome(Submission.FAILED, INTERRUPTED, time.time())
             submission.files.remove_scratch()
             lifecycle.finish(submission.pk, submission.files.outcome() or interrupted)
-        elif timezone.now() > submission.admitted + RESEND_AFTER:  # its order may have been lost
+        elif timezone.now() > submission.admitted + RESEND_AFTER:  # the message to Celery may have been lost
             Submission.objects.filter(pk=submission.pk).update(admitted=None)
 
     def _order_sweep(self, submission: Submission) -> None:
@@ -67,22 +71,18 @@ class Dispatcher:
         self._redis.set(protocol.lease_key(submission.pk), "", ex=protocol.LEASE_SECONDS)
         self._celery.send_task(protocol.SWEEP_TASK, kwargs=asdict(_order(submission)), queue=protocol.QUEUE)
 
-    def _admit(self) -> None:
-        """Consoles have places of their own, so that idle ones hold up no submission."""
-        for is_console, places, per_user in (
-            (False, settings.driver_places(), django_settings.DRIVERS_PER_USER),
-            (True, settings.console_places(), lifecycle.CONSOLES_PER_USER),
-        ):
-            kind = Submission.objects.filter(is_console=is_console)
-            queued = kind.filter(state=Submission.QUEUED, admitted=None)
-            waiting = [admission.Waiting(*row) for row in queued.values_list("id", "owner")]
-            if not waiting or not self._redis.exists(protocol.alive_key("drivers")):
-                continue
-            holding = Counter(kind.exclude(admitted=None).values_list("owner", flat=True))
-            for chosen in admission.choose(waiting, holding, places, per_user):
-                if queued.filter(pk=chosen).update(admitted=timezone.now()):
-                    order = _order(Submission.objects.select_related("owner").get(pk=chosen))
-                    self._celery.send_task(protocol.TASK, kwargs=asdict(order), queue=protocol.QUEUE)
+    def _admit(self, is_console: bool, places: int, per_user: int) -> None:
+        submissions = Submission.objects.filter(is_console=is_console)
+        queued = submissions.filter(state=Submission.QUEUED, admitted=None)
+        waiting = [admission.Waiting(*row) for row in queued.values_list("id", "owner")]
+        if not waiting or not self._redis.exists(protocol.alive_key("drivers")):
+            return
+        holding = Counter(submissions.exclude(admitted=None).values_list("owner", flat=True))
+        for chosen in admission.choose(waiting, holding, places, per_user):
+            is_still_queued = queued.filter(pk=chosen).update(admitted=timezone.now())
+            if is_still_queued:
+                order = _order(Submission.objects.select_related("owner").get(pk=chosen))
+                self._celery.send_task(protocol.TASK, kwargs=asdict(order), queue=protocol.QUEUE)
 
 
 def _order(submission: Submission) -> protocol.Order:

@@ -28,13 +28,15 @@ class PoolForm(forms.ModelForm):
 
     def clean_name(self) -> str:
         name = self.cleaned_data["name"]
-        if name.startswith(OWN_PREFIX) and not User.objects.filter(username=name.removeprefix(OWN_PREFIX)).exists():
-            raise forms.ValidationError(f"Nobody has the username {name.removeprefix(OWN_PREFIX)}.")
+        if name.startswith(OWN_PREFIX):
+            username = name.removeprefix(OWN_PREFIX)
+            if not User.objects.filter(username=username).exists():
+                raise forms.ValidationError(f"Nobody has the username {username}.")
         return name
 
 
 def publish() -> None:
-    """Tell the task board. The dispatcher does so every second, which also covers a restart of Redis."""
+    """Send the pools to the task board. The dispatcher also does so every second, in case Redis has restarted."""
     with suppress(*cluster.UNREACHABLE):
         cluster.board().configure_pools(Pool.for_scheduler(), Scheduling.current().between_pools)
 

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 from django.contrib.auth.models import User
 
@@ -17,28 +17,54 @@ SAMPLES_KEY = "dashboard:shares"
 SAMPLES_KEPT = 120  # one a second
 
 
+class Sample(TypedDict):
+    """How the slots were shared since the sample before."""
+
+    time: float
+    spent: dict[str, float]  # each pool's seconds of slot time
+    fair: dict[str, float]  # each pool's fair share, in slots
+
+
+class PoolRow(NamedTuple):
+    pool: Pool
+    label: str  # its name, unless that is hidden from the viewer
+    running: int  # tasks
+    waiting: int
+    fair: float  # slots
+
+
+class NextInLine(NamedTuple):
+    pool: str
+    why: str
+
+
 def demand(state: BoardState) -> tuple[Counter[str], Counter[str]]:
     """Each pool's running tasks, and its waiting ones."""
     running = Counter(slot["task"]["pool"] for slot in state["slots"].values() if slot.get("task"))
     waiting = Counter(task["pool"] for slot in state["slots"].values() for task in slot["suspended"])
     for task_set in state["sets"].values():
         waiting[task_set["pool"]] += task_set["waiting"]
-    return running, +waiting
+    return running, +waiting  # the plus drops the pools with none
 
 
 def fair_shares(slots: int, wanted: Mapping[str, int], pools: Mapping[str, PoolState]) -> dict[str, float]:
-    """In slots: by weight, but no less than a pool's minimum share and no more than it has tasks for."""
+    """Share the slots by weight, but give no pool less than its minimum share or more than it has tasks for."""
     floors = {name: min(count, pools[name]["min_share"]) for name, count in wanted.items()}
-    if (promised := sum(floors.values())) > slots:
+    promised = sum(floors.values())
+    if promised > slots:
         return {name: floor * slots / promised for name, floor in floors.items()}
 
     def shares_at(level: float) -> dict[str, float]:
         return {name: min(count, max(floors[name], level * pools[name]["weight"])) for name, count in wanted.items()}
 
+    # Bisect for the level, in slots for each unit of weight, at which all the slots are used.
     low, high = 0.0, float(slots)
     for _ in range(50):
         level = (low + high) / 2
-        low, high = (level, high) if sum(shares_at(level).values()) < slots else (low, level)
+        if sum(shares_at(level).values()) < slots:
+            low = level
+        else:
+            high = level
     return {name: round(share, 6) for name, share in shares_at(high).items()}
 
 
@@ -50,21 +76,23 @@ def _fair_now(state: BoardState) -> dict[str, float]:
 
 def take_sample() -> None:
     """The dispatcher calls this every second. An idle cluster leaves no samples, and old ones expire."""
-    state, redis = cluster.board().look(sample=True), cluster.board().redis
+    state = cluster.board().look(sample=True)
     if state["spent"]:
-        sample = json.dumps({"time": state["time"], "spent": state["spent"], "fair": _fair_now(state)})
-        redis.pipeline().rpush(SAMPLES_KEY, sample).ltrim(SAMPLES_KEY, -SAMPLES_KEPT, -1).expire(
-            SAMPLES_KEY, 100
-        ).execute()
+        sample = Sample(time=state["time"], spent=state["spent"], fair=_fair_now(state))
+        pipeline = cluster.board().redis.pipeline()
+        pipeline.rpush(SAMPLES_KEY, json.dumps(sample))
+        pipeline.ltrim(SAMPLES_KEY, -SAMPLES_KEPT, -1)
+        pipeline.expire(SAMPLES_KEY, 100)
+        pipeline.execute()
 
 
 class Overview:
-    """As one person may see it: only staff are told whose the other people's own pools are."""
+    """The pools as one person may see them: only staff are told whose the other people's own pools are."""
 
     def __init__(self, user: User) -> None:
         self._user = user
         self.state = empty_board()
-        self.samples: list[dict[str, Any]] = []
+        self.samples: list[Sample] = []
         with suppress(*cluster.UNREACHABLE):
             self.state = cluster.board().look()
             stored = map(json.loads, cluster.board().redis.lrange(SAMPLES_KEY, 0, -1))
@@ -78,23 +106,26 @@ class Overview:
     def label(self, name: str) -> str:
         return "somebody else's" if self.is_hidden(name) else name
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[PoolRow]:
         """The pools that staff defined, and then any other that has been busy lately."""
         defined = {pool.name: pool for pool in Pool.objects.prefetch_related("members")}
-        busy = {*self._running, *self._waiting, *(name for sample in self.samples for name in sample["spent"])}
-        names = [name for name in defined if name in busy or not self.is_hidden(name)] + sorted(busy - defined.keys())
+        busy = {*self._running, *self._waiting}
+        for sample in self.samples:
+            busy.update(sample["spent"])
+        names = [name for name in defined if name in busy or not self.is_hidden(name)]
+        names += sorted(busy - defined.keys())
         return [
-            {
-                "pool": defined.get(name) or Pool(name=name),
-                "label": self.label(name),
-                "running": self._running[name],
-                "waiting": self._waiting[name],
-                "fair": self._fair.get(name, 0.0),
-            }
+            PoolRow(
+                pool=defined.get(name) or Pool(name=name),
+                label=self.label(name),
+                running=self._running[name],
+                waiting=self._waiting[name],
+                fair=self._fair.get(name, 0.0),
+            )
             for name in names
         ]
 
-    def next_in_line(self) -> dict[str, str] | None:
+    def next_in_line(self) -> NextInLine | None:
         """Which pool gets the next free slot, as the task board itself orders them, and why."""
         if not self.state["line"]:
             return None
@@ -109,4 +140,4 @@ class Overview:
         else:
             lead = self.state["pools"][others[0]]["used"] - pool["used"]
             why = f"it has had the least slot time for its weight: {lead:.2f} s less than {self.label(others[0])}"
-        return {"pool": self.label(first), "why": why}
+        return NextInLine(self.label(first), why)

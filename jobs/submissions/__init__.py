@@ -1,1 +1,1 @@
-"""A submission's life, from being checked and queued to its end, and the cells of consoles."""
+"""A submission's life: `submitting` checks and queues it, and `lifecycle` takes it to its end."""

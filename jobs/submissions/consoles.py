@@ -12,15 +12,15 @@ from jobs.driver.protocol import cells_key, interrupt_key
 from jobs.errors import Conflict, Forbidden, TooMany
 from jobs.files import logs
 from jobs.models import Cell, Submission
-from jobs.submissions import lifecycle
+from jobs.submissions import submitting
 
 MAX_WAITING = 100
 MAX_OUTPUT = 1 * MB  # of one cell, that is shown with it; the log has the rest
-KEPT = 24 * 3600
+KEY_SECONDS = 24 * 3600  # how long Redis keeps the cells and interrupts that no driver takes
 
 
 def run(user: User, console: Submission, code: str, shows_tables: bool = False) -> Cell:
-    lifecycle.require_code_permission(user)
+    submitting.require_code_permission(user)
     if user != console.owner:
         raise Forbidden("Only its owner may run code in a console.")
     with cluster.reached(), transaction.atomic():
@@ -28,13 +28,12 @@ def run(user: User, console: Submission, code: str, shows_tables: bool = False) 
             raise Conflict("This console has ended. Start another.")
         if console.cells.filter(state="waiting").count() >= MAX_WAITING:
             raise TooMany(f"This console already has {MAX_WAITING} cells waiting.")
-        cell = console.cells.create(number=console.cells.count(), code=lifecycle.checked_code(code))
-        cluster.board().redis.ping()
+        cell = console.cells.create(number=console.cells.count(), code=submitting.checked_code(code))
+        cluster.board().redis.ping()  # if Redis is away, the row is rolled back
     order = json.dumps(RunCell(cell.number, code, shows_tables)._asdict())
-    with cluster.reached():  # only now, or its events could be recorded before its row exists
-        cluster.board().redis.pipeline().rpush(cells_key(console.pk), order).expire(
-            cells_key(console.pk), KEPT
-        ).execute()
+    key = cells_key(console.pk)
+    with cluster.reached():  # after the commit, or its events could be recorded before its row exists
+        cluster.board().redis.pipeline().rpush(key, order).expire(key, KEY_SECONDS).execute()
     return cell
 
 
@@ -42,11 +41,12 @@ def cancel(cell: Cell) -> None:
     if not cell.is_finished:
         key = interrupt_key(cell.console_id)
         with cluster.reached():
-            cluster.board().redis.pipeline().sadd(key, cell.number).expire(key, KEPT).execute()
+            cluster.board().redis.pipeline().sadd(key, cell.number).expire(key, KEY_SECONDS).execute()
         Cell.objects.filter(pk=cell.pk, state="waiting").update(state="cancelled")
 
 
 def output(cell: Cell, limit: int = MAX_OUTPUT) -> str:
+    """What the cell has printed, up to `limit` bytes."""
     if cell.log_start is None:
         return ""
     size = limit + 1 if cell.log_end is None else min(limit + 1, cell.log_end - cell.log_start)

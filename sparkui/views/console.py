@@ -9,7 +9,7 @@ from engine.core import settings
 from engine.core.units import KB
 from jobs.errors import Rejected
 from jobs.models import Submission
-from jobs.submissions import consoles, lifecycle
+from jobs.submissions import consoles, submitting
 from sparkui.forms import ConsoleForm
 from sparkui.views.live import number
 
@@ -22,7 +22,7 @@ def _find(request: HttpRequest, pk: int) -> Submission:
 
 @login_required
 def index(request: HttpRequest) -> HttpResponse:
-    lifecycle.require_code_permission(request.user)
+    submitting.require_code_permission(request.user)
     form = ConsoleForm(request.user, request.POST if request.method == "POST" else None)
     try:
         if form.is_valid():

@@ -19,7 +19,7 @@ from jobs.builtin.examples import EXAMPLES
 from jobs.builtin.preview import Preview, preview_of
 from jobs.files import datasets
 from jobs.models import Dataset
-from jobs.submissions import lifecycle
+from jobs.submissions import submitting
 
 START_OF_FILE = 2 * MB  # all that the page sends
 
@@ -30,7 +30,7 @@ def watch(request: HttpRequest, app: str, example: str) -> HttpResponse:
     if not (chosen := EXAMPLES.get(app, {}).get(example)):
         raise Http404
     dataset = datasets.store_once(request.user, chosen.file, chosen.content())
-    return redirect(lifecycle.submit_built_in(request.user, app, [dataset], chosen.params))
+    return redirect(submitting.submit_built_in(request.user, app, [dataset], chosen.params))
 
 
 @login_required

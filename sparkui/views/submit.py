@@ -11,7 +11,7 @@ from jobs.builtin.catalog import CATALOG
 from jobs.builtin.inputs.table_names import table_name
 from jobs.errors import Rejected
 from jobs.models import Dataset, Submission
-from jobs.submissions.lifecycle import require_code_permission
+from jobs.submissions.submitting import require_code_permission
 from sparkui.forms import BuiltInForm, ScriptForm, SqlForm, as_it_was
 from sparkui.starters import STARTERS
 from sparkui.views.live import number
