@@ -1,7 +1,7 @@
-"""What every page knows. Both are functions, which only a page that shows them calls."""
+"""What the template of every page is given."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple
 
 from django.http import HttpRequest
 from django.urls import reverse
@@ -10,28 +10,36 @@ from jobs import cluster
 from jobs.accounts.access import can_run_code
 
 
-def page(request: HttpRequest) -> dict[str, Any]:
-    return {"confinement_warning": cluster.confinement_warning, "sections": lambda: list(_sections(request))}
+class Section(NamedTuple):
+    """A link in the bar at the top."""
+
+    title: str
+    address: str
+    is_current: bool
 
 
-def _sections(request: HttpRequest) -> Iterator[tuple[str, str, bool]]:
-    user = request.user
-    allowed = {"consoles": can_run_code(user), "people": user.is_staff}
-    titles = {"home": "Run", "consoles": "Console", "account": user.username}
-    for name in (
-        "home",
-        "consoles",
-        "submissions",
-        "applications",
-        "datasets",
-        "pools",
-        "executors",
-        "people",
-        "account",
-    ):
-        if allowed.get(name, True):
-            address = reverse(name)
-            is_current = request.path == address or request.path.startswith(
-                "/run/" if name == "home" else f"{address}/"
-            )
-            yield titles.get(name, name.title()), address, is_current
+def page(request: HttpRequest) -> dict[str, Callable[[], object]]:
+    """These are functions, so that only a page that shows them does the work."""
+    return {"confinement_warning": cluster.confinement_warning, "sections": lambda: _sections(request)}
+
+
+def _sections(request: HttpRequest) -> list[Section]:
+    def section(title: str, route: str, pages_below: str | None = None) -> Section:
+        address = reverse(route)
+        is_current = request.path == address or request.path.startswith(pages_below or f"{address}/")
+        return Section(title, address, is_current)
+
+    sections = [section("Run", "home", pages_below="/run/")]
+    if can_run_code(request.user):
+        sections.append(section("Console", "consoles"))
+    sections += [
+        section("Submissions", "submissions"),
+        section("Applications", "applications"),
+        section("Datasets", "datasets"),
+        section("Pools", "pools"),
+        section("Executors", "executors"),
+    ]
+    if request.user.is_staff:
+        sections.append(section("People", "people"))
+    sections.append(section(request.user.username, "account"))
+    return sections

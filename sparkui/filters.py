@@ -1,8 +1,8 @@
 """How the templates write sizes, durations and numbers."""
 
 import json
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 from django import template
 from django.utils import timezone
@@ -24,7 +24,8 @@ def duration(seconds: float | None) -> str:
 
 
 @register.filter
-def readable(value: Any) -> Any:
+def readable(value: object) -> object:
+    """A number with its thousands marked, or a boolean as yes or no. Anything else is left as it is."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
@@ -38,21 +39,22 @@ def words(name: str) -> str:
 
 
 @register.filter
-def as_json(value: Any) -> str:
+def as_json(value: object) -> str:
     return json.dumps(value)
 
 
 @register.filter
-def first_key(mapping: dict[str, Any]) -> str:
+def first_key(mapping: Mapping[str, object]) -> str:
     return next(iter(mapping))
 
 
 @register.filter
-def beside(items: list[Any], others: list[Any]) -> Any:
+def beside(items: Iterable[object], others: Iterable[object]) -> Iterator[tuple[object, object]]:
     return zip(items, others)
 
 
 @register.filter
 def ago(moment: datetime | float) -> str:
-    moment = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
+    if not isinstance(moment, datetime):
+        moment = datetime.fromtimestamp(moment, UTC)
     return "just now" if (timezone.now() - moment).total_seconds() < 60 else f"{timesince(moment, depth=1)} ago"

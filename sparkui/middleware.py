@@ -11,8 +11,10 @@ from jobs.api.root import error_response
 from jobs.errors import Rejected
 
 # The editor and the API's page write their own styles and icons.
-POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
-POLICY += "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
 
 
 def is_api(request: HttpRequest) -> bool:
@@ -30,7 +32,7 @@ class Guard:
         self._get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        if refusal := getattr(request, "refusal", None):  # of its body, as it arrived
+        if refusal := getattr(request, "refusal", None):  # the server turned down its body as that arrived
             response = refuse(request, str(refusal), refusal.status)
         elif request.htmx and not request.user.is_authenticated:  # or the sign-in page would land inside a live one
             response = HttpResponseClientRefresh()
@@ -38,9 +40,10 @@ class Guard:
             response = self._get_response(request)
         patch_vary_headers(response, ["HX-Request"])  # or Back could show a live part without its page
         if response.status_code == 405 and is_api(request):
-            response, allowed = error_response(f"This route takes only {response['Allow']}.", 405), response["Allow"]
+            allowed = response["Allow"]
+            response = error_response(f"This route takes only {allowed}.", 405)
             response["Allow"] = allowed
-        response["Content-Security-Policy"] = POLICY
+        response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

@@ -21,27 +21,40 @@ DRIVERS_PER_USER = setting("KINDLING_DRIVERS_PER_USER", count, "4")
 SECRET_KEY = home.secret_key()
 DEBUG = False
 
-_host, _public = os.environ.get("KINDLING_HOST", "127.0.0.1"), urlsplit(os.environ.get("KINDLING_PUBLIC_URL", ""))
-_has_public_name = bool(_public.hostname)
-if _published := os.environ.get("KINDLING_PUBLISHED_AT"):  # the machine's address, which Compose maps to our port
-    _host = _published.rpartition(":")[0].strip("[]") or "0.0.0.0"
-    _has_public_name = _public.hostname not in (None, "localhost")  # Compose's default is only for the sign-in link
-_names = [name for name in (_host, _public.hostname) if name]
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *(f"[{name}]" if ":" in name else name for name in _names)]
-if _host in ("0.0.0.0", "::") and not _has_public_name:
-    ALLOWED_HOSTS = ["*"]
-CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+_public_url = urlsplit(os.environ.get("KINDLING_PUBLIC_URL", ""))
+
+
+def _allowed_hosts(public_name: str | None) -> list[str]:
+    host = os.environ.get("KINDLING_HOST", "127.0.0.1")
+    has_public_name = bool(public_name)
+    if published := os.environ.get("KINDLING_PUBLISHED_AT"):  # the machine's address, which Compose maps to our port
+        host = published.rpartition(":")[0].strip("[]") or "0.0.0.0"
+        has_public_name = public_name not in (None, "localhost")  # Compose's default is only for the sign-in link
+    if host in ("0.0.0.0", "::") and not has_public_name:
+        return ["*"]
+    names = [f"[{name}]" if ":" in name else name for name in (host, public_name) if name]
+    return ["localhost", "127.0.0.1", "[::1]", *names]
+
+
+ALLOWED_HOSTS = _allowed_hosts(_public_url.hostname)
+CSRF_TRUSTED_ORIGINS = [f"{_public_url.scheme}://{_public_url.netloc}"] if _public_url.netloc else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public_url.scheme == "https"
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "kindling_session", "kindling_csrf"
+SESSION_COOKIE_NAME = "kindling_session"
+CSRF_COOKIE_NAME = "kindling_csrf"
 
 if os.environ.get("DATABASE_URL"):
     DATABASES: dict = {"default": dj_database_url.config(conn_max_age=60, conn_health_checks=True)}
 else:
-    # Several processes write, so each takes the lock as its transaction begins, and waits its turn for it.
-    _options = {"timeout": 30, "transaction_mode": "IMMEDIATE", "init_command": "PRAGMA journal_mode=WAL"}
-    _sqlite = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "kindling.sqlite3", "CONN_MAX_AGE": None}
-    DATABASES = {"default": _sqlite | {"OPTIONS": _options}}
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": HOME / "kindling.sqlite3",
+            "CONN_MAX_AGE": None,
+            # Several processes write, so each takes the lock as its transaction begins, and waits its turn for it.
+            "OPTIONS": {"timeout": 30, "transaction_mode": "IMMEDIATE", "init_command": "PRAGMA journal_mode=WAL"},
+        }
+    }
 
 
 def _directory_of(package: str) -> Path:
@@ -77,6 +90,7 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [
+            # A wheel has the templates inside this package, and a checkout has them beside it.
             PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates",
             _directory_of("ninja") / "templates",
         ],
@@ -101,7 +115,9 @@ STATICFILES_DIRS = [
 ]
 WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is nothing to collect
 
-LOGIN_URL, LOGIN_REDIRECT_URL, LOGOUT_REDIRECT_URL = "sign-in", "home", "sign-in"
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "sign-in"
 PASSWORD_RESET_TIMEOUT = 24 * 3600  # how long a sign-in link lasts
 AUTH_PASSWORD_VALIDATORS = [{"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"}]
 

@@ -1,7 +1,15 @@
 """Programs to start from in the editor. Each needs no data, and shows one idea on the dashboard."""
 
+from typing import NamedTuple
+
+
+class Starter(NamedTuple):
+    title: str
+    code: str
+
+
 STARTERS = {
-    "word-count": (
+    "word-count": Starter(
         "Word count",
         """\
 from pyspark import SparkContext
@@ -15,7 +23,7 @@ for word, count in sorted(counts.collect()):
     print(word, count)
 """,
     ),
-    "join": (
+    "join": Starter(
         "A join",
         """\
 import math
@@ -31,7 +39,7 @@ print(sorted(takings.collect()))
 takings.saveAsTextFile("takings")  # a second job
 """,
     ),
-    "caching": (
+    "caching": Starter(
         "Caching",
         """\
 import time
@@ -48,7 +56,7 @@ print(squares.max())
 print(squares.count())
 """,
     ),
-    "dataframe": (
+    "dataframe": Starter(
         "A DataFrame",
         """\
 from pyspark.sql import SparkSession
@@ -61,7 +69,7 @@ sold = orders.join(prices, "item").groupBy("item")
 sold.agg(F.sum(F.col("quantity") * F.col("price")).alias("takings")).show()  # its plan is under SQL
 """,
     ),
-    "pipeline": (
+    "pipeline": Starter(
         "A pipeline",
         """\
 from pyspark.ml import Pipeline
@@ -79,7 +87,7 @@ unseen = spark.createDataFrame([("fresh soup",), ("stale tea",)], ["text"])
 model.transform(unseen).select("text", "probability", "prediction").show(truncate=False)
 """,
     ),
-    "stream": (
+    "stream": Starter(
         "A stream",
         """\
 from pyspark import SparkContext
@@ -94,7 +102,7 @@ ssc.awaitTermination(8)
 ssc.stop()
 """,
     ),
-    "loop": (
+    "loop": Starter(
         "A loop",
         """\
 from pyspark import SparkContext

@@ -1,7 +1,10 @@
+"""The address of every page."""
+
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path, re_path
 
 from jobs.api.root import api, livy
+from sparkui.forms.accounts import SignInForm
 from sparkui.views import (
     accounts,
     applications,
@@ -20,6 +23,7 @@ from sparkui.views import (
 )
 
 urlpatterns = [
+    # Submitting work
     path("", submit.built_in, name="home"),
     path("run/script", submit.script, name="run-script"),
     path("run/sql", submit.sql, name="run-sql"),
@@ -34,6 +38,7 @@ urlpatterns = [
     path("console", console.index, name="consoles"),
     path("console/<int:pk>", console.detail, name="console"),
     path("console/<int:pk>/cells/<int:cell>/stop", console.interrupt, name="interrupt"),
+    # The dashboard
     path("applications", applications.index, name="applications"),
     path("applications/<slug:application_id>", applications.overview, name="application"),
     path("applications/<slug:application_id>/jobs/<int:job_id>", applications.job, name="job"),
@@ -51,6 +56,7 @@ urlpatterns = [
     ),
     path("executors", resources.executors, name="executors"),
     path("executors/kill", resources.kill_executor, name="kill-executor"),
+    # Submissions and their results
     path("submissions", submissions.index, name="submissions"),
     path("submissions/<int:pk>", submissions.detail, name="submission"),
     path("submissions/<int:pk>/stages", submissions.all_stages, name="stages"),
@@ -60,12 +66,14 @@ urlpatterns = [
     path("submissions/<int:pk>/log", submissions.log, name="log"),
     re_path(r"^submissions/(?P<pk>[0-9]{1,18})/result\.(?P<extension>csv|json)$", submissions.result, name="result"),
     path("submissions/<int:pk>/files/<path:path>", submissions.output, name="output"),
+    # Pools
     path("pools", pools.index, name="pools"),
     path("pools/order", pools.set_order, name="pool-order"),
     path("pools/new", pools.edit, name="new-pool"),
     path("pools/import", pools.import_file, name="import-pools"),
     path("pools/<int:pk>", pools.edit, name="pool"),
     path("pools/<int:pk>/delete", pools.delete, name="delete-pool"),
+    # Accounts
     path("people", people.index, name="people"),
     path("people/<int:pk>/code", people.set_code_permission, name="code-permission"),
     path("people/<int:pk>/password", people.reset_password, name="reset-password"),
@@ -74,12 +82,16 @@ urlpatterns = [
     path("join/<slug:code>", people.join, name="join"),
     path("account", accounts.account, name="account"),
     path("account/tokens/<int:pk>/revoke", accounts.revoke_token, name="revoke-token"),
-    path("sign-in", LoginView.as_view(authentication_form=accounts.SignInForm), name="sign-in"),
+    path("sign-in", LoginView.as_view(authentication_form=SignInForm), name="sign-in"),
     path("sign-in/<int:pk>/<str:token>", accounts.sign_in_by_link, name="sign-in-link"),
     path("sign-out", LogoutView.as_view(), name="sign-out"),
+    # For programs
     path("healthz", status.health),
     path("api/v1/", api.urls),
     path("", livy.urls),
 ]
 
-handler400, handler403, handler404, handler500 = status.bad_request, status.forbidden, status.not_found, status.crashed
+handler400 = status.bad_request
+handler403 = status.forbidden
+handler404 = status.not_found
+handler500 = status.crashed

@@ -54,6 +54,10 @@ class Application(models.Model):
         return "failed" if self.error else "succeeded"
 
     @property
+    def is_built_in(self) -> bool:
+        return bool(self.submission and self.submission.app)
+
+    @property
     def owner(self) -> str:
         return self.submission.owner.username if self.submission else "operator"
 

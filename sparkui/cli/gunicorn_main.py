@@ -1,6 +1,7 @@
-"""Gunicorn's command, blind to the working directory: `python -m sparkui.cli.gunicorn_main [OPTIONS] APPLICATION`.
+"""Gunicorn's command: `python -m sparkui.cli.gunicorn_main [OPTIONS] APPLICATION`.
 
-That directory may hold somebody's own project, with packages that have the names of ours.
+Unlike the usual one, it neither imports from the working directory nor reads settings there. That directory may hold
+somebody's own project, with packages that have the names of ours.
 """
 
 from gunicorn.app.wsgiapp import WSGIApplication
@@ -9,7 +10,7 @@ from gunicorn.config import get_default_config_file
 
 class Gunicorn(WSGIApplication):
     def chdir(self) -> None:
-        """Gunicorn's own puts the working directory first on the import path."""
+        """Do nothing. The inherited method would put the working directory first on the import path."""
 
     def load_config_from_file(self, filename: str) -> None:
         if filename != get_default_config_file():

@@ -5,6 +5,7 @@ import re
 
 from engine.core.conf import launch_settings
 
+# Each flag's setting, and its help.
 SETTINGS = {
     "--master": ("spark.master", "local[k], local[*] (the default), cluster, or for submit the service's URL"),
     "--name": ("spark.app.name", "the application's name"),
@@ -30,6 +31,8 @@ JVM_SETTINGS = {
     "--queue": "spark.yarn.queue",
     "--repositories": "spark.jars.repositories",
 }
+# A line of a properties file that is not a comment: a key, then =, : or a space, and then the value.
+_PROPERTY = re.compile(r"^[ \t]*([^#!\s=:][^\s=:]*)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", re.MULTILINE)
 
 
 def parser(command: str, description: str) -> argparse.ArgumentParser:
@@ -58,15 +61,15 @@ def setting(text: str) -> tuple[str, str]:
 def _properties(path: str) -> dict[str, str]:
     try:
         with open(path, encoding="utf-8-sig") as file:
-            return dict(
-                re.findall(r"^[ \t]*([^#!\s=:][^\s=:]*)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", file.read(), re.MULTILINE)
-            )
+            return dict(_PROPERTY.findall(file.read()))
     except (OSError, UnicodeError) as error:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def apply(options: argparse.Namespace, default_name: str) -> None:
+    """Make them this process's launch settings. A flag goes before --conf, and that before the properties file."""
     flags = {key: value for key, value in vars(options).items() if key.startswith("spark.") and value is not None}
     launch_settings.update({"spark.app.name": default_name} | options.properties_file | dict(options.conf) | flags)
     if options.verbose:
-        print(*(f"{key}={value}" for key, value in sorted(launch_settings.items())), sep="\n")
+        for key, value in sorted(launch_settings.items()):
+            print(f"{key}={value}")

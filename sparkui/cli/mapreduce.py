@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from itertools import groupby
+from collections.abc import Mapping
 
 from engine.api.context import SparkContext
 from engine.core.conf import launch_settings
@@ -31,12 +31,16 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: list[str]) -> None:
     options = _parser().parse_args(arguments)
-    if options.partitioner.rpartition(".")[2] not in ("", "HashPartitioner", "KeyFieldBasedPartitioner"):
+    partitioner_class = options.partitioner.rpartition(".")[2]
+    if partitioner_class not in ("", "HashPartitioner", "KeyFieldBasedPartitioner"):
         raise SetupError(f"The partitioner {options.partitioner} is Java, which is not supported.")
     if "://" in options.master:
         raise SetupError("A job of programs cannot be sent to a service's URL. Submit a script that uses map_reduce.")
-    reducers = "0" if options.reducer == "NONE" else options.numReduceTasks
-    properties = dict(options.D) | ({} if reducers is None else {"mapreduce.job.reduces": reducers})
+    properties = dict(options.D)
+    if options.reducer == "NONE":
+        properties["mapreduce.job.reduces"] = "0"
+    elif options.numReduceTasks is not None:
+        properties["mapreduce.job.reduces"] = options.numReduceTasks
     files = [path for listed in options.files for path in listed.split(",") if path]
     try:
         job = Job(
@@ -54,6 +58,14 @@ def main(arguments: list[str]) -> None:
             counters = job.run(sc)
     except (SparkException, OSError, ValueError) as error:
         raise SetupError(str(error)) from None
-    for group, counts in groupby(sorted(counters.items()), lambda item: item[0][0]):
-        print(group, *(f"\t{name}={count}" for (_, name), count in counts), sep="\n", file=sys.stderr)
+    _print_counters(counters)
     print(f"Output directory: {options.output}", file=sys.stderr)
+
+
+def _print_counters(counters: Mapping[tuple[str, str], int]) -> None:
+    current_group = None
+    for (group, name), count in sorted(counters.items()):
+        if group != current_group:
+            print(group, file=sys.stderr)
+            current_group = group
+        print(f"\t{name}={count}", file=sys.stderr)

@@ -14,7 +14,10 @@ from typing import Self
 from engine.core.errors import SetupError
 
 _PR_SET_PDEATHSIG = 1
-STEADY_AFTER = 10.0  # a process that lived this long is restarted at once; one that did not, after a growing wait
+# A process that lived this many seconds is restarted at once. One that did not waits, twice as long each time.
+STEADY_AFTER = 10.0
+FIRST_DELAY = 0.25
+LONGEST_DELAY = 10.0
 
 
 def python(module: str, *arguments: str) -> list[str]:
@@ -33,7 +36,7 @@ class Process:
     environment: Mapping[str, str]
     pass_fds: Sequence[int] = ()
     started_at: float = 0.0
-    restart_at: float | None = None
+    restart_at: float | None = None  # set while it is not running
     delay: float = 0.0
     running: "subprocess.Popen[bytes]" = field(init=False)
 
@@ -47,7 +50,8 @@ class Process:
             start_new_session=True,
             preexec_fn=_die_with_parent,
         )
-        self.started_at, self.restart_at = time.monotonic(), None
+        self.started_at = time.monotonic()
+        self.restart_at = None
 
     def kill(self) -> None:
         if self.restart_at is None:
@@ -55,14 +59,22 @@ class Process:
                 os.killpg(self.running.pid, signal.SIGKILL)
             self.running.wait()
 
+    def schedule_restart(self, now: float) -> None:
+        if now > self.started_at + STEADY_AFTER:
+            self.delay = 0
+        else:
+            self.delay = min(LONGEST_DELAY, max(FIRST_DELAY, 2 * self.delay))
+        self.restart_at = now + self.delay
+
 
 class Processes:
     def __init__(self) -> None:
         self.all: list[Process] = []
         self.stop_requests = 0
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as nohup leaves it
-                signal.signal(number, self._request_stop)
+        signal.signal(signal.SIGINT, self._request_stop)
+        signal.signal(signal.SIGTERM, self._request_stop)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup it is ignored, and must stay so
+            signal.signal(signal.SIGHUP, self._request_stop)
 
     def _request_stop(self, *_: object) -> None:
         self.stop_requests += 1
@@ -73,7 +85,10 @@ class Processes:
         return process
 
     def run_until(self, done: Callable[[], bool], starting: bool = False) -> bool:
-        """Restart whatever dies, until `done` (which gives True) or until asked to stop."""
+        """Restart whatever dies. Gives True once `done` does, and False if a signal asks to stop first.
+
+        While `starting`, a process that dies twice is an error.
+        """
         while not self.stop_requests:
             for process in self.all:
                 self._keep_alive(process, starting)
@@ -84,15 +99,13 @@ class Processes:
 
     def _keep_alive(self, process: Process, starting: bool) -> None:
         now = time.monotonic()
-        if process.restart_at is None and (code := process.running.poll()) is not None:
+        if process.restart_at is None and process.running.poll() is not None:
             if starting and process.delay:
                 raise SetupError(f"The {process.name} keeps stopping as it starts. Its output, above, says why.")
-            process.kill()
-            process.delay = 0 if now > process.started_at + STEADY_AFTER else min(10.0, 2 * process.delay or 0.25)
-            process.restart_at = now + process.delay
-            print(
-                f"The {process.name} stopped (exit code {code}), and is being restarted.", file=sys.stderr, flush=True
-            )
+            process.kill()  # for any children that it left
+            process.schedule_restart(now)
+            message = f"The {process.name} stopped (exit code {process.running.returncode}), and is being restarted."
+            print(message, file=sys.stderr, flush=True)
         if process.restart_at is not None and now >= process.restart_at:
             process.start()
 
@@ -101,7 +114,7 @@ class Processes:
 
     def __exit__(self, *_: object) -> None:
         """Nothing needs a gentle stop: all that matters is already in the database or in a file."""
-        import psutil
+        import psutil  # not before it is needed, for start-up time and idle memory
 
         descendants = psutil.Process().children(recursive=True)
         for process in reversed(self.all):

@@ -20,7 +20,8 @@ class Service:
     def __init__(self, address: str) -> None:
         if not (token := os.environ.get("KINDLING_TOKEN", "").strip()):
             raise SetupError(f"Set KINDLING_TOKEN to an API token. You can make one at {address}/account.")
-        self.address, self._session = address, requests.Session()
+        self.address = address
+        self._session = requests.Session()
         self._session.headers["Authorization"] = f"Bearer {token}"
         # Posts are repeated too: a submission has its key, and a repeated upload or cancel does no harm.
         self._session.mount(address, HTTPAdapter(max_retries=Retry(total=4, backoff_factor=0.3, allowed_methods=None)))
@@ -35,11 +36,11 @@ class Service:
         return response
 
     def upload(self, path: Path) -> int:
-        """Unless it is there already."""
+        """The id of a dataset with this file's name and content, which is uploaded unless it is there already."""
         try:
             with open(path, "rb") as file:
-                same = self.call("GET", "datasets", params={"sha256": hashlib.file_digest(file, "sha256").hexdigest()})
-                for dataset in same.json()["items"]:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+                for dataset in self.call("GET", "datasets", params={"sha256": digest}).json()["items"]:
                     if dataset["name"] == path.name:
                         return dataset["id"]
                 print(f"Uploading {path} …", file=sys.stderr)
@@ -50,30 +51,10 @@ class Service:
 
 
 def run(script: str, arguments: list[str], settings: dict[str, str]) -> int:
-    """The exit code. An argument that names a file here is uploaded, and becomes that file's name there."""
-    conf, files = dict(settings), dict[Path, None]()
+    """Run the script on the service, and give the exit code."""
+    conf = dict(settings)
     service = Service(conf.pop("spark.master").rstrip("/"))
-
-    def there(path: str) -> str:
-        files[Path(path)] = None
-        return Path(path).name
-
-    for key in filter(conf.get, FILE_SETTINGS):
-        conf[key] = ",".join(map(there, conf[key].split(",")))
-    args = [there(argument) if os.path.isfile(argument) else argument for argument in arguments]
-    try:
-        code = Path(script).read_text("utf-8-sig")
-    except UnicodeError:
-        raise SetupError(f"{script} must be saved as UTF-8.") from None
-    body: dict[str, Any] = {
-        "code": code,
-        "name": Path(script).name,
-        "args": args,
-        "pool": conf.pop("spark.yarn.queue", None),
-        "conf": conf,
-    }
-    body["datasets"] = [service.upload(path) for path in files if path.resolve() != Path(script).resolve()]
-    number = service.call("POST", "submissions", json=body, headers={"Idempotency-Key": uuid.uuid4().hex}).json()["id"]
+    number = _submit(service, Path(script), arguments, conf)
     print(f"Watch it at {service.address}/submissions/{number}", file=sys.stderr)
     try:
         return _follow(service, number)
@@ -83,18 +64,43 @@ def run(script: str, arguments: list[str], settings: dict[str, str]) -> int:
         return 130
 
 
+def _submit(service: Service, script: Path, arguments: list[str], conf: dict[str, str]) -> int:
+    """A file that a setting or an argument names is uploaded, and its path is replaced by its bare name."""
+    files: list[Path] = []
+
+    def attach(path: str) -> str:
+        files.append(Path(path))
+        return Path(path).name
+
+    for key in FILE_SETTINGS:
+        if conf.get(key):
+            conf[key] = ",".join(attach(path) for path in conf[key].split(","))
+    args = [attach(argument) if os.path.isfile(argument) else argument for argument in arguments]
+    try:
+        code = script.read_text("utf-8-sig")
+    except UnicodeError:
+        raise SetupError(f"{script} must be saved as UTF-8.") from None
+    pool = conf.pop("spark.yarn.queue", None)
+    datasets = [service.upload(path) for path in dict.fromkeys(files) if path.resolve() != script.resolve()]
+    body = {"code": code, "name": script.name, "args": args, "pool": pool, "conf": conf, "datasets": datasets}
+    return service.call("POST", "submissions", json=body, headers={"Idempotency-Key": uuid.uuid4().hex}).json()["id"]
+
+
 def _follow(service: Service, number: int) -> int:
+    """Print its log until it ends, and give the exit code."""
     offset = 0
     while True:
-        state = service.call("GET", f"submissions/{number}").json()["state"]  # first, so that no last words are missed
-        offset += sys.stdout.buffer.write(
-            service.call("GET", f"submissions/{number}/log", params={"offset": offset}).content
-        )
+        submission = service.call(
+            "GET", f"submissions/{number}"
+        ).json()  # before the log, so that its end is not missed
+        printed = service.call("GET", f"submissions/{number}/log", params={"offset": offset}).content
+        offset += sys.stdout.buffer.write(printed)
         sys.stdout.flush()
-        if state not in ("queued", "running"):
+        if submission["state"] not in ("queued", "running"):
             break
         time.sleep(0.3)
-    if state != "succeeded":
-        reason = (service.call("GET", f"submissions/{number}").json()["error"] or "").rpartition("\n")[2]
-        print(f"Submission {number} ended as {state}. {reason}", file=sys.stderr)
-    return int(state != "succeeded")
+    if submission["state"] == "succeeded":
+        return 0
+    last_line = (submission["error"] or "").rpartition("\n")[2]
+    print(f"Submission {number} ended as {submission['state']}. {last_line}", file=sys.stderr)
+    return 1

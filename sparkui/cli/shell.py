@@ -18,7 +18,8 @@ class Console(code.InteractiveConsole):
     def showtraceback(self) -> None:
         error = sys.last_value = sys.exception()
         assert error
-        error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next  # the first frame is the console's
+        if error.__traceback__:
+            error.__traceback__ = error.__traceback__.tb_next  # the first frame is the console's own
         program.report(error)
 
 
@@ -35,11 +36,15 @@ def main(arguments: list[str]) -> None:
     # As the main module, so that what is defined at the prompt is sent to the executors whole.
     prompt = sys.modules["__main__"] = ModuleType("__main__")
     vars(prompt).update(spark=spark, sc=spark.sparkContext)
+    _complete_on_tab(vars(prompt))
+    banner = f"Kindling {KINDLING_VERSION} on {spark.sparkContext.master}. You have `sc` and `spark`. Ctrl-D leaves."
+    Console(vars(prompt)).interact(banner, exitmsg="")
+
+
+def _complete_on_tab(names: dict[str, object]) -> None:
     with suppress(ImportError):  # some builds of Python have no readline
         import readline
         import rlcompleter
 
-        readline.set_completer(rlcompleter.Completer(vars(prompt)).complete)
+        readline.set_completer(rlcompleter.Completer(names).complete)
         readline.parse_and_bind("bind ^I rl_complete" if "libedit" in (readline.__doc__ or "") else "tab: complete")
-    banner = f"Kindling {KINDLING_VERSION} on {spark.sparkContext.master}. You have `sc` and `spark`. Ctrl-D leaves."
-    Console(vars(prompt)).interact(banner, exitmsg="")

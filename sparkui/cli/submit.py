@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> None:
     _refuse_notebook(Path(options.script))
     launch_options.apply(options, os.path.basename(options.script))
     if launch_settings.get("spark.master", "").startswith(("http://", "https://")):
-        from sparkui.cli import remote
+        from sparkui.cli import remote  # here, so that a local run does not wait for `requests` to load
 
         sys.exit(remote.run(options.script, options.args, launch_settings))
     program.use_helpers(launch_settings.get("spark.submit.pyFiles", ""))

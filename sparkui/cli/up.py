@@ -33,24 +33,25 @@ def main(arguments: list[str]) -> None:
             cleanup.callback(settings.redis_url_file().unlink, missing_ok=True)
         processes = cleanup.enter_context(Processes())
         if redis:
-            redis.wait_until_ready(processes.start(Process("Redis server", redis.command, environment)).running)
+            redis_process = processes.start(Process("Redis server", redis.command, environment))
+            redis.wait_until_ready(redis_process.running)
             home.write_secret(settings.redis_url_file(), redis.url, replace=True)
         else:
             registry.check_redis(settings.redis_url())
 
-        slots = worker.start_workers(processes, environment, "slot", options.slots, not options.no_drivers)
+        slots = worker.start_workers(processes, environment, "slot", options.slots, drivers=not options.no_drivers)
         first_run = web.prepare_database(address, environment)
         try:
             processes.start(web.server(listener, environment))
-            for name, command in (("dispatcher", "dispatch"), ("recorder", "record")):
-                processes.start(Process(name, python("sparkui", "manage", command), environment))
+            processes.start(Process("dispatcher", python("sparkui", "manage", "dispatch"), environment))
+            processes.start(Process("recorder", python("sparkui", "manage", "record"), environment))
             host, port = listener.getsockname()[:2]
-            if processes.run_until(
-                lambda: _is_ready(host, port, bool(slots) and not options.no_drivers), starting=True
-            ):
+            has_workers = bool(slots) and not options.no_drivers
+            if processes.run_until(lambda: _is_ready(host, port, has_workers), starting=True):
                 print(f"\nKindling is running at {address} with {len(slots)} slots. Ctrl-C stops it.", flush=True)
         finally:
-            print(first_run or f"  Its state is in {settings.home()}.", flush=True)  # a password is shown only now
+            # Even after a failure, since the admin's password is never shown again.
+            print(first_run or f"  Its state is in {settings.home()}.", flush=True)
         processes.run_until(lambda: False)
     print("Kindling has stopped.")
 
@@ -65,11 +66,14 @@ def _lock_home(cleanup: ExitStack) -> None:
         ) from None
 
 
-def _is_ready(host: str, port: int, needs_workers: bool) -> bool:
-    connection = HTTPConnection({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port, timeout=1)
+def _is_ready(host: str, port: int, has_workers: bool) -> bool:
+    """Without workers of its own the service stays unhealthy, so then it is enough that it answers."""
+    loopback = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+    connection = HTTPConnection(loopback.get(host, host), port, timeout=1)
     try:
         connection.request("GET", "/healthz", headers={"Host": "localhost"})
-        return connection.getresponse().status in ((200,) if needs_workers else (200, 503))
+        status = connection.getresponse().status
+        return status == 200 or (status == 503 and not has_workers)
     except (OSError, HTTPException):
         return False
     finally:

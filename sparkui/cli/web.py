@@ -35,10 +35,9 @@ def _public_url(text: str) -> str:
 
 def listen(host: str, port: int) -> socket.socket:
     """The supervisor holds the socket, so that requests wait rather than fail while the web server restarts."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
-        )
+        return socket.create_server((host, port), family=family, backlog=1024)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             other = f"--port {port + 1}"
@@ -50,14 +49,22 @@ def listen(host: str, port: int) -> socket.socket:
 
 def address(listener: socket.socket, host: str) -> str:
     """For people to type."""
-    name = socket.gethostname() if host in EVERYWHERE else f"[{host}]" if ":" in host else host
-    return f"http://{name}:{listener.getsockname()[1]}"
+    if host in EVERYWHERE:
+        host = socket.gethostname()
+    elif ":" in host:
+        host = f"[{host}]"
+    return f"http://{host}:{listener.getsockname()[1]}"
 
 
 def server(listener: socket.socket, environment: Mapping[str, str]) -> Process:
-    options = ["--workers=2", "--worker-class=sparkui.server.worker.Worker", "--preload"]
-    options += ["--log-level=warning", "--no-control-socket"]
-    options += [f"--bind=fd://{listener.fileno()}"]
+    options = [
+        "--workers=2",
+        "--worker-class=sparkui.server.worker.Worker",
+        "--preload",
+        "--log-level=warning",
+        "--no-control-socket",
+        f"--bind=fd://{listener.fileno()}",
+    ]
     command = python("sparkui.cli.gunicorn_main", "sparkui.server.asgi", *options)
     return Process("web server", command, environment, pass_fds=[listener.fileno()])
 
@@ -67,7 +74,7 @@ def environment(options: argparse.Namespace) -> dict[str, str]:
 
 
 def prepare_database(address: str, environment: dict[str, str]) -> str:
-    """What to tell the admin, if this is the first run."""
+    """Migrate it. On the first run this makes the admin too, and gives the text that tells them how to sign in."""
     prepared = subprocess.run(
         python("sparkui", "manage", "prepare", address), env=environment, capture_output=True, text=True
     )

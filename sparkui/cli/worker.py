@@ -6,6 +6,7 @@ import secrets
 import socket
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 
 from redis import RedisError
 
@@ -47,7 +48,7 @@ def _slot_count(text: str) -> int:
 def start_workers(
     processes: Processes, environment: Mapping[str, str], prefix: str, slots: int, drivers: bool
 ) -> list[str]:
-    """The names of the slots."""
+    """Start a Celery worker for each slot, and perhaps one for drivers. Gives the names of the slots."""
     environment = {name: value for name, value in environment.items() if name not in _SERVICE_SECRETS}
     if os.geteuid() == 0:
         print("Note: this is running as root. On a shared machine, give Kindling a user of its own.", flush=True)
@@ -84,12 +85,17 @@ def main(arguments: list[str]) -> None:
             print(f"Joined the cluster with {len(names)} slots.", flush=True)
         processes.run_until(lambda: False)
         print("Draining: waiting for running tasks to finish. Ctrl-C again stops them.", flush=True)
-        try:
-            while processes.stop_requests < 2 and not all([board.drain(name) for name in names]):  # noqa: C419
-                time.sleep(0.1)
-            for process in processes.all:
-                process.kill()
-            for name in names:
-                board.leave(name)
-        except RedisError:
-            pass  # then there is nobody to tell
+        with suppress(RedisError):  # then there is nobody to tell
+            _leave_cluster(processes, board, names)
+
+
+def _leave_cluster(processes: Processes, board: Board, slots: list[str]) -> None:
+    while processes.stop_requests < 2:
+        drained = [board.drain(name) for name in slots]  # each is told, even if an earlier one is still busy
+        if all(drained):
+            break
+        time.sleep(0.1)
+    for process in processes.all:
+        process.kill()
+    for name in slots:
+        board.leave(name)

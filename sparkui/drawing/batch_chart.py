@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-WIDTH, HEIGHT, FEWEST_PLACES = 600, 100, 30
+WIDTH = 600
+HEIGHT = 100
+FEWEST_PLACES = 30  # for bars, so that the first few are not drawn wide
 
 
 class Chart(NamedTuple):
@@ -25,13 +27,22 @@ def draw(
     least_top: float,
     limit: float = 0,
 ) -> Chart:
-    top, step = _round_up(max(*values, least_top, limit * 1.1)), WIDTH / max(len(values), FEWEST_PLACES)
+    """`write` turns a value into text. The scale reaches at least `least_top`, and has a line at any `limit`."""
+    top = _round_up(max(*values, least_top, limit * 1.1))
+    step = WIDTH / max(len(values), FEWEST_PLACES)
     bars = "".join(
-        f"M{at * step:.1f} {HEIGHT}v{-HEIGHT * value / top:.1f}h{step * 0.85:.1f}V{HEIGHT}z"
-        for at, value in enumerate(values)
+        f"M{index * step:.1f} {HEIGHT}v{-HEIGHT * value / top:.1f}h{step * 0.85:.1f}V{HEIGHT}z"
+        for index, value in enumerate(values)
     )
-    line = f"{HEIGHT * (1 - limit / top):.1f}" if limit else ""
-    return Chart(title, explanation, write(values[-1]), write(sum(values) / len(values)), write(top), bars, line)
+    return Chart(
+        title,
+        explanation,
+        latest=write(values[-1]),
+        mean=write(sum(values) / len(values)),
+        top=write(top),
+        bars=bars,
+        limit=f"{HEIGHT * (1 - limit / top):.1f}" if limit else "",
+    )
 
 
 def _round_up(value: float) -> float:

@@ -1,9 +1,9 @@
 """A query's plan as nested boxes: each step stands below the steps that feed it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from jobs.models import Query, Stage
+from jobs.models import PlanStep, Query, Stage
 
 
 class Box(NamedTuple):
@@ -13,29 +13,51 @@ class Box(NamedTuple):
     rows: int | None
     seconds: float | None
     stages: list[int]
-    is_repeat: bool
+    is_repeat: bool  # it is drawn in full elsewhere, so its inputs are left out here
 
 
 def draw(query: Query, stages: Sequence[Stage]) -> list[Box | None]:
-    """Flat, since templates do not recurse far: None opens a step, its inputs follow, and its box closes it."""
+    """The tree as a flat list, since templates cannot recurse far.
+
+    Each step is written as None, then the steps that feed it, and then its own box.
+    """
     steps = {step["id"]: step for step in query.steps}
     figures = {rdd: (rows, seconds) for rdd, rows, seconds in query.figures}
-    stages_of: dict[int, list[int]] = {}
-    for stage in stages:
-        for rdd in stage.rdds if stage.state != "skipped" else ():
-            stages_of.setdefault(rdd["id"], []).append(stage.number)
+    stages_by_rdd = _stages_by_rdd(stages)
     seen: set[int] = set()
 
-    def boxes(step: dict[str, Any]) -> Iterator[Box | None]:
+    def boxes(step: PlanStep) -> Iterator[Box | None]:
         is_repeat = step["id"] in seen
         seen.add(step["id"])
         yield None
-        for source in () if is_repeat else filter(None, map(steps.get, step["inputs"])):
-            yield from boxes(source)
-        operators = [(name, details) for name, _, details in (it.partition(": ") for it in step["operators"])]
+        if not is_repeat:
+            for input_id in step["inputs"]:
+                if input_id in steps:
+                    yield from boxes(steps[input_id])
         rows, seconds = figures.get(step["id"], (None, None))
         yield Box(
-            operators, step["partitions"], step["is_shuffle"], rows, seconds, stages_of.get(step["id"], []), is_repeat
+            operators=[_name_and_details(operator) for operator in step["operators"]],
+            partitions=step["partitions"],
+            is_shuffle=step["is_shuffle"],
+            rows=rows,
+            seconds=seconds,
+            stages=stages_by_rdd.get(step["id"], []),
+            is_repeat=is_repeat,
         )
 
     return list(boxes(query.steps[-1])) if query.steps else []
+
+
+def _stages_by_rdd(stages: Sequence[Stage]) -> dict[int, list[int]]:
+    """The numbers of the stages that computed each RDD."""
+    numbers: dict[int, list[int]] = {}
+    for stage in stages:
+        if stage.state != "skipped":
+            for rdd in stage.rdds:
+                numbers.setdefault(rdd["id"], []).append(stage.number)
+    return numbers
+
+
+def _name_and_details(operator: str) -> tuple[str, str]:
+    name, _, details = operator.partition(": ")
+    return name, details

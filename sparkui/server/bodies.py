@@ -46,13 +46,14 @@ def sender_of(request: HttpRequest) -> int | None:
 async def receive_into(file: IO[bytes], request: HttpRequest, receive: Receive, sender: int | None) -> None:
     """Only an upload with a known `sender` may be large. One that declares too much is refused before it is read."""
     _check_size(request, _declared_size(request), sender)
+    most_at_once = max(settings.USER_QUOTA, settings.UPLOAD_LIMIT) + 64 * MB
     size = 0
     try:
         async for chunk in _chunks(receive):
             size += len(chunk)
             _arriving[sender] += len(chunk)
             _check_size(request, size, sender)
-            if _arriving[sender] > max(settings.USER_QUOTA, settings.UPLOAD_LIMIT) + 64 * MB:
+            if _arriving[sender] > most_at_once:
                 raise TooMany("More is being uploaded at once than could be kept. Let the other uploads finish first.")
             if size <= IN_MEMORY:
                 file.write(chunk)

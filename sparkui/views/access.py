@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
@@ -13,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 def staff_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @login_required
     @functools.wraps(view)
-    def checked(request: HttpRequest, **arguments: Any) -> HttpResponse:
+    def checked(request: HttpRequest, **arguments: object) -> HttpResponse:
         if not request.user.is_staff:
             raise PermissionDenied
         return view(request, **arguments)
@@ -23,4 +22,6 @@ def staff_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespo
 
 def public_address(request: HttpRequest) -> str:
     """Behind a proxy, the request itself may not say what people type."""
-    return next(iter(settings.CSRF_TRUSTED_ORIGINS), None) or request.build_absolute_uri("/").removesuffix("/")
+    if settings.CSRF_TRUSTED_ORIGINS:  # from --public-url
+        return settings.CSRF_TRUSTED_ORIGINS[0]
+    return request.build_absolute_uri("/").removesuffix("/")

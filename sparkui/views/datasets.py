@@ -3,7 +3,6 @@
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -12,29 +11,31 @@ from jobs.builtin.catalog import CATALOG
 from jobs.errors import Rejected
 from jobs.files import datasets, downloads
 from jobs.models import Dataset
+from sparkui.views.request_data import requested_page
 
 
 @login_required
 def index(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
-        for upload in request.FILES.getlist("file"):
-            try:
-                messages.success(request, f"Uploaded {datasets.store(request.user, upload).name}.")
-            except Rejected as error:
-                messages.error(request, str(error))
+        _store_uploads(request)
         return redirect("datasets")
-    visible = Dataset.objects.visible_to(request.user).select_related("owner")
-    page = Paginator(visible, 50).get_page(request.GET.get("page"))
-    return render(
-        request,
-        "datasets.html",
-        {
-            "page": page,
-            "apps": CATALOG.values(),
-            "used": datasets.space_used(request.user),
-            "quota": settings.USER_QUOTA,
-        },
-    )
+    context = {
+        "page": requested_page(request, Dataset.objects.visible_to(request.user).select_related("owner"), 50),
+        "apps": CATALOG.values(),
+        "used": datasets.space_used(request.user),
+        "quota": settings.USER_QUOTA,
+    }
+    return render(request, "datasets.html", context)
+
+
+def _store_uploads(request: HttpRequest) -> None:
+    for upload in request.FILES.getlist("file"):
+        try:
+            dataset = datasets.store(request.user, upload)
+        except Rejected as error:
+            messages.error(request, str(error))
+        else:
+            messages.success(request, f"Uploaded {dataset.name}.")
 
 
 def _find(request: HttpRequest, pk: int) -> Dataset:
@@ -59,7 +60,8 @@ def content(request: HttpRequest, pk: int) -> FileResponse:
 @login_required
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    datasets.delete(request.user, dataset := _find(request, pk))
+    dataset = _find(request, pk)
+    datasets.delete(request.user, dataset)
     messages.success(request, f"Deleted {dataset.name}.")
     return redirect("datasets")
 

@@ -27,7 +27,8 @@ START_OF_FILE = 2 * MB  # all that the page sends
 @login_required
 @require_POST
 def watch(request: HttpRequest, app: str, example: str) -> HttpResponse:
-    if not (chosen := EXAMPLES.get(app, {}).get(example)):
+    chosen = EXAMPLES.get(app, {}).get(example)
+    if chosen is None:
         raise Http404
     dataset = datasets.store_once(request.user, chosen.file, chosen.content())
     return redirect(submitting.submit_built_in(request.user, app, [dataset], chosen.params))
@@ -51,18 +52,22 @@ def _preview_of(request: HttpRequest, app: BuiltIn, path: Path) -> Preview:
         shown = preview_of(app, path, request.POST)
     except InputError as error:
         shown = Preview(problem=str(error))
+    # A problem names the file by its path on the server, which means nothing to the person.
     shown.problem = shown.problem.replace(str(path), upload.name if upload else path.name)
     return shown
 
 
 @contextmanager
 def _chosen_file(request: HttpRequest) -> Iterator[Path | None]:
-    if upload := request.FILES.get("file"):
+    """The start of the file that is about to be uploaded, or else the dataset that was chosen."""
+    upload = request.FILES.get("file")
+    dataset_id = request.POST.get("dataset", "")
+    if upload:
         with NamedTemporaryFile(suffix=Path(upload.name).suffix[:10], dir=settings.FILE_UPLOAD_TEMP_DIR) as start:
             start.write(upload.read(START_OF_FILE))
             start.flush()
             yield Path(start.name)
-    elif (pk := request.POST.get("dataset", "")).isdecimal():
-        yield get_object_or_404(Dataset.objects.visible_to(request.user), pk=pk[:18]).path
+    elif dataset_id.isdecimal():
+        yield get_object_or_404(Dataset.objects.visible_to(request.user), pk=dataset_id[:18]).path
     else:
         yield None

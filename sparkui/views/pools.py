@@ -21,21 +21,25 @@ SchedulingForm = forms.modelform_factory(Scheduling, fields=["between_pools"])
 @login_required
 def index(request: HttpRequest) -> HttpResponse:
     overview = shares.Overview(request.user)
-    now, slots = overview.state["time"], len(overview.state["slots"])
-    rows = [
-        row | {"chart": share_chart.draw(row["pool"].name, overview.samples, now, slots)} for row in overview.rows()
-    ]
-    form = SchedulingForm(instance=Scheduling.current(), label_suffix="")
-    context = {"rows": rows, "next": overview.next_in_line(), "slots": slots, "form": form, "every": "1s"}
-    return render_live(request, "pools/index.html", context)
+    now = overview.state["time"]
+    slots = len(overview.state["slots"])
+    context = {
+        "rows": [(row, share_chart.draw(row.pool.name, overview.samples, now, slots)) for row in overview.rows()],
+        "next": overview.next_in_line(),
+        "slots": slots,
+        "form": SchedulingForm(instance=Scheduling.current(), label_suffix=""),
+    }
+    return render_live(request, "pools/index.html", context, every="1s")
 
 
 @staff_required
 @require_POST
 def set_order(request: HttpRequest) -> HttpResponse:
-    if not (form := SchedulingForm(request.POST, instance=Scheduling.current())).is_valid():
+    form = SchedulingForm(request.POST, instance=Scheduling.current())
+    if not form.is_valid():
         raise Rejected("The order between pools must be FAIR or FIFO.")
-    return _saved(request, f"Between pools, the order is now {form.save().between_pools}.")
+    scheduling = form.save()
+    return _saved(request, f"Between pools, the order is now {scheduling.between_pools}.")
 
 
 @staff_required
@@ -43,14 +47,16 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     pool = get_object_or_404(Pool, pk=pk) if pk else Pool(name=request.GET.get("name", ""))
     form = pools.PoolForm(request.POST or None, instance=pool, label_suffix="")
     if form.is_valid():
-        return _saved(request, f"Saved {form.save().name}. It applies to jobs that are running, too.")
+        form.save()
+        return _saved(request, f"Saved {pool.name}. It applies to jobs that are running, too.")
     return render(request, "pools/edit.html", {"form": form})
 
 
 @staff_required
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    (pool := get_object_or_404(Pool, pk=pk)).delete()
+    pool = get_object_or_404(Pool, pk=pk)
+    pool.delete()
     return _saved(request, f"Deleted {pool.name}. Its jobs carry on, with a weight of 1.")
 
 
@@ -63,7 +69,8 @@ def import_file(request: HttpRequest) -> HttpResponse:
     except Rejected as error:
         messages.error(request, f"Nothing was imported. {error}")
         return redirect("pools")
-    return _saved(request, f"Imported {', '.join(names[:10])}{' and more' if names[10:] else ''}.")
+    listed = ", ".join(names[:10])
+    return _saved(request, f"Imported {listed} and more." if len(names) > 10 else f"Imported {listed}.")
 
 
 def _saved(request: HttpRequest, message: str) -> HttpResponse:

@@ -1,25 +1,23 @@
 """An application's DataFrame and SQL queries, and each one's plan."""
 
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from jobs.history import source
 from jobs.models import Query
 from sparkui.drawing import plan
-from sparkui.views.applications import STAGES_DRAWN, find
+from sparkui.views.applications import STAGES_DRAWN, STAGES_LISTED, find
 from sparkui.views.live import render_live
+from sparkui.views.request_data import requested_page
 
 
 @login_required
 def index(request: HttpRequest, application_id: str) -> HttpResponse:
     application = find(request, application_id)
-    page = Paginator(application.query_set.order_by("-number").defer("steps", "figures"), 30).get_page(
-        request.GET.get("page")
-    )
-    context = {"application": application, "tab": "sql", "page": page, "every": None if application.ended else "2s"}
-    return render_live(request, "applications/queries.html", context)
+    queries = application.query_set.order_by("-number").defer("steps", "figures")
+    context = {"application": application, "tab": "sql", "page": requested_page(request, queries, 30)}
+    return render_live(request, "applications/queries.html", context, every=None if application.ended else "2s")
 
 
 @login_required
@@ -27,17 +25,17 @@ def detail(request: HttpRequest, application_id: str, query_id: int) -> HttpResp
     application = find(request, application_id)
     query = get_object_or_404(Query, application=application, number=query_id)
     jobs = list(application.job_set.filter(query=query_id).order_by("number")[:STAGES_DRAWN])
-    numbers = [number for job in jobs for number in job.stages][:STAGES_DRAWN]
-    stages = list(application.stage_set.filter(number__in=numbers).order_by("number"))
-    is_built_in = application.submission and application.submission.app
+    jobs_by_number = {job.number: job for job in jobs}
+    stage_numbers = [number for job in jobs for number in job.stages][:STAGES_DRAWN]
+    stages = list(application.stage_set.filter(number__in=stage_numbers).order_by("number"))
+    shows_source = not application.is_built_in and not query.text
     context = {
         "application": application,
         "tab": "sql",
         "query": query,
         "jobs": jobs,
         "tree": plan.draw(query, stages),
-        "source": None if is_built_in or query.text else source.excerpt(application, query.file, query.line),
-        "stages": [(stage, next((job for job in jobs if job.number == stage.job), None)) for stage in stages[-30:]],
-        "every": None if query.ended else "1s",
+        "source": source.excerpt(application, query.file, query.line) if shows_source else None,
+        "stages": [(stage, jobs_by_number.get(stage.job)) for stage in stages[-STAGES_LISTED:]],
     }
-    return render_live(request, "applications/query.html", context)
+    return render_live(request, "applications/query.html", context, every=None if query.ended else "1s")

@@ -18,21 +18,30 @@ from sparkui.views import applications
 from sparkui.views.access import staff_required
 from sparkui.views.live import render_live
 
-RDDS_SHOWN, BLOCKS_SHOWN = 12, 48
+RDDS_SHOWN = 12
+BLOCKS_SHOWN = 48  # of each RDD
 
 
 @login_required
 def storage(request: HttpRequest, application_id: str) -> HttpResponse:
     application = applications.find(request, application_id)
     rdds = summaries.cached_rdds(application)
-    shown = sorted(rdds, key=lambda rdd: not rdd["cached"])[:RDDS_SHOWN]
-    for rdd in shown:
-        blocks = {b.partition: b for b in application.block_set.filter(rdd=rdd["number"], partition__lt=BLOCKS_SHOWN)}
-        rdd["blocks"] = [
-            blocks.get(index) or Block(partition=index) for index in range(min(BLOCKS_SHOWN, rdd["partitions"]))
-        ]
-    context = {"application": application, "rdds": shown, "more": len(rdds) - len(shown), "tab": "storage"}
-    return render_live(request, "applications/storage.html", context | {"every": None if application.ended else "1s"})
+    shown = sorted(rdds, key=lambda rdd: rdd.cached == 0)[:RDDS_SHOWN]  # those with something stored come first
+    context = {
+        "application": application,
+        "tab": "storage",
+        "rdds": [(rdd, _first_blocks(application, rdd)) for rdd in shown],
+        "more": len(rdds) - len(shown),
+    }
+    return render_live(request, "applications/storage.html", context, every=None if application.ended else "1s")
+
+
+def _first_blocks(application: Application, rdd: summaries.RDDSummary) -> list[Block]:
+    """With an empty one for each partition that was never cached."""
+    stored = application.block_set.filter(rdd=rdd.number, partition__lt=BLOCKS_SHOWN)
+    by_partition = {block.partition: block for block in stored}
+    partitions = range(min(BLOCKS_SHOWN, rdd.partitions))
+    return [by_partition.get(partition) or Block(partition=partition) for partition in partitions]
 
 
 @staff_required
@@ -52,7 +61,7 @@ def drop_block(request: HttpRequest, application_id: str, rdd: int, partition: i
 def of_application(request: HttpRequest, application_id: str) -> HttpResponse:
     application = applications.find(request, application_id)
     context = {"application": application, "executors": summaries.executors(application), "tab": "executors"}
-    return render_live(request, "applications/executors.html", context | {"every": None if application.ended else "1s"})
+    return render_live(request, "applications/executors.html", context, every=None if application.ended else "1s")
 
 
 @login_required
@@ -67,12 +76,13 @@ def executors(request: HttpRequest) -> HttpResponse:
         if task := slot.get("task"):
             slot.update(application=visible.get(task["app"]), seconds=state["time"] - task["started"])
     gone = Executor.objects.exclude(left=None).exclude(name__in=state["slots"]).order_by("-left")[:10]
-    return render_live(request, "executors.html", {"slots": slots, "gone": gone, "every": "1s"})
+    return render_live(request, "executors.html", {"slots": slots, "gone": gone}, every="1s")
 
 
 @staff_required
 @require_POST
 def kill_executor(request: HttpRequest) -> HttpResponse:
-    dropped = interventions.kill_executor(name := request.POST.get("name", ""))
+    name = request.POST.get("name", "")
+    dropped = interventions.kill_executor(name)
     messages.success(request, f"Killed {name}, and dropped its {dropped} cached blocks. Celery is starting another.")
     return redirect("executors")

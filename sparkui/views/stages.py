@@ -1,8 +1,10 @@
 """One stage: its tasks and their attempts, and how they differ."""
 
+from collections.abc import Callable
+
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
-from django.db.models import Count, F
+from django.core.paginator import Page, Paginator
+from django.db.models import Count, F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -12,7 +14,8 @@ from jobs.models import Stage, TaskAttempt
 from sparkui.views import applications
 from sparkui.views.live import render_live
 
-MEASURES = {
+# The title of each row in the table of quantiles, and how its values are written.
+MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "seconds": ("Time", format_duration),
     "delay": ("Scheduler delay", format_duration),
     "input_records": ("Records read from files", "{:,}".format),
@@ -27,7 +30,7 @@ MEASURES = {
 }
 ORDERS = {
     "": ("stage_attempt", "partition", "attempt"),
-    "slowest": ((F("started") - F("ended")).asc(nulls_first=True),),
+    "slowest": ((F("started") - F("ended")).asc(nulls_first=True),),  # those still running are first
 }
 LOCALITIES = {
     "PROCESS_LOCAL": "beside their cached blocks",
@@ -41,29 +44,44 @@ def detail(request: HttpRequest, application_id: str, stage_id: int) -> HttpResp
     application = applications.find(request, application_id)
     stage = get_object_or_404(Stage, application=application, number=stage_id)
     tasks = summaries.tasks_of(stage)
-    quantiles = summaries.quantiles(stage, tasks)
     localities = dict(tasks.values_list("locality").annotate(count=Count("partition")))
-    ordered = tasks.order_by(*ORDERS.get(request.GET.get("order", ""), ORDERS[""]))
-    pages = Paginator(ordered.values_list("pk", flat=True), 50)  # sorting whole rows would take three times as long
-    pages.count = sum(localities.values())
-    page = pages.get_page(request.GET.get("page"))
-    found = TaskAttempt.objects.in_bulk(keys := list(page.object_list))
-    page.object_list = [found[key] for key in keys if key in found]
+    task_count = sum(localities.values())
     context = {
         "application": application,
         "stage": stage,
         "source": source.excerpt(application, stage.file, stage.line),
-        "quantiles": [
-            (title, list(map(show, quantiles[name])))
-            for name, (title, show) in MEASURES.items()
-            if any(quantiles.get(name, ()))
-        ],
+        "quantiles": _quantile_rows(stage, tasks),
         "localities": [(count, LOCALITIES[name]) for name, count in localities.items()],
-        "errors": tasks.exclude(error="").values("error").annotate(count=Count("partition")).order_by("-count")[:5]
-        if pages.count > stage.succeeded
-        else [],
-        "page": page,
+        "errors": _commonest_errors(tasks) if task_count > stage.succeeded else [],
+        "page": _page_of_tasks(request, tasks, task_count),
         "advice": applications.advice_for(application, [stage]),
-        "every": "1s" if stage.state in ("waiting", "running") else None,
     }
-    return render_live(request, "applications/stage.html", context)
+    is_live = stage.state in ("waiting", "running")
+    return render_live(request, "applications/stage.html", context, every="1s" if is_live else None)
+
+
+def _quantile_rows(stage: Stage, tasks: QuerySet[TaskAttempt]) -> list[tuple[str, list[str]]]:
+    """A measure that is zero for every task has no row."""
+    quantiles = summaries.quantiles(stage, tasks)
+    rows = []
+    for name, (title, write) in MEASURES.items():
+        values = quantiles.get(name, [])
+        if any(values):
+            rows.append((title, [write(value) for value in values]))
+    return rows
+
+
+def _commonest_errors(tasks: QuerySet[TaskAttempt]) -> QuerySet:
+    return tasks.exclude(error="").values("error").annotate(count=Count("partition")).order_by("-count")[:5]
+
+
+def _page_of_tasks(request: HttpRequest, tasks: QuerySet[TaskAttempt], task_count: int) -> Page:
+    """Only the keys are sorted, since sorting whole rows would take three times as long."""
+    order = ORDERS.get(request.GET.get("order", ""), ORDERS[""])
+    paginator = Paginator(tasks.order_by(*order).values_list("pk", flat=True), 50)
+    paginator.count = task_count  # which saves it a query
+    page = paginator.get_page(request.GET.get("page"))
+    keys = list(page.object_list)
+    found = TaskAttempt.objects.in_bulk(keys)
+    page.object_list = [found[key] for key in keys if key in found]
+    return page

@@ -1,6 +1,7 @@
 """An application's stream: whether its batches keep up."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
@@ -11,59 +12,73 @@ from sparkui.drawing import batch_chart
 from sparkui.views.applications import find
 from sparkui.views.live import render_live
 
-DRAWN, LISTED, JUDGED, JOBS_LINKED = 120, 10, 5, 4
+BATCHES_DRAWN = 120
+BATCHES_LISTED = 10
+BATCHES_JUDGED = 5
+JOBS_LINKED = 4  # of each batch
+
+
+class Verdict(NamedTuple):
+    state: str  # which gives it its colour
+    text: str
 
 
 @login_required
 def index(request: HttpRequest, application_id: str) -> HttpResponse:
     application = find(request, application_id)
-    newest_first = list(application.batch_set.order_by("-number")[:DRAWN])
-    context = {"application": application, "tab": "streaming", "every": None if application.ended else "1s"}
-    if newest_first:
+    newest_first = list(application.batch_set.order_by("-number")[:BATCHES_DRAWN])
+    batches = newest_first[::-1]
+    context = {"application": application, "tab": "streaming"}
+    if batches:
         context |= {
-            "charts": _charts(batches := newest_first[::-1]),
+            "charts": _charts(batches),
             "first": batches[0],
             "last": batches[-1],
-            "verdict": _verdict(batches[-JUDGED:]),
-            "rows": [
-                (it, range(it.first_job, it.first_job + min(it.jobs, JOBS_LINKED))) for it in newest_first[:LISTED]
-            ],
+            "verdict": _verdict(batches[-BATCHES_JUDGED:]),
+            "rows": [(batch, _first_jobs(batch)) for batch in newest_first[:BATCHES_LISTED]],
         }
-    return render_live(request, "applications/streaming.html", context)
+    return render_live(request, "applications/streaming.html", context, every=None if application.ended else "1s")
+
+
+def _first_jobs(batch: Batch) -> range:
+    return range(batch.first_job, batch.first_job + min(batch.jobs, JOBS_LINKED))
 
 
 def _charts(batches: Sequence[Batch]) -> list[batch_chart.Chart]:
-    interval, rates = max(batches[-1].interval, 0.001), [it.rate for it in batches]
+    interval = max(batches[-1].interval, 0.001)
     return [
-        batch_chart.draw("Input rate", "Records a second, from all the sources.", rates, "{:,.0f}/s".format, 10),
+        batch_chart.draw(
+            "Input rate",
+            "Records a second, from all the sources.",
+            [batch.rate for batch in batches],
+            write="{:,.0f}/s".format,
+            least_top=10,
+        ),
         batch_chart.draw(
             "Delay",
             "How long a batch waited for those before it.",
-            [it.delay for it in batches],
-            format_duration,
-            interval,
+            [batch.delay for batch in batches],
+            write=format_duration,
+            least_top=interval,
         ),
         batch_chart.draw(
             "Batch time",
             "To keep up, it must stay under the line: the batch interval.",
-            [it.seconds for it in batches],
-            format_duration,
-            interval,
-            interval,
+            [batch.seconds for batch in batches],
+            write=format_duration,
+            least_top=interval,
+            limit=interval,
         ),
     ]
 
 
-def _verdict(latest: Sequence[Batch]) -> tuple[str, str]:
-    """A state to colour it by, and the words."""
-    if latest[-1].delay > max(latest[-1].interval, latest[0].delay):
-        return (
-            "failed",
-            "Falling behind: a batch takes longer than the interval. Do less in each, or lengthen the interval.",
-        )
-    if all(batch.held_back for batch in latest):
-        return (
-            "running",
-            "Holding the source back: records arrive faster than they are processed, and wait where they are.",
-        )
-    return "succeeded", "Catching up." if latest[-1].delay > latest[-1].interval else "Keeping up."
+def _verdict(batches: Sequence[Batch]) -> Verdict:
+    first, last = batches[0], batches[-1]
+    is_late = last.delay > last.interval
+    if is_late and last.delay > first.delay:
+        text = "Falling behind: a batch takes longer than the interval. Do less in each, or lengthen the interval."
+        return Verdict("failed", text)
+    if all(batch.held_back for batch in batches):
+        text = "Holding the source back: records arrive faster than they are processed, and wait where they are."
+        return Verdict("running", text)
+    return Verdict("succeeded", "Catching up." if is_late else "Keeping up.")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -19,9 +19,10 @@ from jobs.files import downloads, logs, outputs
 from jobs.models import Job, Stage, Submission
 from jobs.submissions import lifecycle, submitting
 from sparkui.filters import readable
-from sparkui.forms import BuiltInForm, as_it_was
+from sparkui.forms.built_in import BuiltInForm
+from sparkui.forms.submission import initial_values
 from sparkui.views import applications
-from sparkui.views.live import number
+from sparkui.views.request_data import query_number, requested_page
 
 LATEST_STAGES = 12
 LOG_TAIL = 32 * KB
@@ -34,7 +35,7 @@ def _find(request: HttpRequest, pk: int) -> Submission:
 @login_required
 def index(request: HttpRequest) -> HttpResponse:
     visible = Submission.objects.visible_to(request.user).select_related("owner").defer("code")
-    page = Paginator(visible.prefetch_related("datasets"), 50).get_page(request.GET.get("page"))
+    page = requested_page(request, visible.prefetch_related("datasets"), 50)
     template = "submissions/list_live.html" if request.htmx else "submissions/list.html"
     return render(request, template, {"page": page, "is_live": not all(item.is_finished for item in page)})
 
@@ -42,7 +43,18 @@ def index(request: HttpRequest) -> HttpResponse:
 @login_required
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     submission = _find(request, pk)
-    # Read before the stages, so that the last update cannot miss any.
+    context = _live_context(submission)
+    if request.htmx:
+        return render(request, "submissions/detail_live.html", context)
+    context["params"] = _params_shown(submission)
+    if submission.app and CATALOG[submission.app].knobs:
+        context["form"] = BuiltInForm(CATALOG[submission.app], request.user, initial=initial_values(submission))
+    return render(request, "submissions/detail.html", context)
+
+
+def _live_context(submission: Submission) -> dict[str, object]:
+    """What the part of its page that is refreshed shows."""
+    # Read before the stages, so that the last refresh cannot miss any.
     is_live = not submission.is_finished or submission.applications.filter(ended=None).exists()
     stages = _stages(submission).exclude(state="skipped")
     has_outputs = not submission.app and (submission.is_console or not is_live)
@@ -52,67 +64,69 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "stages": _with_jobs(reversed(stages.reverse()[:LATEST_STAGES])),
         "stage_count": stages.count(),
         "log": logs.tail(submission, LOG_TAIL),
-        "application": (application := submission.applications.first()),
-        "last_query": application and application.query_set.order_by("number").only("number").last(),
-        "is_streaming": application and application.batch_set.exists(),
-        "advice": applications.advice_for(application, applications.latest_stages(application.stage_set))
-        if application and not is_live
-        else [],
         "outputs": outputs.listing(submission, outputs.MOST_ON_A_PAGE) if has_outputs else None,
-        "result": _preview(submission) if submission.has_result else None,
+        "result": _result_preview(submission) if submission.has_result else None,
         "caveats": submission.caveats,
         "missing": [] if submission.is_finished else cluster.missing_parts(),
     }
-    if request.htmx:
-        return render(request, "submissions/detail_live.html", context)
-    context["params"] = _params_shown(submission)
-    if submission.app and CATALOG[submission.app].knobs:
-        context["form"] = BuiltInForm(CATALOG[submission.app], request.user, initial=as_it_was(submission))
-    return render(request, "submissions/detail.html", context)
+    if application := submission.applications.first():
+        context["application"] = application
+        context["last_query"] = application.query_set.order_by("number").only("number").last()
+        context["is_streaming"] = application.batch_set.exists()
+        if not is_live:
+            context["advice"] = applications.advice_for(application, applications.latest_stages(application.stage_set))
+    return context
 
 
-def _params_shown(submission: Submission) -> dict[str, Any]:
-    """The query has a place of its own, and how to read the file is of interest only where it was set."""
-    unset = ReadOptions._field_defaults | {"query": submission.params.get("query")}
-    return {name: value for name, value in submission.params.items() if value not in ("", unset.get(name))}
+def _params_shown(submission: Submission) -> dict[str, object]:
+    """Not the query, which has a place of its own, nor the options for reading the file that were left alone."""
+    shown = {}
+    for name, value in submission.params.items():
+        is_default_reading = name in ReadOptions._fields and value == ReadOptions._field_defaults[name]
+        if name != "query" and value not in ("", None) and not is_default_reading:
+            shown[name] = value
+    return shown
 
 
 @login_required
 def all_stages(request: HttpRequest, pk: int) -> HttpResponse:
     submission = _find(request, pk)
-    page = Paginator(_stages(submission), 100).get_page(request.GET.get("page"))
-    return render(
-        request, "submissions/stages.html", {"submission": submission, "page": page, "stages": _with_jobs(page)}
-    )
+    page = requested_page(request, _stages(submission), 100)
+    context = {"submission": submission, "page": page, "stages": _with_jobs(page)}
+    return render(request, "submissions/stages.html", context)
 
 
-def _stages(submission: Submission) -> Any:
-    return (
-        Stage.objects.filter(application__submission=submission)
-        .defer("rdds")
-        .order_by("application__started", "number")
-    )
+def _stages(submission: Submission) -> QuerySet[Stage]:
+    stages = Stage.objects.filter(application__submission=submission)
+    return stages.defer("rdds").order_by("application__started", "number")
 
 
 def _with_jobs(stages: Iterable[Stage]) -> list[tuple[Stage, Job | None]]:
-    keys = [(stage, (stage.application_id, stage.job)) for stage in stages]
-    applications, numbers = ({key[part] for _, key in keys} for part in (0, 1))
-    jobs = {job.pk: job for job in Job.objects.filter(application__in=applications, number__in=numbers)}
-    return [(stage, jobs.get(key)) for stage, key in keys]
+    """Each stage with its first job, from one query."""
+    listed = list(stages)
+    application_ids = {stage.application_id for stage in listed}
+    job_numbers = {stage.job for stage in listed}
+    jobs = {job.pk: job for job in Job.objects.filter(application__in=application_ids, number__in=job_numbers)}
+    return [(stage, jobs.get((stage.application_id, stage.job))) for stage in listed]
 
 
-def _preview(submission: Submission) -> dict[str, Any]:
+def _result_preview(submission: Submission) -> dict[str, Any]:
+    """preview.json, with each row as its name, its other values, and the length of its bar."""
     preview = json.loads((submission.files.result / "preview.json").read_text())
-    bar = preview["bar_column"]
-    # The first column names the row, so a vertex called 1234 must not become 1,234.
-    rows = [(row[0], map(readable, row[1:]), row[bar] if bar else None) for row in preview["rows"]]
-    return preview | {"rows": rows, "bar_max": max(row[bar] for row in preview["rows"]) if bar else None}
+    bar_column = preview["bar_column"]
+    rows = []
+    for row in preview["rows"]:
+        name, *values = row  # the name is left as it is, or a vertex called 1234 would become 1,234
+        rows.append((name, [readable(value) for value in values], row[bar_column] if bar_column else None))
+    bar_max = max(row[bar_column] for row in preview["rows"]) if bar_column else None
+    return preview | {"rows": rows, "bar_max": bar_max}
 
 
 @login_required
 @require_POST
 def cancel(request: HttpRequest, pk: int) -> HttpResponse:
-    lifecycle.cancel(submission := _find(request, pk))
+    submission = _find(request, pk)
+    lifecycle.cancel(submission)
     return redirect(submission)
 
 
@@ -128,7 +142,7 @@ def run_again(request: HttpRequest, pk: int) -> HttpResponse:
 
 @login_required
 def frames(request: HttpRequest, pk: int) -> HttpResponse:
-    return downloads.frames(_find(request, pk), number(request, "from") or 0)
+    return downloads.frames(_find(request, pk), query_number(request, "from") or 0)
 
 
 @login_required

@@ -1,0 +1,60 @@
+"""What the forms that submit work have in common."""
+
+import shlex
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+
+from engine.core.units import format_size
+from jobs.errors import Rejected
+from jobs.models import Dataset, Pool, Submission
+
+
+class SubmissionForm(forms.Form):
+    """It has a field for the pool. Each subclass adds its own, and says how to submit them."""
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+        self.user = user
+        _own, *shared = Pool.names_open_to(user)
+        choices = [("", "Your own"), *((name, name) for name in shared)]
+        self.fields["pool"] = forms.ChoiceField(
+            choices=choices, required=False, help_text="Whose share of the slots it uses."
+        )
+        self.has_pools = bool(shared)
+        if self.initial.get("pool") not in shared:  # an earlier run's may be somebody's own, or closed since
+            self.initial["pool"] = ""
+
+    def submit(self) -> Submission:
+        raise NotImplementedError
+
+    def submit_if_valid(self) -> Submission | None:
+        """If the service turns the work down, the reason becomes one of the form's errors."""
+        try:
+            return self.submit() if self.is_valid() else None
+        except Rejected as error:
+            self.add_error(None, str(error))
+            return None
+
+
+class SeveralFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+def dataset_label(dataset: Dataset) -> str:
+    return f"{dataset.name} ({format_size(dataset.size)}, no. {dataset.pk})"
+
+
+def initial_values(earlier: Submission) -> dict[str, Any]:
+    """What any of these forms starts with, to edit a submission and run it again."""
+    attached = list(earlier.datasets.filter(deleted=False).values_list("pk", flat=True))
+    return earlier.params | {
+        "code": earlier.code,
+        "name": earlier.script,
+        "args": shlex.join(earlier.args),
+        "earlier": earlier.pk,
+        "pool": earlier.pool,
+        "datasets": attached,
+        "dataset": attached[0] if attached else None,
+    }
