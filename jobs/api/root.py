@@ -85,5 +85,5 @@ livy.add_router("", batches)
 livy.add_router("", sessions)
 
 for kind in (Rejected, AuthenticationError, Http404, HttpError, ValidationError):
-    api.add_exception_handler(kind, _explain)
-    livy.add_exception_handler(kind, _explain)
+    api.exception_handler(kind)(_explain)
+    livy.exception_handler(kind)(_explain)

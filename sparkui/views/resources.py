@@ -1,7 +1,7 @@
 """Storage and executors, and the buttons by which staff break them for a class."""
 
 from contextlib import suppress
-from typing import Any
+from typing import NamedTuple
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from engine.scheduler.board_state import empty_board
+from engine.scheduler.board_state import SlotState, empty_board
 from jobs import cluster
 from jobs.history import summaries
 from jobs.models import Application, Block, Executor
@@ -20,6 +20,13 @@ from sparkui.views.live import render_live
 
 RDDS_SHOWN = 12
 BLOCKS_SHOWN = 48  # of each RDD
+
+
+class SlotRow(NamedTuple):
+    name: str
+    state: SlotState
+    application: Application | None = None  # whose task it is running, if the viewer may see that
+    seconds: float | None = None  # for which that task has run
 
 
 @login_required
@@ -69,12 +76,14 @@ def executors(request: HttpRequest) -> HttpResponse:
     state = empty_board()
     with suppress(*cluster.UNREACHABLE):
         state = cluster.board().look()
-    tasks = {name: slot["task"] for name, slot in state["slots"].items() if slot.get("task")}
-    visible = Application.objects.visible_to(request.user).in_bulk([task["app"] for task in tasks.values()])
-    slots: list[dict[str, Any]] = [{**slot, "name": name} for name, slot in sorted(state["slots"].items())]
-    for slot in slots:
+    application_ids = [slot["task"]["app"] for slot in state["slots"].values() if "task" in slot]
+    visible = Application.objects.visible_to(request.user).in_bulk(application_ids)
+    slots = []
+    for name, slot in sorted(state["slots"].items()):
         if task := slot.get("task"):
-            slot.update(application=visible.get(task["app"]), seconds=state["time"] - task["started"])
+            slots.append(SlotRow(name, slot, visible.get(task["app"]), state["time"] - task["started"]))
+        else:
+            slots.append(SlotRow(name, slot))
     gone = Executor.objects.exclude(left=None).exclude(name__in=state["slots"]).order_by("-left")[:10]
     return render_live(request, "executors.html", {"slots": slots, "gone": gone}, every="1s")
 
