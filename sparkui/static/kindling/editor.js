@@ -18,7 +18,15 @@ for (const area of document.querySelectorAll("textarea[data-editor]")) {
     textInputAriaLabel: area.labels[0].textContent,
   });
   editor.on("change", () => { area.value = editor.getValue(); });
-  editor.commands.addCommand({name: "run", bindKey: "Ctrl-Enter|Cmd-Enter|Shift-Enter", exec: () => area.form.requestSubmit()});
-  area.form.addEventListener("accepted", () => { editor.setValue(""); editor.focus(); });
+  editor.commands.addCommand({
+    name: "run",
+    bindKey: "Ctrl-Enter|Cmd-Enter|Shift-Enter",
+    exec: () => area.form.requestSubmit(),
+  });
+  // The server triggers this event when a console has taken the cell.
+  area.form.addEventListener("accepted", () => {
+    editor.setValue("");
+    editor.focus();
+  });
   if (area.dataset.editor === "focus") editor.focus();
 }

@@ -1,27 +1,38 @@
-// A live part is replaced whole. This keeps each [data-keep] where it was scrolled to.
-const places = new Map();
+// htmx refreshes the live part of a page by replacing it whole. This keeps that from disturbing the reader.
+
+// Each element with a data-keep name stays where it was scrolled to.
+const scrollPositions = new Map();
 document.addEventListener("htmx:beforeSwap", () => {
-  for (const part of document.querySelectorAll("[data-keep]")) places.set(part.dataset.keep, [part.scrollLeft, part.scrollTop]);
+  for (const part of document.querySelectorAll("[data-keep]")) {
+    scrollPositions.set(part.dataset.keep, [part.scrollLeft, part.scrollTop]);
+  }
 });
 document.addEventListener("htmx:afterSwap", () => {
-  for (const part of document.querySelectorAll("[data-keep]")) part.scrollTo(...(places.get(part.dataset.keep) ?? [0, 0]));
+  for (const part of document.querySelectorAll("[data-keep]")) {
+    const [left, top] = scrollPositions.get(part.dataset.keep) ?? [0, 0];
+    part.scrollTo(left, top);
+  }
 });
 
-// A refresh gives way to the person: it would lose a click that has begun, or undo one that is being answered.
+// A refresh is dropped while a click has begun, which it would lose, or is being answered, which it would undo.
 const isRefresh = (event) => event.detail.requestConfig.elt.matches("[hx-trigger^=every]");
-const unanswered = new Set();
+const unansweredClicks = new Set();
 let isPressed = false;
-for (const [kind, state] of [["pointerdown", true], ["pointerup", false], ["pointercancel", false]]) {
-  document.addEventListener(kind, () => { isPressed = state; });
-}
+document.addEventListener("pointerdown", () => { isPressed = true; });
+document.addEventListener("pointerup", () => { isPressed = false; });
+document.addEventListener("pointercancel", () => { isPressed = false; });
 document.addEventListener("htmx:beforeSend", (event) => {
-  if (!isRefresh(event)) unanswered.add(event.detail.xhr);
-  event.detail.xhr.addEventListener("loadend", () => unanswered.delete(event.detail.xhr));
+  if (isRefresh(event)) return;
+  const request = event.detail.xhr;
+  unansweredClicks.add(request);
+  request.addEventListener("loadend", () => unansweredClicks.delete(request));
 });
-// One that changes nothing is dropped too, which keeps a selection. Only the form token differs every time.
-let shown;
+
+// So is a refresh that changes nothing, which would lose the selected text. Only the form's token always differs.
+let shownAnswer;
 document.addEventListener("htmx:beforeSwap", (event) => {
   const answer = event.detail.serverResponse.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
-  if (isRefresh(event) && (isPressed || unanswered.size || answer === shown)) event.preventDefault();
-  else shown = answer;
+  const isClicking = isPressed || unansweredClicks.size > 0;
+  if (isRefresh(event) && (isClicking || answer === shownAnswer)) event.preventDefault();
+  else shownAnswer = answer;
 });

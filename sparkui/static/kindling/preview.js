@@ -2,6 +2,7 @@
 const preview = document.getElementById("preview");
 const START_OF_FILE = 2 * 1024 * 1024;
 
+// Only the start of a file is sent for its preview.
 preview.addEventListener("htmx:configRequest", ({ detail: { formData } }) => {
   const file = formData.get("file");
   if (file?.name) formData.set("file", new File([file.slice(0, START_OF_FILE)], file.name));
@@ -15,12 +16,18 @@ preview.addEventListener("click", ({ target: button }) => {
   button.form.dispatchEvent(new Event("change"));
 });
 
-// A column has one role. The form's own fields hold the choice, and the server says what it comes to.
+function tickedColumns(role) {
+  return [...preview.querySelectorAll(`[data-role="${role}"]:checked`)].map((box) => box.value);
+}
+
+// Ticking a column writes it into the form's field for that role, and takes it out of any role that conflicts.
 preview.addEventListener("change", ({ target: picked }) => {
-  const fields = picked.form.elements, role = picked.dataset.role;
-  const ticked = (name) => [...preview.querySelectorAll(`[data-role="${name}"]:checked`)].map((box) => box.value);
-  fields[role].value = ticked(role).join(", ");
-  if (role === "label" && fields.columns.value) fields.columns.value = ticked("columns").filter((key) => key !== picked.value).join(", ");
-  const otherEnd = fields[{ source: "target", target: "source" }[role]];
-  if (otherEnd?.value === picked.value) otherEnd.value = "";
+  const fields = picked.form.elements;
+  const role = picked.dataset.role;
+  fields[role].value = tickedColumns(role).join(", ");
+  if (role === "label" && fields.columns.value) {
+    fields.columns.value = tickedColumns("columns").filter((key) => key !== picked.value).join(", ");
+  }
+  if (role === "source" && fields.target.value === picked.value) fields.target.value = "";
+  if (role === "target" && fields.source.value === picked.value) fields.source.value = "";
 });

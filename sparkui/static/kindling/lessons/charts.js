@@ -1,55 +1,97 @@
 // The lessons' plots and bars, in the page's own colours.
-import { byId, element } from "./player.js";
+import { byId, element } from "./dom.js";
 
-const PALETTE = ["#2f7fe0", "#e8710a", "#1e9e6a", "#a05ce0", "#d63d6b", "#12a3b8", "#b39308", "#8c6d55", "#6b7bff", "#7ba31a"];
+const PALETTE = [
+  "#2f7fe0", "#e8710a", "#1e9e6a", "#a05ce0", "#d63d6b", "#12a3b8", "#b39308", "#8c6d55", "#6b7bff", "#7ba31a",
+];
+export const LEGEND_ABOVE = { orientation: "h", y: 1, yanchor: "bottom" };
+
 export const colour = (index) => PALETTE[index % PALETTE.length];
-export const figure = (value, digits = 4) =>
-  value && Math.abs(value) < 1e-4 ? value.toExponential(1) : value.toLocaleString("en", { maximumSignificantDigits: digits });
-export const count = (value) => value.toLocaleString("en");
 
-// Plotly takes tags in text for markup.
-export const plain = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
-
-export function themed(name) {
+// The present value of one of the style sheet's colours, such as "accent".
+export function themeColour(name) {
   const probe = document.body.appendChild(element("span", { style: `color: var(--${name})` }));
   const found = getComputedStyle(probe).color;
   probe.remove();
   return found;
 }
 
-export function plot(id, traces, { x, y, ...layout }) {
-  const axis = ({ title = "", ...options }) =>
-    ({ title: { text: plain(title), standoff: 6 }, gridcolor: themed("line"), zeroline: false, automargin: true, ...options });
+export const formatCount = (value) => value.toLocaleString("en");
+
+export function formatNumber(value, digits = 4) {
+  const isTiny = value !== 0 && Math.abs(value) < 1e-4;
+  return isTiny ? value.toExponential(1) : value.toLocaleString("en", { maximumSignificantDigits: digits });
+}
+
+// Plotly would take tags in a text for markup.
+export const escapeMarkup = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+
+// `x` and `y` are the options of the two axes, and the rest goes into Plotly's layout.
+export function plot(id, traces, { x, y, ...options }) {
   const place = byId(id);
-  Plotly.react(place, traces, {
-    width: place.clientWidth, height: place.clientHeight, margin: { t: 8, r: 12, b: 8, l: 8 },
-    xaxis: axis(x), yaxis: axis(y), showlegend: false, paper_bgcolor: "transparent", plot_bgcolor: "transparent",
-    font: { family: "inherit", size: 15, color: themed("text") }, ...layout,
-  }, { staticPlot: true });
+  const layout = {
+    width: place.clientWidth,
+    height: place.clientHeight,
+    margin: { t: 8, r: 12, b: 8, l: 8 },
+    xaxis: axis(x),
+    yaxis: axis(y),
+    showlegend: false,
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "transparent",
+    font: { family: "inherit", size: 15, color: themeColour("text") },
+    ...options,
+  };
+  Plotly.react(place, traces, layout, { staticPlot: true });
 }
 
-export const line = (x, y, tone = "accent") => ({ x, y, mode: "lines+markers", line: { color: themed(tone), width: 3 }, marker: { size: 6 } });
-
-// The rounds so far, over a faint line of those still to be shown, which keeps the axes still.
-export function curve(field, past, all, y = {}) {
-  const [shown, whole] = [past, all].map((frames) => frames.filter((frame) => field in frame))
-    .map((frames) => [frames.map((frame) => frame.round), frames.map((frame) => frame[field])]);
-  plot("curve", [line(...whole, "line"), line(...shown)], { x: { title: "round", dtick: whole[0].length < 8 ? 1 : null }, y });
+function axis({ title = "", ...options }) {
+  return {
+    title: { text: escapeMarkup(title), standoff: 6 },
+    gridcolor: themeColour("line"),
+    zeroline: false,
+    automargin: true,
+    ...options,
+  };
 }
 
+export function line(x, y, tone = "accent") {
+  return { x, y, mode: "lines+markers", line: { color: themeColour(tone), width: 3 }, marker: { size: 6 } };
+}
+
+// One field of the rounds so far, over a faint line of all the rounds, which keeps the axes still.
+export function plotRounds(field, past, all, y = {}) {
+  function lineThrough(frames, tone) {
+    const rounds = frames.filter((frame) => field in frame);
+    return line(rounds.map((frame) => frame.round), rounds.map((frame) => frame[field]), tone);
+  }
+  const faint = lineThrough(all, "line");
+  const x = { title: "round", dtick: faint.x.length < 8 ? 1 : null };
+  plot("curve", [faint, lineThrough(past, "accent")], { x, y });
+}
+
+// The range of an axis that shows all these values, with a margin.
 export function extent(values) {
-  const low = Math.min(...values), high = Math.max(...values), margin = (high - low || 1) * 0.06;
+  const low = Math.min(...values);
+  const high = Math.max(...values);
+  const margin = (high - low || 1) * 0.06;
   return [low - margin, high + margin];
 }
 
+// A table's body, with a bar for each [name, value].
 export function bars(rows, largest, format) {
-  return element("tbody", {}, ...rows.map(([name, value]) => element("tr", {},
-    element("th", { scope: "row" }, name),
-    element("td", { class: "wide" }, element("progress", { class: "share", value, max: largest || 1, "aria-hidden": true })),
-    element("td", { class: "number" }, format(value)))));
+  function row([name, value]) {
+    const bar = element("progress", { class: "share", value, max: largest || 1, "aria-hidden": true });
+    return element("tr", {},
+      element("th", { scope: "row" }, name),
+      element("td", { class: "wide" }, bar),
+      element("td", { class: "number" }, format(value)));
+  }
+  return element("tbody", {}, ...rows.map(row));
 }
 
-export function sampleCaption({ points: [drawn], total, dimensions }, noun) {
-  const which = drawn.length < total ? `A sample of ${count(drawn.length)} of the ${count(total)}` : `All ${count(total)}`;
-  return `${which} ${noun}${dimensions > 2 ? `, projected from ${dimensions} dimensions` : ""}.`;
+export function sampleCaption({ points, total, dimensions }, noun) {
+  const drawn = points[0].length;
+  const which = drawn < total ? `A sample of ${formatCount(drawn)} of the` : "All";
+  const projection = dimensions > 2 ? `, projected from ${dimensions} dimensions` : "";
+  return `${which} ${formatCount(total)} ${noun}${projection}.`;
 }

@@ -1,42 +1,94 @@
-import { colour, count, curve, extent, figure, line, plot, sampleCaption, themed } from "./charts.js";
-import { byId, play } from "./player.js";
+import {
+  LEGEND_ABOVE, colour, extent, formatCount, formatNumber, line, plot, plotRounds, sampleCaption, themeColour,
+} from "./charts.js";
+import { byId } from "./dom.js";
+import { play } from "./player.js";
 
 const MOST_TRAILS = 50;
 
+// Where each centre has been along one axis. A null breaks the line between one centre and the next.
+function trailsAlong(axis, past) {
+  const centres = past.at(-1).centres[axis].slice(0, MOST_TRAILS);
+  return centres.flatMap((_, centre) => [...past.map((frame) => frame.centres[axis][centre]), null]);
+}
+
 function drawClusters(scene, past) {
-  const { centres, members } = past.at(-1), [x, y] = scene.points, ink = themed("text");
-  const points = { x, y, mode: "markers", marker: { size: 8, opacity: 0.65, color: members?.map(colour) ?? themed("edge") } };
-  const [trailX, trailY] = centres.map((along, axis) =>
-    along.slice(0, MOST_TRAILS).flatMap((_, centre) => [...past.map((frame) => frame.centres[axis][centre]), null]));
-  const trails = { x: trailX, y: trailY, mode: "lines+markers", line: { color: ink, width: 2.5 }, marker: { size: 5 } };
-  const marker = { symbol: "x", size: scene.k > 20 ? 11 : 24, color: centres[0].map((_, centre) => colour(centre)), line: { color: ink, width: 2.5 } };
-  // One scale on both axes, so that the nearest centre looks nearest.
-  const scaleanchor = scene.dimensions > 1 && "x";
-  plot("picture", [points, trails, { x: centres[0], y: centres[1], mode: "markers", marker }], {
-    x: { title: scene.axes[0], range: extent(x) }, y: { title: scene.axes[1], range: extent(y), scaleanchor },
+  const { centres: [centreX, centreY], members } = past.at(-1);
+  const [x, y] = scene.points;
+  const ink = themeColour("text");
+  const points = {
+    x,
+    y,
+    mode: "markers",
+    marker: { size: 8, opacity: 0.65, color: members ? members.map(colour) : themeColour("edge") },
+  };
+  const trails = {
+    x: trailsAlong(0, past),
+    y: trailsAlong(1, past),
+    mode: "lines+markers",
+    line: { color: ink, width: 2.5 },
+    marker: { size: 5 },
+  };
+  const crosses = {
+    x: centreX,
+    y: centreY,
+    mode: "markers",
+    marker: {
+      symbol: "x",
+      size: scene.k > 20 ? 11 : 24,
+      color: centreX.map((_, centre) => colour(centre)),
+      line: { color: ink, width: 2.5 },
+    },
+  };
+  plot("picture", [points, trails, crosses], {
+    x: { title: scene.axes[0], range: extent(x) },
+    // One scale on both axes, so that the nearest centre looks nearest.
+    y: { title: scene.axes[1], range: extent(y), scaleanchor: scene.dimensions > 1 ? "x" : false },
   });
 }
 
-function drawTrials({ trials, k, points }) {
-  byId("trials").hidden = !trials;
-  if (trials === null) byId("trials-note").textContent = "Other values of k and other seedings are tried only when k is at most 50.";
-  if (!trials) return;
-  const elbow = line(trials.elbow.map(([tried]) => tried), trials.elbow.map(([, cost]) => cost));
+function drawElbow(costs, k) {
+  const elbow = line(costs.map(([tried]) => tried), costs.map(([, cost]) => cost));
   elbow.marker.size = elbow.x.map((tried) => (tried === k ? 18 : 8));
   plot("elbow", [elbow], { x: { title: "k", tickvals: elbow.x }, y: { title: "cost", rangemode: "tozero" } });
-  const seedings = Object.entries(trials.seedings).map(([name, costs], index) =>
-    ({ type: "bar", name: name.replace("||", "‖"), x: costs.map((_, seed) => seed), y: costs, marker: { color: colour(index) } }));
-  plot("seedings", seedings, {
-    x: { title: "seed", dtick: 1 }, y: { title: "final cost" }, showlegend: true, legend: { orientation: "h", y: 1, yanchor: "bottom" },
+}
+
+function drawSeedings(seedings) {
+  const traces = Object.entries(seedings).map(([name, costs], index) => ({
+    type: "bar",
+    name: name.replace("||", "‖"),
+    x: costs.map((_, seed) => seed),
+    y: costs,
+    marker: { color: colour(index) },
+  }));
+  plot("seedings", traces, {
+    x: { title: "seed", dtick: 1 },
+    y: { title: "final cost" },
+    showlegend: true,
+    legend: LEGEND_ABOVE,
   });
-  byId("trials-note").textContent = `Each of these is a whole run of k-means on the ${count(points[0].length)} points drawn. A lower cost is better.`;
+}
+
+// `trials` is undefined until the job gets to them, and null if it skips them.
+function drawTrials({ trials, k, points }) {
+  byId("trials").hidden = !trials;
+  if (trials === null) {
+    byId("trials-note").textContent = "Other values of k and other seedings are tried only when k is at most 50.";
+  } else if (trials) {
+    drawElbow(trials.elbow, k);
+    drawSeedings(trials.seedings);
+    const drawn = formatCount(points[0].length);
+    byId("trials-note").textContent =
+      `Each of these is a whole run of k-means on the ${drawn} points drawn. A lower cost is better.`;
+  }
 }
 
 play((scene, past, all) => {
   const { cost } = past.at(-1);
   drawClusters(scene, past);
-  curve("cost", past, all);
+  plotRounds("cost", past, all);
   drawTrials(scene);
-  byId("cost").value = cost === undefined ? "" : figure(cost, 6);
-  byId("caption").textContent = `${sampleCaption(scene, "points")} A cross is a centre, and its line shows where it has been.`;
+  byId("cost").value = cost === undefined ? "" : formatNumber(cost, 6);
+  byId("caption").textContent =
+    `${sampleCaption(scene, "points")} A cross is a centre, and its line shows where it has been.`;
 });
