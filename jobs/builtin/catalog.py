@@ -3,9 +3,18 @@
 from dataclasses import dataclass
 
 from engine.tables.options import ReadOptions
-from jobs.builtin import parameters
 from jobs.builtin.examples import EXAMPLES, Example
-from jobs.builtin.parameters import Parameters
+from jobs.builtin.parameters import (
+    KMeansParameters,
+    LogisticRegressionParameters,
+    PageRankParameters,
+    Parameters,
+    PickModelParameters,
+    SqlParameters,
+    StreamingParameters,
+    WhySparkParameters,
+    WordCountParameters,
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,7 @@ _APPLICATIONS = (
         description="Rank a graph's vertices by the links that lead to them.",
         takes="An edge list: a source and a target on each line, as numbers or names.",
         example="home about\nhome blog\nblog home",
-        parameters=parameters.PageRankParameters,
+        parameters=PageRankParameters,
         knobs=("damping", "dead_ends"),
     ),
     BuiltIn(
@@ -50,7 +59,7 @@ _APPLICATIONS = (
         description="Find k clusters in a table of points.",
         takes="A CSV or Excel file with one point on each row.",
         example="height,weight\n1.62,54\n1.85,91",
-        parameters=parameters.KMeansParameters,
+        parameters=KMeansParameters,
         knobs=("k", "seeding", "seed"),
     ),
     BuiltIn(
@@ -59,7 +68,7 @@ _APPLICATIONS = (
         description="Learn to predict a label from numbers.",
         takes="A CSV or Excel file with features and a label, which may be text.",
         example="hours,sleep,result\n2.5,6,fail\n8,7.5,pass",
-        parameters=parameters.LogisticRegressionParameters,
+        parameters=LogisticRegressionParameters,
         knobs=("regularization", "held_out"),
     ),
     BuiltIn(
@@ -68,7 +77,7 @@ _APPLICATIONS = (
         description="Cross-validate several models, and rank them.",
         takes="A CSV or Excel file with a label. Features may be numbers or words, and may have gaps.",
         example="hours,course,result\n2.5,maths,fail\n8,art,pass",
-        parameters=parameters.PickModelParameters,
+        parameters=PickModelParameters,
         knobs=("folds", "seed"),
         takes_words=True,
     ),
@@ -78,7 +87,7 @@ _APPLICATIONS = (
         description="Follow words through map, shuffle and reduce.",
         takes="Any text.",
         example="a spark lights the kindling\nthe kindling lights the log",
-        parameters=parameters.WordCountParameters,
+        parameters=WordCountParameters,
         knobs=("letter_case", "shortest"),
     ),
     BuiltIn(
@@ -87,7 +96,7 @@ _APPLICATIONS = (
         description="Count the words in a sliding window, live.",
         takes="Any text. Its lines are played as a stream.",
         example="a spark lights the kindling\nthe kindling lights the log",
-        parameters=parameters.StreamingParameters,
+        parameters=StreamingParameters,
         knobs=("window", "slide", "rate"),
     ),
     BuiltIn(
@@ -96,7 +105,7 @@ _APPLICATIONS = (
         description="Race one job with and without caching and co-partitioning.",
         takes="An edge list: a source and a target on each line, as numbers or names.",
         example="home about\nhome blog\nblog home",
-        parameters=parameters.WhySparkParameters,
+        parameters=WhySparkParameters,
         knobs=("rounds",),
     ),
     BuiltIn(
@@ -105,7 +114,7 @@ _APPLICATIONS = (
         description="Ask a question of your datasets, and see its plan.",
         takes="CSV, Excel, JSON or Parquet. Each file is a table of the same name.",
         example="SELECT town, sum(price)\nFROM sales\nGROUP BY town",
-        parameters=parameters.SqlParameters,
+        parameters=SqlParameters,
         knobs=(),
     ),
 )

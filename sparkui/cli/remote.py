@@ -18,7 +18,8 @@ FILE_SETTINGS = ("spark.submit.pyFiles", "spark.files", "spark.archives")
 
 class Service:
     def __init__(self, address: str) -> None:
-        if not (token := os.environ.get("KINDLING_TOKEN", "").strip()):
+        token = os.environ.get("KINDLING_TOKEN", "").strip()
+        if not token:
             raise SetupError(f"Set KINDLING_TOKEN to an API token. You can make one at {address}/account.")
         self.address = address
         self._session = requests.Session()

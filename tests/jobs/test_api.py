@@ -151,7 +151,8 @@ def test_two_files_in_one_upload_are_refused(owner, second):
 
 
 def test_livy_s_file_is_an_upload_or_in_an_opened_directory(owner, staff, tmp_path, monkeypatch, settings):
-    (opened := tmp_path / "course").mkdir()
+    opened = tmp_path / "course"
+    opened.mkdir()
     for path in (opened / "job.py", tmp_path / "private.py"):
         path.write_text("pass")
     (opened / "link.py").symlink_to(tmp_path / "private.py")

@@ -93,8 +93,13 @@ def test_a_body_that_ends_early_stores_nothing(service, student):
 
 
 def test_what_a_killed_server_left_is_swept(service):
-    (leftover := service.home / "data/uploads/tmp1234.upload.csv").write_text("1 2\n")
+    leftover = service.home / "data/uploads/tmp1234.upload.csv"
+    leftover.write_text("1 2\n")
     wait_for(lambda: not leftover.exists(), 20)
+
+
+def is_alive(process):
+    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
 
 
 def test_no_worker_outlives_the_server(service):
@@ -103,7 +108,7 @@ def test_no_worker_outlives_the_server(service):
     service.process.send_signal(signal.SIGSTOP)  # or it would end them itself
     try:
         server.kill()
-        wait_for(lambda: not any(it.is_running() and it.status() != psutil.STATUS_ZOMBIE for it in workers), 20)
+        wait_for(lambda: not any(is_alive(worker) for worker in workers), 20)
     finally:
         service.process.send_signal(signal.SIGCONT)
     wait_for(lambda: service.child("gunicorn").pid != server.pid and service.is_ready())

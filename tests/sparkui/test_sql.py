@@ -56,7 +56,8 @@ def test_sql_needs_no_permission_and_sees_only_the_caller_s_datasets(service):
     owner, other = service.client("sql-owner"), service.client("sql-other")
     mine = owner.upload("marks.csv", "name,mark\n=1+1,3\nb,4\n")
     request = {"app": "sql", "params": {"query": "select min(name) as first, sum(mark) as total from marks"}}
-    assert owner.wait(run := owner.submit(**request))["state"] == "succeeded"
+    run = owner.submit(**request)
+    assert owner.wait(run)["state"] == "succeeded"
     assert owner.result(run)["rows"] == [["=1+1", 7]]
     assert owner.request("GET", f"submissions/{run}/result.csv").text == "first,total\r\n'=1+1,7\r\n"
     assert "There is no table or view `marks`" in other.wait(other.submit(**request))["error"]

@@ -28,7 +28,8 @@ def test_it_listens_on_loopback_alone(service):
 
 @pytest.mark.parametrize("part", ["gunicorn", "manage dispatch", "jobs.driver.worker"])
 def test_a_process_that_dies_is_restarted(service, student, part):
-    (victim := service.child(part)).kill()
+    victim = service.child(part)
+    victim.kill()
     wait_for(lambda: service.child(part).pid != victim.pid and service.is_ready())
     assert student.wait(student.submit(code="pass"))["state"] == "succeeded"
 

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # the web process imports this module, and has no use for the engine's API
     from engine.api.context import SparkContext
 
 FORMAT = 1

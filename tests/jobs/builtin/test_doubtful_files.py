@@ -44,7 +44,8 @@ def workbook(**sheets):
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
-    book.save(saved := io.BytesIO())
+    saved = io.BytesIO()
+    book.save(saved)
     return saved.getvalue()
 
 
@@ -58,7 +59,7 @@ def has_every_farm(result):
 
 
 def remedy(holder, label):
-    (found,) = [it.params for it in holder.remedies if label in it.label]
+    (found,) = [offered.params for offered in holder.remedies if label in offered.label]
     return found
 
 
@@ -170,7 +171,8 @@ def test_a_code_page_that_shows_only_late_is_refused_with_its_line(built_in):
 
 def test_a_workbook_is_read_as_its_sheet_shows_it(built_in, cluster):
     flocks = [["Flocks in May"], [], ["farm", "sheep", "goats"], *FARMS, ["Total", 8676, 301]]
-    assert has_every_farm(alone := cluster(workbook(Empty=[], Flocks=flocks), "farms.xlsx")) and alone.warnings == []
+    alone = cluster(workbook(Empty=[], Flocks=flocks), "farms.xlsx")
+    assert has_every_farm(alone) and alone.warnings == []
     content = workbook(
         Sales=[["day", "price", "note"], [datetime(2025, 4, 3), 1.056, 'a "b"'], [None, 528]], Flocks=flocks
     )

@@ -10,7 +10,8 @@ def table(label, separator=","):
     for number in range(240):
         x, y, kind = draw.uniform(-1, 1), draw.uniform(-1, 1), draw.choice(["a", "A", "b"])
         day = f"0{1 + number % 9}/02/2025"
-        lines.append(f"row{number},{x:.3f},{f'{y:.3f}' * bool(number % 40)},{kind},{day},{label(x, y, kind.lower())}")
+        y_with_gaps = f"{y:.3f}" if number % 40 else ""
+        lines.append(f"row{number},{x:.3f},{y_with_gaps},{kind},{day},{label(x, y, kind.lower())}")
     return "\n".join(lines).replace(",", separator)
 
 

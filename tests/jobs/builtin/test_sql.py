@@ -74,14 +74,16 @@ def test_other_files_and_their_names(built_in, name, content):
     ],
 )
 def test_it_takes_one_select_over_the_datasets_and_nothing_else(built_in, tmp_path, query, words):
-    (secret := tmp_path / "secret.csv").write_text("hidden\n")
+    secret = tmp_path / "secret.csv"
+    secret.write_text("hidden\n")
     with pytest.raises(InputError, match=words):
         built_in("sql", "n\n1\n", query=query.format(secret=secret))
     assert secret.read_text() == "hidden\n"
 
 
 def test_duckdb_itself_cannot_reach_a_file(sc, tmp_path):
-    (secret := tmp_path / "secret.csv").write_text("hidden\n")
+    secret = tmp_path / "secret.csv"
+    secret.write_text("hidden\n")
 
     def attempt(_):
         from engine.sql.execution import database
