@@ -24,18 +24,19 @@ Path = str | os.PathLike[str]
 
 
 def write(directory: Location, kind: str, fields: dict[str, Any]) -> None:
-    """`fields` are arrays, and what JSON can hold."""
+    """Write a model of the class named `kind`. Each field is a NumPy array, or something that JSON can hold."""
     arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
-    about = {"format": FORMAT, "class": kind, "fields": {name: fields[name] for name in fields if name not in arrays}}
+    others = {name: value for name, value in fields.items() if name not in arrays}
+    description = {"format": FORMAT, "class": kind, "fields": others}
     directory.make_directories()
     with directory.child("arrays.npz").open("wb") as file:
         np.savez(file, **arrays)  # type: ignore[arg-type]
-    with directory.child("model.json").open("wb") as file:  # last, so that a model that has it is whole
-        file.write(json.dumps(about).encode())
+    with directory.child("model.json").open("wb") as file:  # last, so that a model that has it is complete
+        file.write(json.dumps(description).encode())
 
 
 def is_occupied(directory: Location) -> bool:
-    """An empty directory is as good a place as none."""
+    """Whether saving there would overwrite something. An empty directory does not count."""
     entry = directory.entry()
     if entry and entry.is_directory:
         return any(directory.all_files()) and is_taken(directory)
@@ -43,43 +44,53 @@ def is_occupied(directory: Location) -> bool:
 
 
 def replace(sc: SparkContext, directory: Location, save: Callable[[Location], None]) -> None:
-    """Have `save` fill a directory of drafts, and commit that in the place of whatever is there."""
+    """Have `save` fill a temporary directory, and then commit its files in the place of whatever is at `directory`."""
 
-    def write_files(temporary: Location, _: object) -> list[Draft]:
-        (draft := temporary.child("model")).make_directories()
+    def write_files(temporary: Location, _records: object) -> list[Draft]:
+        draft = temporary.child("model")
+        draft.make_directories()
         save(draft)
         names = [os.path.relpath(entry.location.path, draft.path) for entry in draft.all_files()]
         return [Draft(f"model/{name}", name) for name in names]
 
-    if (entry := directory.entry()) and not entry.is_directory:  # such as the name that `tempfile` reserves
+    existing = directory.entry()
+    if existing and not existing.is_directory:  # such as the empty file with which `tempfile` reserves a name
         directory.remove()
     sink = DirectorySink(sc.runtime.store, directory, Mode.REPLACE_ALL, write_files, marks_success=False)
-    commit.write(sink, lambda on_the_driver: [on_the_driver(iter(()))])
+    # The write has one task, with no records, and it runs here on the driver.
+    commit.write(sink, lambda task: [task(iter(()))])
 
 
 def read(directory: Location) -> tuple[str, dict[str, Any]]:
-    if Commits.of([directory]).hides(directory.child("model.json")):
+    """The name of a saved model's class, and its fields."""
+    description_file = directory.child("model.json")
+    if Commits.of([directory]).hides(description_file):
         raise FileNotFoundError(f"{directory.url} has no model: the job that was saving it has not finished.")
     if directory.child("metadata").exists():
         raise InputError(f"{directory.url} was saved by Spark, whose format is not supported. Train it again.")
-    with directory.child("model.json").open() as file:
-        about = json.load(file)
-    if about["format"] > FORMAT:
-        raise InputError(f"{directory.url} has format {about['format']}, from a later Kindling. Upgrade this one.")
+    with description_file.open() as file:
+        description = json.load(file)
+    version = description["format"]
+    if version > FORMAT:
+        raise InputError(f"{directory.url} has format {version}, from a later Kindling. Upgrade this one.")
     with np.load(io.BytesIO(directory.child("arrays.npz").read_bytes()), allow_pickle=False) as arrays:
-        return about["class"], about["fields"] | dict(arrays)
+        return description["class"], description["fields"] | dict(arrays)
 
 
 class Saveable:
+    """A model that can be saved and loaded. A subclass defines `stored`, and perhaps `restored`."""
+
     def stored(self, directory: Location) -> dict[str, Any]:
-        """Arrays, and what JSON can hold. Anything larger may be written into the directory."""
+        """The fields to save: arrays, and what JSON can hold. Anything larger may be written into the directory."""
         raise NotImplementedError
 
     @classmethod
     def restored(cls, sc: SparkContext, directory: Location, fields: dict[str, Any]) -> Self:
+        """A model from the fields that `stored` gave. By default they are the constructor's arguments."""
         return cls(**fields)
 
     def save(self, sc: SparkContext, path: Path) -> None:
+        """Save the model as a new directory. It holds no pickle, and Spark cannot read it."""
         directory = Location.of(path, sc.conf)
         if is_occupied(directory):
             raise FileExistsError(f"{directory.url} already exists. Remove it, or choose another name.")
@@ -87,7 +98,9 @@ class Saveable:
 
     @classmethod
     def load(cls, sc: SparkContext, path: Path) -> Self:
-        kind, fields = read(directory := Location.of(path, sc.conf))
+        """Load a model of this class that `save` wrote."""
+        directory = Location.of(path, sc.conf)
+        kind, fields = read(directory)
         if kind != cls.__name__:
             raise InputError(f"{directory.url} holds a {kind}, not a {cls.__name__}.")
         return cls.restored(sc, directory, fields)

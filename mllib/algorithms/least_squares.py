@@ -1,4 +1,7 @@
-"""Linear regression by the normal equations. One pass reduces the points to features × features, for the driver."""
+"""Linear regression by the normal equations:  (cov(X, X) + l2 · I) w = cov(X, y).
+
+The executors reduce the points to those two covariances, and the driver solves for the weights w.
+"""
 
 from __future__ import annotations
 
@@ -10,16 +13,16 @@ import numpy as np
 
 from mllib.algorithms import decomposition
 from mllib.algorithms.blocks import Block
-from mllib.algorithms.linear import Model
+from mllib.algorithms.linear import Gradient, Model
 from mllib.algorithms.points import Points
 
 
 class Moments(NamedTuple):
-    """It stands in for a `Problem` of squared loss, whose gradient then needs no job."""
+    """All that squared loss needs to know of the data. It stands in for a `Problem`, and its gradient takes no job."""
 
     points: Points
-    covariance: np.ndarray  # among the features
-    with_label: np.ndarray
+    covariance: np.ndarray  # cov(X, X)
+    with_label: np.ndarray  # cov(X, y)
     label_mean: float
     label_variance: float
     intercept: bool
@@ -27,33 +30,46 @@ class Moments(NamedTuple):
     l2: float
     margins: int = 1
 
-    def gradient(self, model: Model) -> tuple[float, np.ndarray, np.ndarray]:
-        weights, mean = model.weights[0], self.points.summary.mean
-        bias, slopes = weights @ mean + model.intercepts - self.label_mean, self.covariance @ weights - self.with_label
-        loss = (self.label_variance + weights @ (slopes - self.with_label) + bias[0] ** 2) / 2
-        return loss, (slopes + bias * mean)[None], bias
+    def gradient(self, model: Model) -> Gradient:
+        """Half the mean squared error, which is (the errors' variance + their mean²) / 2, and its gradient."""
+        weights = model.weights[0]
+        mean = self.points.summary.mean
+        mean_error = weights @ mean + model.intercepts - self.label_mean
+        with_error = self.covariance @ weights - self.with_label  # cov(X, error)
+        error_variance = self.label_variance + weights @ (with_error - self.with_label)
+        loss = (error_variance + mean_error[0] ** 2) / 2
+        return Gradient(loss, (with_error + mean_error * mean)[None], mean_error)
 
     def solved(self, units: np.ndarray) -> tuple[Model, np.ndarray]:
-        """Without an L1 penalty: the model, and the diagonal of (XᵀWX)⁻¹, with any intercept's last.
+        """The best model without an L1 penalty, and the diagonal of (XᵀWX)⁻¹, with any intercept's item last.
 
-        Features that repeat one another share their weight, and a constant one has none.
+        `units` multiplies each feature's L2 penalty. Features that repeat one another share their weight, and a
+        constant feature has none.
         """
         summary = self.points.summary
-        mean, scales = (
-            summary.mean,
-            np.divide(1, np.sqrt(summary.variance), np.zeros(len(units)), where=summary.scatter > 0),
-        )
-        system, targets = self.covariance + np.diag(self.l2 * units), self.with_label
-        if not self.intercept:
-            system, targets = system + np.outer(mean, mean), targets + mean * self.label_mean
-        inverse = np.linalg.pinv(system * (both := np.outer(scales, scales)), 1e-13, hermitian=True) * both
-        weights = inverse @ targets
-        diagonal = np.append(np.diag(inverse), [1 + mean @ inverse @ mean] * self.intercept) / summary.weight
-        return Model(weights[None], np.array([(self.label_mean - weights @ mean) * self.intercept])), diagonal
+        mean = summary.mean
+        system = self.covariance + np.diag(self.l2 * units)
+        right_side = self.with_label
+        if not self.intercept:  # the moments are then taken about 0, and not about the means
+            system = system + np.outer(mean, mean)
+            right_side = right_side + mean * self.label_mean
+
+        # The system is standardised while it is inverted, so that the cut-off does not depend on the features' units.
+        scales = np.divide(1, np.sqrt(summary.variance), np.zeros(len(units)), where=summary.scatter > 0)
+        scaling = np.outer(scales, scales)
+        inverse = np.linalg.pinv(system * scaling, 1e-13, hermitian=True) * scaling
+
+        weights = inverse @ right_side
+        diagonal = np.diag(inverse)
+        intercept = 0.0
+        if self.intercept:
+            intercept = self.label_mean - weights @ mean
+            diagonal = np.append(diagonal, 1 + mean @ inverse @ mean)
+        return Model(weights[None], np.array([intercept])), diagonal / summary.weight
 
 
 def moments(points: Points, label_mean: float) -> tuple[np.ndarray, np.ndarray]:
-    """The features' covariance, and each one's with the label."""
+    """Two jobs: cov(X, X) and cov(X, y)."""
     summary = points.summary
     (with_label,) = points.total(partial(_with_label, summary.mean, label_mean))
     return decomposition.gramian(points, summary.mean) / summary.weight, with_label / summary.weight
@@ -68,6 +84,7 @@ def _with_label(mean: np.ndarray, label_mean: float, blocks: Iterable[Block]) ->
 
 
 def labels_of(points: Points) -> tuple[float, float]:
-    """Their mean and their variance, as of a whole population."""
-    summary = Points.of(points.blocks.map(lambda block: Block(block.targets()[None], weights=block.weights))).summary
+    """One job: the labels' mean, and their variance as that of a whole population."""
+    labels_as_points = points.blocks.map(lambda block: Block(block.targets()[None], weights=block.weights))
+    summary = Points.of(labels_as_points).summary
     return float(summary.mean[0]), float(summary.scatter[0] / summary.weight)

@@ -1,4 +1,8 @@
-"""Linear models. Each round of their training sends the weights out, and gets the loss and its gradient back."""
+"""Linear models, which predict from margins  w · x + b.
+
+To train one, the driver sends out the weights, and the executors return the loss and its gradient. sgd.py and lbfgs.py
+are two ways to choose the next weights.
+"""
 
 from __future__ import annotations
 
@@ -15,15 +19,29 @@ from mllib.algorithms.points import Points
 
 
 class Model(NamedTuple):
+    """A regression or a binary classifier has one margin. Other classifiers have one for each class."""
+
     weights: np.ndarray  # a row for each margin
     intercepts: np.ndarray
 
     def margins(self, points: Features) -> np.ndarray:
+        """A row for each margin, and a column for each point."""
         return self.weights @ points + self.intercepts[:, None]
 
     def classify(self, points: Features) -> np.ndarray:
+        """The number of each point's class."""
         margins = self.margins(points)
-        return (margins[0] > 0).astype(int) if len(margins) == 1 else margins.argmax(axis=0)
+        if len(margins) == 1:
+            return (margins[0] > 0).astype(int)
+        return margins.argmax(axis=0)
+
+
+class Gradient(NamedTuple):
+    """A model's mean loss, and the derivatives of that."""
+
+    loss: float
+    by_weight: np.ndarray
+    by_intercept: np.ndarray
 
 
 class Problem(NamedTuple):
@@ -32,54 +50,66 @@ class Problem(NamedTuple):
     points: Points
     loss: Loss
     classes: Classes | None = None
-    margins: int = 1
-    intercept: bool = True
+    margins: int = 1  # how many the model has
+    intercept: bool = True  # whether to fit one, or to leave it at 0
     l1: float = 0.0
     l2: float = 0.0
 
-    def gradient(self, model: Model, share: float = 1, seed: int = 0) -> tuple[float, np.ndarray, np.ndarray] | None:
-        """One job: the mean loss of a share of the points, and its slopes by the weights and by the intercepts."""
-        count, *sums = self.points.total(partial(_sums, model, self.loss, self.classes, share, seed))
-        return (sums[0] / count, sums[1] / count, sums[2] / count) if count else None
+    def gradient(self, model: Model, share: float = 1, seed: int = 0) -> Gradient | None:
+        """One job, over a random share of the points. It leaves out the penalties, and is None if no point is drawn."""
+        sums = partial(_gradient_sums, model, self.loss, self.classes, share, seed)
+        weight, loss, by_weight, by_intercept = self.points.total(sums)
+        if not weight:
+            return None
+        return Gradient(loss / weight, by_weight / weight, by_intercept / weight)
 
 
 def labelled_chunks(
     blocks: Iterable[Block], classes: Classes | None, width: int
 ) -> Iterator[tuple[Features, np.ndarray, np.ndarray]]:
-    """Points, their labels and their weights."""
+    """For each chunk of the blocks: its points, their labels and their weights."""
     for block in blocks:
-        targets, weights = block.targets(classes), block.weights_of()
-        yield from ((points, targets[span], weights[span]) for points, span in block.chunks(width))
+        targets = block.targets(classes)
+        weights = block.weights_of()
+        for points, span in block.chunks(width):
+            yield points, targets[span], weights[span]
 
 
-def _sums(
+def _gradient_sums(
     model: Model, loss_of: Loss, classes: Classes | None, share: float, seed: int, blocks: Iterable[Block]
 ) -> tuple[float, float, np.ndarray, np.ndarray]:
+    """On an executor: one partition's total weight, its total loss, and the derivatives of that."""
     if share < 1:
         generator = np.random.default_rng([seed, current_task().partition])
-        blocks = (block.part(np.flatnonzero(generator.random(block.size) < share)) for block in blocks)
-    count, total, by_weight, by_intercept = 0.0, 0.0, np.zeros_like(model.weights), np.zeros_like(model.intercepts)
+        blocks = (block.sampled(share, generator) for block in blocks)
+    total_weight = 0.0
+    total_loss = 0.0
+    by_weight = np.zeros_like(model.weights)
+    by_intercept = np.zeros_like(model.intercepts)
     for block in blocks:
         targets = block.targets(classes)
         for points, span in block.chunks(len(model.weights)):
-            losses, slopes = loss_of(model.margins(points), targets[span])
+            losses, by_margin = loss_of(model.margins(points), targets[span])
             if block.weights is not None:
-                losses, slopes = losses * block.weights[span], slopes * block.weights[span]
-            total += losses.sum()
-            by_weight += slopes @ points.T
-            by_intercept += slopes.sum(axis=1)
-        count += block.size if block.weights is None else block.weights.sum()
-    return count, total, by_weight, by_intercept
+                losses = losses * block.weights[span]
+                by_margin = by_margin * block.weights[span]
+            total_loss += losses.sum()
+            by_weight += by_margin @ points.T  # the chain rule: the derivative of w · x + b by w is x
+            by_intercept += by_margin.sum(axis=1)
+        total_weight += block.size if block.weights is None else block.weights.sum()
+    return total_weight, total_loss, by_weight, by_intercept
 
 
 def confusion(points: Points, classes: Classes, model: Model) -> np.ndarray:
-    """How many points of each class (a row) are taken for each (a column)."""
-    return points.total(partial(_confusion, model, classes))[0]
+    """One job: the confusion matrix, with a row for each true class and a column for each predicted one."""
+    (counts,) = points.total(partial(_confusion, model, classes))
+    return counts
 
 
 def _confusion(model: Model, classes: Classes, blocks: Iterable[Block]) -> tuple[np.ndarray]:
-    size = max(2, len(model.weights))
-    counts = np.zeros(size**2, int)
+    class_count = max(2, len(model.weights))
+    counts = np.zeros(class_count**2, int)
     for points, labels, _ in labelled_chunks(blocks, classes, len(model.weights)):
-        counts += np.bincount(labels * size + model.classify(points), minlength=size**2)
-    return (counts.reshape(size, size),)
+        cells = labels * class_count + model.classify(points)
+        counts += np.bincount(cells, minlength=class_count**2)
+    return (counts.reshape(class_count, class_count),)

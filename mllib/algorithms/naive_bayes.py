@@ -1,4 +1,7 @@
-"""Naive Bayes, from one pass that finds the mean and the scatter of each class's features."""
+"""Naive Bayes, which takes the features to be independent within a class:  P(c | x) ∝ P(c) · Π P(x(j) | c).
+
+Training is one pass, which finds the weight, the mean and the scatter of each class.
+"""
 
 from __future__ import annotations
 
@@ -17,26 +20,38 @@ LEAST_VARIANCE = 1e-9  # as a share of the largest, so that no class is certain 
 
 @np.errstate(divide="ignore")
 def fit(points: Points, smoothing: float, kind: str = "multinomial") -> tuple[list[float], Model]:
-    """The labels in order, with the logarithms of each one's chance, and of each feature's within it.
+    """The labels in order, and a model whose intercepts are log P(c) and whose weights are log P(j | c).
 
-    "bernoulli" takes features of 0 or 1. "complement" weighs a feature by how rare it is in the other classes.
+    With n(c, j) the sum of feature j in class c, and λ the smoothing:
+
+    - "multinomial":  P(j | c) = (n(c, j) + λ) / Σ (n(c, i) + λ), over the features i.
+    - "bernoulli", for features of 0 or 1:  P(j | c) = (n(c, j) + λ) / (the weight of c + 2λ).
+    - "complement" is multinomial on all the other classes, and negates the weights.
     """
     require(smoothing >= 0, f"The smoothing must not be negative, but is {smoothing}.")
-    labels, classes = statistics.by_label(points.blocks.map(functools.partial(_checked, kind)))
-    weights, sums = np.array([it.weight for it in classes]), np.array([it.mean * it.weight for it in classes])
-    sums = (sums.sum(axis=0) - sums if kind == "complement" else sums).clip(0) + smoothing
-    totals = weights + 2 * smoothing if kind == "bernoulli" else sums.sum(axis=1)
-    logarithms, counts = np.log(sums) - np.log(totals)[:, None], weights + smoothing
-    return labels, Model(-logarithms if kind == "complement" else logarithms, np.log(counts) - np.log(counts.sum()))
+    labels, summaries = statistics.by_label(points.blocks.map(functools.partial(_checked, kind)))
+    class_weights = np.array([summary.weight for summary in summaries])
+    feature_sums = np.array([summary.mean * summary.weight for summary in summaries])
+    if kind == "complement":
+        feature_sums = feature_sums.sum(axis=0) - feature_sums
+    numerators = feature_sums.clip(0) + smoothing
+    denominators = class_weights + 2 * smoothing if kind == "bernoulli" else numerators.sum(axis=1)
+    log_likelihoods = np.log(numerators) - np.log(denominators)[:, None]
+    if kind == "complement":
+        log_likelihoods = -log_likelihoods
+    smoothed_weights = class_weights + smoothing
+    log_priors = np.log(smoothed_weights) - np.log(smoothed_weights.sum())
+    return labels, Model(log_likelihoods, log_priors)
 
 
 def fit_gaussian(points: Points) -> tuple[list[float], np.ndarray, np.ndarray, np.ndarray]:
-    """The labels, the logarithms of their chances, and each one's means and variances."""
-    labels, classes = statistics.by_label(points.blocks)
-    floor = LEAST_VARIANCE * points.summary.scatter.max() / points.summary.weight
-    chances = np.log([it.weight / points.summary.weight for it in classes])
-    variances = np.array([it.scatter / it.weight for it in classes]) + floor
-    return labels, chances, np.array([it.mean for it in classes]), variances
+    """For normally distributed features: the labels in order, log P(c), and each class's means and variances."""
+    labels, summaries = statistics.by_label(points.blocks)
+    added_variance = LEAST_VARIANCE * points.summary.scatter.max() / points.summary.weight
+    log_priors = np.log([summary.weight / points.summary.weight for summary in summaries])
+    means = np.array([summary.mean for summary in summaries])
+    variances = np.array([summary.scatter / summary.weight for summary in summaries]) + added_variance
+    return labels, log_priors, means, variances
 
 
 def _checked(kind: str, block: Block) -> Block:

@@ -1,6 +1,9 @@
-"""The silhouette: how much nearer the points are to their own cluster than to the next, from -1 to 1.
+"""The silhouette of a clustering, from -1 to 1: the mean over the points of  (b - a) / max(a, b).
 
-With squared distances, a point's mean distance from a cluster follows from that cluster's mean and scatter.
+Here a is a point's mean distance from the others in its cluster, and b its mean distance from the nearest other
+cluster. Distances are squared, so no pair of points is compared. For a cluster with the mean μ:
+
+    the mean of ‖x - y‖² over its points y  =  ‖x‖² - 2 μ · x + the mean of ‖y‖²
 """
 
 from collections.abc import Iterable
@@ -16,25 +19,32 @@ from mllib.algorithms.points import Points
 
 
 def measure(points: Points) -> float:
-    """The points' labels are their clusters."""
+    """The silhouette of points whose labels are their clusters."""
     labels, clusters = statistics.by_label(points.blocks)
     require(len(labels) > 1, "A silhouette takes at least two clusters.")
-    means, weights = np.array([it.mean for it in clusters]), np.array([it.weight for it in clusters])
-    constants = squared_lengths(means.T) + np.array([it.scatter.sum() for it in clusters]) / weights
+    means = np.array([cluster.mean for cluster in clusters])
+    sizes = np.array([cluster.weight for cluster in clusters])
+    scatters = np.array([cluster.scatter.sum() for cluster in clusters])
+    mean_squares = squared_lengths(means.T) + scatters / sizes
     numbers = {label: number for number, label in enumerate(labels)}
-    return float(points.total(partial(_total, numbers, means, constants, weights))[0] / weights.sum())
+    (total,) = points.total(partial(_sum_of_silhouettes, numbers, means, mean_squares, sizes))
+    return float(total / sizes.sum())
 
 
 @np.errstate(all="ignore")
-def _total(
-    numbers: Classes, means: np.ndarray, constants: np.ndarray, sizes: np.ndarray, blocks: Iterable[Block]
+def _sum_of_silhouettes(
+    numbers: Classes, means: np.ndarray, mean_squares: np.ndarray, sizes: np.ndarray, blocks: Iterable[Block]
 ) -> tuple[float]:
     total = 0.0
-    for points, labels, weights in labelled_chunks(blocks, numbers, len(means)):
-        distances = (squared_lengths(points) - 2 * means @ points + constants[:, None]).clip(0)
-        own, others = (labels, np.arange(len(labels))), sizes[labels] - weights
-        within, distances[own] = distances[own] * sizes[labels] / others, np.inf
-        nearest = distances.min(axis=0)
-        scores = (nearest - within) / np.maximum(nearest, within)
-        total += np.where((others > 0) & np.isfinite(scores), scores, 0) @ weights
+    for points, clusters, weights in labelled_chunks(blocks, numbers, len(means)):
+        # A row for each cluster, and a column for each point.
+        distances = (squared_lengths(points) - 2 * means @ points + mean_squares[:, None]).clip(0)
+        own_cluster = (clusters, np.arange(len(clusters)))
+        neighbours = sizes[clusters] - weights
+        to_own = distances[own_cluster] * sizes[clusters] / neighbours  # without the point itself
+        distances[own_cluster] = np.inf
+        to_nearest = distances.min(axis=0)
+        silhouettes = (to_nearest - to_own) / np.maximum(to_nearest, to_own)
+        is_defined = (neighbours > 0) & np.isfinite(silhouettes)
+        total += np.where(is_defined, silhouettes, 0) @ weights
     return (total,)

@@ -1,4 +1,4 @@
-"""Column statistics, ranks, and Pearson's χ² test."""
+"""Statistics of the features: summaries, ranks, quantiles, document frequencies, and Pearson's χ² test."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from operator import add
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine.core.errors import require
+from engine.core.errors import InputError, require
 from mllib.algorithms.blocks import Block, dense, is_sparse, stored_values
 from mllib.algorithms.points import NOTHING, Points, Summary, summarise
 
@@ -20,156 +20,218 @@ if TYPE_CHECKING:
 MAX_CATEGORIES = 10_000
 SELECTION_RULES = ("numTopFeatures", "percentile", "fpr", "fdr", "fwe")
 
+PairCounts = Counter[tuple[float, float]]  # for one feature, how often each value occurs with each label
+
 
 class ColumnStatistics(NamedTuple):
+    """A summary, with each feature's extremes and sums."""
+
     summary: Summary
     lowest: np.ndarray
     highest: np.ndarray
-    sums: np.ndarray  # rows: of nonzeros, of magnitudes, and of squares
+    sums: np.ndarray  # three rows: the number of nonzeros, Σ|x| and Σx²
 
     def merged(self, other: ColumnStatistics) -> ColumnStatistics:
-        summary, lowest = self.summary.merged(other.summary), np.fmin(self.lowest, other.lowest)
-        return ColumnStatistics(summary, lowest, np.fmax(self.highest, other.highest), self.sums + other.sums)
+        return ColumnStatistics(
+            summary=self.summary.merged(other.summary),
+            lowest=np.fmin(self.lowest, other.lowest),
+            highest=np.fmax(self.highest, other.highest),
+            sums=self.sums + other.sums,
+        )
 
 
 def of_columns(blocks: RDD) -> ColumnStatistics:
+    """One job: the statistics of an RDD of blocks."""
     parts = [part for part in blocks.run(of_blocks) if part]
     require(parts, "There are no rows to summarise.")
     return functools.reduce(ColumnStatistics.merged, parts)
 
 
 def of_blocks(blocks: Iterable[Block]) -> ColumnStatistics | None:
+    """The statistics of blocks in this process, or None if there are none."""
     total = None
     for block in blocks:
-        values, weights = block.features, block.weights_of()
-        sums = np.array([(values != 0).sum(axis=1), abs(values) @ weights, (values * values) @ weights])
-        if isinstance(values, np.ndarray):
-            extremes = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-        else:
-            extremes = dense(values.nanmin(axis=1)).ravel(), dense(values.nanmax(axis=1)).ravel()
-        found = ColumnStatistics(summarise([block]), *extremes, sums)
-        total = total.merged(found) if total else found
+        statistics = _of_block(block)
+        total = total.merged(statistics) if total else statistics
     return total
 
 
+def _of_block(block: Block) -> ColumnStatistics:
+    values = block.features
+    weights = block.weights_of()
+    sums = np.array([(values != 0).sum(axis=1), abs(values) @ weights, (values * values) @ weights])
+    if is_sparse(values):
+        lowest = dense(values.nanmin(axis=1)).ravel()
+        highest = dense(values.nanmax(axis=1)).ravel()
+    else:
+        lowest = np.fmin.reduce(values, axis=1)
+        highest = np.fmax.reduce(values, axis=1)
+    return ColumnStatistics(summarise([block]), lowest, highest, sums)
+
+
 def by_label(blocks: RDD) -> tuple[list[float], list[Summary]]:
-    """The labels in order, and the summary of each one's points."""
-    parts = blocks.run(_summaries)
-    labels = sorted({label for part in parts for label in part})
-    return labels, [functools.reduce(Summary.merged, (it.get(label, NOTHING) for it in parts)) for label in labels]
+    """One job: the labels in order, and the summary of each one's points."""
+    summaries: dict[float, Summary] = {}
+    for of_partition in blocks.run(_summaries_by_label):
+        for label, summary in of_partition.items():
+            summaries[label] = summaries.get(label, NOTHING).merged(summary)
+    labels = sorted(summaries)
+    return labels, [summaries[label] for label in labels]
 
 
-def _summaries(blocks: Iterable[Block]) -> dict[float, Summary]:
-    found: dict[float, Summary] = {}
+def _summaries_by_label(blocks: Iterable[Block]) -> dict[float, Summary]:
+    summaries: dict[float, Summary] = {}
     for block in blocks:
         for code, label in enumerate(block.label_values):
-            own = summarise([block.part(np.flatnonzero(block.labels == code))])
-            found[label] = found.get(label, NOTHING).merged(own)
-    return {label: summary for label, summary in found.items() if summary.points}
+            with_label = block.part(np.flatnonzero(block.labels == code))
+            summaries[label] = summaries.get(label, NOTHING).merged(summarise([with_label]))
+    return {label: summary for label, summary in summaries.items() if summary.points}
 
 
 def ranked(rows: RDD) -> RDD:
-    """Each value replaced by its place in its column, with ties sharing the mean of theirs. The rows are reordered."""
-    cells = rows.zipWithUniqueId().flatMap(lambda pair: [(cell, pair[1]) for cell in enumerate(map(float, pair[0]))])
-    places = cells.sortByKey().keys().zipWithIndex().mapValues(lambda place: np.array([place, 1])).reduceByKey(add)
-    ranks = cells.join(places.mapValues(lambda sums: sums[0] / sums[1]))
-    by_row = ranks.map(lambda item: (item[1][0], (item[0][0], item[1][1]))).groupByKey(rows.getNumPartitions())
-    return by_row.map(lambda row: [rank for _, rank in sorted(row[1])])
+    """The rows, in another order, with each value replaced by its rank in its column. Ties share their mean rank.
+
+    The cells of all columns are sorted together, so a column's ranks start where the last column's end. That offset
+    makes no difference to a correlation.
+    """
+    cells = rows.zipWithUniqueId().flatMap(_cells_of_row)
+    places = cells.sortByKey().keys().zipWithIndex()
+    sums_and_counts = places.mapValues(lambda place: np.array([place, 1])).reduceByKey(add)
+    mean_ranks = sums_and_counts.mapValues(lambda sum_and_count: sum_and_count[0] / sum_and_count[1])
+    by_row = cells.join(mean_ranks).map(_keyed_by_row).groupByKey(rows.getNumPartitions())
+    return by_row.values().map(lambda ranks: [rank for _column, rank in sorted(ranks)])
+
+
+def _cells_of_row(row_with_id: tuple[Iterable[float], int]) -> list[tuple[tuple[int, float], int]]:
+    row, row_id = row_with_id
+    return [((column, float(value)), row_id) for column, value in enumerate(row)]
+
+
+def _keyed_by_row(cell: tuple[tuple[int, float], tuple[int, float]]) -> tuple[int, tuple[int, float]]:
+    (column, _value), (row_id, rank) = cell
+    return row_id, (column, rank)
 
 
 def quantiles(blocks: RDD, shares: Sequence[float]) -> np.ndarray:
-    """A row for each share, exactly. One task holds all of a feature's values but its zeros. NaN is left out."""
-    found = blocks.flatMap(_by_feature).groupByKey().mapValues(functools.partial(_quantiles_of, shares)).collectAsMap()
-    require(found, "There are no rows to summarise.")
-    return np.array([found[feature] for feature in sorted(found)]).T
+    """Exact quantiles, with a row for each share and a column for each feature. NaN is left out.
+
+    One task holds all of a feature's values, except the zeros of sparse blocks, which are only counted.
+    """
+    by_feature = blocks.flatMap(_values_by_feature).groupByKey()
+    quantiles_of = by_feature.mapValues(functools.partial(_quantiles_of, shares)).collectAsMap()
+    require(quantiles_of, "There are no rows to summarise.")
+    return np.array([quantiles_of[feature] for feature in sorted(quantiles_of)]).T
 
 
-def _by_feature(block: Block) -> Iterator[tuple[int, tuple[np.ndarray, int]]]:
+def _values_by_feature(block: Block) -> Iterator[tuple[int, tuple[np.ndarray, int]]]:
     for feature, values in enumerate(stored_values(block.features)):
-        yield feature, (values[~np.isnan(values)], block.size - len(values))
+        zero_count = block.size - len(values)
+        yield feature, (values[~np.isnan(values)], zero_count)
 
 
 def _quantiles_of(shares: Sequence[float], parts: Iterable[tuple[np.ndarray, int]]) -> np.ndarray:
-    values, zeros = zip(*parts)
-    everything = np.concatenate([*values, [0]])
-    weights = np.append(np.ones(len(everything) - 1), sum(zeros))
+    stored, zero_counts = zip(*parts)
+    # One last 0, with their number as its weight, stands for all the zeros that were left out.
+    values = np.concatenate([*stored, [0]])
+    weights = np.append(np.ones(len(values) - 1), sum(zero_counts))
     if not weights.any():
         return np.full(len(shares), np.nan)
-    return np.quantile(everything, shares, method="inverted_cdf", weights=weights)
+    return np.quantile(values, shares, method="inverted_cdf", weights=weights)
 
 
 def document_frequencies(blocks: RDD) -> tuple[np.ndarray, int]:
-    """How many points have each feature above 0, and how many there are."""
+    """For each feature (a term), how many points (documents) have it above 0; and the number of points."""
     total = blocks.map(lambda block: np.append((block.features > 0).sum(axis=1), block.size)).treeReduce(np.add)
     return total[:-1], int(total[-1])
 
 
 def inverse_frequencies(frequencies: np.ndarray, documents: int, least: int) -> tuple[np.ndarray, np.ndarray]:
-    """The frequencies and the weights, both 0 for a term that is in fewer than `least` documents."""
+    """The document frequencies, and the weights log((documents + 1) / (frequency + 1)).
+
+    Both are 0 for a term that is in fewer than `least` documents.
+    """
     is_common = frequencies >= least
     weights = np.where(is_common, np.log((documents + 1) / (frequencies + 1)), 0)
     return np.where(is_common, frequencies, 0).astype(np.int32), weights
 
 
 def most_significant(p: np.ndarray, rule: str, limit: float) -> np.ndarray:
-    """The features to keep, in order: so many, or that share, or those that a rate of false discoveries allows."""
-    counts = {
-        "numTopFeatures": int(limit),
-        "percentile": int(len(p) * limit),
-        "fpr": np.count_nonzero(p < limit),
-        "fdr": np.flatnonzero(np.sort(p) <= limit * np.arange(1, len(p) + 1) / len(p)).max(initial=-1) + 1,
-        "fwe": np.count_nonzero(p < limit / len(p)),
-    }
-    return np.sort(np.argsort(p, kind="stable")[: counts[rule]])
+    """The features to keep, in order: those with the lowest p-values, as many as one of `SELECTION_RULES` allows."""
+    if rule == "numTopFeatures":
+        count = int(limit)
+    elif rule == "percentile":
+        count = int(len(p) * limit)
+    elif rule == "fpr":  # the false positive rate
+        count = int(np.count_nonzero(p < limit))
+    elif rule == "fdr":  # the false discovery rate, by the Benjamini-Hochberg procedure
+        passes = np.sort(p) <= limit * np.arange(1, len(p) + 1) / len(p)
+        count = np.flatnonzero(passes).max(initial=-1) + 1
+    elif rule == "fwe":  # the family-wise error rate, by Bonferroni's correction
+        count = int(np.count_nonzero(p < limit / len(p)))
+    else:
+        raise InputError(f"selectorType must be one of {', '.join(SELECTION_RULES)}, not {rule!r}.")
+    return np.sort(np.argsort(p, kind="stable")[:count])
 
 
 class ChiSquared(NamedTuple):
     statistic: float
-    freedom: int
+    freedom: int  # the degrees of freedom
     p: float
 
 
 def chi_squared(observed: np.ndarray, expected: np.ndarray, freedom: int) -> ChiSquared:
-    from scipy.special import chdtrc
+    """Pearson's test of some counts:  χ² = Σ (observed - expected)² / expected."""
+    from scipy.special import chdtrc  # slow to import
 
     require((observed >= 0).all() and (expected >= 0).all(), "The χ² test takes counts, so none may be negative.")
     with np.errstate(all="ignore"):
         statistic = float(((observed - expected) ** 2 / expected).sum())
     require(not np.isnan(statistic), "The χ² test is not defined where both the count and its expectation are 0.")
-    return ChiSquared(statistic, freedom, float(chdtrc(freedom, statistic))) if freedom else ChiSquared(0.0, 0, 1.0)
+    if not freedom:
+        return ChiSquared(0.0, 0, 1.0)
+    return ChiSquared(statistic, freedom, float(chdtrc(freedom, statistic)))
 
 
 def independence(table: np.ndarray) -> ChiSquared:
+    """Test a contingency table. If rows and columns are independent, a cell expects row sum × column sum / total."""
+    rows, columns = table.shape
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / (table.sum() or 1)
-    return chi_squared(table, expected, (table.shape[0] - 1) * (table.shape[1] - 1))
+    return chi_squared(table, expected, freedom=(rows - 1) * (columns - 1))
 
 
 def each_feature_against_label(points: Points) -> list[ChiSquared]:
+    """Test each categorical feature for independence from the label."""
     labels = sorted(points.summary.labels)
     require(len(labels) <= MAX_CATEGORIES, f"The χ² test takes at most {MAX_CATEGORIES:,} different labels.")
-    counts = points.blocks.flatMap(_pair_counts).reduceByKey(_merged_counts)
-    tests = counts.mapValues(lambda found: independence(_table(found, labels))).collectAsMap()
+    counts_by_feature = points.blocks.flatMap(_pair_counts).reduceByKey(_merged_counts)
+    tests = counts_by_feature.mapValues(lambda counts: independence(_contingency_table(counts, labels))).collectAsMap()
     return [tests[feature] for feature in range(points.dimensions)]
 
 
-def _pair_counts(block: Block) -> Iterator[tuple[int, Counter[Any]]]:
-    labels, by_row = block.targets().tolist(), block.features.tocsr() if is_sparse(block.features) else block.features
-    for feature in range(by_row.shape[0]):
-        yield feature, Counter(zip(dense(by_row[[feature]])[0].tolist(), labels))
+def _pair_counts(block: Block) -> Iterator[tuple[int, PairCounts]]:
+    labels = block.targets().tolist()
+    features = block.features.tocsr() if is_sparse(block.features) else block.features
+    for feature in range(features.shape[0]):
+        values = dense(features[[feature]])[0].tolist()
+        yield feature, Counter(zip(values, labels))
 
 
-def _merged_counts(counts: Counter[Any], more: Counter[Any]) -> Counter[Any]:
+def _merged_counts(counts: PairCounts, more: PairCounts) -> PairCounts:
     counts.update(more)
-    if len(counts) > MAX_CATEGORIES:
-        _categories(counts)
+    if len(counts) > MAX_CATEGORIES:  # a continuous feature is refused here, before its counts fill the memory
+        _checked_categories(counts)
     return counts
 
 
-def _categories(counts: Counter[Any]) -> set[float]:
-    values = {value for value, _ in counts}
+def _checked_categories(counts: PairCounts) -> set[float]:
+    values = {value for value, _label in counts}
     require(len(values) <= MAX_CATEGORIES, f"The χ² test takes features of at most {MAX_CATEGORIES:,} categories.")
     return values
 
 
-def _table(counts: Counter[Any], labels: list[float]) -> np.ndarray:
-    return np.array([[counts[value, label] for label in labels] for value in sorted(_categories(counts))], float)
+def _contingency_table(counts: PairCounts, labels: list[float]) -> np.ndarray:
+    """A row for each of the feature's values, and a column for each label."""
+    rows = []
+    for value in sorted(_checked_categories(counts)):
+        rows.append([counts[value, label] for label in labels])
+    return np.array(rows, float)

@@ -1,1 +1,1 @@
-"""Vectors and matrices, on one machine and distributed."""
+"""Vectors and matrices on one machine. `pyspark.ml.linalg` and `pyspark.mllib.linalg` have the same classes here."""

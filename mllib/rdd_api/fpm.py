@@ -21,15 +21,20 @@ __all__ = [
 
 
 class FreqItemset(NamedTuple):
+    """A set of items, and the number of baskets that have them all."""
+
     items: list[Any]
     freq: int
 
 
 class FPGrowthModel(Saveable):
+    """The frequent itemsets that `FPGrowth` found."""
+
     def __init__(self, found: RDD) -> None:
         self._found = found.map(FreqItemset._make)
 
     def freqItemsets(self) -> RDD:
+        """An RDD of `FreqItemset`s."""
         return self._found
 
     def stored(self, directory: Location) -> dict[str, Any]:
@@ -47,10 +52,18 @@ def _as_json(itemset: FreqItemset) -> str:
 
 
 class FPGrowth:
+    """Finds the sets of items that often occur together, by parallel FP-growth."""
+
     FreqItemset = FreqItemset
 
     @classmethod
     def train(cls, data: RDD, minSupport: float = 0.3, numPartitions: int = -1) -> FPGrowthModel:
-        """Find the sets of items that are in at least that share of the baskets."""
+        """Find the itemsets that are in at least the share `minSupport` of an RDD of baskets, each a list of items.
+
+        >>> baskets = sc.parallelize([["tea", "milk"], ["tea", "milk", "jam"], ["tea"], ["eggs"]])
+        >>> itemsets = FPGrowth.train(baskets, minSupport=0.5).freqItemsets().collect()
+        >>> sorted((sorted(items), count) for items, count in itemsets)
+        [(['milk'], 2), (['milk', 'tea'], 2), (['tea'], 3)]
+        """
         partitions = numPartitions if numPartitions > 0 else max(1, data.getNumPartitions())
         return FPGrowthModel(itemsets.frequent(data, minSupport, partitions))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import secrets
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,50 +16,72 @@ if TYPE_CHECKING:
 
 __all__ = ["RandomRDDs"]
 
-AT_ONCE = 100_000
+VALUES_AT_ONCE = 100_000
 
 
-def _random(sc: SparkContext, law: tuple[Any, ...], shape: tuple[int, ...], count: int | None, seed: int | None) -> RDD:
-    """`law` is a method of NumPy's generator, by name, and its arguments."""
-    count = count or sc.defaultParallelism
-    draw = partial(_draw, law, shape, count, secrets.randbits(63) if seed is None else seed % 2**64)
-    return sc.range(count, numSlices=count).flatMap(draw)
+class _Distribution(NamedTuple):
+    """A method of NumPy's `Generator`, by name, and its arguments."""
+
+    name: str
+    arguments: tuple[float, ...] = ()
 
 
-def _draw(law: tuple[Any, ...], shape: tuple[int, ...], count: int, seed: int, partition: int) -> Iterator[Any]:
-    draw, (size, *width) = partial(getattr(np.random.default_rng([seed, partition]), law[0]), *law[1:]), shape
-    rows, step = size * (partition + 1) // count - size * partition // count, 1 + AT_ONCE // max([1, *width])
-    for start in range(0, rows, step):
-        values = draw(size=(min(step, rows - start), *width)).astype(float)
-        yield from values if width else values.tolist()
+def _random(
+    sc: SparkContext, distribution: _Distribution, shape: tuple[int, ...], partitions: int | None, seed: int | None
+) -> RDD:
+    """An RDD of numbers if the shape is `(size,)`, and of arrays if it is `(rows, columns)`."""
+    partitions = partitions or sc.defaultParallelism
+    seed = secrets.randbits(63) if seed is None else seed % 2**64
+    partition_numbers = sc.range(partitions, numSlices=partitions)
+    return partition_numbers.flatMap(partial(_draw_partition, distribution, shape, partitions, seed))
+
+
+def _draw_partition(
+    distribution: _Distribution, shape: tuple[int, ...], partitions: int, seed: int, partition: int
+) -> Iterator[float | np.ndarray]:
+    draw = getattr(np.random.default_rng([seed, partition]), distribution.name)
+    total_rows, *row_shape = shape
+    rows = total_rows * (partition + 1) // partitions - total_rows * partition // partitions
+    rows_at_once = 1 + VALUES_AT_ONCE // max(1, math.prod(row_shape))
+    for start in range(0, rows, rows_at_once):
+        size = (min(rows_at_once, rows - start), *row_shape)
+        values = draw(*distribution.arguments, size=size).astype(float)
+        yield from values if row_shape else values.tolist()
 
 
 class RandomRDDs:
+    """RDDs of independent random values. The same seed and number of partitions give the same values."""
+
     @staticmethod
     def uniformRDD(sc: SparkContext, size: int, numPartitions: int | None = None, seed: int | None = None) -> RDD:
-        return _random(sc, ("random",), (size,), numPartitions, seed)
+        """An RDD of `size` numbers, which are uniform from 0 to 1."""
+        return _random(sc, _Distribution("random"), (size,), numPartitions, seed)
 
     @staticmethod
     def uniformVectorRDD(
         sc: SparkContext, numRows: int, numCols: int, numPartitions: int | None = None, seed: int | None = None
     ) -> RDD:
-        return _random(sc, ("random",), (numRows, numCols), numPartitions, seed)
+        """An RDD of `numRows` arrays of `numCols` numbers, distributed as in `uniformRDD`."""
+        return _random(sc, _Distribution("random"), (numRows, numCols), numPartitions, seed)
 
     @staticmethod
     def normalRDD(sc: SparkContext, size: int, numPartitions: int | None = None, seed: int | None = None) -> RDD:
-        return _random(sc, ("standard_normal",), (size,), numPartitions, seed)
+        """An RDD of `size` numbers, which are normal, with the mean 0 and the standard deviation 1."""
+        return _random(sc, _Distribution("standard_normal"), (size,), numPartitions, seed)
 
     @staticmethod
     def normalVectorRDD(
         sc: SparkContext, numRows: int, numCols: int, numPartitions: int | None = None, seed: int | None = None
     ) -> RDD:
-        return _random(sc, ("standard_normal",), (numRows, numCols), numPartitions, seed)
+        """An RDD of `numRows` arrays of `numCols` numbers, distributed as in `normalRDD`."""
+        return _random(sc, _Distribution("standard_normal"), (numRows, numCols), numPartitions, seed)
 
     @staticmethod
     def logNormalRDD(
         sc: SparkContext, mean: float, std: float, size: int, numPartitions: int | None = None, seed: int | None = None
     ) -> RDD:
-        return _random(sc, ("lognormal", mean, std), (size,), numPartitions, seed)
+        """An RDD of `size` numbers, which are e^x, where x is normal with that mean and standard deviation."""
+        return _random(sc, _Distribution("lognormal", (mean, std)), (size,), numPartitions, seed)
 
     @staticmethod
     def logNormalVectorRDD(
@@ -70,13 +93,15 @@ class RandomRDDs:
         numPartitions: int | None = None,
         seed: int | None = None,
     ) -> RDD:
-        return _random(sc, ("lognormal", mean, std), (numRows, numCols), numPartitions, seed)
+        """An RDD of `numRows` arrays of `numCols` numbers, distributed as in `logNormalRDD`."""
+        return _random(sc, _Distribution("lognormal", (mean, std)), (numRows, numCols), numPartitions, seed)
 
     @staticmethod
     def poissonRDD(
         sc: SparkContext, mean: float, size: int, numPartitions: int | None = None, seed: int | None = None
     ) -> RDD:
-        return _random(sc, ("poisson", mean), (size,), numPartitions, seed)
+        """An RDD of `size` numbers, which are Poisson counts with that mean."""
+        return _random(sc, _Distribution("poisson", (mean,)), (size,), numPartitions, seed)
 
     @staticmethod
     def poissonVectorRDD(
@@ -87,13 +112,15 @@ class RandomRDDs:
         numPartitions: int | None = None,
         seed: int | None = None,
     ) -> RDD:
-        return _random(sc, ("poisson", mean), (numRows, numCols), numPartitions, seed)
+        """An RDD of `numRows` arrays of `numCols` numbers, distributed as in `poissonRDD`."""
+        return _random(sc, _Distribution("poisson", (mean,)), (numRows, numCols), numPartitions, seed)
 
     @staticmethod
     def exponentialRDD(
         sc: SparkContext, mean: float, size: int, numPartitions: int | None = None, seed: int | None = None
     ) -> RDD:
-        return _random(sc, ("exponential", mean), (size,), numPartitions, seed)
+        """An RDD of `size` numbers, which are exponential with that mean."""
+        return _random(sc, _Distribution("exponential", (mean,)), (size,), numPartitions, seed)
 
     @staticmethod
     def exponentialVectorRDD(
@@ -104,7 +131,8 @@ class RandomRDDs:
         numPartitions: int | None = None,
         seed: int | None = None,
     ) -> RDD:
-        return _random(sc, ("exponential", mean), (numRows, numCols), numPartitions, seed)
+        """An RDD of `numRows` arrays of `numCols` numbers, distributed as in `exponentialRDD`."""
+        return _random(sc, _Distribution("exponential", (mean,)), (numRows, numCols), numPartitions, seed)
 
     @staticmethod
     def gammaRDD(
@@ -115,7 +143,8 @@ class RandomRDDs:
         numPartitions: int | None = None,
         seed: int | None = None,
     ) -> RDD:
-        return _random(sc, ("gamma", shape, scale), (size,), numPartitions, seed)
+        """An RDD of `size` numbers, which are from the gamma distribution of that shape and scale."""
+        return _random(sc, _Distribution("gamma", (shape, scale)), (size,), numPartitions, seed)
 
     @staticmethod
     def gammaVectorRDD(
@@ -127,4 +156,5 @@ class RandomRDDs:
         numPartitions: int | None = None,
         seed: int | None = None,
     ) -> RDD:
-        return _random(sc, ("gamma", shape, scale), (numRows, numCols), numPartitions, seed)
+        """An RDD of `numRows` arrays of `numCols` numbers, distributed as in `gammaRDD`."""
+        return _random(sc, _Distribution("gamma", (shape, scale)), (numRows, numCols), numPartitions, seed)

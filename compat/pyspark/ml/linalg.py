@@ -1,8 +1,7 @@
 """`pyspark.ml.linalg`, as Kindling provides it."""
 
-from mllib.linalg.column_type import MatrixUDT, VectorUDT
-from mllib.linalg.matrices import DenseMatrix, Matrices, Matrix, QRDecomposition, SparseMatrix
-from mllib.linalg.vectors import DenseVector, SparseVector, Vector, Vectors
+from mllib.linalg.matrices import DenseMatrix, Matrices, Matrix, MatrixUDT, QRDecomposition, SparseMatrix
+from mllib.linalg.vectors import DenseVector, SparseVector, Vector, Vectors, VectorUDT
 
 __all__ = [
     "DenseMatrix",

@@ -1,4 +1,7 @@
-"""Cutting each feature into bins: one for each category, or else with about equally many points in each."""
+"""Cutting each feature into bins, between which a tree may split.
+
+A categorical feature has a bin for each category. A continuous one has bins with about equally many points in each.
+"""
 
 from __future__ import annotations
 
@@ -20,71 +23,95 @@ SMALLEST_SAMPLE = 10_000
 
 
 class Bins(NamedTuple):
-    """For the features that can be split at all."""
+    """The bins of the features that have at least two. Each list and array has an item for each such feature."""
 
-    features: np.ndarray
-    thresholds: list[np.ndarray | None]  # None for a categorical feature
-    counts: np.ndarray
+    features: np.ndarray  # their numbers in the data
+    thresholds: list[np.ndarray | None]  # between neighbouring bins; None for a categorical feature
+    counts: np.ndarray  # how many bins
     is_categorical: np.ndarray
-    limit: int
+    limit: int  # the most bins that a feature may have
 
     @property
     def width(self) -> int:
+        """The most bins that any feature has, which is the width of a histogram."""
         return int(self.counts.max(initial=1))
 
 
 class BinnedBlock(NamedTuple):
-    bins: np.ndarray  # a row for each feature
+    """A block of points, with each value replaced by the number of its bin."""
+
+    bins: np.ndarray  # a row for each of `Bins.features`, and a column for each point
     targets: np.ndarray
     weights: np.ndarray | None
 
 
 def choose(points: Points, arities: Mapping[int, int], max_bins: int, seed: int) -> Bins:
+    """Choose bins from a sample of the points. `arities` has each categorical feature's number of categories."""
     require(max_bins > 1, f"maxBins must be at least 2, but is {max_bins}.")
     limit = min(max_bins, points.summary.points)
     for feature, arity in arities.items():
         require(0 <= feature < points.dimensions, f"There is no feature {feature}: there are {points.dimensions}.")
         require(arity <= limit, f"Feature {feature} has {arity} categories, so it needs that many bins and points.")
-    sample = _by_feature([block.features for block in points.sample(max(max_bins**2, SMALLEST_SAMPLE), seed)])
-    found = {
-        feature: None if feature in arities else _thresholds(dense(sample[[feature]])[0], limit)
-        for feature in sorted({*np.flatnonzero(points.summary.scatter).tolist(), *arities})
-    }
-    counts = np.array([arities[feature] if cuts is None else len(cuts) + 1 for feature, cuts in found.items()], int)
-    features = np.array(list(found), int)[counts > 1]
-    thresholds = [found[feature] for feature in features]
-    return Bins(features, thresholds, counts[counts > 1], np.isin(features, list(arities)), limit)
+    sample = _side_by_side([block.features for block in points.sample(max(max_bins**2, SMALLEST_SAMPLE), seed)])
+    varying = np.flatnonzero(points.summary.scatter).tolist()
+
+    features, thresholds, counts = [], [], []
+    for feature in sorted({*varying, *arities}):
+        if feature in arities:
+            cuts = None
+            count = arities[feature]
+        else:
+            cuts = _thresholds(dense(sample[[feature]])[0], limit)
+            count = len(cuts) + 1
+        if count > 1:
+            features.append(feature)
+            thresholds.append(cuts)
+            counts.append(count)
+    is_categorical = np.array([feature in arities for feature in features], bool)
+    return Bins(np.array(features, int), thresholds, np.array(counts, int), is_categorical, limit)
 
 
-def _by_feature(parts: list[Features]) -> Features:
-    from scipy.sparse import csr_array, hstack
+def _side_by_side(parts: list[Features]) -> Features:
+    """All their points in one array, from which a feature's row is quick to take."""
+    if not any(is_sparse(part) for part in parts):
+        return np.hstack(parts)
+    from scipy.sparse import csr_array, hstack  # slow to import, and dense data never needs it
 
-    return hstack(list(map(csr_array, parts)), "csr") if any(map(is_sparse, parts)) else np.hstack(parts)
+    return hstack([csr_array(part) for part in parts], "csr")
 
 
 def _thresholds(sample: np.ndarray, limit: int) -> np.ndarray:
-    """Halfway between neighbouring values: all of them if there are few, and otherwise those nearest the quantiles."""
+    """Midpoints of the gaps between a feature's values: all if there are few, and else those nearest the quantiles."""
     values, counts = np.unique(sample, return_counts=True)
-    middles = (values[:-1] + values[1:]) / 2
+    midpoints = (values[:-1] + values[1:]) / 2
     if len(values) <= limit:
-        return middles
-    reach = np.cumsum(counts)
-    nearest = np.searchsorted((reach[:-1] + reach[1:]) / 2, np.arange(1, limit) * (len(sample) / limit), "right")
-    steps = np.arange(len(nearest))
-    distinct = np.maximum.accumulate(nearest - steps) + steps  # quantiles within one common value take the next gaps
-    return middles[distinct[distinct < len(middles)]]
+        return midpoints
+    points_below = np.cumsum(counts)  # each gap
+    wanted_below = np.arange(1, limit) * (len(sample) / limit)  # each threshold
+    nearest_gaps = np.searchsorted((points_below[:-1] + points_below[1:]) / 2, wanted_below, "right")
+    # Several quantiles may fall within one common value. Each is moved on to at least one gap after the last.
+    steps = np.arange(len(nearest_gaps))
+    gaps = np.maximum.accumulate(nearest_gaps - steps) + steps
+    return midpoints[gaps[gaps < len(midpoints)]]
 
 
 def binned(points: Points, bins: Bins) -> RDD:
-    return persist_decoded(points.blocks.map(partial(_binned, bins))).setName("binned points")
+    """A cached RDD of `BinnedBlock`s."""
+    return persist_decoded(points.blocks.map(partial(_bin_block, bins))).setName("binned points")
 
 
-def _binned(bins: Bins, block: Block) -> BinnedBlock:
+def _bin_block(bins: Bins, block: Block) -> BinnedBlock:
     features = block.features.tocsr() if is_sparse(block.features) else block.features
     table = np.empty((len(bins.features), block.size), np.min_scalar_type(bins.width))
     for row, (feature, thresholds, count) in enumerate(zip(bins.features, bins.thresholds, bins.counts)):
         values = dense(features[[feature]])[0]
-        if thresholds is None and len(wrong := values[~np.isin(values, np.arange(count))]):
-            raise InputError(f"Feature {feature} has categories from 0 to {count - 1}, but a point has {wrong[0]}.")
-        table[row] = values if thresholds is None else np.searchsorted(thresholds, values)
+        if thresholds is None:
+            unknown = values[~np.isin(values, np.arange(count))]
+            if len(unknown):
+                raise InputError(
+                    f"Feature {feature} has categories from 0 to {count - 1}, but a point has {unknown[0]}."
+                )
+            table[row] = values
+        else:
+            table[row] = np.searchsorted(thresholds, values)
     return BinnedBlock(table, block.targets(), block.weights)

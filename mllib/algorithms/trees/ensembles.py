@@ -17,8 +17,10 @@ from mllib.algorithms.trees.forest import Forest, assemble
 from mllib.algorithms.trees.growing import Settings
 from mllib.algorithms.trees.histograms import Routes
 
-CHECKPOINT_EVERY = 10
-# Minus the slope of each loss by the prediction. Classes are -1 and 1.
+ROOT = 0  # the first node of a tree that is grown alone
+CHECKPOINT_EVERY = 10  # rounds, so that the predictions' lineage stays short
+
+# A residual is minus the derivative of the loss by the prediction. Classes are -1 and 1.
 RESIDUALS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "logLoss": lambda labels, predicted: 2 * (labels - np.tanh(predicted)),
     "leastSquaresError": lambda labels, predicted: 2 * (labels - predicted),
@@ -27,53 +29,74 @@ RESIDUALS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 
 
 def features_per_node(strategy: str, features: int, trees: int, is_regression: bool) -> int:
-    """By name, or as a number of them, or as a fraction."""
-    if strategy == "auto":
-        strategy = "all" if trees == 1 else "onethird" if is_regression else "sqrt"
+    """How many features each node may choose from. The strategy is a name, a number of them, or a fraction."""
+    if strategy == "auto" and trees == 1:
+        strategy = "all"
+    elif strategy == "auto":
+        strategy = "onethird" if is_regression else "sqrt"
     named = {"all": features, "sqrt": features**0.5, "log2": math.log2(features), "onethird": features / 3}
     if strategy in named:
         return max(1, math.ceil(named[strategy]))
-    if strategy.isdecimal() and int(strategy):
+    if strategy.isdecimal() and int(strategy) > 0:
         return int(strategy)
-    if strategy.replace(".", "", 1).isdecimal() and 0 < float(strategy) <= 1:
+    is_number = strategy.replace(".", "", 1).isdecimal()
+    if is_number and 0 < float(strategy) <= 1:
         return math.ceil(float(strategy) * features)
     raise InputError(f"featureSubsetStrategy must be auto, {', '.join(named)} or a number, not {strategy!r}.")
 
 
 def random_forest(points: Points, bins: Bins, settings: Settings) -> Forest:
+    """Trees of equal weight, which differ in the points and features that they draw. One is a plain decision tree."""
     require(settings.trees > 0, f"numTrees must be above 0, but is {settings.trees}.")
-    nodes = growing.grow(data := binning.binned(points, bins), bins, settings)
+    data = binning.binned(points, bins)
+    nodes = growing.grow(data, bins, settings)
     data.unpersist()
-    return assemble([(nodes, root) for root in range(settings.trees)], [1] * settings.trees, bins, settings)
+    trees = [(nodes, root) for root in range(settings.trees)]
+    return assemble(trees, [1] * settings.trees, bins, settings)
 
 
 def boosted(
     points: Points, bins: Bins, settings: Settings, loss: str, rounds: int, rate: float, signed: bool
 ) -> Forest:
-    """The first tree fits the labels, which `signed` turns from 0 and 1 to -1 and 1."""
+    """Gradient boosting:  F(x) = tree₁(x) + rate · (tree₂(x) + tree₃(x) + …).
+
+    The first tree fits the labels, which `signed` turns from 0 and 1 into -1 and 1. Each later tree fits the residuals
+    of the predictions F so far.
+    """
     require(loss in RESIDUALS, f"loss must be one of {', '.join(RESIDUALS)}, not {loss!r}.")
     require(rounds > 0 and 0 < rate <= 1, "numIterations must be above 0, and learningRate above 0 and at most 1.")
-    stored = binning.binned(points, bins)
-    data = labelled = stored.map(lambda block: block._replace(targets=2 * block.targets - 1)) if signed else stored
-    predictions, trees, weights = stored.map(lambda block: 0.0), [], [1.0] + [rate] * (rounds - 1)
-    for number, weight in enumerate(weights, 1):
-        trees.append((nodes := growing.grow(data, bins, settings._replace(seed=settings.seed + number)), 0))
-        values = weight * settings.criterion.prediction(np.array([node.totals for node in nodes]))
+    cached = binning.binned(points, bins)
+    labelled = cached.map(_with_signed_labels) if signed else cached
+    predictions = cached.map(lambda block: 0.0)  # F for each block's points
+    tree_weights = [1.0] + [rate] * (rounds - 1)
+    trees = []
+    to_fit = labelled
+    for number, tree_weight in enumerate(tree_weights, 1):
+        nodes = growing.grow(to_fit, bins, settings._replace(seed=settings.seed + number))
+        trees.append((nodes, ROOT))
+
+        node_values = tree_weight * settings.criterion.prediction(np.array([node.totals for node in nodes]))
         previous = predictions
-        predictions = persist_decoded(stored.zip(previous).map(partial(_advanced, growing.routes(nodes), values)))
+        predictions = persist_decoded(cached.zip(previous).map(partial(_add_tree, growing.routes(nodes), node_values)))
         if number % CHECKPOINT_EVERY == 0:
             predictions.localCheckpoint()
-        predictions.count()
+        predictions.count()  # they are computed and cached before the previous ones are freed
         previous.unpersist()
-        data = labelled.zip(predictions).map(partial(_with_residuals, loss))
+        to_fit = labelled.zip(predictions).map(partial(_with_residuals, loss))
     predictions.unpersist()
-    stored.unpersist()
-    return assemble(trees, weights, bins, settings)
+    cached.unpersist()
+    return assemble(trees, tree_weights, bins, settings)
 
 
-def _advanced(routes: Routes, values: np.ndarray, pair: tuple[BinnedBlock, np.ndarray]) -> np.ndarray:
-    return pair[1] + values[routes.leaves(0, pair[0].bins)]
+def _with_signed_labels(block: BinnedBlock) -> BinnedBlock:
+    return block._replace(targets=2 * block.targets - 1)
+
+
+def _add_tree(routes: Routes, node_values: np.ndarray, pair: tuple[BinnedBlock, np.ndarray]) -> np.ndarray:
+    block, predictions = pair
+    return predictions + node_values[routes.leaves(ROOT, block.bins)]
 
 
 def _with_residuals(loss: str, pair: tuple[BinnedBlock, np.ndarray]) -> BinnedBlock:
-    return pair[0]._replace(targets=RESIDUALS[loss](pair[0].targets, pair[1]))
+    block, predictions = pair
+    return block._replace(targets=RESIDUALS[loss](block.targets, predictions))

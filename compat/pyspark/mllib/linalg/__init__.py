@@ -1,9 +1,8 @@
 """`pyspark.mllib.linalg`, as Kindling provides it."""
 
 from engine.core import compat
-from mllib.linalg.column_type import MatrixUDT, VectorUDT
-from mllib.linalg.matrices import DenseMatrix, Matrices, Matrix, QRDecomposition, SparseMatrix
-from mllib.linalg.vectors import DenseVector, SparseVector, Vector, Vectors
+from mllib.linalg.matrices import DenseMatrix, Matrices, Matrix, MatrixUDT, QRDecomposition, SparseMatrix
+from mllib.linalg.vectors import DenseVector, SparseVector, Vector, Vectors, VectorUDT
 
 __all__ = [
     "DenseMatrix",
