@@ -4,115 +4,160 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.core.errors import InputError, require
 from graphx.algorithms import communities, components, pagerank, paths, triangles
 from graphx.arrays.records import vertex_rdd
-from graphx.edges import TripletFields
+from graphx.edges import TripletFields, VertexId
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from graphx.graph import Graph
 
 
 def pageRank(graph: Graph, tol: float, resetProb: float = 0.15) -> Graph:
-    """Ranks that sum to the number of vertices, run until none changes by more than `tol`."""
-    return _settled(graph, tol, resetProb, None)
+    """PageRank, run until no rank changes by more than `tol`.
+
+        rank(v) = resetProb + (1 - resetProb) · Σ rank(u) / outDegree(u), over the edges u → v
+
+    The vertices' values are their ranks, scaled to sum to the number of vertices. Each edge's attribute is the share of
+    its source's rank that it carries.
+
+    >>> from graphx import Graph
+    >>> links = Graph.fromEdgeTuples(sc.parallelize([("a", "c"), ("b", "c"), ("c", "a")]))
+    >>> [(page, round(rank, 2)) for page, rank in sorted(links.pageRank(tol=0.001).vertices.collect())]
+    [('a', 1.39), ('b', 0.15), ('c', 1.46)]
+    """
+    return _with_ranks(graph, _converged_ranks(graph, tol, resetProb, source=None))
 
 
-def personalizedPageRank(graph: Graph, src: Any, tol: float, resetProb: float = 0.15) -> Graph:
-    """Ranks that sum to 1, for a surfer who always jumps back to `src`."""
-    return _settled(graph, tol, resetProb, _source(graph, src))
+def personalizedPageRank(graph: Graph, src: VertexId, tol: float, resetProb: float = 0.15) -> Graph:
+    """`pageRank` for a surfer who always jumps back to the vertex `src`. The ranks sum to 1."""
+    return _with_ranks(graph, _converged_ranks(graph, tol, resetProb, _number_of(graph, src)))
 
 
 def staticPageRank(graph: Graph, numIter: int, resetProb: float = 0.15) -> Graph:
-    """Ranks that sum to the number of vertices, after `numIter` rounds."""
-    return _ranked(graph, _after(graph, numIter, resetProb, None))
+    """`pageRank`, run for exactly `numIter` rounds from ranks of 1."""
+    return _with_ranks(graph, _static_ranks(graph, numIter, resetProb, source=None))
 
 
-def staticPersonalizedPageRank(graph: Graph, src: Any, numIter: int, resetProb: float = 0.15) -> Graph:
-    return _ranked(graph, _after(graph, numIter, resetProb, _source(graph, src)))
+def staticPersonalizedPageRank(graph: Graph, src: VertexId, numIter: int, resetProb: float = 0.15) -> Graph:
+    """`personalizedPageRank`, run for exactly `numIter` rounds."""
+    return _with_ranks(graph, _static_ranks(graph, numIter, resetProb, _number_of(graph, src)))
 
 
 def staticParallelPersonalizedPageRank(
-    graph: Graph, sources: Iterable[Any], numIter: int, resetProb: float = 0.15
+    graph: Graph, sources: Iterable[VertexId], numIter: int, resetProb: float = 0.15
 ) -> Graph:
-    """Each vertex has a list of ranks, one for each source. As in GraphX, a source's rank starts at 0 here."""
-    ranks = [_after(graph, numIter, resetProb, _source(graph, source), start=0) for source in sources]
+    """`staticPersonalizedPageRank` for several sources. A vertex's value is a list, with its rank for each.
+
+    As in GraphX, a source's own rank starts at 0 here, and not at 1.
+    """
+    ranks = [_static_ranks(graph, numIter, resetProb, _number_of(graph, source), start=0) for source in sources]
     require(ranks, "There must be at least one source.")
-    return _ranked(graph, np.column_stack(ranks))
+    return _with_ranks(graph, np.column_stack(ranks))
 
 
-def _settled(graph: Graph, tolerance: float, reset: float, source: int | None) -> Graph:
+def _converged_ranks(graph: Graph, tolerance: float, reset: float, source: int | None) -> np.ndarray:
     require(tolerance >= 0, f"tol must not be negative, but is {tolerance}.")
     require(0 < reset <= 1, f"resetProb must be above 0 and at most 1, but is {reset}.")
-    return _ranked(graph, pagerank.until_settled(graph.topology.adjacency, tolerance, reset, source))
+    return pagerank.until_converged(graph.topology.adjacency, tolerance, reset, source)
 
 
-def _after(graph: Graph, rounds: int, reset: float, source: int | None, start: float = 1) -> np.ndarray:
+def _static_ranks(graph: Graph, rounds: int, reset: float, source: int | None, start: float = 1) -> np.ndarray:
     require(rounds > 0, f"numIter must be above 0, but is {rounds}.")
     require(0 <= reset <= 1, f"resetProb must be from 0 to 1, but is {reset}.")
-    return pagerank.for_rounds(graph.topology.adjacency, rounds, reset, source, start)
+    return pagerank.static(graph.topology.adjacency, rounds, reset, source, start)
 
 
-def _source(graph: Graph, vertex: Any) -> int:
-    if (number := graph.topology.adjacency.find(vertex)) is None:
+def _number_of(graph: Graph, vertex: VertexId) -> int:
+    number = graph.topology.adjacency.find(vertex)
+    if number is None:
         raise InputError(f"The graph has no vertex {vertex!r}.")
     return number
 
 
-def _ranked(graph: Graph, ranks: np.ndarray) -> Graph:
-    """Each edge's attribute is the share of its source's rank that it carries."""
-    degrees = _valued(graph, graph.topology.adjacency.out_degrees)
-    return _valued(degrees.mapTriplets(lambda triplet: 1 / triplet.srcAttr, TripletFields.Src), ranks)
+def _with_ranks(graph: Graph, ranks: np.ndarray) -> Graph:
+    """The graph with those ranks on its vertices, and 1 / the source's out-degree on each edge."""
+    with_degrees = _with_values(graph, graph.topology.adjacency.out_degrees)
+    with_shares = with_degrees.mapTriplets(lambda triplet: 1 / triplet.srcAttr, TripletFields.Src)
+    return _with_values(with_shares, ranks)
 
 
 def connectedComponents(graph: Graph, maxIterations: int | None = None) -> Graph:
-    """The lowest id in each vertex's component, whichever way the edges point."""
+    """Give each vertex the lowest id in its component, whichever way the edges point.
+
+    With `maxIterations`, it is the lowest id within so many edges.
+
+    >>> from graphx import Graph
+    >>> pairs = Graph.fromEdgeTuples(sc.parallelize([(2, 1), (2, 3), (8, 9)]))
+    >>> sorted(pairs.connectedComponents().vertices.collect())
+    [(1, 1), (2, 1), (3, 1), (8, 8), (9, 8)]
+    """
     if maxIterations is None:
-        return _labelled(graph, components.weak(graph.topology.adjacency))
+        return _with_labels(graph, components.weak(graph.topology.adjacency))
     require(maxIterations > 0, f"maxIterations must be above 0, but is {maxIterations}.")
-    return _labelled(graph, components.weak_within(graph.topology.adjacency, maxIterations))
+    return _with_labels(graph, components.weak_within(graph.topology.adjacency, maxIterations))
 
 
 def stronglyConnectedComponents(graph: Graph, numIter: int | None = None) -> Graph:
-    """The lowest id among the vertices that each reaches and is reached by. One left after `numIter` keeps its own."""
+    """Give each vertex the lowest id among those that it both reaches and is reached by.
+
+    A vertex whose component is not found in `numIter` rounds keeps its own id.
+    """
     require(numIter is None or numIter > 0, f"numIter must be above 0, but is {numIter}.")
     adjacency = graph.topology.adjacency
     passes = adjacency.vertex_count if numIter is None else numIter - 1  # GraphX's last iteration only trims
-    return _labelled(graph, components.strong(adjacency, passes))
+    return _with_labels(graph, components.strong(adjacency, passes))
 
 
 def labelPropagation(graph: Graph, maxSteps: int) -> Graph:
-    """Each vertex's community, named by an id. A tie goes to the lowest."""
+    """Give each vertex its community, named by an id.
+
+    In each step, every vertex takes the commonest label among its neighbours. A tie goes to the lowest.
+    """
     require(maxSteps > 0, f"maxSteps must be above 0, but is {maxSteps}.")
-    return _labelled(graph, communities.propagate_labels(graph.topology.adjacency, maxSteps))
+    return _with_labels(graph, communities.propagate_labels(graph.topology.adjacency, maxSteps))
 
 
 def triangleCount(graph: Graph) -> Graph:
-    """The triangles through each vertex, without loops, repeats or direction."""
-    return _valued(graph, triangles.count(graph.topology.adjacency))
+    """Give each vertex the number of triangles through it. Loops, repeated edges and directions are ignored."""
+    return _with_values(graph, triangles.count(graph.topology.adjacency))
 
 
-def shortestPaths(graph: Graph, landmarks: Iterable[Any]) -> Graph:
-    """For each vertex, a dictionary of the landmarks that it can reach along the edges, and the hops to each."""
+def shortestPaths(graph: Graph, landmarks: Iterable[VertexId]) -> Graph:
+    """Give each vertex a dictionary of the landmarks that it can reach along the edges, with the fewest hops to each.
+
+    >>> from graphx import Graph
+    >>> chain = Graph.fromEdgeTuples(sc.parallelize([(1, 2), (2, 3), (3, 4)]))
+    >>> sorted(chain.shortestPaths([3]).vertices.collect())
+    [(1, {3: 2}), (2, {3: 1}), (3, {3: 0}), (4, {})]
+    """
     adjacency = graph.topology.adjacency
-    known = {landmark: number for landmark in landmarks if (number := adjacency.find(landmark)) is not None}
-    hops = _valued(graph, paths.hops_to(adjacency, list(known.values())))
-    return hops.mapVertices(partial(_reached, list(known)))
+    numbers = {}
+    for landmark in landmarks:
+        number = adjacency.find(landmark)
+        if number is not None:
+            numbers[landmark] = number
+    hops = paths.hops_to(adjacency, list(numbers.values()))
+    return _with_values(graph, hops).mapVertices(partial(_hops_by_landmark, list(numbers)))
 
 
-def _reached(landmarks: list[Any], _: Any, hops: list[int]) -> dict[Any, int]:
+def _hops_by_landmark(landmarks: list[VertexId], _vertex: VertexId, hops: list[int]) -> dict[VertexId, int]:
     return {landmark: count for landmark, count in zip(landmarks, hops) if count != paths.UNREACHED}
 
 
-def _labelled(graph: Graph, places: np.ndarray) -> Graph:
+def _with_labels(graph: Graph, places: np.ndarray) -> Graph:
+    """The graph with a label on each vertex: the id that has that place in the order of ids."""
     adjacency = graph.topology.adjacency
-    return _valued(graph, adjacency.ids.take(adjacency.in_order[places]))
+    return _with_values(graph, adjacency.ids.take(adjacency.in_order[places]))
 
 
-def _valued(graph: Graph, values: Any) -> Graph:
-    ids, count = graph.topology.adjacency.ids, graph.vertices.getNumPartitions()
-    return graph.with_values(vertex_rdd(graph.vertices.context, count, ids, values))
+def _with_values(graph: Graph, values: np.ndarray | pa.Array) -> Graph:
+    """The graph with new values on its vertices, from an array that goes by their numbers."""
+    partitions = graph.vertices.getNumPartitions()
+    return graph.with_values(vertex_rdd(graph.vertices.context, partitions, graph.topology.adjacency.ids, values))

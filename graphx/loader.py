@@ -28,21 +28,26 @@ if TYPE_CHECKING:
 
 
 class GraphLoader:
+    """Functions that read graphs from files."""
+
     @staticmethod
     def edgeListFile(
         sc: SparkContext, path: str | os.PathLike[str], canonicalOrientation: bool = False, numEdgePartitions: int = -1
     ) -> Graph:
-        """From files with one `source target` on each line. Every vertex and edge has the value 1."""
+        """A graph from files with `source target` on each line. Every vertex and edge has the value 1.
+
+        With `canonicalOrientation`, each edge is turned to point from the lower id to the higher.
+        """
         files = [file for file in Input.of(path, sc.conf).files() if file.end]
         require(files, f"{path} has no edges: it is empty.")
-        wanted = numEdgePartitions if numEdgePartitions > 0 else None
-        columns = sc.union([_read_edges(sc, file, wanted) for file in files])
-        adjacency = edge_list.load(columns, blocks=wanted)
+        partitions = numEdgePartitions if numEdgePartitions > 0 else None
+        columns = sc.union([_read_edges(sc, file, partitions) for file in files])
+        adjacency = edge_list.load(columns, blocks=partitions)
         edges = edge_rdd(adjacency)
         vertices = vertex_rdd(sc, edges.getNumPartitions(), adjacency.ids, np.ones(adjacency.vertex_count, np.int8))
         graph = Graph.of(vertices, edges, Topology(vertices, edges))
-        graph.topology.adjacency = adjacency
-        return graph.with_shape(vertices, edges.map(canonical)) if canonicalOrientation else graph
+        graph.topology.adjacency = adjacency  # the algorithms need not build it again
+        return graph.with_structure(vertices, edges.map(canonical)) if canonicalOrientation else graph
 
 
 def _read_edges(sc: SparkContext, file: Split, partitions: int | None) -> RDD:

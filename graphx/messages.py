@@ -10,19 +10,27 @@ from typing import TYPE_CHECKING, Any
 
 from engine.api.rdd.reshaping import zip_partitions
 from engine.core.errors import InputError, require
-from graphx.edges import Edge, EdgeContext, EdgeDirection, EdgeTriplet, TripletFields
+from graphx.edges import EdgeContext, EdgeDirection, EdgeTriplet, Merge, TripletFields, Vertex, VertexId, edge_of
 from graphx.topology import LEVEL
 
 if TYPE_CHECKING:
     from engine.api.rdd.rdd import RDD
     from graphx.graph import Graph
 
-Merge = Callable[[Any, Any], Any]
-CHECKPOINT_EVERY = 10
-# Whether an edge may send, by whether its source and its target got a message in the last round.
-_ACTIVE = {
-    EdgeDirection.Out: lambda source, _: source,
-    EdgeDirection.In: lambda _, target: target,
+Message = tuple[VertexId, Any]  # the vertex that it goes to, and what it says
+VertexProgram = Callable[[VertexId, Any, Any], Any]  # from an id, its value and a message, its new value
+SendMessages = Callable[[EdgeTriplet], Iterable[Message] | None]
+VertexState = tuple[VertexId, tuple[Any, bool]]  # in Pregel: an id, with its value and whether it is active
+
+CHECKPOINT_EVERY = 10  # supersteps, so that the lineage stays short
+
+# The ends of an edge for which it has that direction, as a slice of `(srcId, dstId, …)`.
+_ENDS = {EdgeDirection.Out: slice(0, 1), EdgeDirection.In: slice(1, 2), EdgeDirection.Either: slice(0, 2)}
+
+# Whether an edge may send, from whether its source and its target are active.
+_MAY_SEND: dict[EdgeDirection, Callable[[bool, bool], bool]] = {
+    EdgeDirection.Out: lambda source, target: source,
+    EdgeDirection.In: lambda source, target: target,
     EdgeDirection.Either: operator.or_,
     EdgeDirection.Both: operator.and_,
 }
@@ -30,99 +38,142 @@ _ACTIVE = {
 
 def aggregateMessages(
     graph: Graph,
-    sendMsg: Callable[[EdgeContext], Any],
+    sendMsg: Callable[[EdgeContext], object],
     mergeMsg: Merge,
     tripletFields: TripletFields = TripletFields.All,
 ) -> RDD:
-    """An RDD of `(id, message)`, for the vertices that got any. `sendMsg` calls `sendToSrc` or `sendToDst`."""
+    """Have each edge send messages to its ends, and give an RDD of `(id, merged message)` for those that get any.
 
-    def sent(triplet: EdgeTriplet) -> list[Any]:
-        sendMsg(context := EdgeContext(triplet))
+    `sendMsg(edge)` calls `edge.sendToSrc` or `edge.sendToDst`. `mergeMsg(a, b)` makes one message of two.
+
+    >>> from graphx import Edge, Graph
+    >>> gifts = Graph.fromEdges(sc.parallelize([Edge(1, 3, 20), Edge(2, 3, 5), Edge(3, 1, 8)]))
+    >>> sorted(gifts.aggregateMessages(lambda gift: gift.sendToDst(gift.attr), lambda a, b: a + b).collect())
+    [(1, 8), (3, 25)]
+    """
+
+    def messages_of(triplet: EdgeTriplet) -> list[Message]:
+        context = EdgeContext(triplet)
+        sendMsg(context)
         return context.sent
 
     triplets = graph.topology.triplets(graph.vertices, graph.edges, tripletFields)
-    return triplets.flatMap(sent).reduceByKey(mergeMsg, graph.vertices.getNumPartitions())
+    return triplets.flatMap(messages_of).reduceByKey(mergeMsg, graph.vertices.getNumPartitions())
 
 
-def degrees(graph: Graph, ends: slice) -> RDD:
-    counts = graph.edges.flatMap(lambda edge: [(vertex, 1) for vertex in edge[ends]])
-    return counts.reduceByKey(operator.add, graph.vertices.getNumPartitions())
+def degrees(graph: Graph, direction: EdgeDirection) -> RDD:
+    ends = _ENDS[direction]
+    ones = graph.edges.flatMap(lambda edge: [(vertex, 1) for vertex in edge[ends]])
+    return ones.reduceByKey(operator.add, graph.vertices.getNumPartitions())
 
 
 def collectEdges(graph: Graph, edgeDirection: EdgeDirection) -> RDD:
-    """Each vertex that has edges in that direction, with a list of them."""
-    return _collected(graph, edgeDirection, TripletFields.EdgeOnly, lambda triplet, _: Edge(*triplet[:3]))
+    """An RDD of `(id, list of edges)`, for the vertices that have any in that direction."""
+    return _collect(graph, edgeDirection, TripletFields.EdgeOnly, lambda triplet, _vertex: edge_of(triplet))
 
 
 def collectNeighborIds(graph: Graph, edgeDirection: EdgeDirection) -> RDD:
-    """Every vertex, with a list of its neighbours' ids."""
-    return _for_all(graph, _collected(graph, edgeDirection, TripletFields.EdgeOnly, EdgeTriplet.otherVertexId))
+    """An RDD of `(id, list of its neighbours' ids)`, for every vertex."""
+    return _for_every_vertex(graph, _collect(graph, edgeDirection, TripletFields.EdgeOnly, EdgeTriplet.otherVertexId))
 
 
 def collectNeighbors(graph: Graph, edgeDirection: EdgeDirection) -> RDD:
-    """Every vertex, with a list of its neighbours as `(id, value)`."""
+    """An RDD of `(id, list of its neighbours)`, for every vertex. A neighbour is `(id, value)`."""
 
-    def neighbour(triplet: EdgeTriplet, vertex: Any) -> tuple[Any, Any]:
+    def neighbour(triplet: EdgeTriplet, vertex: VertexId) -> Vertex:
         return triplet.otherVertexId(vertex), triplet.otherVertexAttr(vertex)
 
-    return _for_all(graph, _collected(graph, edgeDirection, TripletFields.All, neighbour))
+    return _for_every_vertex(graph, _collect(graph, edgeDirection, TripletFields.All, neighbour))
 
 
-def _collected(graph: Graph, direction: EdgeDirection, fields: TripletFields, item: Merge) -> RDD:
+def _collect(
+    graph: Graph, direction: EdgeDirection, fields: TripletFields, item_of: Callable[[EdgeTriplet, VertexId], object]
+) -> RDD:
+    """For each vertex, a list of `item_of(triplet, vertex)` over its edges in that direction."""
+    direction = EdgeDirection(direction)
     require(direction != EdgeDirection.Both, "An edge is not both into and out of a vertex. Use EdgeDirection.Either.")
-    ends = {"out": slice(1), "in": slice(1, 2), "either": slice(2)}[EdgeDirection(direction).value]
+    ends = _ENDS[direction]
     triplets = graph.topology.triplets(graph.vertices, graph.edges, fields)
-    items = triplets.flatMap(lambda triplet: [(vertex, item(triplet, vertex)) for vertex in triplet[ends]])
+    items = triplets.flatMap(lambda triplet: [(vertex, item_of(triplet, vertex)) for vertex in triplet[ends]])
     return items.groupByKey(graph.vertices.getNumPartitions()).mapValues(list)
 
 
-def _for_all(graph: Graph, lists: RDD) -> RDD:
-    return graph.outerJoinVertices(lists, lambda _, __, found: found or []).vertices
+def _for_every_vertex(graph: Graph, lists: RDD) -> RDD:
+    return graph.outerJoinVertices(lists, lambda _vertex, _value, items: items or []).vertices
 
 
 def pregel(
     graph: Graph,
     initialMsg: Any,
-    vprog: Callable[[Any, Any, Any], Any],
-    sendMsg: Callable[[EdgeTriplet], Iterable[tuple[Any, Any]] | None],
+    vprog: VertexProgram,
+    sendMsg: SendMessages,
     mergeMsg: Merge,
     maxIterations: int | None = None,
     activeDirection: EdgeDirection = EdgeDirection.Either,
 ) -> Graph:
-    """Every vertex starts with `vprog(id, value, initialMsg)`. Then, until no message is sent:
+    """Run a vertex program in *supersteps*, until no message is sent or `maxIterations` have run.
 
-    1. Each edge that is in `activeDirection` of a vertex that got a message gives `sendMsg(triplet)`, a list of
-       `(id, message)` for its own ends.
-    2. Each vertex that gets any takes the value `vprog(id, value, merged)`.
+    Every vertex first takes the value `vprog(id, value, initialMsg)`, and is active. Then, in each superstep:
+
+    1. Each edge in `activeDirection` of an active vertex gives `sendMsg(triplet)`: a list of `(id, message)` for its
+       own ends.
+    2. `mergeMsg(a, b)` merges the messages to each vertex into one.
+    3. A vertex that gets a message takes the value `vprog(id, value, message)`. Only such vertices are then active.
+
+    This finds the shortest distances from vertex 1:
+
+    >>> from graphx import Edge, Graph
+    >>> roads = Graph.fromEdges(sc.parallelize([Edge(1, 2, 4), Edge(2, 3, 1), Edge(1, 3, 9)]))
+    >>> start = roads.mapVertices(lambda vertex, _: 0 if vertex == 1 else float("inf"))
+    >>> def shortcuts(road):
+    ...     distance = road.srcAttr + road.attr
+    ...     return [(road.dstId, distance)] if distance < road.dstAttr else []
+    >>> distances = start.pregel(float("inf"), lambda _, known, offered: min(known, offered), shortcuts, min)
+    >>> sorted(distances.vertices.collect())
+    [(1, 0), (2, 4), (3, 5)]
     """
     require(maxIterations is None or maxIterations > 0, f"maxIterations must be above 0, but is {maxIterations}.")
-    send = partial(_send, sendMsg, _ACTIVE[EdgeDirection(activeDirection)])
+    send = partial(_send, sendMsg, _MAY_SEND[EdgeDirection(activeDirection)])
     started = graph.mapVertices(lambda vertex, value: (vprog(vertex, value, initialMsg), True))
-    state = started.vertices.persist(LEVEL)  # each value, with whether it has just got a message
-    for step in itertools.islice(itertools.count(1), maxIterations):
-        sent = graph.topology.triplets(state, graph.edges).flatMap(send)
-        messages = sent.reduceByKey(mergeMsg, state.getNumPartitions())
-        previous, state = state, zip_partitions([state, messages], partial(_receive, vprog), state.partitioner)
-        state.persist(LEVEL).setName(f"vertices after superstep {step}")
-        if step % CHECKPOINT_EVERY == 0:
-            state.localCheckpoint()
-        received = state.filter(lambda vertex: vertex[1][1]).count()
+    states = started.vertices.persist(LEVEL)
+    for superstep in itertools.islice(itertools.count(1), maxIterations):
+        sent = graph.topology.triplets(states, graph.edges).flatMap(send)
+        messages = sent.reduceByKey(mergeMsg, states.getNumPartitions())
+        previous = states
+        states = zip_partitions([previous, messages], partial(_receive, vprog), previous.partitioner)
+        states.persist(LEVEL).setName(f"vertices after superstep {superstep}")
+        if superstep % CHECKPOINT_EVERY == 0:
+            states.localCheckpoint()
+        active = states.filter(_is_active).count()  # this job runs the superstep, and caches the new states
         previous.unpersist()
-        if not received:
+        if not active:
             break
-    return graph.with_values(state.mapValues(operator.itemgetter(0)))
+    return graph.with_values(states.mapValues(operator.itemgetter(0)))
 
 
-def _send(function: Callable[..., Any], is_active: Merge, triplet: EdgeTriplet) -> Iterator[tuple[Any, Any]]:
-    source, target, attr, (of_source, source_got), (of_target, target_got) = triplet
-    if is_active(source_got, target_got):
-        for sent in function(EdgeTriplet(source, target, attr, of_source, of_target)) or ():
-            if not isinstance(sent, tuple) or len(sent) != 2 or sent[0] not in (source, target):
-                raise InputError(f"sendMsg must give a list of (id, message) for the edge's ends, not of {sent!r:.80}.")
-            yield sent
+def _is_active(state: VertexState) -> bool:
+    _vertex, (_value, is_active) = state
+    return is_active
 
 
-def _receive(vprog: Callable[..., Any], vertices: Iterable[Any], messages: Iterable[Any]) -> Iterator[Any]:
+def _send(
+    send_messages: SendMessages, may_send: Callable[[bool, bool], bool], triplet: EdgeTriplet
+) -> Iterator[Message]:
+    source, target, attr, (source_value, source_is_active), (target_value, target_is_active) = triplet
+    if not may_send(source_is_active, target_is_active):
+        return
+    for message in send_messages(EdgeTriplet(source, target, attr, source_value, target_value)) or ():
+        if not isinstance(message, tuple) or len(message) != 2 or message[0] not in (source, target):
+            raise InputError(f"sendMsg must give a list of (id, message) for the edge's ends, not of {message!r:.80}.")
+        yield message
+
+
+def _receive(
+    program: VertexProgram, states: Iterable[VertexState], messages: Iterable[Message]
+) -> Iterator[VertexState]:
     inbox = dict(messages)
-    for vertex, (value, _) in vertices:
-        yield vertex, (vprog(vertex, value, inbox[vertex]), True) if vertex in inbox else (value, False)
+    for vertex, (value, _was_active) in states:
+        if vertex in inbox:
+            yield vertex, (program(vertex, value, inbox[vertex]), True)
+        else:
+            yield vertex, (value, False)

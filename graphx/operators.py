@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from engine.api.rdd.reshaping import zip_partitions
-from graphx.edges import Edge, EdgeTriplet, TripletFields
+from graphx.edges import Edge, EdgeTriplet, Merge, TripletFields, Vertex, VertexId, edge_of
 from graphx.partitioning import PartitionStrategy
 
 if TYPE_CHECKING:
     from engine.api.rdd.rdd import RDD
     from graphx.graph import Graph
 
-Merge = Callable[[Any, Any], Any]
+Join = Callable[[VertexId, Any, Any], Any]  # from an id, its value and the value joined to it, its new value
 
 
-def mapVertices(graph: Graph, map: Callable[[Any, Any], Any]) -> Graph:
+def mapVertices(graph: Graph, map: Callable[[VertexId, Any], Any]) -> Graph:
     """Give each vertex the value `map(id, value)`."""
-    return graph.with_values(graph.vertices.map(lambda vertex: (vertex[0], map(*vertex)), True))
+    return graph.with_values(graph.vertices.map(lambda vertex: (vertex[0], map(*vertex)), preservesPartitioning=True))
 
 
 def mapEdges(graph: Graph, map: Callable[[Edge], Any]) -> Graph:
@@ -39,80 +40,91 @@ def _with_attr(function: Callable[[Any], Any], edge: Edge | EdgeTriplet) -> Edge
     return Edge(edge.srcId, edge.dstId, function(edge))
 
 
-def joinVertices(graph: Graph, table: RDD, mapFunc: Callable[[Any, Any, Any], Any]) -> Graph:
-    """Each vertex that is in `table` gets `mapFunc(id, value, other)`, and the rest keep their values."""
+def joinVertices(graph: Graph, table: RDD, mapFunc: Join) -> Graph:
+    """Join an RDD of `(id, other)` to the vertices. Those in it get `mapFunc(id, value, other)`; the rest stay."""
     return _joined(graph, table, mapFunc, outer=False)
 
 
-def outerJoinVertices(graph: Graph, other: RDD, mapFunc: Callable[[Any, Any, Any], Any]) -> Graph:
-    """Every vertex gets `mapFunc(id, value, other)`, with None for one that is not in `other`."""
+def outerJoinVertices(graph: Graph, other: RDD, mapFunc: Join) -> Graph:
+    """Join an RDD of `(id, other)` to the vertices. All get `mapFunc(id, value, other)`, with None if not in it."""
     return _joined(graph, other, mapFunc, outer=True)
 
 
-def _joined(graph: Graph, table: RDD, function: Callable[..., Any], outer: bool) -> Graph:
-    def join(vertices: Iterable[Any], rows: Iterable[Any]) -> Iterator[Any]:
+def _joined(graph: Graph, table: RDD, function: Join, outer: bool) -> Graph:
+    def join(vertices: Iterable[Vertex], rows: Iterable[Vertex]) -> Iterator[Vertex]:
         others = dict(rows)
         for vertex, value in vertices:
-            yield vertex, function(vertex, value, others.get(vertex)) if outer or vertex in others else value
+            if outer or vertex in others:
+                yield vertex, function(vertex, value, others.get(vertex))
+            else:
+                yield vertex, value
 
-    sides = [graph.vertices, table.partitionBy(graph.vertices.getNumPartitions())]
-    return graph.with_values(zip_partitions(sides, join, graph.vertices.partitioner))
+    copartitioned = table.partitionBy(graph.vertices.getNumPartitions())
+    return graph.with_values(zip_partitions([graph.vertices, copartitioned], join, graph.vertices.partitioner))
 
 
 def reverse(graph: Graph) -> Graph:
-    """With every edge turned round."""
-    return graph.with_shape(graph.vertices, graph.edges.map(lambda edge: Edge(edge.dstId, edge.srcId, edge.attr)))
+    """The graph with every edge turned round."""
+    return graph.with_structure(graph.vertices, graph.edges.map(lambda edge: Edge(edge.dstId, edge.srcId, edge.attr)))
 
 
 def subgraph(
-    graph: Graph, epred: Callable[[EdgeTriplet], Any] | None = None, vpred: Callable[[Any, Any], Any] | None = None
+    graph: Graph,
+    epred: Callable[[EdgeTriplet], object] | None = None,
+    vpred: Callable[[VertexId, Any], object] | None = None,
 ) -> Graph:
-    """The vertices for which `vpred(id, value)`, and the edges between them for which `epred(triplet)`."""
+    """The vertices for which `vpred(id, value)` is true, and the edges between them for which `epred(triplet)` is."""
 
-    def kept(triplet: EdgeTriplet) -> bool:
-        has_ends = not vpred or (vpred(triplet.srcId, triplet.srcAttr) and vpred(triplet.dstId, triplet.dstAttr))
-        return bool(has_ends and (not epred or epred(triplet)))
+    def is_kept(triplet: EdgeTriplet) -> bool:
+        if vpred and not (vpred(triplet.srcId, triplet.srcAttr) and vpred(triplet.dstId, triplet.dstAttr)):
+            return False
+        return not epred or bool(epred(triplet))
 
     vertices = graph.vertices.filter(lambda vertex: vpred(*vertex)) if vpred else graph.vertices
-    return graph.with_shape(vertices, graph.triplets.filter(kept).map(lambda triplet: Edge(*triplet[:3])))
+    return graph.with_structure(vertices, graph.triplets.filter(is_kept).map(edge_of))
 
 
 def mask(graph: Graph, other: Graph) -> Graph:
     """The vertices and edges that `other` has too, with this graph's values."""
-    vertices = graph.vertices.join(other.vertices, graph.vertices.getNumPartitions()).mapValues(lambda both: both[0])
-    wanted = other.edges.map(lambda edge: (edge[:2], None)).distinct()
-    edges = graph.edges.map(_by_ends).join(wanted, graph.edges.getNumPartitions())
-    return graph.with_shape(vertices, edges.mapValues(lambda both: both[0]).map(_from_ends))
+    own_value = itemgetter(0)
+    vertices = graph.vertices.join(other.vertices, graph.vertices.getNumPartitions()).mapValues(own_value)
+    other_ends = other.edges.map(lambda edge: ((edge.srcId, edge.dstId), None)).distinct()
+    edges = graph.edges.map(_by_ends).join(other_ends, graph.edges.getNumPartitions()).mapValues(own_value)
+    return graph.with_structure(vertices, edges.map(_from_ends))
 
 
 def groupEdges(graph: Graph, merge: Merge) -> Graph:
-    """One edge for each source and target, with their attributes merged."""
+    """Make one edge of all those with the same source and target, merging their attributes by `merge(a, b)`."""
     edges = graph.edges.map(_by_ends).reduceByKey(merge, graph.edges.getNumPartitions())
-    return graph.with_shape(graph.vertices, edges.map(_from_ends))
+    return graph.with_structure(graph.vertices, edges.map(_from_ends))
 
 
 def convertToCanonicalEdges(graph: Graph, mergeFunc: Merge = lambda first, _: first) -> Graph:
-    """One edge for each pair of neighbours, from the lower id to the higher."""
-    return graph.with_shape(graph.vertices, graph.edges.map(canonical)).groupEdges(mergeFunc)
+    """Make one edge for each pair of neighbours, from the lower id to the higher. `mergeFunc` merges attributes."""
+    return graph.with_structure(graph.vertices, graph.edges.map(canonical)).groupEdges(mergeFunc)
 
 
 def canonical(edge: Edge) -> Edge:
+    """The edge, pointing from its lower id to its higher."""
     return edge if edge.srcId <= edge.dstId else Edge(edge.dstId, edge.srcId, edge.attr)
 
 
 def removeSelfEdges(graph: Graph) -> Graph:
-    return graph.with_shape(graph.vertices, graph.edges.filter(lambda edge: edge.srcId != edge.dstId))
+    """The graph without the edges from a vertex to itself."""
+    return graph.with_structure(graph.vertices, graph.edges.filter(lambda edge: edge.srcId != edge.dstId))
 
 
 def partitionBy(graph: Graph, partitionStrategy: PartitionStrategy, numPartitions: int | None = None) -> Graph:
-    count = graph.edges.getNumPartitions() if numPartitions is None else numPartitions
-    placed = graph.edges.keyBy(lambda edge: partitionStrategy.getPartition(edge.srcId, edge.dstId, count))
-    return graph.with_shape(graph.vertices, placed.partitionBy(count).values())
+    """Shuffle the edges into the partitions that the strategy chooses. By default their number stays the same."""
+    partitions = graph.edges.getNumPartitions() if numPartitions is None else numPartitions
+    by_partition = graph.edges.keyBy(lambda edge: partitionStrategy.getPartition(edge.srcId, edge.dstId, partitions))
+    return graph.with_structure(graph.vertices, by_partition.partitionBy(partitions).values())
 
 
-def _by_ends(edge: Edge) -> tuple[Any, Any]:
-    return edge[:2], edge.attr
+def _by_ends(edge: Edge) -> tuple[tuple[VertexId, VertexId], Any]:
+    return (edge.srcId, edge.dstId), edge.attr
 
 
-def _from_ends(pair: tuple[Any, Any]) -> Edge:
-    return Edge(pair[0][0], pair[0][1], pair[1])
+def _from_ends(pair: tuple[tuple[VertexId, VertexId], Any]) -> Edge:
+    (source, target), attr = pair
+    return Edge(source, target, attr)

@@ -14,17 +14,23 @@ if TYPE_CHECKING:
 
 
 class SVDPlusPlus:
+    """A recommender that learns both from the ratings and from which items each user chose to rate (Koren, 2008)."""
+
     Conf = svd_plus_plus.Conf
 
     @staticmethod
     def run(edges: RDD, conf: svd_plus_plus.Conf, seed: int | None = None) -> tuple[Graph, float]:
-        """From `Edge(user, item, rating)`, where no item has a user's id: a graph, and the mean rating.
+        """Train on an RDD of `Edge(user, item, rating)`, and give a graph and the mean rating.
 
-        A user's value is `(p, p + Σ y / √n, bias, 1 / √n)`, and an item's is `(q, y, bias, squared error)`.
+            rating(u, i) ≈ mean + bias(u) + bias(i) + q(i) · (p(u) + Σ y(j) / √n),  over the n items j that u rated
+
+        A user's value is `(p, p + Σ y / √n, bias, 1 / √n)`, and an item's is `(q, y, bias, squared error)`. No item may
+        have a user's id.
         """
         require(conf.rank > 0 and conf.maxIters > 0, "rank and maxIters must be above 0.")
         require(conf.maxVal > conf.minVal, "maxVal must be above minVal.")
         graph = Graph.fromEdges(edges)
         ids, model = svd_plus_plus.train(graph.edges, conf, seed)
-        count = graph.vertices.getNumPartitions()
-        return graph.with_values(vertex_rdd(edges.context, count, ids, *model[:4])), model.mean
+        partitions = graph.vertices.getNumPartitions()
+        vertices = vertex_rdd(edges.context, partitions, ids, model.factors, model.implicit, model.biases, model.norms)
+        return graph.with_values(vertices), model.mean

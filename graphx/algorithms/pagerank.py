@@ -1,4 +1,10 @@
-"""PageRank. The edges stay where they are; each round is one job, in which only the ranks move."""
+"""PageRank: the share of its time that a random surfer spends at each vertex.
+
+At each step the surfer follows a random out-edge or, with the *reset* probability, jumps to a random vertex. The
+*damping* d is 1 - reset. A *dead end* is a vertex with no out-edge, and the other vertices are *senders*.
+
+The edges stay where they are. Each round is one job, in which only the ranks move.
+"""
 
 from collections.abc import Iterator
 
@@ -10,52 +16,77 @@ SMALL_CHANGE = 5e-5  # below this, single precision loses under 1e-10 of the tot
 
 
 def random_surfer(graph: Adjacency, damping: float, leak: bool = False) -> Iterator[tuple[np.ndarray, float]]:
-    """Each round's ranks, which sum to 1, and how far they moved in all.
+    """The textbook's PageRank. For each round it yields the ranks, which sum to 1, and their total change.
 
-        rank(v) = (1 - d) / n  +  d · Σ rank(u) / out(u), over u → v  +  d · (rank of the dead ends) / n
+        rank(v) = (1 - d) / n  +  d · Σ rank(u) / out(u), over u → v  +  d · (the rank of the dead ends) / n
 
     The ranks are then within `change · d / (1 - d)` of their limit. With `leak`, the last term is left out.
 
-    The formula is linear, so each round's moves follow from the last's. Only those are sent, in half the bytes once
-    they are small.
+    The formula is linear, so each round's changes follow from those of the round before. Only the changes are sent,
+    and once they are small they are sent in single precision, which halves the bytes.
     """
-    count, senders = graph.vertex_count, graph.senders
-    share_per_edge = damping / graph.out_degrees[:senders]
+    n = graph.vertex_count
+    senders = slice(0, graph.senders)
+    dead_ends = slice(graph.senders, n)
+    share_per_edge = damping / graph.out_degrees[senders]
 
-    def passed_on(amounts: np.ndarray, precision: type[np.floating]) -> np.ndarray:
-        received = graph.send((amounts[:senders] * share_per_edge).astype(precision, copy=False))
-        return received if leak else received + damping * float(amounts[senders:].sum(dtype=float)) / count
+    def received(amounts: np.ndarray, precision: type[np.floating]) -> np.ndarray:
+        """The formula's last two terms."""
+        along_edges = graph.send((amounts[senders] * share_per_edge).astype(precision, copy=False))
+        if leak:
+            return along_edges
+        return along_edges + damping * float(amounts[dead_ends].sum(dtype=float)) / n
 
-    ranks = np.full(count, 1 / count)
-    moves = (1 - damping) / count + passed_on(ranks, np.float64) - ranks
+    ranks = np.full(n, 1 / n)
+    changes = (1 - damping) / n + received(ranks, np.float64) - ranks
     while True:
-        ranks, change = ranks + moves, float(np.abs(moves).sum(dtype=float))
-        yield ranks, change
-        moves = passed_on(moves, np.float32 if change < SMALL_CHANGE else np.float64)
+        ranks = ranks + changes
+        total_change = float(np.abs(changes).sum(dtype=float))
+        yield ranks, total_change
+        changes = received(changes, np.float32 if total_change < SMALL_CHANGE else np.float64)
 
 
-def for_rounds(graph: Adjacency, rounds: int, reset: float, source: int | None = None, start: float = 1) -> np.ndarray:
-    """GraphX's `staticPageRank`: ranks start at 1, dead ends lose theirs, and the total is restored at the end.
+def static(graph: Adjacency, rounds: int, reset: float, source: int | None = None, start: float = 1) -> np.ndarray:
+    """GraphX's `staticPageRank`, which runs a fixed number of rounds. Ranks begin at `start`, and then
 
-    With a source, only that vertex starts with a rank, and every jump leads to it.
+        rank(v) = reset  +  (1 - reset) · Σ rank(u) / out(u), over u → v
+
+    With a source, only that vertex has a rank at first, and only it gets the term `reset`.
     """
-    senders, landings = graph.senders, _landings(graph, source)
-    ranks = start * landings
+    senders = slice(0, graph.senders)
+    jump_targets = _jump_targets(graph, source)
+    ranks = start * jump_targets
     for _ in range(rounds):
-        ranks = reset * landings + (1 - reset) * graph.send(ranks[:senders] / graph.out_degrees[:senders])
-    return ranks / ranks.sum() * landings.sum()
+        received = graph.send(ranks[senders] / graph.out_degrees[senders])
+        ranks = reset * jump_targets + (1 - reset) * received
+    return _normalised(ranks, jump_targets)
 
 
-def until_settled(graph: Adjacency, tolerance: float, reset: float, source: int | None = None) -> np.ndarray:
-    """GraphX's `pageRank`: a vertex passes on its latest change, for as long as that is above the tolerance."""
-    senders, landings = graph.senders, _landings(graph, source)
-    ranks = change = landings * (reset if source is None else 1)
-    while (active := change[:senders] > tolerance).any():
+def until_converged(graph: Adjacency, tolerance: float, reset: float, source: int | None = None) -> np.ndarray:
+    """GraphX's `pageRank`. Each vertex passes on the latest change in its rank, if that is above the tolerance."""
+    senders = slice(0, graph.senders)
+    jump_targets = _jump_targets(graph, source)
+    ranks = reset * jump_targets if source is None else jump_targets
+    changes = ranks
+    while True:
+        is_active = changes[senders] > tolerance
+        if not is_active.any():
+            return _normalised(ranks, jump_targets)
+        received = graph.send(is_active * changes[senders] / graph.out_degrees[senders])
         previous = ranks
-        ranks = ranks + (1 - reset) * graph.send(active * change[:senders] / graph.out_degrees[:senders])
-        change = ranks - previous
-    return ranks / ranks.sum() * landings.sum()
+        ranks = ranks + (1 - reset) * received
+        changes = ranks - previous
 
 
-def _landings(graph: Adjacency, source: int | None) -> np.ndarray:
-    return np.ones(graph.vertex_count) if source is None else 1.0 * (np.arange(graph.vertex_count) == source)
+def _jump_targets(graph: Adjacency, source: int | None) -> np.ndarray:
+    """1 for each vertex that the surfer may jump to, and 0 for the others."""
+    if source is None:
+        return np.ones(graph.vertex_count)
+    targets = np.zeros(graph.vertex_count)
+    targets[source] = 1
+    return targets
+
+
+def _normalised(ranks: np.ndarray, jump_targets: np.ndarray) -> np.ndarray:
+    """In GraphX, dead ends lose their rank, and in the end the total is scaled back to one for each jump target."""
+    return ranks / ranks.sum() * jump_targets.sum()

@@ -1,11 +1,16 @@
-"""A graph's edges as sparse matrix blocks. Block `b` of `n` holds the edges into vertices `b, b + n, b + 2n, …`."""
+"""A graph's adjacency matrix, in sparse blocks that are cached on the executors.
+
+The matrix has a row for each target and a column for each source, so multiplying it by a vector sends each vertex's
+value along its out-edges. Block `b` of `n` has the rows of the vertices `b, b + n, b + 2n, …`, so vertex `v` is row
+`v // n` of block `v % n`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,35 +18,54 @@ import pyarrow.compute as pc
 from scipy.sparse import coo_array, csr_array
 
 from engine.api.rdd.persistence import persist_decoded
-from graphx.arrays.numbering import EdgeChunk, number
+from graphx.arrays.numbering import EdgeChunk, number_vertices
 
 if TYPE_CHECKING:
     from engine.api.broadcast import Broadcast
     from engine.api.rdd.rdd import RDD
 
 Ends = tuple[np.ndarray, np.ndarray]  # sources and targets
+Routed = tuple[int, tuple[np.ndarray, np.ndarray]]  # a block's number, and the rows and columns of some of its edges
+Result = TypeVar("Result")
 
 
 class EdgeBlock(NamedTuple):
-    """A CSR matrix. Its weights, which would be two thirds of it, are left out when no edge is repeated."""
+    """The edges into some vertices, as a matrix in compressed sparse rows (CSR)."""
 
-    row_starts: np.ndarray
+    row_starts: np.ndarray  # row i has the edges from `row_starts[i]` up to `row_starts[i + 1]`
     sources: np.ndarray
-    weights: np.ndarray | None
-    senders: int
-    rows: slice  # its vertices
+    weights: np.ndarray | None  # how often each edge is repeated; None if none is, which saves two thirds of the block
+    senders: int  # the number of columns
+    rows: slice  # its vertices, as a slice of an array that has a value for every vertex
+
+    @property
+    def number(self) -> int:
+        """Which block this is."""
+        return self.rows.start
+
+    @property
+    def block_count(self) -> int:
+        return self.rows.step
+
+    @property
+    def row_count(self) -> int:
+        return len(self.row_starts) - 1
 
     def matrix(self) -> csr_array:
         weights = _ones(len(self.sources)) if self.weights is None else self.weights
-        return csr_array((weights, self.sources, self.row_starts), (len(self.row_starts) - 1, self.senders), copy=False)
+        return csr_array((weights, self.sources, self.row_starts), (self.row_count, self.senders), copy=False)
+
+    def in_degrees(self) -> np.ndarray:
+        """For each row, with a repeated edge counted once."""
+        return np.diff(self.row_starts)
 
     def targets(self) -> np.ndarray:
-        """In step with `sources`."""
-        vertices = self.rows.start + self.rows.step * np.arange(len(self.row_starts) - 1, dtype=np.int32)
-        return np.repeat(vertices, np.diff(self.row_starts))
+        """Each edge's target, in step with `sources`."""
+        vertices = self.number + self.block_count * np.arange(self.row_count, dtype=np.int32)
+        return np.repeat(vertices, self.in_degrees())
 
     def ends(self) -> Ends:
-        """With each edge as often as the graph has it."""
+        """The sources and the targets, with each edge as often as the graph has it."""
         repeats = 1 if self.weights is None else self.weights.astype(int)
         return np.repeat(self.sources, repeats), np.repeat(self.targets(), repeats)
 
@@ -50,7 +74,7 @@ _shared_ones = np.ones(0)
 
 
 def _ones(count: int) -> np.ndarray:
-    """All of a runner's blocks use the same ones."""
+    """An array of ones. All the blocks in a process share its memory."""
     global _shared_ones
     if not count <= len(_shared_ones) <= 2 * count:  # SciPy would copy a small part of a large array
         _shared_ones = np.ones(count + count // 8)
@@ -59,11 +83,13 @@ def _ones(count: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Adjacency:
-    ids: pa.Array
+    """The driver's handle on a graph. Vertices are numbered from 0, and each array has an item for each."""
+
+    ids: pa.Array  # as the program knows them
     out_degrees: np.ndarray
     in_degrees: np.ndarray  # with a repeated edge counted once
-    blocks: RDD
-    repeated_edges: int
+    blocks: RDD  # with one `EdgeBlock` in each partition
+    repeated_edges: int  # how many edges repeat an earlier one
 
     @property
     def vertex_count(self) -> int:
@@ -75,12 +101,12 @@ class Adjacency:
 
     @property
     def senders(self) -> int:
-        """The vertices from this number on have no out-edge."""
+        """How many vertices have an out-edge. They are numbered first."""
         return int(np.count_nonzero(self.out_degrees))
 
     @cached_property
     def in_order(self) -> np.ndarray:
-        """The vertices, from the lowest id up."""
+        """The vertices' numbers, in the order of their ids."""
         return pc.sort_indices(self.ids).to_numpy().astype(np.int32)
 
     @cached_property
@@ -88,14 +114,17 @@ class Adjacency:
         """Each vertex's place in that order, which the algorithms compare instead of ids."""
         return np.argsort(self.in_order).astype(np.int32)
 
-    def find(self, vertex: Any) -> int | None:
-        is_comparable = isinstance(vertex, str if self.ids.type == pa.string() else int | np.integer)
-        index = self.ids.index(vertex).as_py() if is_comparable else -1
-        return None if index < 0 else index
+    def find(self, vertex: object) -> int | None:
+        """The number of the vertex with that id, or None."""
+        id_type = str if self.ids.type == pa.string() else int | np.integer
+        if not isinstance(vertex, id_type):
+            return None
+        number = self.ids.index(vertex).as_py()
+        return None if number < 0 else number
 
     def send(self, values: np.ndarray) -> np.ndarray:
         """Send each sender's value along all its out-edges, and give the sum that reaches each vertex. One job."""
-        return interleaved(on_each(self.blocks, _multiply, values))
+        return interleaved(on_each_block(self.blocks, _multiply, values))
 
     def among(self, vertices: np.ndarray) -> np.ndarray:
         """How many edges lead from each of a few vertices (a column) to each (a row). One job."""
@@ -103,30 +132,31 @@ class Adjacency:
 
     def rearranged(self, change: Callable[[np.ndarray, np.ndarray], Ends], count_repeats: bool) -> RDD:
         """The cached blocks of another graph on the same vertices, whose edges are `change(sources, targets)`."""
-        count = self.blocks.getNumPartitions()
-        routed = self.blocks.flatMap(partial(_route_changed, change, count))
-        return _gathered(routed, count, self.vertex_count, self.vertex_count, count_repeats)
+        block_count = self.blocks.getNumPartitions()
+        routed = self.blocks.flatMap(partial(_route_changed, change, block_count))
+        senders = self.vertex_count  # any vertex may have an out-edge there
+        return _shuffle_into_blocks(routed, block_count, self.vertex_count, senders, count_repeats)
 
 
-def on_each(blocks: RDD, function: Callable[[Any, Any], Any], values: Any) -> list[Any]:
+def on_each_block(blocks: RDD, function: Callable[[Any, Any], Result], values: object) -> list[Result]:
     """One job: `function(block, values)` for the one block of each partition, with the values broadcast."""
     shared = blocks.context.broadcast(values)
-    parts = blocks.run(partial(_apply, function, shared))
+    results = blocks.run(partial(_apply, function, shared))
     shared.destroy()
-    return parts
+    return results
 
 
-def _apply(function: Callable[[Any, Any], Any], values: Broadcast, blocks: Iterable[Any]) -> Any:
+def _apply(function: Callable[[Any, Any], Result], values: Broadcast, blocks: Iterable[object]) -> Result:
     (block,) = blocks
     return function(block, values.value)
 
 
-def interleaved(parts: Sequence[np.ndarray]) -> np.ndarray:
-    """From a value for each row of each block, one for each vertex."""
-    whole = np.empty(sum(map(len, parts)), parts[0].dtype)
-    for index, part in enumerate(parts):
-        whole[index :: len(parts)] = part
-    return whole
+def interleaved(by_block: Sequence[np.ndarray]) -> np.ndarray:
+    """An array with a value for each vertex, from the blocks' arrays, which have a value for each of their rows."""
+    by_vertex = np.empty(sum(map(len, by_block)), by_block[0].dtype)
+    for number, values in enumerate(by_block):
+        by_vertex[number :: len(by_block)] = values
+    return by_vertex
 
 
 def _multiply(block: EdgeBlock, values: np.ndarray) -> np.ndarray:
@@ -135,64 +165,81 @@ def _multiply(block: EdgeBlock, values: np.ndarray) -> np.ndarray:
 
 def _among(vertices: np.ndarray, blocks: Iterable[EdgeBlock]) -> np.ndarray:
     (block,) = blocks
-    counts, (rows, owners) = np.zeros((len(vertices), len(vertices))), np.divmod(vertices, block.rows.step)
-    here, sending = owners == block.rows.start, vertices < block.senders
-    counts[np.ix_(here, sending)] = block.matrix()[rows[here]][:, vertices[sending]].toarray()
+    rows, owners = np.divmod(vertices, block.block_count)
+    is_here = owners == block.number
+    is_sender = vertices < block.senders
+    counts = np.zeros((len(vertices), len(vertices)))
+    counts[np.ix_(is_here, is_sender)] = block.matrix()[rows[is_here]][:, vertices[is_sender]].toarray()
     return counts
 
 
-def build(chunks: RDD, count: int, from_text: bool = False, count_repeats: bool = True) -> Adjacency:
-    """`count` blocks, from an RDD of `EdgeChunk`s."""
-    ids, renumberings, senders, edges = number(chunks, from_text)
-    count = max(1, min(count, len(ids)))
-    routed = chunks.mapPartitionsWithIndex(partial(_route_chunk, renumberings, count))
-    blocks = _gathered(routed, count, len(ids), senders, count_repeats)
-    outward, inward = zip(*blocks.run(_degrees))
-    out_degrees, in_degrees = np.zeros(len(ids)), interleaved(inward)
-    out_degrees[:senders] = sum(outward)
+# Building the blocks
+
+
+def build(chunks: RDD, block_count: int, from_text: bool = False, count_repeats: bool = True) -> Adjacency:
+    """Number the vertices of an RDD of `EdgeChunk`s, and shuffle each edge to the block of its target."""
+    numbering = number_vertices(chunks, from_text)
+    vertex_count = len(numbering.ids)
+    block_count = max(1, min(block_count, vertex_count))
+    routed = chunks.mapPartitionsWithIndex(partial(_route_chunk, numbering.renumberings, block_count))
+    blocks = _shuffle_into_blocks(routed, block_count, vertex_count, numbering.senders, count_repeats)
+
+    out_by_block, in_by_block = zip(*blocks.run(_degrees))
+    out_degrees = np.zeros(vertex_count)
+    out_degrees[: numbering.senders] = sum(out_by_block)
+    in_degrees = interleaved(in_by_block)
     chunks.unpersist()
-    return Adjacency(ids, out_degrees, in_degrees, blocks, edges - int(in_degrees.sum()))
+    repeated_edges = numbering.edges - int(in_degrees.sum())
+    return Adjacency(numbering.ids, out_degrees, in_degrees, blocks, repeated_edges)
 
 
-def _gathered(routed: RDD, count: int, vertices: int, senders: int, count_repeats: bool) -> RDD:
-    as_block = partial(_as_block, vertices, senders, count, count_repeats)
-    return persist_decoded(routed.partitionBy(count).mapPartitionsWithIndex(as_block)).setName("edge blocks")
+def _shuffle_into_blocks(routed: RDD, block_count: int, vertex_count: int, senders: int, count_repeats: bool) -> RDD:
+    build_block = partial(_build_block, vertex_count, senders, block_count, count_repeats)
+    return persist_decoded(routed.partitionBy(block_count).mapPartitionsWithIndex(build_block)).setName("edge blocks")
 
 
 def _route_chunk(
-    renumberings: Broadcast, count: int, partition: int, chunks: Iterable[EdgeChunk]
-) -> Iterator[tuple[int, Ends]]:
+    renumberings: Broadcast, block_count: int, partition: int, chunks: Iterable[EdgeChunk]
+) -> Iterator[Routed]:
     (chunk,) = chunks
-    return _route(renumberings.value[partition], count, chunk.sources, chunk.targets)
+    return _route(renumberings.value[partition], block_count, chunk.sources, chunk.targets)
 
 
-def _route_changed(change: Callable[..., Ends], count: int, block: EdgeBlock) -> Iterator[tuple[int, Ends]]:
-    ends = change(*block.ends())
-    return _route(np.arange(1 + max(end.max(initial=0) for end in ends), dtype=np.int32), count, *ends)
+def _route_changed(
+    change: Callable[[np.ndarray, np.ndarray], Ends], block_count: int, block: EdgeBlock
+) -> Iterator[Routed]:
+    sources, targets = change(*block.ends())
+    highest = max(sources.max(initial=0), targets.max(initial=0))
+    same_numbers = np.arange(highest + 1, dtype=np.int32)
+    return _route(same_numbers, block_count, sources, targets)
 
 
-def _route(numbers: np.ndarray, count: int, sources: np.ndarray, targets: np.ndarray) -> Iterator[tuple[int, Ends]]:
-    """For each block, its edges' rows and columns."""
-    rows, blocks = np.divmod(numbers, count)
-    destinations = blocks.astype(np.min_scalar_type(count))[targets]
-    order = np.argsort(destinations, kind="stable")
-    for block, edges in enumerate(np.split(order, np.cumsum(np.bincount(destinations, minlength=count))[:-1])):
-        yield block, (rows[targets[edges]], numbers[sources[edges]])
+def _route(numbers: np.ndarray, block_count: int, sources: np.ndarray, targets: np.ndarray) -> Iterator[Routed]:
+    """Sort edges by the blocks of their targets. `numbers` turns their ends into the graph's numbers."""
+    row_of, block_of = np.divmod(numbers, block_count)
+    destinations = block_of.astype(np.min_scalar_type(block_count))[targets]  # NumPy sorts small integers by radix
+    by_destination = np.argsort(destinations, kind="stable")
+    block_ends = np.cumsum(np.bincount(destinations, minlength=block_count))
+    for block, edges in enumerate(np.split(by_destination, block_ends[:-1])):
+        yield block, (row_of[targets[edges]], numbers[sources[edges]])
 
 
-def _as_block(
-    vertices: int, senders: int, count: int, count_repeats: bool, index: int, pairs: Iterable[tuple[int, tuple]]
+def _build_block(
+    vertex_count: int, senders: int, block_count: int, count_repeats: bool, number: int, routed: Iterable[Routed]
 ) -> list[EdgeBlock]:
-    rows, columns = map(np.concatenate, zip(*(edges for _, edges in pairs)))
-    edges = coo_array((np.ones(len(rows), np.int32), (rows, columns)), (len(range(index, vertices, count)), senders))
+    rows, columns = (np.concatenate(parts) for parts in zip(*(edges for _, edges in routed)))
+    row_count = len(range(number, vertex_count, block_count))
+    edges = coo_array((np.ones(len(rows), np.int32), (rows, columns)), (row_count, senders))
     # Two counting sorts, by column and then by row, order each row sooner than SciPy's sort, which this flag skips.
     edges.has_canonical_format = True
-    block = edges.tocsc().tocsr()
-    block.sum_duplicates()
-    weights = block.data.astype(float) if count_repeats and block.nnz < len(rows) else None
-    return [EdgeBlock(block.indptr, block.indices, weights, senders, slice(index, None, count))]
+    matrix = edges.tocsc().tocsr()
+    matrix.sum_duplicates()
+    has_repeats = matrix.nnz < len(rows)
+    weights = matrix.data.astype(float) if count_repeats and has_repeats else None
+    return [EdgeBlock(matrix.indptr, matrix.indices, weights, senders, slice(number, None, block_count))]
 
 
 def _degrees(blocks: Iterable[EdgeBlock]) -> tuple[np.ndarray, np.ndarray]:
+    """How many of the block's edges leave each sender, and how many enter each of its rows."""
     (block,) = blocks
-    return block.matrix().sum(axis=0), np.diff(block.row_starts)
+    return block.matrix().sum(axis=0), block.in_degrees()

@@ -12,6 +12,6 @@ if TYPE_CHECKING:
 
 
 def load(columns: RDD, count_repeats: bool = True, blocks: int | None = None) -> adjacency.Adjacency:
-    """From an RDD of `Columns`, with the sources and the targets."""
+    """A graph from an RDD of `Columns`, which have the sources and the targets as text."""
     chunks = columns.mapPartitions(chunk_of_columns)
     return adjacency.build(chunks, blocks or chunks.getNumPartitions(), from_text=True, count_repeats=count_repeats)

@@ -19,22 +19,22 @@ if TYPE_CHECKING:
     from engine.api.rdd.rdd import RDD
 
 
-def vertex_rdd(sc: SparkContext, count: int, ids: pa.Array, *columns: Any) -> RDD:
-    """`(id, value)`, in `count` partitions by id. Several columns make a tuple."""
-    pieces = [
-        [array.take(rows) if isinstance(array, pa.Array) else array[rows] for array in (ids, *columns)]
-        for rows in np.array_split(np.arange(len(ids)), count)
-    ]
-    return sc.parallelize(pieces, count).flatMap(_vertices).partitionBy(count)
+def vertex_rdd(sc: SparkContext, partitions: int, ids: pa.Array, *columns: np.ndarray | pa.Array) -> RDD:
+    """An RDD of `(id, value)`, partitioned by id. With several columns, a value is a tuple."""
+    pieces = []
+    for rows in np.array_split(np.arange(len(ids)), partitions):
+        pieces.append([array.take(rows) if isinstance(array, pa.Array) else array[rows] for array in (ids, *columns)])
+    return sc.parallelize(pieces, partitions).flatMap(_vertices).partitionBy(partitions)
 
 
-def _vertices(arrays: list[Any]) -> Iterator[tuple[Any, Any]]:
+def _vertices(arrays: list[np.ndarray | pa.Array]) -> Iterator[tuple[Any, Any]]:
     ids, *columns = (array.tolist() for array in arrays)
-    return zip(ids, columns[0] if len(columns) == 1 else zip(*columns))
+    values = columns[0] if len(columns) == 1 else zip(*columns)
+    return zip(ids, values)
 
 
 def edge_rdd(graph: Adjacency) -> RDD:
-    """Every edge has the attribute 1."""
+    """An RDD of `Edge`s, each with the attribute 1."""
     return graph.blocks.flatMap(partial(_edges, graph.blocks.context.broadcast(graph.ids)))
 
 

@@ -1,12 +1,13 @@
-"""The methods of GraphFrame that run one of graphx's algorithms, and add its answer to the vertices.
+"""The methods of GraphFrame that run one of graphx's algorithms, and add its answer to the vertices as a column.
 
-The arguments that choose among GraphFrames' own ways to the same answer are taken as `tuning`, and have no effect.
+GraphFrames has arguments that choose among its own ways to reach the same answer, such as `algorithm` and
+`checkpointInterval`. They are accepted as `tuning`, and have no effect.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -18,98 +19,60 @@ from engine.sql import types as t
 from engine.sql.dataframe import DataFrame
 from engine.sql.errors import not_supported
 from graphx.arrays import adjacency, numbering
-from graphx.frames.motifs import named
+from graphx.edges import VertexId
+from graphx.frames.columns import quoted
 from graphx.graph import Graph
 from graphx.svd import SVDPlusPlus
 
 if TYPE_CHECKING:
     from graphx.frames.graphframe import GraphFrame
 
-_TUNING = {"algorithm", "broadcastThreshold", "checkpointInterval", "checkpoint_interval", "lg_nom_entries"}
-_TUNING |= {"storage_level", "use_local_checkpoints"}
-
-
-def _id_type(frame: GraphFrame) -> t.DataType:
-    if not isinstance(kind := frame.vertices.schema["id"].dataType, t.IntegralType | t.StringType):
-        raise not_supported(f"An algorithm on ids of type {kind.simpleString()}", "Cast them to text or whole numbers.")
-    return kind
-
-
-def _graph(frame: GraphFrame, tuning: Iterable[str] = ()) -> Graph:
-    """Its structure goes from Arrow to arrays, without becoming Python's objects."""
-    for name in set(tuning) - _TUNING:
-        raise TypeError(f"There is no argument {name!r}.")
-    kind = t.STRING if _id_type(frame) == t.STRING else t.LONG
-    ids, ends = (
-        frame.vertices.select(F.col("id").cast(kind)),
-        frame.edges.select(F.col("src").cast(kind), F.col("dst").cast(kind)),
-    )
-    for end in ("src", "dst") if kind == t.STRING else ():  # as in GraphFrames, which must look such ids up
-        ends = ends.join(ids.toDF(end), end, "semi").select("src", "dst")
-    graph = Graph(ids.rdd.map(lambda row: (row[0], None)), ends.rdd.map(tuple))
-    edges, vertices = (RDD(graph.edges.context, it._query().lineage()).mapPartitions(_chunk) for it in (ends, ids))
-    graph.topology.adjacency = adjacency.build(one_after_another([edges, vertices]), edges.getNumPartitions())
-    return graph
-
-
-def _chunk(batches: Iterable[pa.Table]) -> list[numbering.EdgeChunk]:
-    if not (tables := list(batches)):
-        return numbering.chunk_of_vertices([])
-    return [numbering.chunk_of_ids(*pa.concat_tables(tables).columns)]
-
-
-def _with(frame: GraphFrame, values: RDD, name: str, kind: t.DataType) -> DataFrame:
-    """The vertices, with one more column."""
-    schema = t.StructType().add("id", _id_type(frame)).add(name, kind)
-    found, vertices = frame.vertices.sparkSession.createDataFrame(values, schema), frame.vertices.drop(name)
-    return vertices.join(found, "id").select(*map(named, vertices.columns), name)
-
-
-def _labelled(frame: GraphFrame, graph: Graph, name: str) -> DataFrame:
-    """A label is an id or, where ids are text, that id's place in their order."""
-    labels = graph.vertices
-    if _id_type(frame) == t.STRING:
-        structure = graph.topology.adjacency
-        places = labels.context.broadcast(dict(zip(structure.ids.to_pylist(), structure.places.tolist())))
-        labels = labels.mapValues(lambda label: places.value[label])
-    return _with(frame, labels, name, t.LONG)
-
-
-def _ranked(frame: GraphFrame, graph: Graph, name: str, kind: t.DataType) -> GraphFrame:
-    """An edge's weight is the share of its source's rank that it carries."""
-    shares = frame.outDegrees.select(F.col("id").alias("src"), (1 / F.col("outDegree")).alias("weight"))
-    edges = frame.edges.drop("weight")
-    return type(frame)(
-        _with(frame, graph.vertices, name, kind), edges.join(shares, "src").select(*map(named, edges.columns), "weight")
-    )
+_TUNING = {
+    "algorithm",
+    "broadcastThreshold",
+    "checkpointInterval",
+    "checkpoint_interval",
+    "lg_nom_entries",
+    "storage_level",
+    "use_local_checkpoints",
+}
 
 
 def pageRank(
     frame: GraphFrame,
     resetProbability: float = 0.15,
-    sourceId: Any = None,
+    sourceId: VertexId | None = None,
     maxIter: int | None = None,
     tol: float | None = None,
 ) -> GraphFrame:
-    """The ranks sum to the number of vertices or, with a source, to 1."""
+    """The graph with a column `pagerank` on its vertices, after `maxIter` rounds or when no rank changes by `tol`.
+
+        rank(v) = resetProbability + (1 - resetProbability) · Σ rank(u) / outDegree(u), over the edges u → v
+
+    The ranks are scaled to sum to the number of vertices. With `sourceId`, the surfer always jumps back to that vertex,
+    and they sum to 1. An edge's `weight` is the share of its source's rank that it carries.
+    """
     require((maxIter is None) != (tol is None), "Give either maxIter or tol.")
-    graph = _graph(frame)
-    ways: Any = (
-        (graph.pageRank, graph.staticPageRank)
-        if sourceId is None
-        else (graph.personalizedPageRank, graph.staticPersonalizedPageRank)
-    )
-    source = [] if sourceId is None else [sourceId]
-    ranked = ways[tol is None](*source, maxIter if tol is None else tol, resetProbability)
-    return _ranked(frame, ranked, "pagerank", t.DOUBLE)
+    graph = _as_graph(frame)
+    if tol is not None:
+        if sourceId is None:
+            ranked = graph.pageRank(tol, resetProbability)
+        else:
+            ranked = graph.personalizedPageRank(sourceId, tol, resetProbability)
+    elif maxIter is not None:
+        if sourceId is None:
+            ranked = graph.staticPageRank(maxIter, resetProbability)
+        else:
+            ranked = graph.staticPersonalizedPageRank(sourceId, maxIter, resetProbability)
+    return _with_ranks(frame, ranked, "pagerank", t.DOUBLE)
 
 
 def parallelPersonalizedPageRank(
-    frame: GraphFrame, resetProbability: float = 0.15, sourceIds: Iterable[Any] = (), maxIter: int = 0
+    frame: GraphFrame, resetProbability: float = 0.15, sourceIds: Iterable[VertexId] = (), maxIter: int = 0
 ) -> GraphFrame:
-    """`pageranks` is an array, with a rank for each source."""
-    ranked = _graph(frame).staticParallelPersonalizedPageRank(sourceIds, maxIter, resetProbability)
-    return _ranked(frame, ranked, "pageranks", t.ArrayType(t.DOUBLE))
+    """Personalised `pageRank` for several sources. The column `pageranks` is an array, with a rank for each source."""
+    ranked = _as_graph(frame).staticParallelPersonalizedPageRank(sourceIds, maxIter, resetProbability)
+    return _with_ranks(frame, ranked, "pageranks", t.ArrayType(t.DOUBLE))
 
 
 def connectedComponents(
@@ -118,34 +81,44 @@ def connectedComponents(
     *,
     useLabelsAsComponents: bool = False,
     max_iter: int | None = None,
-    **tuning: Any,
+    **tuning: object,
 ) -> DataFrame:
-    """It needs no checkpoint directory."""
-    found = _graph(frame, tuning).connectedComponents(max_iter)
-    return (
-        _with(frame, found.vertices, "component", _id_type(frame))
-        if useLabelsAsComponents
-        else _labelled(frame, found, "component")
-    )
+    """The vertices, with a column `component` that is the same for those connected by edges in either direction.
+
+    It is a number or, with `useLabelsAsComponents`, the component's lowest id. No checkpoint directory is needed.
+    """
+    _check_tuning(tuning)
+    components = _as_graph(frame).connectedComponents(max_iter)
+    if useLabelsAsComponents:
+        return _with_column(frame, components.vertices, "component", _id_type(frame))
+    return _with_labels(frame, components, "component")
 
 
 def stronglyConnectedComponents(frame: GraphFrame, maxIter: int) -> DataFrame:
-    return _labelled(frame, _graph(frame).stronglyConnectedComponents(maxIter), "component")
+    """The vertices, with a column `component` that is the same for those that reach one another along the edges."""
+    return _with_labels(frame, _as_graph(frame).stronglyConnectedComponents(maxIter), "component")
 
 
-def labelPropagation(frame: GraphFrame, maxIter: int, **tuning: Any) -> DataFrame:
-    return _labelled(frame, _graph(frame, tuning).labelPropagation(maxIter), "label")
+def labelPropagation(frame: GraphFrame, maxIter: int, **tuning: object) -> DataFrame:
+    """The vertices, with their communities as `label`. In each step, a vertex takes its neighbours' commonest."""
+    _check_tuning(tuning)
+    return _with_labels(frame, _as_graph(frame).labelPropagation(maxIter), "label")
 
 
-def shortestPaths(frame: GraphFrame, landmarks: Iterable[Any], *, is_directed: bool = True, **tuning: Any) -> DataFrame:
-    """`distances` maps each landmark that a vertex can reach to the hops that it takes."""
-    found = _graph(frame if is_directed else frame.as_undirected(), tuning).shortestPaths(landmarks)
-    return _with(frame, found.vertices, "distances", t.MapType(_id_type(frame), t.INT, False))
+def shortestPaths(
+    frame: GraphFrame, landmarks: Iterable[VertexId], *, is_directed: bool = True, **tuning: object
+) -> DataFrame:
+    """The vertices, with a map `distances` from each landmark that they can reach to the fewest hops that it takes."""
+    _check_tuning(tuning)
+    distances = _as_graph(frame if is_directed else frame.as_undirected()).shortestPaths(landmarks)
+    return _with_column(frame, distances.vertices, "distances", t.MapType(_id_type(frame), t.INT, False))
 
 
-def triangleCount(frame: GraphFrame, storage_level: object = None, **tuning: Any) -> DataFrame:
-    counted = _with(frame, _graph(frame, tuning).triangleCount().vertices, "count", t.LONG)
-    return counted.select("count", *map(named, counted.columns[:-1]))
+def triangleCount(frame: GraphFrame, storage_level: object = None, **tuning: object) -> DataFrame:
+    """The vertices, with the number of triangles through each as a first column `count`."""
+    _check_tuning(tuning)
+    counted = _with_column(frame, _as_graph(frame).triangleCount().vertices, "count", t.LONG)
+    return counted.select("count", *quoted(counted.columns[:-1]))
 
 
 def svdPlusPlus(
@@ -159,11 +132,87 @@ def svdPlusPlus(
     gamma6: float = 0.005,
     gamma7: float = 0.015,
 ) -> tuple[DataFrame, float]:
-    """From ratings in the edges' `weight`: `SVDPlusPlus.run`'s four values as `column1` to `column4`, and the mean."""
+    """Train SVD++ on edges from users to items, whose `weight` is a rating.
+
+    It gives the vertices, with the four values of `graphx.SVDPlusPlus.run` as `column1` to `column4`, and the mean.
+    """
     ratings = frame.edges.select("src", "dst", F.col("weight").cast("double")).rdd.map(tuple)
-    graph, mean = SVDPlusPlus.run(
-        ratings, SVDPlusPlus.Conf(rank, maxIter, minValue, maxValue, gamma1, gamma2, gamma6, gamma7)
+    conf = SVDPlusPlus.Conf(rank, maxIter, minValue, maxValue, gamma1, gamma2, gamma6, gamma7)
+    graph, mean = SVDPlusPlus.run(ratings, conf)
+    factors = t.ArrayType(t.DOUBLE)
+    model = (
+        t.StructType().add("column1", factors).add("column2", factors).add("column3", t.DOUBLE).add("column4", t.DOUBLE)
     )
-    kinds = [t.ArrayType(t.DOUBLE)] * 2 + [t.DOUBLE] * 2
-    kind = t.StructType([t.StructField(f"column{at}", it) for at, it in enumerate(kinds, 1)])
-    return _with(frame, graph.vertices, "_model", kind).select("*", "_model.*").drop("_model"), mean
+    vertices = _with_column(frame, graph.vertices, "_model", model)
+    return vertices.select("*", "_model.*").drop("_model"), mean
+
+
+def _check_tuning(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in _TUNING:
+            raise TypeError(f"There is no argument {name!r}.")
+
+
+# From DataFrames to a Graph
+
+
+def _id_type(frame: GraphFrame) -> t.DataType:
+    id_type = frame.vertices.schema["id"].dataType
+    if not isinstance(id_type, t.IntegralType | t.StringType):
+        feature = f"An algorithm on ids of type {id_type.simpleString()}"
+        raise not_supported(feature, "Cast them to text or whole numbers.")
+    return id_type
+
+
+def _as_graph(frame: GraphFrame) -> Graph:
+    """The frame's structure. Its blocks are built straight from Arrow, so no edge becomes a Python object."""
+    id_type = t.STRING if _id_type(frame) == t.STRING else t.LONG
+    ids = frame.vertices.select(F.col("id").cast(id_type))
+    ends = frame.edges.select(F.col("src").cast(id_type), F.col("dst").cast(id_type))
+    if id_type == t.STRING:
+        # GraphFrames looks such ids up among the vertices, which drops the edges with an unknown end.
+        for end in ("src", "dst"):
+            ends = ends.join(ids.toDF(end), end, "semi").select("src", "dst")
+    graph = Graph(ids.rdd.map(lambda row: (row[0], None)), ends.rdd.map(tuple))
+    sc = graph.edges.context
+    edge_chunks = RDD(sc, ends._query().lineage()).mapPartitions(_chunk_of_batches)
+    vertex_chunks = RDD(sc, ids._query().lineage()).mapPartitions(_chunk_of_batches)
+    chunks = one_after_another([edge_chunks, vertex_chunks])
+    graph.topology.adjacency = adjacency.build(chunks, edge_chunks.getNumPartitions())
+    return graph
+
+
+def _chunk_of_batches(batches: Iterable[pa.Table]) -> list[numbering.EdgeChunk]:
+    tables = list(batches)
+    if not tables:
+        return numbering.chunk_of_vertices([])
+    return [numbering.chunk_of_ids(*pa.concat_tables(tables).columns)]
+
+
+# From a Graph's values back to DataFrames
+
+
+def _with_column(frame: GraphFrame, values: RDD, name: str, data_type: t.DataType) -> DataFrame:
+    """The vertices, with a last column from an RDD of `(id, value)`. It replaces any column of that name."""
+    schema = t.StructType().add("id", _id_type(frame)).add(name, data_type)
+    answers = frame.vertices.sparkSession.createDataFrame(values, schema)
+    vertices = frame.vertices.drop(name)
+    return vertices.join(answers, "id").select(*quoted(vertices.columns), name)
+
+
+def _with_labels(frame: GraphFrame, graph: Graph, name: str) -> DataFrame:
+    """The vertices, with a label that is a number: an id or, where ids are text, that id's place in their order."""
+    labels = graph.vertices
+    if _id_type(frame) == t.STRING:
+        structure = graph.topology.adjacency
+        places = labels.context.broadcast(dict(zip(structure.ids.to_pylist(), structure.places.tolist())))
+        labels = labels.mapValues(lambda label: places.value[label])
+    return _with_column(frame, labels, name, t.LONG)
+
+
+def _with_ranks(frame: GraphFrame, graph: Graph, name: str, data_type: t.DataType) -> GraphFrame:
+    """The graph with ranks on its vertices, and 1 / the source's out-degree as each edge's `weight`."""
+    vertices = _with_column(frame, graph.vertices, name, data_type)
+    shares = frame.outDegrees.select(F.col("id").alias("src"), (1 / F.col("outDegree")).alias("weight"))
+    edges = frame.edges.drop("weight")
+    return type(frame)(vertices, edges.join(shares, "src").select(*quoted(edges.columns), "weight"))

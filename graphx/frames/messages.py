@@ -7,9 +7,14 @@ __all__ = ["AggregateMessages"]
 
 
 class AggregateMessages:
-    src, dst, edge, msg = map(F.col, ("src", "dst", "edge", "MSG"))
+    """The columns for `aggregateMessages`. Messages use `src`, `dst` and `edge`; the aggregate uses `msg`."""
+
+    src = F.col("src")
+    dst = F.col("dst")
+    edge = F.col("edge")
+    msg = F.col("MSG")
 
     @staticmethod
     def getCachedDataFrame(df: DataFrame) -> DataFrame:
-        """The same rows with a short plan, for the next round of a loop."""
+        """The same rows, cached and with a short plan, for the next round of a loop."""
         return df.localCheckpoint()

@@ -1,4 +1,4 @@
-"""Breadth-first search. Only vertices are followed outwards; the paths are then put together backwards."""
+"""Breadth-first search. It goes forwards with only the vertices' ids, and then builds the paths backwards."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from engine.core.errors import require
 from engine.sql import functions as F
 from engine.sql.column import Column
 from engine.sql.dataframe import DataFrame
-from graphx.frames.motifs import whole_row
+from graphx.frames.columns import row_as_struct
 
 if TYPE_CHECKING:
     from graphx.frames.graphframe import GraphFrame
@@ -21,28 +21,50 @@ def bfs(
     edgeFilter: str | Column | None = None,
     maxPathLength: int = 10,
 ) -> DataFrame:
-    """Every shortest path from the one kind of vertex to the other, as `from, e0, v1, e1, …, to`.
+    """Every shortest path from a vertex that meets `fromExpr` to one that meets `toExpr`.
 
-    If there is none, it gives no rows, with the vertices' columns.
+    A row has the structs `from, e0, v1, e1, …, to`. If there is no path of at most `maxPathLength` edges that meet
+    `edgeFilter`, the result has no rows, and the vertices' columns.
     """
     require(maxPathLength >= 0, f"maxPathLength must not be negative, but is {maxPathLength}.")
-    vertices, edges = graph.vertices, graph.edges if edgeFilter is None else graph.edges.where(edgeFilter)
-    goals, ends = vertices.where(toExpr).select("id"), edges.select(F.col("src").alias("id"), "dst")
-    levels = [seen := vertices.where(fromExpr).select("id").distinct().localCheckpoint()]
-    while (reached := levels[-1].join(goals, "id", "semi")).isEmpty():
-        if len(levels) > maxPathLength or levels[-1].isEmpty():
+    vertices = graph.vertices
+    edges = graph.edges if edgeFilter is None else graph.edges.where(edgeFilter)
+    goals = vertices.where(toExpr).select("id")
+    successors = edges.select(F.col("src").alias("id"), "dst")
+
+    frontier = vertices.where(fromExpr).select("id").distinct().localCheckpoint()
+    levels = [frontier]  # level i has the ids that are first reached after i edges
+    visited = frontier
+    while True:
+        reached_goals = frontier.join(goals, "id", "semi")
+        if not reached_goals.isEmpty():
+            return _paths_to(reached_goals, levels, vertices, edges)
+        if len(levels) > maxPathLength or frontier.isEmpty():
             return vertices.limit(0)
-        onward = ends.join(levels[-1], "id", "semi").select(F.col("dst").alias("id")).distinct()
-        levels.append(onward.join(seen, "id", "anti").join(vertices, "id", "semi").localCheckpoint())
-        seen = seen.union(levels[-1])
+        neighbours = successors.join(frontier, "id", "semi").select(F.col("dst").alias("id")).distinct()
+        frontier = neighbours.join(visited, "id", "anti").join(vertices, "id", "semi").localCheckpoint()
+        levels.append(frontier)
+        visited = visited.union(frontier)
 
-    def described(ids: DataFrame, name: str) -> DataFrame:
-        return ids.join(vertices.select("id", whole_row(vertices).alias(name)), "id")
 
-    paths, names = described(reached, "to"), ["to"]
-    for step in reversed(range(len(levels) - 1)):
-        hops = edges.select(F.col("src").alias("id"), F.col("dst").alias("next"), whole_row(edges).alias(f"e{step}"))
-        paths = paths.withColumnRenamed("id", "next").join(hops.join(levels[step], "id", "semi"), "next").drop("next")
-        names = [f"v{step}" if step else "from", f"e{step}", *names]
-        paths = described(paths, names[0])
-    return paths.select(names) if len(levels) > 1 else paths.select(F.col("to").alias("from"), "to")
+def _paths_to(goals: DataFrame, levels: list[DataFrame], vertices: DataFrame, edges: DataFrame) -> DataFrame:
+    """Extend paths backwards from goals in the last level, by an edge from each earlier level in turn."""
+
+    def with_vertex(paths: DataFrame, name: str) -> DataFrame:
+        return paths.join(vertices.select("id", row_as_struct(vertices).alias(name)), "id")
+
+    paths = with_vertex(goals, "to")  # the column `id` has the vertex at which each path starts so far
+    if len(levels) == 1:
+        return paths.select(F.col("to").alias("from"), "to")
+    columns = ["to"]
+    for level in reversed(range(len(levels) - 1)):
+        edge_name = f"e{level}"
+        vertex_name = f"v{level}" if level else "from"
+        steps = edges.select(
+            F.col("src").alias("id"), F.col("dst").alias("next"), row_as_struct(edges).alias(edge_name)
+        )
+        steps_from_level = steps.join(levels[level], "id", "semi")
+        extended = paths.withColumnRenamed("id", "next").join(steps_from_level, "next").drop("next")
+        paths = with_vertex(extended, vertex_name)
+        columns = [vertex_name, edge_name, *columns]
+    return paths.select(columns)
