@@ -4,6 +4,7 @@ Each line of the log is `DATE TIME LEVEL SERVICE MESSAGE`.
 """
 
 import sys
+from functools import partial
 from typing import NamedTuple
 
 from pyspark import SparkContext
@@ -17,6 +18,10 @@ class Entry(NamedTuple):
     message: str
 
 
+def has_word(word: str, entry: Entry) -> bool:
+    return word.lower() in entry.message.lower()
+
+
 if len(sys.argv) < 2:
     sys.exit(__doc__)
 
@@ -24,9 +29,11 @@ with SparkContext(appName="log mining") as sc:
     unreadable = sc.accumulator(0)
 
     def parse(line: str) -> list[Entry]:
-        if len(fields := line.split(maxsplit=4)) == 5:
+        fields = line.split(maxsplit=4)
+        if len(fields) == 5:
             return [Entry(*fields)]
-        unreadable.add(bool(fields))
+        if fields:  # a blank line is not counted
+            unreadable.add(1)
         return []
 
     # The first action reads the file and fills the cache. The others read only the errors, from memory.
@@ -37,5 +44,6 @@ with SparkContext(appName="log mining") as sc:
         print(f"{count:4} in {service}")
 
     for word in sys.argv[2:]:
-        times = errors.filter(lambda entry, word=word: word.lower() in entry.message.lower()).map(lambda e: e.time)
-        print(f"{word}: {', '.join(times.take(10)) or 'never'}")
+        mentions = errors.filter(partial(has_word, word))
+        times = mentions.map(lambda entry: entry.time).take(10)
+        print(f"{word}: {', '.join(times) or 'never'}")

@@ -5,6 +5,7 @@ A page with no links loses its rank here. The built-in application shares that o
 """
 
 import sys
+from collections.abc import Iterator
 from operator import add
 
 from pyspark import SparkContext
@@ -12,22 +13,25 @@ from pyspark import SparkContext
 DAMPING = 0.85
 
 
-def shares(page: str, targets: list[str], rank: float) -> list[tuple[str, float]]:
-    # The zero keeps a page that nothing links to among the ranks.
-    return [(page, 0.0), *((target, rank / len(targets)) for target in targets)]
+def shares(joined: tuple[str, tuple[list[str], float]]) -> Iterator[tuple[str, float]]:
+    page, (targets, rank) = joined
+    yield page, 0.0  # so that a page that nothing links to stays among the ranks
+    for target in targets:
+        yield target, rank / len(targets)
 
 
 if len(sys.argv) not in (2, 3):
     sys.exit(__doc__)
+rounds = int(sys.argv[2]) if len(sys.argv) == 3 else 20
 
 with SparkContext(appName="PageRank") as sc:
     lines = sc.textFile(sys.argv[1]).filter(lambda line: line.strip() and not line.startswith("#"))
     links = lines.map(lambda line: tuple(line.split())).groupByKey().mapValues(list).cache()
     ranks = links.mapValues(lambda targets: 1.0)
 
-    for _ in range(int(sys.argv[2]) if sys.argv[2:] else 20):
+    for _ in range(rounds):
         # Both sides are partitioned alike, so this join needs no shuffle. Only reduceByKey moves data.
-        sent = links.join(ranks).flatMap(lambda joined: shares(joined[0], *joined[1]))
+        sent = links.join(ranks).flatMap(shares)
         ranks = sent.reduceByKey(add).mapValues(lambda received: 1 - DAMPING + DAMPING * received)
 
     for page, rank in ranks.top(10, key=lambda pair: pair[1]):

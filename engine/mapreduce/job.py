@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,47 +14,21 @@ from engine.api import part_files
 from engine.api.context import SparkContext
 from engine.api.files import SparkFiles
 from engine.api.rdd.rdd import RDD
-from engine.api.rdd.sorting import KeyFunc
 from engine.core.conf import boolean
 from engine.core.errors import InputError, require
 from engine.io.filesystem import Location, Split
 from engine.io.inputs import Input
 from engine.io.lines import read_lines
-from engine.lineage.operators import unchanged
+from engine.lineage.accumulators import Accumulator
 from engine.lineage.sources import FileRDD
 from engine.mapreduce import keys
-from engine.mapreduce.phases import shuffled
+from engine.mapreduce.phases import shuffle_and_sort
 from engine.mapreduce.programs import AddingCounts, Counts, Program
+from engine.mapreduce.properties import Properties
 
-PROPERTIES = {
-    "mapreduce.job.maps": "2",
-    "mapreduce.job.name": "mapreduce",
-    "mapreduce.job.output.key.comparator.class": "",
-    "mapreduce.job.reduces": "1",
-    "mapreduce.map.output.key.field.separator": "\t",
-    "mapreduce.output.textoutputformat.separator": "\t",
-    "mapreduce.partition.keycomparator.options": "",
-    "mapreduce.partition.keypartitioner.options": "",
-    "num.key.fields.for.partition": "",
-    "stream.map.output.field.separator": "\t",
-    "stream.non.zero.exit.is.failure": "true",
-    "stream.num.map.output.key.fields": "1",
-    "stream.num.reduce.output.key.fields": "1",
-    "stream.reduce.output.field.separator": "\t",
-}
-OLDER_NAMES = {
-    "map.output.key.field.separator": "mapreduce.map.output.key.field.separator",
-    "mapred.job.name": "mapreduce.job.name",
-    "mapred.map.tasks": "mapreduce.job.maps",
-    "mapred.output.key.comparator.class": "mapreduce.job.output.key.comparator.class",
-    "mapred.reduce.tasks": "mapreduce.job.reduces",
-    "mapred.text.key.comparator.options": "mapreduce.partition.keycomparator.options",
-    "mapred.text.key.partitioner.options": "mapreduce.partition.keypartitioner.options",
-    "mapred.textoutputformat.separator": "mapreduce.output.textoutputformat.separator",
-}
-_WOULD_MATTER = re.compile(
-    r"stream\.|.*(fileoutputformat|mapred\.output)\.compress|.*(comparator|partitioner|separator|delimiter)"
-)
+# A whole line is the shuffle's key, so lines with equal keys are sorted by the rest. There is no value.
+Pair = tuple[keys.Line, None]
+Command = list[str] | None  # None passes the lines on unchanged
 
 
 @dataclass
@@ -66,103 +39,87 @@ class Job:
     combiner: str | None
     reducer: str | None
     files: Sequence[str]  # each a path, and perhaps `#` and another name for it
-    variables: Mapping[str, str]
+    variables: Mapping[str, str]  # for the programs' environment
     given: Mapping[str, str]  # the properties
 
     def __post_init__(self) -> None:
-        self.properties = PROPERTIES | {OLDER_NAMES.get(name, name): value for name, value in self.given.items()}
-        for name in filter(_WOULD_MATTER.match, self.properties.keys() - PROPERTIES):
-            raise InputError(f"The property {name} is not supported. docs/mapreduce.md lists those that are.")
-        comparator = self.properties["mapreduce.job.output.key.comparator.class"]
-        require(
-            comparator.rpartition(".")[2] in ("", "KeyFieldBasedComparator"),
-            f"The comparator {comparator} is not supported.",
-        )
-
-    def _number(self, name: str, least: int = 1) -> int:
-        text = self.properties[name].strip()
-        require(
-            text.isdecimal() and least <= int(text) <= 100_000,
-            f"{name} must be a whole number from {least} to 100,000, not {text!r}.",
-        )
-        return int(text)
-
-    def _separator(self, name: str) -> bytes:
-        require(self.properties[name], f"{name} must not be empty.")
-        return self.properties[name].replace("\\t", "\t").encode()
-
-    def _cut(self, phase: str, joiner: bytes) -> keys.Cut:
-        fields = self._number(f"stream.num.{phase}.output.key.fields")
-        return keys.Cut(self._separator(f"stream.{phase}.output.field.separator"), fields, joiner)
+        self.properties = Properties(self.given)
 
     def run(self, sc: SparkContext) -> Counts:
-        """Its counters."""
-        counters, joiner = (
-            sc.accumulator(Counter(), AddingCounts()),
-            self._separator("mapreduce.output.textoutputformat.separator"),
-        )
-        commands = [_words(command) for command in (self.mapper, self.combiner, self.reducer)]
-        environment = {re.sub(r"\W", "_", name): value for name, value in {**self.properties, **self.given}.items()}
-        shared = (
-            environment | dict(self.variables),
-            self._shipped(sc, commands),
-            counters,
-            boolean(self.properties["stream.non.zero.exit.is.failure"]),
-        )
-        mapper, combiner, reducer = (
-            Program(role, command, *shared) for role, command in zip(("Map", "Combine", "Reduce"), commands)
-        )
+        """Run the job, write its output, and return its counters."""
+        properties = self.properties
+        output_separator = properties.separator("mapreduce.output.textoutputformat.separator")
+        counters = sc.accumulator(Counter(), AddingCounts())
+        mapper, combiner, reducer = self._programs(sc, counters)
+        reducers = properties.number("mapreduce.job.reduces", least=0)
+        splits = self._splits(sc)
 
-        reducers, maps = self._number("mapreduce.job.reduces", 0), self._number("mapreduce.job.maps")
-        splits = Input([it for name in self.inputs for it in Input.of(name, sc.conf).patterns], False).splits(maps)
-        cut = self._cut("map", b"\t" if reducers else joiner)
-        pairs = RDD(sc, FileRDD(splits.copy, partial(_mapped, mapper, cut))).setName("mapper")
+        split_mapped = properties.line_splitter("map", joiner=b"\t" if reducers else output_separator)
+        pairs = RDD(sc, FileRDD(splits.copy, partial(_run_mapper, mapper, split_mapped))).setName("mapper")
         if reducers:
-            combine = partial(_reduced, combiner, cut) if combiner.command else None
-            pairs = shuffled(pairs, reducers, self._partition(), combine, self._order())
-            pairs = pairs.mapPartitions(partial(_reduced, reducer, self._cut("reduce", joiner))).setName("reducer")
+            combine = partial(_run_reducer, combiner, split_mapped) if combiner.command else None
+            pairs = shuffle_and_sort(pairs, reducers, properties.partitioner(), combine, properties.sort_key())
+            split_reduced = properties.line_splitter("reduce", joiner=output_separator)
+            pairs = pairs.mapPartitions(partial(_run_reducer, reducer, split_reduced)).setName("reducer")
         part_files.save(sc, pairs.node, Location.of(self.output, sc.conf), _write)
         return counters.value
 
-    def _partition(self) -> partial[int]:
-        count = self.properties["num.key.fields.for.partition"]
-        options = self.properties["mapreduce.partition.keypartitioner.options"] or (count and f"-k1,{count}")
-        return partial(
-            keys.partition,
-            keys.spans(options) if options else None,
-            self._separator("mapreduce.map.output.key.field.separator"),
-        )
+    def _splits(self, sc: SparkContext) -> list[Split]:
+        """One for each map task."""
+        map_tasks = self.properties.number("mapreduce.job.maps")
+        patterns = []
+        for name in self.inputs:
+            patterns.extend(Input.of(name, sc.conf).patterns)
+        return Input(patterns, False).splits(map_tasks)
 
-    def _order(self) -> KeyFunc:
-        if not (options := self.properties["mapreduce.partition.keycomparator.options"]):
-            return unchanged
-        return partial(keys.order, keys.spans(options), self._separator("mapreduce.map.output.key.field.separator"))
-
-    def _shipped(self, sc: SparkContext, commands: list[list[str] | None]) -> dict[str, str]:
-        """A file here that a command names goes along too, as it would be there in a shell."""
-        named = [
-            (path, link or os.path.basename(path.rstrip("/")))
-            for path, _, link in (it.partition("#") for it in self.files)
+    def _programs(self, sc: SparkContext, counters: Accumulator) -> list[Program]:
+        """The mapper, the combiner and the reducer."""
+        commands = {
+            "Map": _parse_command(self.mapper),
+            "Combine": _parse_command(self.combiner),
+            "Reduce": _parse_command(self.reducer),
+        }
+        environment = self.properties.as_environment() | dict(self.variables)
+        files = self._ship_files(sc, [command for command in commands.values() if command])
+        must_succeed = boolean(self.properties["stream.non.zero.exit.is.failure"])
+        return [
+            Program(role, command, environment, files, counters, must_succeed) for role, command in commands.items()
         ]
-        for command in filter(None, commands):
-            for at, word in enumerate(command):
+
+    def _ship_files(self, sc: SparkContext, commands: list[list[str]]) -> dict[str, str]:
+        """Send the job's files to the executors, and return them as `Program.files`.
+
+        A relative path in a command is sent too, if it is a file here, and the command is changed to name the copy.
+        """
+        paths_and_links = []
+        for file in self.files:
+            path, _, link = file.partition("#")
+            paths_and_links.append((path, link or _file_name(path)))
+        for command in commands:
+            for place, word in enumerate(command):
                 if os.path.isfile(word) and not os.path.isabs(word):
-                    named.append((word, name := os.path.basename(word)))
-                    command[at] = name
-        for path, _ in named:
+                    command[place] = _file_name(word)
+                    paths_and_links.append((word, _file_name(word)))
+
+        files = {}
+        for path, link in paths_and_links:
             sc.addFile(path, recursive=True)
-        files = {link: os.path.basename(path.rstrip("/")) for path, link in named}
-        for program in {command[0] for command in commands if command} & files.keys():
-            os.chmod(SparkFiles.get(files[program]), 0o755)
+            files[link] = _file_name(path)
+        for program, *_arguments in commands:
+            if program in files:
+                os.chmod(SparkFiles.get(files[program]), 0o755)
         return files
 
 
-def _words(command: str | None) -> list[str] | None:
+def _file_name(path: str) -> str:
+    return os.path.basename(path.rstrip("/"))
+
+
+def _parse_command(command: str | None) -> Command:
     if command is None or command.endswith((".IdentityMapper", ".IdentityReducer")):
         return None
-    require(
-        command != "aggregate" and not command.startswith("org.apache."), f"{command} is Java, which is not supported."
-    )
+    is_java = command == "aggregate" or command.startswith("org.apache.")
+    require(not is_java, f"{command} is Java, which is not supported.")
     try:
         words = shlex.split(command)
     except ValueError as error:
@@ -171,18 +128,16 @@ def _words(command: str | None) -> list[str] | None:
     return words
 
 
-def _mapped(mapper: Program, cut: keys.Cut, split: Split) -> Iterator[tuple[keys.Line, None]]:
-    lines = mapper(
-        read_lines(False, None, split), mapreduce_map_input_file=split.file.url, map_input_file=split.file.url
-    )
-    return ((cut(line), None) for line in lines)
+def _run_mapper(mapper: Program, split_line: keys.LineSplitter, split: Split) -> Iterator[Pair]:
+    inputs = read_lines(False, None, split)
+    outputs = mapper(inputs, mapreduce_map_input_file=split.file.url, map_input_file=split.file.url)
+    return ((split_line(line), None) for line in outputs)
 
 
-def _reduced(
-    reducer: Program, cut: keys.Cut, pairs: Iterable[tuple[keys.Line, None]]
-) -> Iterator[tuple[keys.Line, None]]:
-    return ((cut(line), None) for line in reducer(key + rest for (key, rest), _ in pairs))
+def _run_reducer(reducer: Program, split_line: keys.LineSplitter, pairs: Iterable[Pair]) -> Iterator[Pair]:
+    inputs = (key + rest for (key, rest), _ in pairs)
+    return ((split_line(line), None) for line in reducer(inputs))
 
 
-def _write(file: IO[bytes], pairs: Iterator[tuple[keys.Line, None]]) -> None:
-    file.writelines(b"%b%b\n" % line for line, _ in pairs)
+def _write(file: IO[bytes], pairs: Iterator[Pair]) -> None:
+    file.writelines(b"%b%b\n" % key_and_rest for key_and_rest, _ in pairs)

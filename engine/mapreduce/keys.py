@@ -10,76 +10,98 @@ from typing import Any, NamedTuple
 from engine.core.errors import InputError
 
 Line = tuple[bytes, bytes]  # its key, and the rest, which starts with the separator if there is any
-_FIELDS = re.compile(r"-k([1-9]\d*)(?:\.([1-9]\d*))?([nr]*)(?:,([1-9]\d*)(?:\.(\d+))?([nr]*))?")
+
+_KEY_OPTION = re.compile(
+    r"""
+    -k (?P<first>[1-9]\d*) (?:\.(?P<first_character>[1-9]\d*))? (?P<first_flags>[nr]*)
+    (?:, (?P<last>[1-9]\d*) (?:\.(?P<last_character>\d+))? (?P<last_flags>[nr]*) )?
+    """,
+    re.VERBOSE,
+)
+_FLAGS_OPTION = re.compile(r"-[nr]+")
 _NUMBER = re.compile(rb"-?(\d+\.?\d*|\.\d+)")
-_INVERTED = bytes(range(255, -1, -1))
+_INVERTED_BYTES = bytes(range(255, -1, -1))
 
 
-class Cut(NamedTuple):
-    """A key is a line's first so many fields, or all of it if there are no more."""
+class LineSplitter(NamedTuple):
+    """Splits a line after its key, which is its first so many fields, or all of it if there are no more."""
 
     separator: bytes
-    fields: int
-    joiner: bytes = b"\t"
+    key_fields: int
+    joiner: bytes = b"\t"  # it replaces the separator after the key
 
     def __call__(self, line: bytes) -> Line:
-        if len(parts := line.split(self.separator, self.fields)) <= self.fields:
+        parts = line.split(self.separator, self.key_fields)
+        if len(parts) <= self.key_fields:
             return line, b""
         return self.separator.join(parts[:-1]), self.joiner + parts[-1]
 
 
-class Span(NamedTuple):
-    """One of `sort`'s options, such as `-k2,2nr` or `-k1.3,1.5`."""
+class KeySpan(NamedTuple):
+    """A part of a key, from an option like those of Unix `sort`: `-k2,2nr` or `-k1.3,1.5`. Counting starts at 1."""
 
-    first: int
+    first: int  # field
     first_character: int
-    last: int | None
-    last_character: int  # 0 for the end
-    flags: str
+    last: int | None  # field; None for the end of the key
+    last_character: int  # 0 for the end of the field
+    flags: str  # "n" to compare as numbers, and "r" to reverse the order
 
-    def of(self, fields: Sequence[bytes], separator: bytes) -> bytes:
+    def extract(self, fields: Sequence[bytes], separator: bytes) -> bytes:
         chosen = list(fields[self.first - 1 : self.last])
-        if self.last_character and len(fields) >= (self.last or 0) and chosen:
+        has_last_field = len(fields) >= (self.last or 0)
+        if self.last_character and has_last_field and chosen:
             chosen[-1] = chosen[-1][: self.last_character]
         return separator.join(chosen)[self.first_character - 1 :]
 
 
-def spans(options: str) -> list[Span]:
+def parse_spans(options: str) -> list[KeySpan]:
+    """The spans that some options name, or else the whole key. `-n` and `-r` apply to those with no flags."""
     words = re.sub(r"-k\s+", "-k", options).split()
-    everywhere = "".join(word[1:] for word in words if re.fullmatch("-[nr]+", word))
-    found = []
+    default_flags = "".join(word[1:] for word in words if _FLAGS_OPTION.fullmatch(word))
+    spans = []
     for word in words:
-        if match := _FIELDS.fullmatch(word):
-            first, start, flags, last, end, more = match.groups()
-            found.append(
-                Span(
-                    int(first),
-                    int(start or 1),
-                    int(last) if last else None,
-                    int(end or 0),
-                    flags + (more or "") or everywhere,
-                )
-            )
-        elif not re.fullmatch("-[nr]+", word):
+        if _FLAGS_OPTION.fullmatch(word):
+            continue
+        match = _KEY_OPTION.fullmatch(word)
+        if not match:
             raise InputError(f"{word!r} is no option for key fields. They are like -k1,1 or -k2,2nr.")
-    return found or [Span(1, 1, None, 0, everywhere)]
+        own_flags = match["first_flags"] + (match["last_flags"] or "")
+        spans.append(
+            KeySpan(
+                first=int(match["first"]),
+                first_character=int(match["first_character"] or 1),
+                last=int(match["last"]) if match["last"] else None,
+                last_character=int(match["last_character"] or 0),
+                flags=own_flags or default_flags,
+            )
+        )
+    return spans or [KeySpan(first=1, first_character=1, last=None, last_character=0, flags=default_flags)]
 
 
-def partition(chosen: list[Span] | None, separator: bytes, line: Line) -> int:
-    if chosen is None:
-        return zlib.crc32(line[0])
-    return zlib.crc32(b"\0".join(span.of(line[0].split(separator), separator) for span in chosen))
+def partition_hash(spans: list[KeySpan] | None, separator: bytes, line: Line) -> int:
+    """The hash that chooses a line's reducer: of those spans of its key, or of the whole key."""
+    key, _ = line
+    if spans is None:
+        return zlib.crc32(key)
+    fields = key.split(separator)
+    return zlib.crc32(b"\0".join(span.extract(fields, separator) for span in spans))
 
 
-def order(chosen: list[Span], separator: bytes, line: Line) -> tuple[Any, ...]:
-    """As with `sort`, ties go by the whole line."""
-    fields = line[0].split(separator)
-    return *(_sortable(span.of(fields, separator), span.flags) for span in chosen), line
+def sort_key(spans: list[KeySpan], separator: bytes, line: Line) -> tuple[Any, ...]:
+    """Lines are ordered by each span in turn. As with `sort`, ties go by the whole line."""
+    key, _ = line
+    fields = key.split(separator)
+    return *(_sortable(span.extract(fields, separator), span.flags) for span in spans), line
 
 
-def _sortable(text: bytes, flags: str) -> Any:
+def _sortable(text: bytes, flags: str) -> float | bytes | tuple[int, ...]:
+    is_reversed = "r" in flags
     if "n" in flags:
-        digits = found[0] if (found := _NUMBER.match(text.lstrip())) else b"0"
+        match = _NUMBER.match(text.lstrip())
+        digits = match[0] if match else b"0"
         number = float(digits) if b"." in digits else int(digits)
-        return -number if "r" in flags else number
-    return (*text.translate(_INVERTED), 256) if "r" in flags else text  # so that a longer text comes before its start
+        return -number if is_reversed else number
+    if is_reversed:
+        # The last item is above every byte, so that a text comes before any that it starts with.
+        return (*text.translate(_INVERTED_BYTES), 256)
+    return text

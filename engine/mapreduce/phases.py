@@ -1,4 +1,4 @@
-"""What lies between a mapper and a reducer, whether they are functions or programs."""
+"""The combine, shuffle and sort phases between mappers and reducers, be those functions or programs."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from engine.api.rdd.rdd import RDD
 from engine.api.rdd.sorting import KeyFunc, sorted_pairs
 from engine.lineage.operators import unchanged
 
-Phase = Callable[[Iterator[Any]], Iterable[Any]]  # of all of a task's pairs, in order of key
+Combine = Callable[[Iterator[Any]], Iterable[Any]]  # it takes all of a task's pairs, in order of key
 
 
-def shuffled(
-    pairs: RDD, reducers: int, partition: Callable[[Any], int], combine: Phase | None, order: KeyFunc = unchanged
+def shuffle_and_sort(
+    pairs: RDD, reducers: int, partition: Callable[[Any], int], combine: Combine | None, order: KeyFunc = unchanged
 ) -> RDD:
     """Each map task sorts and combines its own pairs. Each reducer then gets its share, sorted."""
     if combine:

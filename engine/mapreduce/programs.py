@@ -18,11 +18,14 @@ from engine.api.rdd import piping
 from engine.core.errors import InputError
 from engine.lineage.taskcontext import current_task
 
-FRAMEWORK = "Map-Reduce Framework"
-LINES_KEPT = 50  # of what a program writes to stderr
+FRAMEWORK = "Map-Reduce Framework"  # the group of the counters that every job has
+# How much is kept from the end of a program's stderr
+LINES_KEPT = 50
+CHARACTERS_KEPT = 20_000
+
 _COUNTER = re.compile(r"reporter:counter:([^,]*),([^,]*),\s*(-?\d+)\s*")
 _NAMES = {"Map": "mapper", "Combine": "combiner", "Reduce": "reducer"}
-Counts = Counter[tuple[str, str]]
+Counts = Counter[tuple[str, str]]  # Hadoop's counters, by group and name
 
 
 class AddingCounts(AccumulatorParam):
@@ -35,50 +38,54 @@ class AddingCounts(AccumulatorParam):
 
 
 class Program(NamedTuple):
+    """A command that reads lines on stdin and writes lines on stdout. It may report counters on stderr."""
+
     role: str  # Map, Combine or Reduce
-    command: list[str] | None  # None passes the lines on
+    command: list[str] | None  # None passes the lines on unchanged
     environment: dict[str, str]
-    files: dict[str, str]  # by its name in the working directory, each one's name in SparkFiles
+    files: dict[str, str]  # for each name in its working directory, the file's name in SparkFiles
     counters: Accumulator
-    must_succeed: bool
+    must_succeed: bool  # whether an exit code other than 0 fails the task
 
     def __call__(self, lines: Iterable[bytes], **variables: str) -> Iterator[bytes]:
+        """The lines that it writes for these. `variables` are added to its environment."""
         counts: Counts = Counter()
-        given = _counted(lines, counts, (FRAMEWORK, f"{self.role} input records"))
-        output = self._run(self.command, given, counts, variables) if self.command else given
-        yield from _counted(output, counts, (FRAMEWORK, f"{self.role} output records"))
+        inputs = _counted(lines, counts, (FRAMEWORK, f"{self.role} input records"))
+        outputs = self._run(self.command, inputs, counts, variables) if self.command else inputs
+        yield from _counted(outputs, counts, (FRAMEWORK, f"{self.role} output records"))
         self.counters.add(counts)
 
     def _run(
         self, command: list[str], lines: Iterable[bytes], counts: Counts, variables: dict[str, str]
     ) -> Iterator[bytes]:
-        task, name = current_task(), f"The {_NAMES[self.role]} `{shlex.join(command)}`"
+        task = current_task()
+        name = f"The {_NAMES[self.role]} `{shlex.join(command)}`"
         directory = task.on_exit.enter_context(tempfile.TemporaryDirectory(dir=task.store.path()))
         for link, shipped in self.files.items():
             os.symlink(SparkFiles.get(shipped), os.path.join(directory, link))
         environment = os.environ | self.environment | variables | {"mapreduce_task_partition": str(task.partition)}
-        program = f"./{command[0]}" if command[0] in self.files else command[0]
-        with tempfile.TemporaryFile("w+", errors="replace", dir=task.store.path()) as complaints:
+        program, *arguments = command
+        is_shipped = program in self.files
+        if is_shipped:
+            program = f"./{program}"
+
+        with tempfile.TemporaryFile("w+", errors="replace", dir=task.store.path()) as stderr:
             try:
-                process = piping.started(
-                    [program, *command[1:]], lines, env=environment, cwd=directory, stderr=complaints
-                )
+                process = piping.started([program, *arguments], lines, env=environment, cwd=directory, stderr=stderr)
             except OSError as error:
                 if error.filename != program:
                     raise
-                raise InputError(
-                    f"{name} cannot be started: {error.strerror}. {_advice(error, command[0] in self.files)}"
-                ) from None
+                raise InputError(f"{name} cannot be started: {error.strerror}. {_advice(error, is_shipped)}") from None
             yield from (line.removesuffix(b"\n").removesuffix(b"\r") for line in process.stdout or ())
-            code = process.wait()
-            complaints.seek(0)
-            said = "".join(deque(_unreported(complaints, counts), LINES_KEPT))[-20_000:]
-        if code and self.must_succeed:
-            raise RuntimeError(
-                f"{name} exited with code {code}. "
-                + (f"Its stderr ends:\n{said}" if said else "It wrote nothing to stderr.")
-            )
-        sys.stderr.write(said)
+            exit_code = process.wait()
+            stderr.seek(0)
+            last_lines = deque(_without_reports(stderr, counts), maxlen=LINES_KEPT)
+        messages = "".join(last_lines)[-CHARACTERS_KEPT:]
+
+        if exit_code != 0 and self.must_succeed:
+            details = f"Its stderr ends:\n{messages}" if messages else "It wrote nothing to stderr."
+            raise RuntimeError(f"{name} exited with code {exit_code}. {details}")
+        sys.stderr.write(messages)
 
 
 def _advice(error: OSError, is_shipped: bool) -> str:
@@ -87,16 +94,20 @@ def _advice(error: OSError, is_shipped: bool) -> str:
     return "Name a program on PATH, or a file that is given with -files."
 
 
-def _counted(lines: Iterable[bytes], counts: Counts, name: tuple[str, str]) -> Iterator[bytes]:
+def _counted(lines: Iterable[bytes], counts: Counts, counter: tuple[str, str]) -> Iterator[bytes]:
+    """The same lines. At their end, their number is added to that counter."""
     count = 0
     for count, line in enumerate(lines, 1):  # noqa: B007
         yield line
-    counts[name] += count
+    counts[counter] += count
 
 
-def _unreported(complaints: Iterable[str], counts: Counts) -> Iterator[str]:
-    for line in complaints:
-        if found := _COUNTER.fullmatch(line):
-            counts[found[1], found[2]] += int(found[3])
+def _without_reports(stderr: Iterable[str], counts: Counts) -> Iterator[str]:
+    """The lines that are not reports to Hadoop. Those that report counters are added to `counts`."""
+    for line in stderr:
+        match = _COUNTER.fullmatch(line)
+        if match:
+            group, name, amount = match.groups()
+            counts[group, name] += int(amount)
         elif not line.startswith("reporter:status:"):
             yield line

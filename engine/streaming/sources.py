@@ -1,10 +1,15 @@
-"""Where a stream's records come from. A source is asked for at most so many, and what is not taken waits there."""
+"""Sources: the streams that records come from.
+
+The driver asks each source for records when it is ready for them, up to a limit. If it falls behind, the records wait
+in the source, and use no memory here.
+"""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from engine.api.context import SparkContext
@@ -19,31 +24,38 @@ from engine.streaming.streams import LEVEL, Stream
 BYTES_PER_RECORD = 100  # a guess, by which a limit on records applies to files
 PAGE = 5_000  # entries in one request, so that Redis is never held up for long
 
+QueueItem = RDD | Iterable[Any]
+
 
 class Taken(NamedTuple):
+    """What a source gives one batch."""
+
     rdd: RDD
     records: int
     has_more: bool = False  # whether the limit held some back
 
 
 class Source(Stream):
+    """A stream with no parents. A subclass defines `take`."""
+
     position: Any = None  # how far it has been read, as JSON for the checkpoint
 
     def __init__(self, sc: SparkContext) -> None:
-        super().__init__([], 1)
+        super().__init__([], slide=1)
         self.sc = sc
 
     def open(self) -> None:
         """Called at the start, once `position` has been restored."""
 
     def take(self, limit: int) -> Taken:
+        """The next batch's records: about `limit` at most. It moves `position` past them."""
         raise NotImplementedError
 
     def stop_receiving(self) -> None:
-        """Only for a source that has records of its own in hand."""
+        """Called before the last batches. It matters only to a source that buffers records in the driver."""
 
     def is_holding(self) -> bool:
-        """Whether it has records that would be lost if the stream stopped now."""
+        """Whether it has buffered records, which would be lost if the stream stopped now."""
         return False
 
     def close(self) -> None:
@@ -53,101 +65,136 @@ class Source(Stream):
         return Taken(self.sc.parallelize([], 1), 0)
 
     def _counted(self, rdd: RDD, has_more: bool = False) -> Taken:
-        return Taken(rdd, (rdd if rdd.is_cached else rdd.persist(LEVEL)).count(), has_more)
+        """For records whose number is not known without a job. They are cached, so that they are read only once."""
+        if not rdd.is_cached:
+            rdd.persist(LEVEL)
+        return Taken(rdd, rdd.count(), has_more)
 
 
 class Queue(Source):
-    kind, position = "queue", 0
+    """RDDs or lists that the program gives. Its position is how many have been taken."""
 
-    def __init__(self, sc: SparkContext, items: Sequence[Any], one_at_a_time: bool, default: Any) -> None:
+    kind = "queue"
+    position = 0
+
+    def __init__(
+        self, sc: SparkContext, items: Sequence[QueueItem], one_at_a_time: bool, default: QueueItem | None
+    ) -> None:
         super().__init__(sc)
-        self._items, self._one_at_a_time, self._default = items, one_at_a_time, default
+        self._items = items
+        self._one_at_a_time = one_at_a_time
+        self._default = default
 
     def take(self, limit: int) -> Taken:
-        due = self._items[self.position : self.position + 1 if self._one_at_a_time else None]
-        self.position += len(due)
-        due = due or ([] if self._default is None else [self._default])
-        if not any(isinstance(item, RDD) for item in due):
-            records = [record for item in due for record in item]
-            return Taken(self.sc.parallelize(records), len(records)) if records else self.nothing()
-        return self._counted(self.sc.union(it if isinstance(it, RDD) else self.sc.parallelize(it) for it in due))
+        end = self.position + 1 if self._one_at_a_time else None
+        items = self._items[self.position : end]
+        self.position += len(items)
+        if not items and self._default is not None:
+            items = [self._default]
+        if any(isinstance(item, RDD) for item in items):
+            rdds = [item if isinstance(item, RDD) else self.sc.parallelize(item) for item in items]
+            return self._counted(self.sc.union(rdds))
+        records = list(chain.from_iterable(item for item in items if not isinstance(item, RDD)))
+        return Taken(self.sc.parallelize(records), len(records)) if records else self.nothing()
 
 
 class Directory(Source):
-    """Each file that appears in it is read once, whole. So it should be written elsewhere, and then moved there."""
+    """The files that appear in a directory. Its position is the list of those that it has seen.
+
+    Each file is read once, whole. So it should be written elsewhere, and then moved there.
+    """
 
     kind = "directory"
 
     def __init__(self, sc: SparkContext, path: str | os.PathLike[str], read: Callable[[Split], Iterable[Any]]) -> None:
         super().__init__(sc)
-        self._directory, self._read = Location.of(path, sc.conf), read
+        self._directory = Location.of(path, sc.conf)
+        self._read = read
 
-    def _files(self) -> dict[str, int]:
-        """Their sizes. An empty one may not have been written yet."""
+    def _file_sizes(self) -> dict[str, int]:
+        """By path. An empty file is left out, since it may not have been written yet."""
         entries = self._directory.entries()
         commits = Commits.of([self._directory])
-        return {
-            place.path: size
-            for place, is_directory, size, _ in entries
-            if size and not is_directory and not is_hidden(place.name) and not commits.hides(place)
-        }
+        sizes = {}
+        for file, is_directory, size, _ in entries:
+            if size and not is_directory and not is_hidden(file.name) and not commits.hides(file):
+                sizes[file.path] = size
+        return sizes
 
     def open(self) -> None:
-        self.position = list(self._files()) if self.position is None else self.position
+        if self.position is None:  # the files that are there already are never read
+            self.position = list(self._file_sizes())
 
     def take(self, limit: int) -> Taken:
-        present = self._files()
-        seen, room, splits = present.keys() & self.position, limit * BYTES_PER_RECORD, list[Split]()
-        for name, size in present.items():
-            if name not in seen and room > 0:
-                splits += cut(Split(self._directory.at(name), 0, size), MAX_SPLIT)
-                seen.add(name)
-                room -= size
+        sizes = self._file_sizes()
+        seen = sizes.keys() & self.position  # a file that has been removed is forgotten
+        bytes_left = limit * BYTES_PER_RECORD
+        splits: list[Split] = []
+        for path, size in sizes.items():
+            if path not in seen and bytes_left > 0:
+                splits += cut(Split(self._directory.at(path), 0, size), MAX_SPLIT)
+                seen.add(path)
+                bytes_left -= size
         self.position = sorted(seen)
         if not splits:
             return self.nothing()
-        lines = RDD(self.sc, FileRDD(splits.copy, self._read)).coalesce(4 * self.sc.defaultParallelism)
-        return self._counted(lines, len(seen) < len(present))
+        records = RDD(self.sc, FileRDD(splits.copy, self._read)).coalesce(4 * self.sc.defaultParallelism)
+        return self._counted(records, has_more=len(seen) < len(sizes))
 
 
 class RedisStream(Source):
+    """The entries of a Redis Stream. Its position is the id of the last one taken."""
+
     kind = "redis"
 
     def __init__(self, sc: SparkContext, url: str, key: str, field: str | None, start: str) -> None:
-        from redis import Redis
+        from redis import Redis  # slow to import
 
         super().__init__(sc)
-        self._redis, self._key, self._field, self._start = Redis.from_url(url), key, field, start
-        # As they come from the parser: a dictionary for each entry is better made by the tasks.
+        self._redis = Redis.from_url(url)
+        self._key = key
+        self._field = field
+        self._start = start
+        # Entries stay flat lists, as they come from the parser. The tasks make dictionaries of them, in parallel.
         self._redis.set_response_callback("XRANGE", lambda entries, **_: entries)
 
     def open(self) -> None:
-        latest: Any = self._redis.xrevrange(self._key, count=1)
-        named = {"earliest": "0", "latest": latest[0][0].decode() if latest else "0"}
-        self.position = self.position or named.get(self._start, self._start)
+        newest: Any = self._redis.xrevrange(self._key, count=1)  # a wrong URL or key fails here, at the start
+        if self.position:
+            return
+        if self._start == "latest" and newest:
+            entry_id, _ = newest[0]
+            self.position = entry_id.decode()
+        elif self._start in ("earliest", "latest"):
+            self.position = "0"
+        else:
+            self.position = self._start
 
     def take(self, limit: int) -> Taken:
-        pages: list[list[Any]] = []
-        while (wanted := min(PAGE, limit - sum(map(len, pages)))) and (not pages or len(pages[-1]) == PAGE):
-            entries: Any = self._redis.xrange(self._key, f"({self.position}", count=wanted)
-            if not entries:
+        records: list[list[bytes]] = []
+        while len(records) < limit:
+            after_position = f"({self.position}"
+            page: Any = self._redis.xrange(self._key, after_position, count=min(PAGE, limit - len(records)))
+            if page:
+                last_id, _ = page[-1]
+                self.position = last_id.decode()
+                records += [fields for _, fields in page]
+            if len(page) < PAGE:
                 break
-            self.position = entries[-1][0].decode()
-            pages.append([fields for _, fields in entries])
-        if not pages:
+        if not records:
             return self.nothing()
-        records = [fields for page in pages for fields in page]
-        return Taken(
-            self.sc.parallelize(records).map(partial(_entry, self._field)), len(records), len(records) == limit
-        )
+        entries = self.sc.parallelize(records).map(partial(_decode_entry, self._field))
+        return Taken(entries, len(records), has_more=len(records) == limit)
 
     def close(self) -> None:
         self._redis.close()
 
 
-def _entry(field: str | None, flat: list[bytes]) -> Any:
-    texts = [item.decode(errors="replace") for item in flat]
+def _decode_entry(field: str | None, names_and_values: list[bytes]) -> str | dict[str, str]:
+    texts = [item.decode(errors="replace") for item in names_and_values]
     fields = dict(zip(texts[::2], texts[1::2]))
-    if field is not None and field not in fields:
+    if field is None:
+        return fields
+    if field not in fields:
         raise InputError(f"An entry of the Redis Stream has no field {field!r}, only {', '.join(fields)}.")
-    return fields if field is None else fields[field]
+    return fields[field]

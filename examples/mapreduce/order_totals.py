@@ -15,7 +15,8 @@ Totals = tuple[int, Decimal]  # orders, and money
 def mapper(line: str) -> Iterator[tuple[str, Totals]]:
     if line.strip():
         order = json.loads(line, parse_float=Decimal)
-        yield order["customer"], (1, sum((item["quantity"] * item["price"] for item in order["items"]), Decimal(0)))
+        costs = [item["quantity"] * item["price"] for item in order["items"]]
+        yield order["customer"], (1, sum(costs, Decimal(0)))
 
 
 def reducer(customer: str, parts: Iterator[Totals]) -> Iterator[tuple[str, Totals]]:
@@ -26,7 +27,8 @@ def reducer(customer: str, parts: Iterator[Totals]) -> Iterator[tuple[str, Total
 
 def partitioner(customer: str, reducers: int) -> int:
     """By the first letter, so that the reducers' outputs are in order one after another."""
-    return min(max(ord(customer[0]) - ord("A"), 0) * reducers // 26, reducers - 1)
+    letter = max(ord(customer[0]) - ord("A"), 0)
+    return min(letter * reducers // 26, reducers - 1)
 
 
 sc = SparkContext(appName="order totals")

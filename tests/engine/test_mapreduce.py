@@ -108,8 +108,8 @@ def test_what_cannot_run_is_named(run, options, words):
     st.sampled_from(["-k2,2nr -k1,1", "-k1,1r", "-n", "-k2", "-k1.2,1.2r -k3,3n"]),
 )
 def test_the_order_is_sort_s(lines, options):
-    chosen = keys.spans(options)
-    found = sorted((line.encode() for line in lines), key=lambda line: keys.order(chosen, b":", (line, b"")))
+    chosen = keys.parse_spans(options)
+    found = sorted((line.encode() for line in lines), key=lambda line: keys.sort_key(chosen, b":", (line, b"")))
     if "." not in options or all(len(line.partition(":")[0]) > 1 for line in lines):  # sort would read on past a field
         text = "".join(f"{line}\n" for line in lines).encode()
         assert (

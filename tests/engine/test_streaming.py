@@ -164,7 +164,7 @@ def test_the_limit_settles_where_batches_fit_their_interval_and_recovers():
     pressure = Backpressure(SparkConf(), 1)
     for speed in (2_000, 500_000, 50):
         for _ in range(12):
-            pressure.note(pressure.limit, 0.1 + pressure.limit / speed, True)
+            pressure.update(pressure.limit, 0.1 + pressure.limit / speed, True)
         assert max(100, 0.7 * speed) <= pressure.limit <= max(100, 0.9 * speed)
     assert Backpressure(SparkConf().set("spark.streaming.receiver.maxRate", 30), 2).limit == 60
 
