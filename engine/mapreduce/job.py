@@ -11,6 +11,7 @@ from functools import partial
 from typing import IO
 
 from engine.api import part_files
+from engine.api.accumulators import Accumulator
 from engine.api.context import SparkContext
 from engine.api.files import SparkFiles
 from engine.api.rdd.rdd import RDD
@@ -19,7 +20,6 @@ from engine.core.errors import InputError, require
 from engine.io.filesystem import Location, Split
 from engine.io.inputs import Input
 from engine.io.lines import read_lines
-from engine.lineage.accumulators import Accumulator
 from engine.lineage.sources import FileRDD
 from engine.mapreduce import keys
 from engine.mapreduce.phases import shuffle_and_sort
