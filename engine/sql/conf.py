@@ -39,50 +39,77 @@ _ABBREVIATIONS = {
 _thread = threading.local()
 
 
+class _NotGiven:
+    def __repr__(self) -> str:
+        return "<not given>"
+
+
+NOT_GIVEN: Any = _NotGiven()  # the default of a parameter for which None has a meaning of its own
+
+
 class RuntimeConfig:
-    """A session's own settings, on top of its context's."""
+    """`spark.conf`: a session's own settings, which start as its context's."""
 
     latest: ClassVar[RuntimeConfig]
 
     def __init__(self, conf: SparkConf) -> None:
         self._settings: dict[str, str] = {}
-        self._announced = set(dict(conf.getAll()))
+        self._warned_about = {key for key, _ in conf.getAll()}  # the context has reported its own unused settings
         for key, value in conf.getAll():
             self.set(key, value)
         RuntimeConfig.latest = self
 
-    def get(self, key: str, *given: str | None, **named: str | None) -> str | None:
-        """`get(key)`, or `get(key, default)`."""
-        if key in self._settings or given or "default" in named:
-            return self._settings.get(key, *given, *named.values())
+    def get(self, key: str, default: str | None = NOT_GIVEN) -> str | None:
+        """Return a setting as text. If it has not been set, return `default` or, without one, Kindling's default.
+
+        >>> spark.conf.get("spark.sql.ansi.enabled")
+        'true'
+        >>> spark.conf.get("orchard.name", "none")
+        'none'
+        """
+        if key in self._settings:
+            return self._settings[key]
+        if default is not NOT_GIVEN:
+            return default
         if key == ZONE:
             return local_zone_name()
-        if (value := DEFAULTS.get(key) or _FIXED.get(key)) is None:
+        value = DEFAULTS.get(key) or _FIXED.get(key)
+        if value is None:
             raise IllegalArgumentException(f"[SQL_CONF_NOT_FOUND] The setting {key} has not been set.")
         return value
 
-    def set(self, key: str, value: Any) -> None:
+    def set(self, key: str, value: object) -> None:
+        """Change a setting for this session. One that Kindling does not use is pointed out on standard error.
+
+        >>> spark.conf.set("spark.sql.shuffle.partitions", 8)
+        >>> spark.conf.get("spark.sql.shuffle.partitions")
+        '8'
+        """
         text = str(value).lower() if isinstance(value, bool) else str(value)
-        if _FIXED.get(key, text.lower()) != text.lower():
+        if key in _FIXED and text.lower() != _FIXED[key]:
             raise not_supported(f"Setting {key} to {text}")
         if key == ZONE:
-            zone_named(text)
-        if key not in self._announced and key not in _FIXED and SparkConf(False).set(key, text).unused():
-            self._announced.add(key)
+            zone_named(text)  # refuses an unknown zone here, and not in a later query
+        if key not in self._warned_about and key not in _FIXED and SparkConf(False).set(key, text).unused():
+            self._warned_about.add(key)
             print(f"Kindling has no use for this setting: {key}", file=sys.stderr)
         self._settings[key] = text
 
     def unset(self, key: str) -> None:
+        """Return a setting to its default."""
         self._settings.pop(key, None)
 
     @property
     def getAll(self) -> dict[str, str]:
+        """All the settings that have been set, without the defaults."""
         return dict(self._settings)
 
     def isModifiable(self, key: str) -> bool:
+        """Return whether changing this setting in a running session has an effect."""
         return key.startswith("spark.sql.") and key in DEFAULTS
 
     def parsed(self, key: str, parse: Callable[[str], T]) -> T:
+        """Return a setting as `parse` reads it. An error names the setting."""
         try:
             return parse(self.get(key) or "")
         except ValueError as error:
@@ -92,11 +119,12 @@ class RuntimeConfig:
         return f"<pyspark.sql.conf.RuntimeConfig with {len(self._settings)} settings>"
 
     def take_effect(self) -> None:
-        """Have the expressions that this thread builds from now on follow these settings."""
+        """Have the expressions that this thread builds from here on follow these settings."""
         _thread.conf = self
 
 
 def in_effect() -> RuntimeConfig:
+    """The settings that this thread last put into effect or, failing that, the newest session's."""
     return getattr(_thread, "conf", None) or RuntimeConfig.latest
 
 
@@ -113,8 +141,11 @@ def zone_named(name: str) -> tzinfo:
         return UTC
     try:
         if offset := re.fullmatch(r"(?:UTC|GMT|UT)?([+-])(\d\d?):?(\d\d)?", name):
-            span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
-            return timezone(-span if offset[1] == "-" else span) if span else UTC
+            sign, hours, minutes = offset.groups("0")
+            span = timedelta(hours=int(hours), minutes=int(minutes))
+            if not span:
+                return UTC
+            return timezone(-span if sign == "-" else span)
         return ZoneInfo(_ABBREVIATIONS.get(name, name))
     except (KeyError, ValueError, OSError):
         raise IllegalArgumentException(

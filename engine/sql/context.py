@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from engine.api.context import SparkContext
+from engine.sql.conf import NOT_GIVEN
+from engine.sql.errors import no_structured_streaming
 from engine.sql.session import SparkSession
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+    from engine.api.rdd.rdd import RDD
+    from engine.sql.dataframe import DataFrame
+    from engine.sql.reader import DataFrameReader
+    from engine.sql.types import DataType
+    from engine.sql.udf import UDFRegistration, UserDefinedFunction
+    from engine.storage.level import StorageLevel
 
 __all__ = ["HiveContext", "SQLContext"]
 
-_OF_SESSION = ("createDataFrame", "range", "read", "readStream", "sql", "streams", "table", "udf")
-_OF_CATALOG = ("cacheTable", "clearCache", "registerFunction", "uncacheTable")
-
 
 class SQLContext:
+    """For programs written for Spark 1. Each method passes on to a SparkSession, which new programs use directly."""
+
     driver_only = True
 
     def __init__(self, sparkContext: SparkContext | SparkSession, sparkSession: SparkSession | None = None) -> None:
@@ -22,34 +35,90 @@ class SQLContext:
 
     @classmethod
     def getOrCreate(cls, sc: SparkContext | None = None) -> SQLContext:
+        """Return an SQLContext on the active session, which is started if there is none."""
         return cls(sc or SparkContext.getOrCreate())
 
     def newSession(self) -> SQLContext:
+        """Return an SQLContext with views, functions and settings of its own."""
         return SQLContext(self._sc, self.sparkSession.newSession())
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in (*_OF_SESSION, *_OF_CATALOG):
-            raise AttributeError(f"SQLContext has no attribute {name!r}")
-        return getattr(self.sparkSession if name in _OF_SESSION else self.sparkSession.catalog, name)
+    @property
+    def read(self) -> DataFrameReader:
+        """A new reader, which makes a DataFrame of files, of a table or of a database."""
+        return self.sparkSession.read
 
-    def setConf(self, key: str, value: Any) -> None:
-        self.sparkSession.conf.set(key, value)
+    @property
+    def udf(self) -> UDFRegistration:
+        """Its `register` gives a Python function a name in SQL."""
+        return self.sparkSession.udf
 
-    def getConf(self, key: str, *defaultValue: str | None) -> str | None:
-        return self.sparkSession.conf.get(key, *defaultValue)
+    def createDataFrame(
+        self,
+        data: Iterable[Any] | RDD | pd.DataFrame | pa.Table,
+        schema: DataType | str | Sequence[str] | None = None,
+        samplingRatio: float | None = None,
+        verifySchema: bool = True,
+    ) -> DataFrame:
+        """Make a DataFrame of rows, as `SparkSession.createDataFrame` does."""
+        return self.sparkSession.createDataFrame(data, schema, samplingRatio, verifySchema)
 
-    def registerDataFrameAsTable(self, df: Any, tableName: str) -> None:
+    def range(self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None) -> DataFrame:
+        """Make a DataFrame of one column, `id`, with the numbers that Python's `range` would give."""
+        return self.sparkSession.range(start, end, step, numPartitions)
+
+    def sql(self, sqlQuery: str, args: Mapping[str, Any] | Sequence[Any] | None = None, **kwargs: Any) -> DataFrame:
+        """Return a query's DataFrame, or run a command, as `SparkSession.sql` does."""
+        return self.sparkSession.sql(sqlQuery, args, **kwargs)
+
+    def table(self, tableName: str) -> DataFrame:
+        """Return the table or view of that name."""
+        return self.sparkSession.table(tableName)
+
+    def tables(self, dbName: str | None = None) -> DataFrame:
+        """Return a DataFrame with a row for each of a database's tables, and for each temporary view."""
+        tables = self.sparkSession.catalog.listTables(dbName)
+        rows = [(table.database or "", table.name, table.isTemporary) for table in tables]
+        return self.createDataFrame(rows, "namespace string, tableName string, isTemporary boolean")
+
+    def tableNames(self, dbName: str | None = None) -> list[str]:
+        """Return the names of a database's tables, and of the temporary views."""
+        return [table.name for table in self.sparkSession.catalog.listTables(dbName)]
+
+    def registerDataFrameAsTable(self, df: DataFrame, tableName: str) -> None:
+        """Make the DataFrame a temporary view, in place of any of that name."""
         df.createOrReplaceTempView(tableName)
 
     def dropTempTable(self, tableName: str) -> None:
+        """Remove a temporary view, if there is one of that name."""
         self.sparkSession.catalog.dropTempView(tableName)
 
-    def tableNames(self, dbName: str | None = None) -> list[str]:
-        return [table.name for table in self.sparkSession.catalog.listTables(dbName)]
+    def cacheTable(self, tableName: str, storageLevel: StorageLevel | None = None) -> None:
+        """Keep a table's rows once a query has computed them."""
+        self.sparkSession.catalog.cacheTable(tableName, storageLevel)
 
-    def tables(self, dbName: str | None = None) -> Any:
-        rows = [(it.database or "", it.name, it.isTemporary) for it in self.sparkSession.catalog.listTables(dbName)]
-        return self.sparkSession.createDataFrame(rows, "namespace string, tableName string, isTemporary boolean")
+    def uncacheTable(self, tableName: str) -> None:
+        """Free the rows that `cacheTable` has kept."""
+        self.sparkSession.catalog.uncacheTable(tableName)
+
+    def clearCache(self) -> None:
+        """Free every cached table and DataFrame."""
+        self.sparkSession.catalog.clearCache()
+
+    def registerFunction(
+        self, name: str, f: Callable[..., Any], returnType: DataType | str | None = None
+    ) -> UserDefinedFunction:
+        """Give a Python function a name in SQL, as `udf.register` does."""
+        return self.sparkSession.catalog.registerFunction(name, f, returnType)
+
+    def setConf(self, key: str, value: object) -> None:
+        """Change one of the session's settings."""
+        self.sparkSession.conf.set(key, value)
+
+    def getConf(self, key: str, defaultValue: str | None = NOT_GIVEN) -> str | None:
+        """Return a setting or, if it has not been set, `defaultValue`."""
+        return self.sparkSession.conf.get(key, defaultValue)
+
+    readStream = streams = property(no_structured_streaming)
 
 
 HiveContext = SQLContext

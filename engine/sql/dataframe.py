@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, overload
 
+from engine.api.rdd.rdd import RDD
 from engine.core.unsupported import unsupported
 from engine.sql import group
 from engine.sql.column import Column
@@ -20,37 +22,35 @@ from engine.sql.expressions import syntax as s
 from engine.sql.expressions.resolver import resolve
 from engine.sql.expressions.scope import Scope
 from engine.sql.expressions.typed import Attribute
-from engine.sql.frame import actions, display, joins, missing, python, rows, statistics, storage
+from engine.sql.frame import actions, display, joins, missing, python, rows, sampling, statistics, storage
 from engine.sql.frame import columns as selecting
+from engine.sql.frame.missing import DataFrameNaFunctions
+from engine.sql.frame.statistics import DataFrameStatFunctions
 from engine.sql.plan.nodes import Plan
 from engine.sql.types import StructType
+from engine.sql.writer import DataFrameWriter
+from engine.storage.level import StorageLevel
 
 if TYPE_CHECKING:
-    from engine.sql.readwriter import DataFrameWriter
     from engine.sql.session import SparkSession
 
 __all__ = ["DataFrame", "DataFrameNaFunctions", "DataFrameStatFunctions"]
 
 
-class DataFrameNaFunctions:
-    def __init__(self, df: DataFrame) -> None:
-        self.drop, self.fill, self.replace = df.dropna, df.fillna, df.replace
-
-
-class DataFrameStatFunctions:
-    def __init__(self, df: DataFrame) -> None:
-        self.approxQuantile, self.corr, self.cov = df.approxQuantile, df.corr, df.cov
-        self.crosstab, self.freqItems, self.sampleBy = df.crosstab, df.freqItems, df.sampleBy
-
-
 class DataFrame:
-    """A table split into partitions. Its methods only add to a plan, and an action such as `show` runs that."""
+    """A table split into partitions. Its methods only add to a plan, and an action such as `show` runs that.
+
+    In the examples, `spark` is a SparkSession and `F` is `pyspark.sql.functions`.
+    """
 
     driver_only = True
     isStreaming = False
 
     def __init__(self, plan: Plan, session: SparkSession, text: str = "") -> None:
-        self._plan, self.sparkSession, self._text = plan, session, text
+        self.sparkSession = session
+        self._plan = plan
+        self._text = text  # the SQL that it was made from, for the dashboard
+        self._rdd: RDD | None = None
 
     def _derive(self, plan: Plan) -> DataFrame:
         return DataFrame(plan, self.sparkSession)
@@ -62,9 +62,10 @@ class DataFrame:
         return Query(self.sparkSession, self._plan, self._text)
 
     def _attribute(self, name: str) -> Attribute:
-        """A column by its plain name, in which a dot is only a dot."""
+        """A column by its plain name, in which a dot does not mean a field."""
         parts = s.name_parts(name) if name.startswith("`") else (name,)
-        if not isinstance(found := resolve(s.Name(parts), self._scope()), Attribute):
+        found = resolve(s.Name(parts), self._scope())
+        if not isinstance(found, Attribute):
             raise AnalysisException(f"`{name}` is a field of a column, where a whole column is needed.")
         return next(column for column in self._plan.output if column.id == found.id)
 
@@ -76,19 +77,82 @@ class DataFrame:
             raise IndexError(f"Columns count from 1 to {len(self.columns)} here, so there is no column {position}.")
         return self[position - 1]
 
+    def _column_named(self, name: str) -> Column:
+        """In this name a dot does mean a field, as in "address.town"."""
+        if name == "*":
+            return self.colRegex("`.*`")
+        syntax = s.named(name)
+        if not isinstance(syntax, s.Name):
+            return Column(syntax)
+        found = self._scope().find(syntax.parts)
+        if not found:
+            raise self._scope().missing(syntax.parts)
+        attribute, field_names = found
+        column = self._column(attribute)  # type: ignore[arg-type]
+        for field_name in field_names:
+            column = column.getField(field_name)
+        return column.alias(field_names[-1]) if field_names else column
+
     @property
     def schema(self) -> StructType:
+        """The names and types of the columns."""
         return self._plan.schema
 
     @property
     def columns(self) -> list[str]:
+        """The names of the columns, in order."""
         return [column.name for column in self._plan.visible]
 
     @property
     def dtypes(self) -> list[tuple[str, str]]:
+        """Each column's name, with its type as SQL writes it.
+
+        >>> spark.createDataFrame([("oak", 20.5)], ["kind", "height"]).dtypes
+        [('kind', 'string'), ('height', 'double')]
+        """
         return [(column.name, column.type.simpleString()) for column in self._plan.visible]
 
-    def __getitem__(self, item: Any) -> Any:
+    @property
+    def rdd(self) -> RDD:
+        """The rows as an RDD of `Row`. It is the same RDD each time.
+
+        >>> spark.range(3).rdd.map(lambda row: row.id * 10).collect()
+        [0, 10, 20]
+        """
+        if self._rdd is None:
+            self._rdd = python.rdd_of_rows(self)
+        return self._rdd
+
+    @property
+    def write(self) -> DataFrameWriter:
+        """A new writer, which saves the rows in files, in a table or in a database."""
+        return DataFrameWriter(self)
+
+    @property
+    def na(self) -> DataFrameNaFunctions:
+        """The methods for missing values: `drop`, `fill` and `replace`."""
+        return DataFrameNaFunctions(self)
+
+    @property
+    def stat(self) -> DataFrameStatFunctions:
+        """The methods for statistics, such as `corr` and `crosstab`."""
+        return DataFrameStatFunctions(self)
+
+    @property
+    def storageLevel(self) -> StorageLevel:
+        """The level at which it is persisted, or `StorageLevel.NONE`."""
+        return self.sparkSession.catalog.cache.level_of(self._plan)
+
+    @property
+    def is_cached(self) -> bool:
+        """Whether `cache` or `persist` is in force. The partitions may not have been computed yet."""
+        return self.storageLevel != StorageLevel.NONE
+
+    @overload
+    def __getitem__(self, item: str | int) -> Column: ...
+    @overload
+    def __getitem__(self, item: Column | list[Any] | tuple[Any, ...]) -> DataFrame: ...
+    def __getitem__(self, item: str | int | Column | Sequence[Column | str]) -> Column | DataFrame:
         """A name or a position gives a column, a list selects, and a condition filters."""
         if isinstance(item, Column):
             return self.filter(item)
@@ -96,26 +160,16 @@ class DataFrame:
             return self.select(*item)
         if isinstance(item, int):
             return self._column(self._plan.visible[item])
-        if not isinstance(item, str):
-            raise PySparkTypeError(
-                f"A DataFrame is indexed by a name, a list or a condition, not a {type(item).__name__}."
-            )
-        if item == "*":
-            return self.colRegex("`.*`")
-        if not isinstance(syntax := s.named(item), s.Name):
-            return Column(syntax)
-        if not (found := self._scope().find(syntax.parts)):
-            raise self._scope().missing(syntax.parts)
-        column = self._column(found[0])  # type: ignore[arg-type]
-        for name in found[1]:
-            column = column.getField(name)
-        return column.alias(found[1][-1]) if found[1] else column
+        if isinstance(item, str):
+            return self._column_named(item)
+        raise PySparkTypeError(f"A DataFrame is indexed by a name, a list or a condition, not a {type(item).__name__}.")
 
     def __getattr__(self, name: str) -> Column:
+        """`df.age` is the column of that name."""
         if name.startswith("__") or "_plan" not in vars(self):
             raise AttributeError(name)
         if name not in self.columns:
-            methods = [it for it in dir(type(self)) if not it.startswith("_")]
+            methods = [method for method in dir(type(self)) if not method.startswith("_")]
             raise PySparkAttributeError(
                 f"[ATTRIBUTE_NOT_SUPPORTED] This DataFrame has no column or method `{name}`. "
                 f"{nearest(name, [*self.columns, *methods])}"
@@ -123,33 +177,34 @@ class DataFrame:
         return self._column(self._attribute(name))
 
     def __dir__(self) -> list[str]:
-        return sorted({*super().__dir__(), *filter(str.isidentifier, self.columns)})
+        column_names = [name for name in self.columns if name.isidentifier()]
+        return sorted({*super().__dir__(), *column_names})
 
     def colRegex(self, colName: str) -> Column:
-        """All the columns whose names match a pattern, which is written between backticks."""
-        if not (pattern := re.fullmatch("`(.*)`", colName)):
+        """Stand for all the columns whose names match a regular expression, which is written between backticks."""
+        quoted = re.fullmatch("`(.*)`", colName)
+        if not quoted:
             return self[colName]
-        chosen = [it for it in self._plan.visible if re.fullmatch(pattern[1], it.name, re.IGNORECASE | re.DOTALL)]
-        return Column(s.Star(among=tuple(s.Reference(it, self._plan) for it in chosen)))
+        pattern = re.compile(quoted[1], re.IGNORECASE | re.DOTALL)
+        matching = [s.Reference(column, self._plan) for column in self._plan.visible if pattern.fullmatch(column.name)]
+        return Column(s.Star(among=tuple(matching)))
 
-    def transform(self, func: Any, *args: Any, **kwargs: Any) -> DataFrame:
-        if not isinstance(result := func(self, *args, **kwargs), DataFrame):
+    def transform(self, func: Callable[..., DataFrame], *args: Any, **kwargs: Any) -> DataFrame:
+        """Return `func(self, *args, **kwargs)`, so that a function of your own can be a link in a chain of methods."""
+        result = func(self, *args, **kwargs)
+        if not isinstance(result, DataFrame):
             raise PySparkTypeError(f"The function must return a DataFrame, not a {type(result).__name__}.")
         return result
 
-    @property
-    def write(self) -> DataFrameWriter:
-        from engine.sql.readwriter import DataFrameWriter
-
-        return DataFrameWriter(self)
-
     def __repr__(self) -> str:
-        return display.summary_line(self)
+        return display.as_repr(self)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(
             "a DataFrame can be used only on the driver, not inside a function that tasks run. Join the two instead."
         )
+
+    # Each of these is a function that takes the DataFrame first, and so is a method here.
 
     alias = selecting.alias
     drop = selecting.drop
@@ -171,12 +226,13 @@ class DataFrame:
     limit = rows.limit
     offset = rows.offset
     orderBy = sort = rows.sort
-    randomSplit = rows.randomSplit
     repartition = rows.repartition
     repartitionByRange = rows.repartitionByRange
-    sample = rows.sample
-    sampleBy = rows.sampleBy
     sortWithinPartitions = rows.sortWithinPartitions
+
+    randomSplit = sampling.randomSplit
+    sample = sampling.sample
+    sampleBy = sampling.sampleBy
 
     crossJoin = joins.crossJoin
     exceptAll = joins.exceptAll
@@ -194,12 +250,10 @@ class DataFrame:
     groupingSets = group.groupingSets
     rollup = group.rollup
 
-    na = property(DataFrameNaFunctions)
     dropna = missing.dropna
     fillna = missing.fillna
     replace = missing.replace
 
-    stat = property(DataFrameStatFunctions)
     approxQuantile = statistics.approxQuantile
     corr = statistics.corr
     cov = statistics.cov
@@ -219,7 +273,6 @@ class DataFrame:
     toLocalIterator = actions.toLocalIterator
     toPandas = actions.toPandas
 
-    rdd = property(python.rdd)
     foreach = python.foreach
     foreachPartition = python.foreachPartition
     mapInArrow = python.mapInArrow
@@ -232,8 +285,6 @@ class DataFrame:
     printSchema = display.printSchema
     show = display.show
 
-    is_cached = property(storage.is_cached)
-    storageLevel = property(storage.storageLevel)
     cache = storage.cache
     checkpoint = storage.checkpoint
     createGlobalTempView = storage.createGlobalTempView

@@ -20,16 +20,23 @@ __all__ = [
 ]
 
 
+def condition_of(message: str) -> str | None:
+    """As in Spark, a message starts with the name of its condition in brackets, such as [DIVIDE_BY_ZERO]."""
+    found = re.match(r"\[([A-Z_.]+)\]", message)
+    return found[1] if found else None
+
+
 class QueryError(SparkException, InputError):
     """The query or its data is wrong, so a task that meets this is not tried again."""
 
     def getCondition(self) -> str | None:
         """Spark's name for this kind of error, which the message starts with."""
-        return found[1] if (found := re.match(r"\[([A-Z_.]+)\]", str(self))) else None
+        return condition_of(str(self))
 
     getErrorClass = getCondition
 
     def getMessage(self) -> str:
+        """The whole message, with the condition."""
         return str(self)
 
 
@@ -42,39 +49,39 @@ class ParseException(AnalysisException):
 
 
 class ArithmeticException(QueryError):
-    pass
+    """A calculation overflowed, or divided by zero."""
 
 
 class ArrayIndexOutOfBoundsException(QueryError):
-    pass
+    """An array has no element at that index."""
 
 
 class DateTimeException(QueryError):
-    pass
+    """A text is no date or time, or a part of one is out of range."""
 
 
 class IllegalArgumentException(QueryError):
-    pass
+    """An argument, an option or a setting has a value that is not allowed."""
 
 
 class NumberFormatException(IllegalArgumentException):
-    pass
+    """A text cannot be cast to the type that was asked for."""
 
 
 class SparkRuntimeException(QueryError):
-    pass
+    """A query failed as it ran, for a reason that has no class of its own."""
 
 
 class PySparkAttributeError(QueryError, AttributeError):
-    pass
+    """There is no such column, field or method."""
 
 
 class PySparkTypeError(QueryError, TypeError):
-    pass
+    """An argument has the wrong type."""
 
 
 class PySparkValueError(QueryError):
-    pass
+    """An argument has the right type, but a wrong value."""
 
 
 _BY_CONDITION = {
@@ -92,7 +99,8 @@ _BY_CONDITION = {
 
 def from_task(message: str) -> QueryError:
     """An error leaves its task as text. This gives it back its class."""
-    return _BY_CONDITION.get(QueryError(message).getCondition() or "", SparkRuntimeException)(message)
+    error_class = _BY_CONDITION.get(condition_of(message) or "", SparkRuntimeException)
+    return error_class(message)
 
 
 no_structured_streaming = unsupported("Structured Streaming")
@@ -104,7 +112,12 @@ def not_supported(what: str, advice: str = "") -> NotImplementedError:
 
 def nearest(name: str, known: list[str]) -> str:
     """The sentence that suggests what a mistyped name may have meant."""
-    from difflib import SequenceMatcher
+    from difflib import SequenceMatcher  # kept out of every program's start-up
 
-    ranked = sorted(dict.fromkeys(known), key=lambda it: -SequenceMatcher(None, name.lower(), it.lower()).ratio())
-    return f"Did you mean one of these? [{', '.join(f'`{it}`' for it in ranked[:5])}]." if ranked else ""
+    def similarity(candidate: str) -> float:
+        return SequenceMatcher(None, name.lower(), candidate.lower()).ratio()
+
+    closest = sorted(dict.fromkeys(known), key=similarity, reverse=True)[:5]
+    if not closest:
+        return ""
+    return f"Did you mean one of these? [{', '.join(f'`{candidate}`' for candidate in closest)}]."

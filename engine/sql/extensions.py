@@ -3,12 +3,13 @@
 from functools import cache
 from typing import Any
 
-FORMATS, TYPES = "kindling.formats", "kindling.types"
+FORMATS = "kindling.formats"
+TYPES = "kindling.types"
 
 
 @cache
 def find(group: str, name: str) -> Any:
-    """The class that is registered under that name, or None. Its library is imported only now."""
+    """The class that is registered under that name, or None. Its library is imported by this call."""
     from importlib.metadata import entry_points  # slow to import, and seldom needed
 
     for entry_point in entry_points(group=group, name=name):

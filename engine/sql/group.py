@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.core import settings
 from engine.core.unsupported import unsupported
@@ -18,85 +18,140 @@ from engine.sql.expressions.coercion import mismatch
 from engine.sql.expressions.resolver import resolve
 from engine.sql.expressions.typed import Expr
 from engine.sql.frame import python
+from engine.sql.frame.arguments import ColumnOrName, Keys, Names
 from engine.sql.frame.columns import items_of
 from engine.sql.plan import grouping, reshaping
 from engine.sql.plan.nodes import Item
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from engine.sql.dataframe import DataFrame
 
 __all__ = ["GroupedData"]
 
+# What a dictionary of aggregates may call a function, besides its own name.
+_FUNCTION_ALIASES = {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}
 
-def _of_numbers(name: str) -> Callable[..., DataFrame]:
-    def method(self: GroupedData, *cols: str) -> DataFrame:
-        """Of the named columns or, if none is named, of all that are numbers."""
-        frame = self._frame
-        values = [resolve(s.named(it), frame._scope()) for it in flattened(cols)]
-        for value in values:
-            if not isinstance(value.type, t.NumericType):
-                raise mismatch(value, "a number")
-        values = values or [column for column in frame._plan.visible if isinstance(column.type, t.NumericType)]
-        return self._totalled([Column(s.call(name, s.Resolved(value))) for value in values])
 
-    return method
+class _Pivot(NamedTuple):
+    column: Expr
+    values: list[tuple[str, Expr]]  # each with the name of the column that it becomes
 
 
 @dataclass(frozen=True, eq=False)
 class GroupedData:
+    """What `groupBy` returns. An aggregate makes a DataFrame of it, with the keys and a row for each group."""
+
     _frame: DataFrame
     _keys: list[Item]
     _kind: str = "GroupBy"
     _sets: grouping.Sets | None = None
-    _pivot: tuple[Expr, list[tuple[str, Expr]]] | None = None
+    _pivot: _Pivot | None = None
 
-    def agg(self, *exprs: Any) -> DataFrame:
-        """Aggregates as columns, or as one dictionary from a column's name to a function's."""
+    def agg(self, *exprs: Column | Mapping[str, str]) -> DataFrame:
+        """Compute aggregates, given as columns or as one dictionary from a column's name to a function's.
+
+        >>> trees = spark.createDataFrame([("oak", 20), ("oak", 10)], ["kind", "height"])
+        >>> trees.groupBy("kind").agg(F.max("height").alias("tallest"), F.count("*").alias("trees")).collect()
+        [Row(kind='oak', tallest=20, trees=2)]
+        """
         if len(exprs) == 1 and isinstance(exprs[0], dict):
-            names = {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}
-            exprs = tuple(Column(s.call(names.get(name.lower()) or name, s.named(it))) for it, name in exprs[0].items())
-        if not exprs or not all(isinstance(it, Column) for it in exprs):
+            exprs = tuple(_aggregate_named(function, name) for name, function in exprs[0].items())
+        columns = [column for column in exprs if isinstance(column, Column)]
+        if not columns or len(columns) < len(exprs):
             raise PySparkTypeError(
                 "agg takes columns, such as sum('price'), or one dictionary, such as {'price': 'sum'}."
             )
-        return self._totalled(exprs)
-
-    def _totalled(self, columns: Sequence[Column]) -> DataFrame:
-        plan, totals = self._frame._plan, items_of(self._frame, columns)
-        if self._pivot:
-            return self._frame._derive(reshaping.pivot(plan, self._keys, *self._pivot, totals))
-        keys = [value for _, value in self._keys]
-        return self._frame._derive(grouping.grouped_select(plan, keys, [*self._keys, *totals], self._sets))
+        return self._aggregated(columns)
 
     def count(self) -> DataFrame:
+        """Count each group's rows, in a column named `count`."""
         return self.agg(Column(s.call("count", s.Literal(1))).alias("count"))
 
-    avg = mean = _of_numbers("avg")
-    max, min, sum = _of_numbers("max"), _of_numbers("min"), _of_numbers("sum")
+    def avg(self, *cols: Names) -> DataFrame:
+        """Compute each group's mean of the named columns or, if none is named, of all the numeric ones.
 
-    def pivot(self, pivot_col: str, values: Sequence[Any] | None = None) -> GroupedData:
-        """A column for each value. Unless they are given, a job finds them."""
-        frame, column = self._frame, resolve(column_syntax(pivot_col), self._frame._scope())
+        >>> trees = spark.createDataFrame([("oak", 20), ("oak", 10)], ["kind", "height"])
+        >>> trees.groupBy("kind").avg("height").collect()
+        [Row(kind='oak', avg(height)=15.0)]
+        """
+        return self._of_numeric_columns("avg", cols)
+
+    mean = avg
+
+    def max(self, *cols: Names) -> DataFrame:
+        """Find each group's maximum of the named columns or, if none is named, of all the numeric ones."""
+        return self._of_numeric_columns("max", cols)
+
+    def min(self, *cols: Names) -> DataFrame:
+        """Find each group's minimum of the named columns or, if none is named, of all the numeric ones."""
+        return self._of_numeric_columns("min", cols)
+
+    def sum(self, *cols: Names) -> DataFrame:
+        """Compute each group's sum of the named columns or, if none is named, of all the numeric ones."""
+        return self._of_numeric_columns("sum", cols)
+
+    def _of_numeric_columns(self, function: str, cols: Sequence[Names]) -> DataFrame:
+        values = [resolve(s.named(name), self._frame._scope()) for name in flattened(cols)]
+        for value in values:
+            if not isinstance(value.type, t.NumericType):
+                raise mismatch(value, "a number")
+        if not values:
+            values = [column for column in self._frame._plan.visible if isinstance(column.type, t.NumericType)]
+        return self._aggregated([Column(s.call(function, s.Resolved(value))) for value in values])
+
+    def _aggregated(self, columns: Sequence[Column]) -> DataFrame:
+        rows = self._frame._plan
+        aggregates = items_of(self._frame, columns)
+        if self._pivot:
+            plan = reshaping.pivot(rows, self._keys, self._pivot.column, self._pivot.values, aggregates)
+        else:
+            plan = grouping.grouped_select(rows, self._key_values(), [*self._keys, *aggregates], self._sets)
+        return self._frame._derive(plan)
+
+    def _key_values(self) -> list[Expr]:
+        return [value for _, value in self._keys]
+
+    def pivot(self, pivot_col: ColumnOrName, values: Sequence[Any] | None = None) -> GroupedData:
+        """Have the aggregate that follows make a column for each value of `pivot_col`.
+
+        Unless the `values` are given, a job finds them first.
+
+        >>> rain = spark.createDataFrame([("Leeds", "jan", 70), ("Leeds", "feb", 55)], ["town", "month", "mm"])
+        >>> rain.groupBy("town").pivot("month").sum("mm").collect()
+        [Row(town='Leeds', feb=55, jan=70)]
+        """
+        scope = self._frame._scope()
+        column = resolve(column_syntax(pivot_col), scope)
         if self._kind != "GroupBy":
             raise AnalysisException("[UNSUPPORTED_FEATURE] pivot can follow only groupBy, and only once.")
         if values is None:
-            most = frame.sparkSession.conf.parsed("spark.sql.pivotMaxValues", settings.count)
-            values = [row[0] for row in frame.select(pivot_col).toDF("value").distinct().sort("value").take(most + 1)]
-            if len(values) > most:
-                raise AnalysisException(
-                    f"`{column.label}` has more than {most:,} values, which is spark.sql.pivotMaxValues."
-                )
-        constants = [cast(resolve(value_syntax(value), frame._scope()), column.type) for value in values]
-        names = [b.value_of(cast(constant, t.STRING)) for constant in constants]
-        return replace(
-            self,
-            _kind="Pivot",
-            _pivot=(column, [("null" if it is None else it, value) for it, value in zip(names, constants)]),
-        )
+            values = self._distinct_values(pivot_col, column.label)
+        named_values = []
+        for value in values:
+            constant = cast(resolve(value_syntax(value), scope), column.type)
+            name = b.value_of(cast(constant, t.STRING))
+            named_values.append(("null" if name is None else name, constant))
+        return replace(self, _kind="Pivot", _pivot=_Pivot(column, named_values))
 
-    def applyInPandas(self, func: Callable[..., Any], schema: t.StructType | str) -> DataFrame:
-        """`func(frame)` or `func(key, frame)` for each group, which must fit in a task's memory."""
-        return python.apply_to_groups(self._frame, [value for _, value in self._keys], func, schema)
+    def _distinct_values(self, column: ColumnOrName, label: str) -> list[Any]:
+        most = self._frame.sparkSession.conf.parsed("spark.sql.pivotMaxValues", settings.count)
+        rows = self._frame.select(column).toDF("value").distinct().sort("value").take(most + 1)
+        if len(rows) > most:
+            raise AnalysisException(f"`{label}` has more than {most:,} values, which is spark.sql.pivotMaxValues.")
+        return [row[0] for row in rows]
+
+    def applyInPandas(self, func: Callable[..., pd.DataFrame], schema: t.StructType | str) -> DataFrame:
+        """Call `func(rows)` or `func(key, rows)` with each group as a pandas DataFrame, which must fit in memory.
+
+        It returns a pandas DataFrame of any number of rows, which `schema` describes.
+
+        >>> trees = spark.createDataFrame([("oak", 20), ("oak", 10)], ["kind", "height"])
+        >>> trees.groupBy("kind").applyInPandas(lambda rows: rows.nsmallest(1, "height"), trees.schema).collect()
+        [Row(kind='oak', height=10)]
+        """
+        return python.apply_to_groups(self._frame, self._key_values(), func, schema)
 
     apply = applyInArrow = cogroup = applyInPandasWithState = unsupported("This method of GroupedData")
 
@@ -106,33 +161,56 @@ class GroupedData:
         return f"GroupedData[grouping expressions: [{keys}], value: [{columns}], type: {self._kind}]"
 
 
-def _keys(frame: DataFrame, cols: Sequence[Any]) -> list[Item]:
-    return items_of(frame, [frame._ordinal(it) if isinstance(it, int) else it for it in flattened(cols)])
+def _aggregate_named(function: str, column_name: str) -> Column:
+    return Column(s.call(_FUNCTION_ALIASES.get(function.lower(), function), s.named(column_name)))
 
 
-def groupBy(frame: DataFrame, *cols: Any) -> GroupedData:
+def _keys(frame: DataFrame, cols: Sequence[Keys]) -> list[Item]:
+    return items_of(frame, [frame._ordinal(key) if isinstance(key, int) else key for key in flattened(cols)])
+
+
+def groupBy(frame: DataFrame, *cols: Keys) -> GroupedData:
+    """Group the rows that agree in these columns, for an aggregate to follow.
+
+    >>> trees = spark.createDataFrame([("oak",), ("ash",), ("oak",)], ["kind"])
+    >>> trees.groupBy("kind").count().sort("kind").collect()
+    [Row(kind='ash', count=1), Row(kind='oak', count=2)]
+    """
     return GroupedData(frame, _keys(frame, cols))
 
 
-def rollup(frame: DataFrame, *cols: Any) -> GroupedData:
-    """Groups by all the keys, then by all but the last, and so on down to the grand total."""
-    return GroupedData(frame, keys := _keys(frame, cols), "RollUp", grouping.rollup(len(keys)))
-
-
-def cube(frame: DataFrame, *cols: Any) -> GroupedData:
-    """Groups by every combination of the keys."""
-    return GroupedData(frame, keys := _keys(frame, cols), "Cube", grouping.cube(len(keys)))
-
-
-def groupingSets(frame: DataFrame, groupingSets: Sequence[Sequence[Any]], *cols: Any) -> GroupedData:
+def rollup(frame: DataFrame, *cols: Keys) -> GroupedData:
+    """Group by all the keys, then by all but the last, and so on down to the grand total. A key left out is NULL."""
     keys = _keys(frame, cols)
-    places = {value.sql: at for at, (_, value) in enumerate(keys)}
-    chosen = [[value for _, value in _keys(frame, [list(it)])] for it in groupingSets]
-    for stray in (value for values in chosen for value in values if value.sql not in places):
-        raise AnalysisException(f"[GROUPING_COLUMN_MISMATCH] `{stray.label}` is in a set, but not among the keys.")
-    return GroupedData(frame, keys, "GroupingSets", [[places[value.sql] for value in values] for values in chosen])
+    return GroupedData(frame, keys, "RollUp", grouping.rollup(len(keys)))
 
 
-def agg(frame: DataFrame, *exprs: Any) -> DataFrame:
-    """Over all the rows."""
+def cube(frame: DataFrame, *cols: Keys) -> GroupedData:
+    """Group by every combination of the keys. A key left out is NULL."""
+    keys = _keys(frame, cols)
+    return GroupedData(frame, keys, "Cube", grouping.cube(len(keys)))
+
+
+def groupingSets(frame: DataFrame, groupingSets: Sequence[Sequence[ColumnOrName]], *cols: Keys) -> GroupedData:
+    """Group by each of the given sets of keys. `cols` lists all the keys, and one that a set leaves out is NULL."""
+    keys = _keys(frame, cols)
+    positions = {value.sql: position for position, (_, value) in enumerate(keys)}
+
+    def position_of(value: Expr) -> int:
+        if value.sql not in positions:
+            raise AnalysisException(f"[GROUPING_COLUMN_MISMATCH] `{value.label}` is in a set, but not among the keys.")
+        return positions[value.sql]
+
+    sets = []
+    for members in groupingSets:
+        sets.append([position_of(value) for _, value in _keys(frame, [list(members)])])
+    return GroupedData(frame, keys, "GroupingSets", sets)
+
+
+def agg(frame: DataFrame, *exprs: Column | Mapping[str, str]) -> DataFrame:
+    """Compute aggregates over all the rows, which gives one row.
+
+    >>> spark.range(5).agg(F.sum("id").alias("total")).collect()
+    [Row(total=10)]
+    """
     return groupBy(frame).agg(*exprs)

@@ -20,7 +20,7 @@ def _named_by(variable: str) -> str:
     """In the C library's order: a zone's file, and failing that POSIX's form."""
     name = variable.removeprefix(":")
     if name == "/etc/localtime":
-        from tzlocal import get_localzone_name
+        from tzlocal import get_localzone_name  # slow to import
 
         return get_localzone_name() or "UTC"
     if os.path.isabs(name):

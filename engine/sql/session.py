@@ -1,9 +1,12 @@
-"""SparkSession: how most programs start. It imports the rest only when it is used, so RDD programs pay nothing."""
+"""SparkSession: how most programs start.
+
+The rest of SQL needs Arrow and NumPy, which are slow to import. So each method here imports what it uses, and a
+program that wants only `spark.sparkContext` pays nothing.
+"""
 
 from __future__ import annotations
 
-import string
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -14,44 +17,63 @@ from engine.sql.conf import RuntimeConfig
 from engine.sql.errors import IllegalArgumentException, SparkRuntimeException, no_structured_streaming
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+    from engine.api.rdd.rdd import RDD
     from engine.sql.catalog import Catalog
     from engine.sql.dataframe import DataFrame
-    from engine.sql.readwriter import DataFrameReader
+    from engine.sql.reader import DataFrameReader
     from engine.sql.sources.source import Source
+    from engine.sql.types import DataType
     from engine.sql.udf import UDFRegistration
 
 __all__ = ["SparkSession"]
 
 
 class Builder:
+    """`SparkSession.builder`. It gathers settings, and `getOrCreate` makes the session."""
+
     def __init__(self) -> None:
         self._settings: dict[str, Any] = {}
 
     def config(
         self,
         key: str | None = None,
-        value: Any = None,
+        value: object = None,
         conf: SparkConf | None = None,
         *,
-        map: Mapping[str, Any] | None = None,
-    ) -> Self:
-        """One setting, or all of those in `conf` or `map`."""
-        given = conf.getAll() if conf else map.items() if map is not None else [(str(key), value)]
-        self._settings |= {name: str(text).lower() if isinstance(text, bool) else text for name, text in given}
+        map: Mapping[str, object] | None = None,
+    ) -> Builder:
+        """Add one setting, or all of those in `conf` or in `map`."""
+        settings: Iterable[tuple[str, object]]
+        if conf:
+            settings = conf.getAll()
+        elif map is not None:
+            settings = map.items()
+        else:
+            settings = [(str(key), value)]
+        for name, setting in settings:
+            self._settings[name] = str(setting).lower() if isinstance(setting, bool) else setting
         return self
 
-    def appName(self, name: str) -> Self:
+    def appName(self, name: str) -> Builder:
+        """Set the name under which the dashboard lists the application."""
         return self.config("spark.app.name", name)
 
-    def master(self, master: str) -> Self:
+    def master(self, master: str) -> Builder:
+        """Say where the tasks run, such as "local[4]" for four slots on this machine."""
         return self.config("spark.master", master)
 
-    def enableHiveSupport(self) -> Self:
-        """There is no Hive, so this is listed among the unused settings."""
+    def enableHiveSupport(self) -> Builder:
+        """There is no Hive, so this only adds a setting that is reported as unused."""
         return self.config("spark.sql.catalogImplementation", "hive")
 
     def getOrCreate(self) -> SparkSession:
-        """As in Spark, a context that is already running keeps its own master, name and settings."""
+        """Return the active session with these settings added, or start one.
+
+        As in Spark, a context that is already running keeps its own master, name and settings.
+        """
         with SparkContext._lock:
             context = SparkContext.getOrCreate(SparkConf().setAll(self._settings.items()))
             session = SparkSession.getActiveSession() or SparkSession(context)
@@ -66,54 +88,67 @@ class Builder:
 
 
 class _NewBuilder:
+    """A property of the class itself, which gives a fresh builder each time."""
+
     def __get__(self, instance: object, owner: type) -> Builder:
         return Builder()
 
 
 class SparkSession:
+    """The way in to DataFrames and SQL. Get one with `SparkSession.builder.getOrCreate()`."""
+
     driver_only = True
     Builder = Builder
     builder = _NewBuilder()
     version = SparkContext.version
-    _latest: ClassVar[SparkSession | None] = None
+    _active: ClassVar[SparkSession | None] = None
 
     def __init__(self, sparkContext: SparkContext) -> None:
-        self.sparkContext = self._sc = sparkContext
+        self.sparkContext = sparkContext
+        self._sc = sparkContext  # PySpark's private name for it, which many programs use
         self.conf = RuntimeConfig(sparkContext.conf)
-        SparkSession._latest = SparkSession.getActiveSession() or self
+        SparkSession._active = SparkSession.getActiveSession() or self
 
     @classmethod
     def getActiveSession(cls) -> SparkSession | None:
-        session = SparkSession._latest
-        return session if session and session.sparkContext is SparkContext._active_spark_context else None
+        """Return the first session that was made on the running context, or None if there is none."""
+        session = SparkSession._active
+        if session and session.sparkContext is SparkContext._active_spark_context:
+            return session
+        return None
 
     @classmethod
     def active(cls) -> SparkSession:
-        if not (session := cls.getActiveSession()):
+        """As `getActiveSession`, but it is an error if there is none."""
+        session = cls.getActiveSession()
+        if not session:
             raise SparkRuntimeException(
                 "[NO_ACTIVE_OR_DEFAULT_SESSION] Start a session with SparkSession.builder.getOrCreate()."
             )
         return session
 
     def newSession(self) -> SparkSession:
-        """With views, functions and settings of its own, on the same context."""
+        """Return a session with views, functions and settings of its own. It shares the context, tables and cache."""
         return SparkSession(self.sparkContext)
 
     @cached_property
     def catalog(self) -> Catalog:
+        """The databases, tables and views, and what is cached."""
         from engine.sql.catalog import Catalog
 
         return Catalog(self)
 
     @cached_property
     def udf(self) -> UDFRegistration:
+        """Its `register` gives a Python function a name in this session's SQL."""
         from engine.sql.udf import UDFRegistration
 
         return UDFRegistration()
 
     @property
     def read(self) -> DataFrameReader:
-        from engine.sql.readwriter import DataFrameReader
+        """A new reader, which makes a DataFrame of files, of a table or of a database."""
+        from engine.sql.reader import DataFrameReader
 
         return DataFrameReader(self)
 
@@ -124,53 +159,71 @@ class SparkSession:
         return DataFrame(Scan.of(source), self)
 
     def createDataFrame(
-        self, data: Any, schema: Any = None, samplingRatio: float | None = None, verifySchema: bool = True
+        self,
+        data: Iterable[Any] | RDD | pd.DataFrame | pa.Table,
+        schema: DataType | str | Sequence[str] | None = None,
+        samplingRatio: float | None = None,
+        verifySchema: bool = True,
     ) -> DataFrame:
-        """From rows in a list or an RDD, or from pandas. `schema` is names, `"name string, age int"` or a type.
+        """Make a DataFrame of the rows in a list or an RDD, or of a table from pandas, Arrow or NumPy.
 
-        Values are always checked against the schema, whatever `verifySchema` says.
+        `schema` is the columns' names, or their names and types. Values are always checked against it, whatever
+        `verifySchema` says.
+
+        >>> spark.createDataFrame([("oak", 20)], ["kind", "height"])
+        DataFrame[kind: string, height: bigint]
+        >>> spark.createDataFrame([("oak", 20)], "kind string, height int")
+        DataFrame[kind: string, height: int]
         """
         from engine.sql.creating import source_of
 
         self.conf.take_effect()
         return self._scanning(source_of(self.sparkContext, data, schema, samplingRatio))
 
-    def emptyDataFrame(self, schema: Any) -> DataFrame:
+    def emptyDataFrame(self, schema: DataType | str) -> DataFrame:
+        """Make a DataFrame with these columns and no rows."""
         return self.createDataFrame([], schema)
 
     def range(self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None) -> DataFrame:
-        """One column, `id`."""
+        """Make a DataFrame of one column, `id`, with the numbers that Python's `range` would give.
+
+        >>> spark.range(10, 25, 5).collect()
+        [Row(id=10), Row(id=15), Row(id=20)]
+        """
         from engine.sql.sources.memory import Range
 
-        if not step or not 1 <= (partitions := numPartitions or self.sparkContext.defaultParallelism) <= MAX_PARTITIONS:
+        partitions = numPartitions or self.sparkContext.defaultParallelism
+        if not step or not 1 <= partitions <= MAX_PARTITIONS:
             raise IllegalArgumentException(
                 f"A range needs a step that is not 0, and from 1 to {MAX_PARTITIONS:,} partitions."
             )
-        first, last = (0, start) if end is None else (start, end)
-        return self._scanning(Range(range(int(first), int(last), int(step)), partitions))
+        if end is None:
+            start, end = 0, start
+        return self._scanning(Range(range(int(start), int(end), int(step)), partitions))
 
     def table(self, tableName: str) -> DataFrame:
+        """Return the table or view of that name."""
         from engine.sql.dataframe import DataFrame
         from engine.sql.expressions.syntax import name_parts
 
         return DataFrame(self.catalog.tables.plan_of(tableName), self).alias(name_parts(tableName)[-1])
 
     def sql(self, sqlQuery: str, args: Mapping[str, Any] | Sequence[Any] | None = None, **kwargs: Any) -> DataFrame:
-        """`:name` and `?` take values from `args`. `{name}` takes a DataFrame, a column or a value by keyword."""
-        from engine.sql.column import value_syntax
-        from engine.sql.parsing import statements
+        """Return a query's DataFrame, or run a command such as CREATE TABLE at once.
+
+        `:name` and `?` take values from `args`. `{name}` takes a DataFrame, a column or a value by keyword.
+
+        >>> spark.sql("SELECT id FROM {numbers} WHERE id > :least", {"least": 7}, numbers=spark.range(10)).collect()
+        [Row(id=8), Row(id=9)]
+        """
+        from engine.sql.parsing import parameters, statements
 
         self.conf.take_effect()
-        parameters = {
-            key: value_syntax(value)
-            for key, value in (args.items() if isinstance(args, Mapping) else enumerate(args or ()))
-        }
-        formatter = _Formatter(parameters)
-        return statements.run(
-            self, formatter.format(sqlQuery, **kwargs) if kwargs else sqlQuery, parameters, formatter.tables
-        )
+        query = parameters.bind(sqlQuery, args, kwargs)
+        return statements.run(self, query.text, query.parameters, query.tables)
 
     def stop(self) -> None:
+        """Stop the context, and with it all of its sessions."""
         self.sparkContext.stop()
 
     def __enter__(self) -> Self:
@@ -184,25 +237,3 @@ class SparkSession:
 
     readStream = streams = property(no_structured_streaming)
     udtf = property(unsupported("A user-defined table function"))
-
-
-class _Formatter(string.Formatter):
-    """What goes in a query's braces becomes a parameter or a table, and never text."""
-
-    def __init__(self, parameters: dict[Any, Any]) -> None:
-        self._parameters, self.tables = parameters, dict[str, Any]()
-
-    def format_field(self, value: Any, format_spec: str) -> str:
-        from engine.sql.column import value_syntax
-        from engine.sql.dataframe import DataFrame
-        from engine.sql.expressions import syntax
-
-        if isinstance(value, DataFrame):
-            self.tables[name := f"_table_{id(value._plan)}"] = value._plan
-            return name
-        if isinstance(value, list | tuple | range):
-            return f"({', '.join(self.format_field(item, format_spec) for item in value)})"
-        if isinstance(given := value_syntax(value), syntax.Reference):
-            given = syntax.Name((f"_table_{id(given.origin)}", given.attribute.name))
-        self._parameters[name := f"_value_{len(self._parameters)}"] = given
-        return f":{name}"

@@ -1,7 +1,8 @@
 """`pyspark.sql.readwriter`, as Kindling provides it."""
 
 from engine.core import compat
-from engine.sql.readwriter import DataFrameReader, DataFrameWriter
+from engine.sql.reader import DataFrameReader
+from engine.sql.writer import DataFrameWriter
 
 __all__ = ["DataFrameReader", "DataFrameWriter"]
 __all__ += compat.refused_names(__name__)

@@ -19,7 +19,7 @@ from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import coerced, integral
 from engine.sql.expressions.typed import Constant, Expr, Generator, Now
 from engine.sql.types import DATE, INT, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ
-from engine.sql.values import times
+from engine.sql.values import time_patterns
 from engine.sql.values.conversion import instant
 from engine.sql.values.text import MICROSECONDS, MONTHS, in_zone
 
@@ -122,7 +122,7 @@ def months_between(end: Expr, start: Expr, round_off: Expr) -> Expr:
 
 @builtin("next_day", DATE, STRING)
 def next_day(day: Expr, name: Expr) -> Expr:
-    names = [[full[:2].lower(), full[:3].lower(), full.lower()] for full in times.DAY_NAMES]
+    names = [[full[:2].lower(), full[:3].lower(), full.lower()] for full in time_patterns.DAY_NAMES]
     number = " ".join(f"WHEN lower($1) IN {tuple(spellings)} THEN {at}" for at, spellings in enumerate(names, 1))
     unknown = "WHEN $1 IS NOT NULL THEN error('[ILLEGAL_DAY_OF_WEEK] There is no day called ' || $1)" * is_ansi()
     return formula(
@@ -172,7 +172,7 @@ def _strftime(pattern: Expr) -> str | None:
     """DuckDB's spelling of a pattern that has only numbers and plain separators."""
     if not isinstance(pattern, Constant) or not pattern.value:
         return None
-    runs = times.pieces(pattern.value)
+    runs = time_patterns.tokens_of(pattern.value)
     if all(run in _STRFTIME if is_field else re.fullmatch("[ T:/.,-]", run) for is_field, run in runs):
         return "".join(_STRFTIME[run] if is_field else run for is_field, run in runs)
     return None
@@ -183,8 +183,10 @@ def format_time(moment: Expr, pattern: Expr) -> Expr:
     if quick := _strftime(pattern):
         return formula("strftime($0, $1)", STRING, clock(moment), quick)
     if moment.type == TIMESTAMP_NTZ:
-        return b.in_python(times.format_by_pattern, STRING, moment, pattern, fixed=(None,))
-    return b.in_python(times.format_by_pattern, STRING, coerced(moment, TIMESTAMP), pattern, fixed=(session_zone(),))
+        return b.in_python(time_patterns.format_by_pattern, STRING, moment, pattern, fixed=(None,))
+    return b.in_python(
+        time_patterns.format_by_pattern, STRING, coerced(moment, TIMESTAMP), pattern, fixed=(session_zone(),)
+    )
 
 
 builtin("from_unixtime", LONG, STRING, defaults=[USUAL])(
@@ -199,9 +201,11 @@ def parse_time(value: Expr, pattern: Expr | None = None, *, kind: t.DataType, is
     zone = None if kind == TIMESTAMP_NTZ else session_zone()
 
     def read(text: Expr) -> Expr:
-        result = b.in_python(times.parse_by_pattern, TIMESTAMP if zone else kind, text, pattern, fixed=(zone, lenient))
+        result = b.in_python(
+            time_patterns.parse_by_pattern, TIMESTAMP if zone else kind, text, pattern, fixed=(zone, lenient)
+        )
         if isinstance(pattern, Constant) and pattern.value:
-            shape = times.reader(pattern.value, lenient).pattern
+            shape = time_patterns.regex_for(pattern.value, lenient).pattern
             if (quick := _strftime(pattern)) and "%Y" in quick and not lenient:
                 sql = "CASE WHEN regexp_full_match($0, $1) THEN try_strptime($0, $2) END"
                 result = formula(sql, TIMESTAMP_NTZ, text, shape.replace("\\ ", " "), quick)

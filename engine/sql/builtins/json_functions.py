@@ -14,16 +14,18 @@ from engine.sql.errors import SparkRuntimeException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.coercion import a_map, mismatch
 from engine.sql.expressions.typed import Expr, Generator
-from engine.sql.sources import json_values
+from engine.sql.sources import json_conversion, json_inference, json_values
 from engine.sql.sources.options import Options
 from engine.sql.types import STRING
 
 _STEP = re.compile(r"\.([^.\[]+)|\['([^']*)'\]|\[(\d+|\*)\]")
 
 
-def _options(given: Expr | None) -> json_values.JsonFormat:
+def _options(given: Expr | None) -> json_values.JsonOptions:
     options = Options(dict(b.value_of(a_map(given), "The options")) if given else {})
-    return options.all_used_by(json_values.JsonFormat.of(options))
+    json_options = json_values.JsonOptions.of(options)
+    options.check_unused()
+    return json_options
 
 
 def _parsed(text: str) -> Any:
@@ -38,7 +40,9 @@ def _follow(node: Any, steps: list[tuple[str, str, str]]) -> Any:
         if index == "*":
             found = [_follow(item, steps[position + 1 :]) for item in node] if isinstance(node, list) else []
             found = [item for item in found if item is not None]
-            return found if len(found) > 1 else json_values.compact(found[0]) if found else None
+            if len(found) == 1:
+                return json_values.compact(found[0])
+            return found or None
         if index:
             node = node[int(index)] if isinstance(node, list) and int(index) < len(node) else None
         else:
@@ -76,21 +80,21 @@ def json_object_keys(text: str) -> list[str] | None:
 
 
 @lru_cache(20)
-def _reader(kind: t.DataType, spelling: json_values.JsonFormat) -> json_values.RecordReader:
-    return json_values.RecordReader(kind, spelling)
+def _reader(kind: t.DataType, options: json_values.JsonOptions) -> json_conversion.RecordReader:
+    return json_conversion.RecordReader(kind, options)
 
 
-def _from_json(kind: t.DataType, spelling: json_values.JsonFormat, text: str) -> Any:
-    value, is_sound = _reader(kind, spelling).one(text)
-    if not is_sound and spelling.mode == "failfast":
+def _from_json(kind: t.DataType, options: json_values.JsonOptions, text: str) -> Any:
+    value, all_fitted = _reader(kind, options).from_text(text)
+    if not all_fitted and options.mode == "failfast":
         raise SparkRuntimeException(f"[MALFORMED_RECORD_IN_PARSING] {text[:200]!r} does not fit {kind.simpleString()}.")
     return value
 
 
 @builtin("from_json", STRING, STRING, None, label="from_json({0})")
 def from_json(text: Expr, schema: Expr, options: Expr | None = None) -> Expr:
-    spelt = b.value_of(schema, "The schema")
-    kind = t.all_nullable(t.from_json(json_values.parse(spelt)) if spelt.startswith("{") else as_type(spelt))
+    written = b.value_of(schema, "The schema")
+    kind = t.all_nullable(t.from_json(json_values.parse(written)) if written.startswith("{") else as_type(written))
     if isinstance(kind, t.AtomicType):
         raise mismatch(schema, "the schema of a struct, an array or a map")
     return b.in_python(_from_json, kind, text, fixed=(kind, _options(options))).changed(nullable=True)
@@ -100,10 +104,12 @@ def from_json(text: Expr, schema: Expr, options: Expr | None = None) -> Expr:
 def to_json(value: Expr, options: Expr | None = None) -> Expr:
     if isinstance(value.type, t.AtomicType):
         raise mismatch(value, "a struct, an array or a map")
-    return b.in_python(json_values.write, STRING, value, fixed=(_options(options), value.type)).changed(nullable=True)
+    return b.in_python(json_conversion.write, STRING, value, fixed=(_options(options), value.type)).changed(
+        nullable=True
+    )
 
 
 @builtin("schema_of_json", STRING, None, label="schema_of_json({0})")
 def schema_of_json(text: Expr, options: Expr | None = None) -> Expr:
-    kind = json_values.type_of(json_values.parse(b.value_of(text, "The JSON")), _options(options))
-    return b.literal(t.sql_name(json_values.settled(kind) or t.StructType()))
+    kind = json_inference.type_of(json_values.parse(b.value_of(text, "The JSON")), _options(options))
+    return b.literal(t.sql_name(json_inference.finished(kind) or t.StructType()))

@@ -48,7 +48,7 @@ def _with_java_s_dot(pattern: str) -> str:
 
 @lru_cache(200)
 def compiled(pattern: str) -> Any:
-    import regex
+    import regex  # slow to import
 
     try:
         spelt = re.sub(

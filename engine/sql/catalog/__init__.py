@@ -1,4 +1,4 @@
-"""What has a name, and what is cached."""
+"""The catalog: databases, tables and views by name, and the cached DataFrames."""
 
 from engine.sql.catalog.api import Catalog
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from engine.sql.catalog.tables import GLOBAL, Shared, Tables, stored
+from engine.sql.catalog.cache import Cache
+from engine.sql.catalog.tables import GLOBAL, SharedState, Tables, stored_table
 from engine.sql.errors import AnalysisException
 from engine.sql.plan.nodes import Plan
 from engine.storage.level import StorageLevel
@@ -13,12 +15,15 @@ from engine.storage.level import StorageLevel
 if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
     from engine.sql.session import SparkSession
-    from engine.sql.types import StructType
+    from engine.sql.types import DataType, StructType
+    from engine.sql.udf import UserDefinedFunction
 
 CATALOG = "spark_catalog"
 
 
 class Database(NamedTuple):
+    """What `listDatabases` says of a database."""
+
     name: str
     catalog: str
     description: str | None
@@ -26,6 +31,8 @@ class Database(NamedTuple):
 
 
 class Table(NamedTuple):
+    """What `listTables` says of a table or a view."""
+
     name: str
     catalog: str | None
     namespace: list[str]
@@ -35,10 +42,13 @@ class Table(NamedTuple):
 
     @property
     def database(self) -> str | None:
-        return next(iter(self.namespace), None)
+        """None for a session's temporary view."""
+        return self.namespace[0] if self.namespace else None
 
 
 class Column(NamedTuple):
+    """What `listColumns` says of a column."""
+
     name: str
     description: str | None
     dataType: str
@@ -48,89 +58,99 @@ class Column(NamedTuple):
     isCluster: bool
 
 
-def _matches(name: str, pattern: str | None) -> bool:
-    return pattern is None or any(
-        re.fullmatch(it.strip().replace("*", ".*"), name, re.IGNORECASE) for it in pattern.split("|")
-    )
-
-
-def _described(name: str, database: str | None, plan: Plan) -> Table:
-    if database in (None, GLOBAL):
-        return Table(name, None, [database] if database else [], None, "TEMPORARY", True)
-    kind = "VIEW" if not (table := stored(plan)) else "MANAGED" if table.is_managed else "EXTERNAL"
-    return Table(name, CATALOG, [str(database)], None, kind, False)
-
-
 class Catalog:
+    """The databases, tables and views that a session can name, and which of them are cached."""
+
     def __init__(self, sparkSession: SparkSession) -> None:
         self._session = sparkSession
-        shared = vars(sparkSession.sparkContext).setdefault("_sql", Shared())
-        self.tables, self.cache = Tables(sparkSession, shared), shared.cache
+        # It is kept on the context, so that all the context's sessions find it and it ends with the application.
+        shared = vars(sparkSession.sparkContext).setdefault("_sql", SharedState())
+        self.tables = Tables(sparkSession, shared)
+        self.cache: Cache = shared.cache
 
     def currentCatalog(self) -> str:
+        """Return "spark_catalog", which is the only catalog."""
         return CATALOG
 
     def currentDatabase(self) -> str:
-        return self.tables.current
+        """Return the database in which this session looks for a table whose name has none."""
+        return self.tables.current_database
 
     def setCurrentDatabase(self, dbName: str) -> None:
-        self.tables.database(dbName)
-        self.tables.current = dbName.lower()
+        """Choose the database in which this session looks for a table whose name has none."""
+        self.tables.database(dbName)  # refuses one that does not exist
+        self.tables.current_database = dbName.lower()
 
     def databaseExists(self, dbName: str) -> bool:
+        """Return whether there is a database of that name."""
         return dbName.lower().removeprefix(f"{CATALOG}.") in self.tables.shared.databases
 
     def listDatabases(self, pattern: str | None = None) -> list[Database]:
+        """List the databases, or those whose names match a pattern such as "sales*|stock"."""
         names = sorted(name for name in self.tables.shared.databases if name != GLOBAL and _matches(name, pattern))
-        return [
-            Database(name, CATALOG, None, self.tables.directory(f"{name}.table").url.rpartition("/")[0])
-            for name in names
-        ]
+        return [Database(name, CATALOG, None, self._location_of(name)) for name in names]
+
+    def _location_of(self, database: str) -> str:
+        any_table = self.tables.directory(f"{database}.table")
+        return any_table.url.rpartition("/")[0]
 
     def createDatabase(self, dbName: str, ifNotExists: bool = False) -> None:
-        if not re.fullmatch(r"\w+", dbName := dbName.strip("`")):
+        """Make an empty database, which lasts as long as the application."""
+        name = dbName.strip("`")
+        if not re.fullmatch(r"\w+", name):
             raise AnalysisException(
-                f"[INVALID_SCHEMA_OR_RELATION_NAME] {dbName!r} cannot name a database. Use letters, digits and _."
+                f"[INVALID_SCHEMA_OR_RELATION_NAME] {name!r} cannot name a database. Use letters, digits and _."
             )
-        if self.databaseExists(dbName) and not ifNotExists:
-            raise AnalysisException(f"[SCHEMA_ALREADY_EXISTS] The database `{dbName}` already exists.")
-        self.tables.shared.databases.setdefault(dbName.lower(), {})
+        if self.databaseExists(name) and not ifNotExists:
+            raise AnalysisException(f"[SCHEMA_ALREADY_EXISTS] The database `{name}` already exists.")
+        self.tables.shared.databases.setdefault(name.lower(), {})
 
     def dropDatabase(self, dbName: str, ifExists: bool = False, cascade: bool = False) -> None:
+        """Remove a database. It must be empty, unless `cascade` says to drop its tables too."""
         if ifExists and not self.databaseExists(dbName):
             return
-        if (tables := self.tables.database(dbName)) and not cascade:
+        database = self.tables.database(dbName)
+        if database and not cascade:
             raise AnalysisException(f"[SCHEMA_NOT_EMPTY] `{dbName}` has tables in it. Use CASCADE to drop them too.")
-        if dbName.lower() in ("default", GLOBAL, self.tables.current):
+        if dbName.lower() in ("default", GLOBAL, self.tables.current_database):
             raise AnalysisException(f"The database `{dbName}` is built in or in use, so it cannot be dropped.")
-        for key in list(tables):
-            self.tables.drop(tables, key)
+        for key in list(database):
+            self.tables.drop(database, key)
         del self.tables.shared.databases[dbName.lower()]
 
     def listTables(self, dbName: str | None = None, pattern: str | None = None) -> list[Table]:
-        database = (dbName or self.tables.current).lower()
+        """List a database's tables and views, then the session's temporary views. `pattern` is as for databases.
+
+        >>> spark.range(3).createTempView("numbers")
+        >>> [(table.name, table.isTemporary) for table in spark.catalog.listTables(pattern="num*")]
+        [('numbers', True)]
+        """
+        database = (dbName or self.tables.current_database).lower()
         found = [_described(name, database, plan) for name, plan in sorted(self.tables.database(database).items())]
         found += [_described(name, None, plan) for name, plan in sorted(self.tables.views.items())]
         return [table for table in found if _matches(table.name, pattern)]
 
     def tableExists(self, tableName: str, dbName: str | None = None) -> bool:
-        holder, key = self.tables.place(f"{dbName}.{tableName}" if dbName else tableName)
-        return key in holder
+        """Return whether there is a table or a view of that name."""
+        namespace, key = self.tables.locate(_qualified(tableName, dbName))
+        return key in namespace
 
     def listColumns(self, tableName: str, dbName: str | None = None) -> list[Column]:
-        plan = self.tables.plan_of(f"{dbName}.{tableName}" if dbName else tableName)
-        keys = table.partition_by if (table := stored(plan)) else []
+        """List the columns of a table or a view."""
+        plan = self.tables.plan_of(_qualified(tableName, dbName))
+        table = stored_table(plan)
+        partition_columns = table.partition_by if table else []
         return [
             Column(
-                it.name,
-                it.metadata.get("comment"),
-                it.dataType.simpleString(),
-                it.nullable,
-                it.name in keys,
-                False,
-                False,
+                name=field.name,
+                description=field.metadata.get("comment"),
+                dataType=field.dataType.simpleString(),
+                nullable=field.nullable,
+                isPartition=field.name in partition_columns,
+                isBucket=False,
+                isCluster=False,
             )
-            for it in plan.schema
+            for field in plan.schema
         ]
 
     def createTable(
@@ -139,44 +159,81 @@ class Catalog:
         path: str | None = None,
         source: str | None = None,
         schema: StructType | None = None,
-        **options: Any,
+        **options: object,
     ) -> DataFrame:
-        """Over the files at `path` or, without one, empty."""
-        self.tables.create(tableName, source, schema, options | ({"path": path} if path else {}), [])
+        """Make a table of the files at `path`, whose format is `source`. Without a path, it starts empty."""
+        if path:
+            options["path"] = path
+        self.tables.create(tableName, source, schema, options, partition_by=[])
         return self._session.table(tableName)
 
     def dropTable(self, tableName: str, ifExists: bool = False, purge: bool = False) -> None:
-        """The files of a table that was given no path go too."""
-        if not self.tables.drop(*self.tables.place(tableName)) and not ifExists:
-            self.tables.plan_of(tableName)
+        """Remove a table or a view. If a table was given no path, its files are deleted too."""
+        namespace, key = self.tables.locate(tableName)
+        if not self.tables.drop(namespace, key) and not ifExists:
+            raise self.tables.not_found(key)
 
     def truncateTable(self, tableName: str) -> None:
-        self._session.table(tableName).limit(0).write.option("partitionOverwriteMode", "static").insertInto(
-            tableName, overwrite=True
-        )
+        """Delete all of a table's rows."""
+        no_rows = self._session.table(tableName).limit(0)
+        no_rows.write.option("partitionOverwriteMode", "static").insertInto(tableName, overwrite=True)
 
     def dropTempView(self, viewName: str) -> bool:
+        """Remove a temporary view, and return whether there was one."""
         return self.tables.drop(self.tables.views, viewName.lower().strip("`"))
 
     def dropGlobalTempView(self, viewName: str) -> bool:
+        """Remove a global temporary view, and return whether there was one."""
         return self.tables.drop(self.tables.database(GLOBAL), viewName.lower().strip("`"))
 
     def refreshTable(self, tableName: str) -> None:
+        """List a table's files again. What was cached from it is computed again when it is next used."""
         self.tables.refresh(self.tables.plan_of(tableName))
 
     def cacheTable(self, tableName: str, storageLevel: StorageLevel | None = None) -> None:
-        self.cache.add(
-            self._session, self.tables.plan_of(tableName), storageLevel or StorageLevel.MEMORY_AND_DISK_DESER
-        )
+        """Keep a table's rows once a query has computed them, as `DataFrame.persist` does."""
+        level = storageLevel or StorageLevel.MEMORY_AND_DISK_DESER
+        self.cache.add(self._session, self.tables.plan_of(tableName), level)
 
     def isCached(self, tableName: str) -> bool:
+        """Return whether the table has been marked for caching."""
         return self.cache.scan_of(self.tables.plan_of(tableName)) is not None
 
     def uncacheTable(self, tableName: str) -> None:
+        """Free the rows that `cacheTable` has kept."""
         self.cache.remove(self.tables.plan_of(tableName))
 
     def clearCache(self) -> None:
+        """Free every cached table and DataFrame."""
         self.cache.remove_all()
 
-    def registerFunction(self, name: str, f: Any, returnType: Any = None) -> Any:
+    def registerFunction(
+        self, name: str, f: Callable[..., Any], returnType: DataType | str | None = None
+    ) -> UserDefinedFunction:
+        """Give a Python function a name in SQL, as `spark.udf.register` does."""
         return self._session.udf.register(name, f, returnType)
+
+
+def _qualified(table: str, database: str | None) -> str:
+    return f"{database}.{table}" if database else table
+
+
+def _matches(name: str, pattern: str | None) -> bool:
+    """In a pattern, * stands for any text and | separates alternatives."""
+    if pattern is None:
+        return True
+    alternatives = [part.strip().replace("*", ".*") for part in pattern.split("|")]
+    return any(re.fullmatch(alternative, name, re.IGNORECASE) for alternative in alternatives)
+
+
+def _described(name: str, database: str | None, plan: Plan) -> Table:
+    if database is None or database == GLOBAL:
+        return Table(name, None, [database] if database else [], None, "TEMPORARY", isTemporary=True)
+    table = stored_table(plan)
+    if not table:
+        table_type = "VIEW"
+    elif table.is_managed:
+        table_type = "MANAGED"
+    else:
+        table_type = "EXTERNAL"
+    return Table(name, CATALOG, [database], None, table_type, isTemporary=False)

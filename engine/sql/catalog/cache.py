@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from engine.api.rdd.persistence import persist_decoded
 from engine.api.rdd.rdd import RDD
-from engine.lineage.node import LineageNode
 from engine.sql.execution.planner import Planner
 from engine.sql.expressions.typed import Attribute
 from engine.sql.plan.nodes import Plan, Project, Scan
-from engine.sql.sources.memory import Cached
+from engine.sql.sources.memory import Cached, PlannedRDD
 from engine.sql.types import StructType
 from engine.storage.level import StorageLevel
 
@@ -37,32 +35,44 @@ class Cache:
         columns: list[Attribute] = list({column.id: column for column in plan.output}.values())
         persisted: list[RDD] = []
 
-        def planned() -> tuple[LineageNode, float]:
-            whole = Project(plan, [(column.changed(is_hidden=False), column) for column in columns])
-            fragment = Planner(session).fragment(whole, lambda part: None if part is plan else self.scan_of(part))
-            rdd = RDD(session.sparkContext, fragment.rdd())
-            persisted.append(
-                persist_decoded(rdd) if level == StorageLevel.MEMORY_AND_DISK_DESER else rdd.persist(level)
-            )
-            return rdd.node, fragment.size
+        def plan_and_persist() -> PlannedRDD:
+            def other_cached_scan(part: Plan) -> Plan | None:
+                return None if part is plan else self.scan_of(part)
 
-        self._entries[plan] = _Entry(
-            level, Scan.of(Cached(StructType([it.field for it in columns]), planned), columns), persisted
-        )
+            all_columns = Project(plan, [(column.changed(is_hidden=False), column) for column in columns])
+            fragment = Planner(session).fragment(all_columns, other_cached_scan)
+            rdd = RDD(session.sparkContext, fragment.rdd())
+            if level == StorageLevel.MEMORY_AND_DISK_DESER:
+                persisted.append(persist_decoded(rdd))
+            else:
+                persisted.append(rdd.persist(level))
+            return PlannedRDD(rdd.node, fragment.size)
+
+        source = Cached(StructType([column.field for column in columns]), plan_and_persist)
+        self._entries[plan] = _Entry(level, Scan.of(source, columns), persisted)
 
     def scan_of(self, plan: Plan) -> Plan | None:
-        return entry.scan if (entry := self._entries.get(plan)) else None
+        """What takes this plan's place, if it is cached."""
+        entry = self._entries.get(plan)
+        return entry.scan if entry else None
 
     def level_of(self, plan: Plan) -> StorageLevel:
-        return entry.level if (entry := self._entries.get(plan)) else StorageLevel.NONE
+        entry = self._entries.get(plan)
+        return entry.level if entry else StorageLevel.NONE
 
     def remove(self, plan: Plan) -> None:
-        for rdd in entry.persisted if (entry := self._entries.pop(plan, None)) else ():
-            rdd.unpersist()
+        if entry := self._entries.pop(plan, None):
+            for rdd in entry.persisted:
+                rdd.unpersist()
 
-    def remove_all(self, chosen: Callable[[Plan], bool] = lambda plan: True) -> None:
-        for plan in list(filter(chosen, self._entries)):
+    def remove_all(self) -> None:
+        for plan in list(self._entries):
             self.remove(plan)
+
+    def remove_dependents(self, table: Plan) -> None:
+        for plan in list(self._entries):
+            if table in plan.walk():
+                self.remove(plan)
 
     def refresh(self, session: SparkSession, changed: Plan) -> None:
         """What was computed from a table that has changed is computed again when it is next used."""

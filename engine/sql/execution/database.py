@@ -8,7 +8,7 @@ import os
 import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -19,6 +19,9 @@ from engine.sql.expressions.typed import Expr, Helper, HelperCall
 from engine.sql.values.batch_sizes import UNMEASURED_ROWS, gathered, rows_that_fit
 from engine.sql.values.layout import arrow_type, batch_of, duckdb_type
 from engine.storage.store import new_token
+
+if TYPE_CHECKING:
+    import duckdb
 
 _ANY_LENGTH = ("varchar", "blob", "list", "map", "struct")
 _FEWEST_ROWS = 64  # long rows that go in may give many short ones, which would be slow to fetch singly
@@ -42,8 +45,8 @@ _lock = threading.Lock()
 
 
 @functools.cache
-def _connection(process: int) -> Any:
-    import duckdb
+def _connection(process: int) -> duckdb.DuckDBPyConnection:
+    import duckdb  # slow to import, and a driver seldom needs it
 
     _registered.clear()
     settings: dict[str, Any] = {"temp_directory": ""}
@@ -79,7 +82,7 @@ def _register(connection: Any, name: str, helper: Helper) -> None:
 def run(
     sql: str, tables: Mapping[str, Any], helpers: Mapping[str, Helper], input_row_bytes: float = 0
 ) -> Iterator[pa.Table]:
-    import duckdb
+    import duckdb  # slow to import, and a driver seldom needs it
 
     with _lock:
         connection = _connection(os.getpid())

@@ -12,6 +12,7 @@ import numpy as np
 from engine.sql import types as t
 from engine.sql.conf import in_effect, session_zone
 from engine.sql.errors import AnalysisException, PySparkTypeError
+from engine.sql.execution.database import evaluate
 from engine.sql.expressions.typed import (
     AggregateCall,
     Constant,
@@ -184,8 +185,6 @@ def value_of(expression: Expr, what: str = "This argument") -> Any:
         return expression.value
     if not is_constant(expression):
         raise AnalysisException(f"[NON_FOLDABLE_INPUT] {what} must be a constant, and `{expression.label}` is not.")
-    from engine.sql.execution.database import evaluate
-
     return evaluate([expression]).column(0)[0].as_py()
 
 

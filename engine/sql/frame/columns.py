@@ -15,6 +15,7 @@ from engine.sql.expressions.coercion import mismatch
 from engine.sql.expressions.resolver import resolve, select_items
 from engine.sql.expressions.scope import UnresolvedColumn
 from engine.sql.expressions.typed import Attribute, Expr
+from engine.sql.frame.arguments import ColumnOrName, Columns, Names
 from engine.sql.plan import reshaping
 from engine.sql.plan.grouping import select_or_total
 from engine.sql.plan.nodes import Item, Project, kept
@@ -24,131 +25,181 @@ if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
 
 
-def items_of(frame: DataFrame, cols: Iterable[Any]) -> list[Item]:
-    return [item for it in cols for item in select_items(column_syntax(it), frame._scope())]
+def resolved(value: Expr) -> Column:
+    """An expression that already has its type, as a Column that DataFrame's methods take."""
+    return Column(s.Resolved(value))
 
 
-def select(frame: DataFrame, *cols: Any) -> DataFrame:
+def items_of(frame: DataFrame, cols: Iterable[ColumnOrName]) -> list[Item]:
+    """The columns, resolved against the DataFrame. One such as "*" gives several items."""
+    items: list[Item] = []
+    for column in cols:
+        items += select_items(column_syntax(column), frame._scope())
+    return items
+
+
+def select(frame: DataFrame, *cols: Columns) -> DataFrame:
+    """Keep only these columns, each given by its name or as an expression. "*" stands for all of them.
+
+    >>> trees = spark.createDataFrame([("oak", 20, 150)], ["kind", "height", "age"])
+    >>> trees.select("kind", (trees.age + 1).alias("next_year")).collect()
+    [Row(kind='oak', next_year=151)]
+    """
     return frame._derive(select_or_total(frame._plan, items_of(frame, flattened(cols))))
 
 
-def selectExpr(frame: DataFrame, *expr: Any) -> DataFrame:
-    """As `select`, with each column written in SQL."""
-    from engine.sql.parsing.statements import parse_expression
+def selectExpr(frame: DataFrame, *expr: Names) -> DataFrame:
+    """As `select`, with each column written in SQL.
+
+    >>> spark.range(3, 4).selectExpr("id * id AS square", "id > 5 AS is_big").collect()
+    [Row(square=9, is_big=False)]
+    """
+    from engine.sql.parsing.statements import parse_expression  # sqlglot is slow to import
 
     return select(frame, [Column(parse_expression(text)) for text in flattened(expr)])
 
 
 def withColumn(frame: DataFrame, colName: str, col: Column) -> DataFrame:
-    """With one more column or, if there is one of that name, with that replaced."""
+    """Add a column at the end, or replace the one that already has this name.
+
+    >>> spark.range(1, 3).withColumn("cents", F.col("id") * 100).collect()
+    [Row(id=1, cents=100), Row(id=2, cents=200)]
+    """
     return withColumns(frame, {colName: col})
 
 
 def withColumns(frame: DataFrame, colsMap: Mapping[str, Column]) -> DataFrame:
+    """As `withColumn`, for several columns at once. Each is computed from the columns as they were before."""
     for name, column in colsMap.items():
         if not isinstance(column, Column):
             raise PySparkTypeError(
                 f"[NOT_COLUMN] `{name}` must be a Column, not the {type(column).__name__} "
                 f"{column!r:.60}. For a value, use lit()."
             )
-    new = {
-        item[0].name.lower(): item for item in items_of(frame, [column.alias(name) for name, column in colsMap.items()])
-    }
-    items = [(it, it) if it.is_hidden else new.get(it.name.lower(), (it, it)) for it in frame._plan.output]
-    known = set(map(str.lower, frame.columns))
-    return frame._derive(
-        select_or_total(frame._plan, [*items, *(item for name, item in new.items() if name not in known)])
-    )
+    given = items_of(frame, [column.alias(name) for name, column in colsMap.items()])
+    by_name = {attribute.name.lower(): (attribute, value) for attribute, value in given}
+    items: list[Item] = []
+    for existing in frame._plan.output:
+        replacement = None if existing.is_hidden else by_name.get(existing.name.lower())
+        items.append(replacement or (existing, existing))
+    existing_names = {name.lower() for name in frame.columns}
+    items += [item for name, item in by_name.items() if name not in existing_names]
+    return frame._derive(select_or_total(frame._plan, items))
 
 
 def withMetadata(frame: DataFrame, columnName: str, metadata: dict[str, Any]) -> DataFrame:
+    """Replace the metadata that the schema holds for a column."""
     chosen = frame._attribute(columnName)
-    return frame._derive(
-        Project(frame._plan, [(it.changed(metadata=metadata) if it is chosen else it, it) for it in frame._plan.output])
-    )
+    items: list[Item] = [
+        (column.changed(metadata=metadata) if column is chosen else column, column) for column in frame._plan.output
+    ]
+    return frame._derive(Project(frame._plan, items))
 
 
 def withColumnRenamed(frame: DataFrame, existing: str, new: str) -> DataFrame:
-    """If there is no such column, nothing changes."""
-    renames: list[Item] = [
-        (Attribute.holding(it, new) if it.name.lower() == existing.lower() and not it.is_hidden else it, it)
-        for it in frame._plan.output
-    ]
-    return frame._derive(Project(frame._plan, renames))
+    """Rename a column. If there is none of that name, nothing changes.
+
+    >>> spark.range(1).withColumnRenamed("id", "ticket").columns
+    ['ticket']
+    """
+    items: list[Item] = []
+    for column in frame._plan.output:
+        is_chosen = column.name.lower() == existing.lower() and not column.is_hidden
+        items.append((Attribute.holding(column, new) if is_chosen else column, column))
+    return frame._derive(Project(frame._plan, items))
 
 
 def withColumnsRenamed(frame: DataFrame, colsMap: Mapping[str, str]) -> DataFrame:
+    """Rename columns one after another, by a dictionary from old names to new."""
     for existing, new in colsMap.items():
         frame = withColumnRenamed(frame, existing, new)
     return frame
 
 
 def toDF(frame: DataFrame, *cols: str) -> DataFrame:
-    """With new names for all the columns."""
+    """Give all the columns new names, in order.
+
+    >>> spark.createDataFrame([("oak", 20)]).toDF("kind", "height").collect()
+    [Row(kind='oak', height=20)]
+    """
     if not all(isinstance(name, str) for name in cols):
         raise PySparkTypeError("[NOT_LIST_OF_STR] toDF takes the names one by one. Write toDF(*names).")
-    return frame._derive(aliased(frame._plan, names=cols)) if cols or frame.columns == [] else frame
+    if frame.columns and not cols:
+        return frame
+    return frame._derive(aliased(frame._plan, names=cols))
 
 
-def drop(frame: DataFrame, *cols: Any) -> DataFrame:
-    """A column that is not there is passed over."""
-    names, ids = {it.lower() for it in cols if isinstance(it, str)}, set[int]()
+def drop(frame: DataFrame, *cols: ColumnOrName) -> DataFrame:
+    """Leave these columns out. One that is not there is ignored.
+
+    >>> spark.createDataFrame([("oak", 20)], ["kind", "height"]).drop("height", "colour").columns
+    ['kind']
+    """
+    names: set[str] = set()
+    ids: set[int] = set()
     for column in cols:
+        if isinstance(column, str):
+            names.add(column.lower())
+            continue
         try:
-            found = None if isinstance(column, str) else resolve(column_syntax(column), frame._scope())
+            value = resolve(column_syntax(column), frame._scope())
         except UnresolvedColumn:
             continue
-        ids |= {found.id} if isinstance(found, Attribute) else set()
-    return frame._derive(
-        Project(frame._plan, kept(it for it in frame._plan.output if it.name.lower() not in names and it.id not in ids))
-    )
+        if isinstance(value, Attribute):
+            ids.add(value.id)
+    remaining = [column for column in frame._plan.output if column.name.lower() not in names and column.id not in ids]
+    return frame._derive(Project(frame._plan, kept(remaining)))
 
 
 def alias(frame: DataFrame, alias: str) -> DataFrame:
-    """A name by which its columns can be told from another DataFrame's, as in `col("people.age")`."""
+    """Name the DataFrame, so that in a join its columns can be told from the other's, as in `col("people.age")`."""
     return frame._derive(aliased(frame._plan, alias))
 
 
 def to(frame: DataFrame, schema: t.StructType) -> DataFrame:
-    """The schema's columns, matched by name. One that is missing is NULL."""
-    given = [(column.name, column) for column in frame._plan.visible]
-    return frame._derive(
-        Project(frame._plan, [(Attribute.of(field), value) for field, value in zip(schema, _fitted(given, schema))])
-    )
+    """Reorder and cast the columns to fit a schema, matching them by name. One that is missing is NULL."""
+    values = _fitted([(column.name, column) for column in frame._plan.visible], schema)
+    return frame._derive(Project(frame._plan, [(Attribute.of(field), value) for field, value in zip(schema, values)]))
 
 
 def _fitted(given: Sequence[tuple[str, Expr]], schema: t.StructType) -> list[Expr]:
-    own, values = {name.lower(): value for name, value in given}, []
+    """A value for each of the schema's fields. Structs are fitted field by field."""
+    by_name = {name.lower(): value for name, value in given}
+    values = []
     for field in schema:
-        value = own.get(field.name.lower(), b.null(field.dataType))
+        value = by_name.get(field.name.lower(), b.null(field.dataType))
         if value.nullable and not field.nullable:
             raise AnalysisException(
                 f"[NULLABLE_COLUMN_OR_FIELD] `{field.name}` may be NULL, and the schema says that it may not."
             )
         if isinstance(field.dataType, t.StructType) and isinstance(value.type, t.StructType):
-            value = b.unless_null(
-                value, b.struct_of(zip(field.dataType.names, _fitted(b.fields_of(value), field.dataType)))
-            )
-        values.append(assigned(value, field.dataType))
+            members = _fitted(b.fields_of(value), field.dataType)
+            value = b.unless_null(value, b.struct_of(zip(field.dataType.names, members)))
+        values.append(assignment_cast(value, field.dataType))
     return values
 
 
-def assigned(value: Expr, kind: t.DataType) -> Expr:
-    """As when a value is stored in a table: text does not become a number without a cast."""
-    if value.type == t.STRING != kind:
+def assignment_cast(value: Expr, kind: t.DataType) -> Expr:
+    """The cast that storing a value in a table makes. Unlike an explicit one, it turns text into nothing else."""
+    if value.type == t.STRING and kind != t.STRING:
         raise mismatch(value, kind.simpleString())
     return cast(value, kind)
 
 
-def unpivot(frame: DataFrame, ids: Any, values: Any, variableColumnName: str, valueColumnName: str) -> DataFrame:
-    """A row for each of the columns in `values`, which by default are all but the `ids`."""
+def unpivot(
+    frame: DataFrame, ids: Columns, values: Columns | None, variableColumnName: str, valueColumnName: str
+) -> DataFrame:
+    """Turn columns into rows: one for each column in `values`, which with None are all but the `ids`.
+
+    >>> rain = spark.createDataFrame([("Leeds", 70, 55)], ["town", "jan", "feb"])
+    >>> rain.unpivot("town", None, "month", "mm").collect()
+    [Row(town='Leeds', month='jan', mm=70), Row(town='Leeds', month='feb', mm=55)]
+    """
     keys = items_of(frame, flattened([ids]))
-    others = kept(it for it in frame._plan.visible if it.id not in {key.id for key, _ in keys})
-    chosen = others if values is None else items_of(frame, flattened([values]))
-    return frame._derive(
-        reshaping.unpivot(frame._plan, keys, chosen, variableColumnName, valueColumnName, keeps_nulls=True)
-    )
-
-
-def resolved(value: Expr) -> Column:
-    return Column(s.Resolved(value))
+    if values is None:
+        key_ids = {key.id for key, _ in keys}
+        chosen = kept(column for column in frame._plan.visible if column.id not in key_ids)
+    else:
+        chosen = items_of(frame, flattened([values]))
+    plan = reshaping.unpivot(frame._plan, keys, chosen, variableColumnName, valueColumnName, keeps_nulls=True)
+    return frame._derive(plan)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import tzinfo
 from functools import partial
 from itertools import chain, groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -29,102 +31,143 @@ from engine.sql.values.conversion import to_rows
 from engine.sql.values.layout import batch_of
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from engine.sql.dataframe import DataFrame
 
-PANDAS_ROWS = 10_000
+PANDAS_ROWS = 10_000  # the most that `mapInPandas` hands over at once
 
 
-def rdd(frame: DataFrame) -> RDD:
-    """The rows, as an RDD of `Row`."""
-    if "_rdd" not in vars(frame):
-        batches = RDD(frame.sparkSession.sparkContext, frame._query().lineage())
-        vars(frame)["_rdd"] = batches.flatMap(partial(to_rows, frame.schema))
-    return vars(frame)["_rdd"]
+def rdd_of_rows(frame: DataFrame) -> RDD:
+    batches = RDD(frame.sparkSession.sparkContext, frame._query().lineage())
+    return batches.flatMap(partial(to_rows, frame.schema))
 
 
 def foreach(frame: DataFrame, f: Callable[[Row], object]) -> None:
-    rdd(frame).foreach(f)
+    """Call `f` with each row, on the executors."""
+    frame.rdd.foreach(f)
 
 
 def foreachPartition(frame: DataFrame, f: Callable[[Iterator[Row]], object]) -> None:
-    rdd(frame).foreachPartition(f)
+    """Call `f` with an iterator of each partition's rows, on the executors."""
+    frame.rdd.foreachPartition(f)
 
 
 def toJSON(frame: DataFrame, use_unicode: bool = True) -> RDD:
-    """An RDD with a JSON object for each row."""
+    """Return an RDD with the text of a JSON object for each row."""
     frame.sparkSession.conf.take_effect()
-    texts = frame.select(resolved(apply("to_json", b.struct_of((it.name, it) for it in frame._plan.visible))))
-    return rdd(texts).map(lambda row: row[0] if use_unicode else row[0].encode())
+    whole_row = b.struct_of((column.name, column) for column in frame._plan.visible)
+    texts = frame.select(resolved(apply("to_json", whole_row)))
+    return texts.rdd.map(lambda row: row[0] if use_unicode else row[0].encode())
 
 
-def _mapped(frame: DataFrame, plan: n.Plan, func: Any, run: Callable[..., Batches], schema: Any) -> DataFrame:
-    frame.sparkSession.conf.take_effect()
-    result = as_schema(schema)
-    function = partial(run, func, plan.schema, result, session_zone())
-    name = getattr(func, "__name__", type(func).__name__)
-    return frame._derive(n.MapBatches(plan, name, function, plan.visible, list(map(Attribute.of, result.toNullable()))))
+def mapInPandas(
+    frame: DataFrame,
+    func: Callable[[Iterator[pd.DataFrame]], Iterable[pd.DataFrame]],
+    schema: t.StructType | str,
+    barrier: bool = False,
+    profile: object = None,
+) -> DataFrame:
+    """Transform each partition with `func`, which takes an iterator of pandas DataFrames and yields others.
+
+    `schema` describes what it yields.
+    """
+    _refuse_barrier_and_profile(barrier, profile)
+    return _map_batches(frame, frame._plan, func, _run_in_pandas, schema)
 
 
-def slices(batches: Iterable[pa.Table]) -> Batches:
-    return (batch[start : start + PANDAS_ROWS] for batch in batches for start in range(0, len(batch), PANDAS_ROWS))
+def mapInArrow(
+    frame: DataFrame,
+    func: Callable[[Iterator[pa.RecordBatch]], Iterable[pa.RecordBatch]],
+    schema: t.StructType | str,
+    barrier: bool = False,
+    profile: object = None,
+) -> DataFrame:
+    """As `mapInPandas`, with Arrow's record batches."""
+    _refuse_barrier_and_profile(barrier, profile)
+    return _map_batches(frame, frame._plan, func, _run_in_arrow, schema)
 
 
-def _in_pandas(
-    func: Any, given: t.StructType, result: t.StructType, zone: tzinfo, partition: int, batches: Batches
-) -> Batches:
-    frames = (interchange.to_pandas(batch, given, zone) for batch in slices(batches))
-    return (interchange.from_pandas(frame, result, zone) for frame in func(frames))
-
-
-def _in_arrow(
-    func: Any, given: t.StructType, result: t.StructType, zone: tzinfo, partition: int, batches: Batches
-) -> Batches:
-    parts = chain.from_iterable(interchange.exported(batch, given).to_batches() for batch in batches)
-    return (interchange.from_arrow(part, result) for part in func(parts))
-
-
-def _require_plain(barrier: bool, profile: object) -> None:
+def _refuse_barrier_and_profile(barrier: bool, profile: object) -> None:
     if barrier or profile:
         raise not_supported("Barrier execution, or a resource profile,")
 
 
-def mapInPandas(frame: DataFrame, func: Any, schema: Any, barrier: bool = False, profile: object = None) -> DataFrame:
-    """`func` takes a partition as an iterator of pandas DataFrames, and yields others."""
-    _require_plain(barrier, profile)
-    return _mapped(frame, frame._plan, func, _in_pandas, schema)
+def apply_to_groups(
+    frame: DataFrame, keys: Sequence[Expr], func: Callable[..., pd.DataFrame], schema: t.StructType | str
+) -> DataFrame:
+    """A window over the keys brings each group's rows together, and numbers them from 1.
+
+    So the batches have the DataFrame's own columns, then the keys, and last that number.
+    """
+    row_number: AggregateCall = apply("row_number")  # type: ignore[assignment]
+    extra_values = [*keys, WindowCall(row_number, keys, [SortKey(b.TRUE)], "")]
+    extra_items = [(Attribute.holding(value), value) for value in extra_values]
+    plan = select(frame._plan, [*n.kept(frame._plan.visible), *extra_items])
+    return _map_batches(frame, plan, func, partial(_run_by_group, len(frame.columns)), schema)
 
 
-def mapInArrow(frame: DataFrame, func: Any, schema: Any, barrier: bool = False, profile: object = None) -> DataFrame:
-    """`func` takes a partition as an iterator of Arrow record batches, and yields others."""
-    _require_plain(barrier, profile)
-    return _mapped(frame, frame._plan, func, _in_arrow, schema)
+@dataclass(frozen=True)
+class _UserFunction:
+    """A user's function, with what a task needs to convert its input and its output."""
+
+    function: Callable[..., Any]
+    input_schema: t.StructType
+    output_schema: t.StructType
+    zone: tzinfo
 
 
-def apply_to_groups(frame: DataFrame, keys: Sequence[Expr], func: Any, schema: Any) -> DataFrame:
-    """A window sorts each group's rows together, and numbers them from 1."""
-    call: AggregateCall = apply("row_number")  # type: ignore[assignment]
-    extra = [*keys, WindowCall(call, keys, [SortKey(b.TRUE)], "")]
-    plan = select(frame._plan, [*n.kept(frame._plan.visible), *((Attribute.holding(it), it) for it in extra)])
-    return _mapped(frame, plan, func, partial(_by_group, len(frame.columns)), schema)
+def _map_batches(
+    frame: DataFrame,
+    plan: n.Plan,
+    func: Callable[..., Any],
+    run: Callable[[_UserFunction, int, Batches], Batches],
+    schema: t.StructType | str,
+) -> DataFrame:
+    frame.sparkSession.conf.take_effect()
+    output_schema = as_schema(schema)
+    run_partition = partial(run, _UserFunction(func, plan.schema, output_schema, session_zone()))
+    name = getattr(func, "__name__", type(func).__name__)
+    output = [Attribute.of(field) for field in output_schema.toNullable()]
+    return frame._derive(n.MapBatches(plan, name, run_partition, plan.visible, output))
 
 
-def _by_group(
-    width: int, func: Any, given: t.StructType, result: t.StructType, zone: tzinfo, partition: int, batches: Batches
-) -> Batches:
-    takes_key = len(inspect.signature(func).parameters) == 2
-    for _, parts in groupby(_runs(batches), key=lambda run: run[0]):
-        group = pa.concat_tables([part for _, part in parts])
-        key = tuple(next(to_rows(given[width:-1], batch_of(group[:1].columns[width:-1], 1))))
-        rows = interchange.to_pandas(group, given[:width], zone)
-        yield interchange.from_pandas(func(key, rows) if takes_key else func(rows), result, zone)
+def _run_in_pandas(user: _UserFunction, partition: int, batches: Batches) -> Batches:
+    frames = (interchange.to_pandas(batch, user.input_schema, user.zone) for batch in _slices(batches))
+    return (interchange.from_pandas(frame, user.output_schema, user.zone) for frame in user.function(frames))
 
 
-def _runs(batches: Batches) -> Iterator[tuple[int, pa.Table]]:
-    """The batches cut where a group starts, each piece with its group's number."""
-    number = 0
+def _slices(batches: Batches) -> Batches:
     for batch in batches:
-        starts = [at for at, position in enumerate(batch.columns[-1].to_pylist()) if position == 1]
+        for start in range(0, len(batch), PANDAS_ROWS):
+            yield batch[start : start + PANDAS_ROWS]
+
+
+def _run_in_arrow(user: _UserFunction, partition: int, batches: Batches) -> Batches:
+    parts = chain.from_iterable(interchange.exported(batch, user.input_schema).to_batches() for batch in batches)
+    return (interchange.from_arrow(part, user.output_schema) for part in user.function(parts))
+
+
+def _run_by_group(width: int, user: _UserFunction, partition: int, batches: Batches) -> Batches:
+    """`width` is the number of the DataFrame's own columns."""
+    takes_key = len(inspect.signature(user.function).parameters) == 2
+    for _, pieces in groupby(_cut_between_groups(batches), key=itemgetter(0)):
+        group = pa.concat_tables([piece for _, piece in pieces])
+        first_keys = batch_of(group[:1].columns[width:-1], 1)
+        key = tuple(next(to_rows(user.input_schema[width:-1], first_keys)))
+        rows = interchange.to_pandas(group, user.input_schema[:width], user.zone)
+        result = user.function(key, rows) if takes_key else user.function(rows)
+        yield interchange.from_pandas(result, user.output_schema, user.zone)
+
+
+def _cut_between_groups(batches: Batches) -> Iterator[tuple[int, pa.Table]]:
+    """Pieces of the batches, each with its group's number. A group may go on into the next batch."""
+    group_number = 0
+    for batch in batches:
+        row_numbers = batch.columns[-1].to_pylist()
+        starts = [index for index, row_number in enumerate(row_numbers) if row_number == 1]
         for start, end in zip([0, *starts], [*starts, len(batch)]):
             if end > start:
-                yield number, batch[start:end]
-            number += end < len(batch)
+                yield group_number, batch[start:end]
+            if end < len(batch):
+                group_number += 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ import pyarrow as pa
 from engine.sql import types as t
 from engine.sql.builtins import apply
 from engine.sql.builtins.moments import deviation_of_all
-from engine.sql.column import flattened
+from engine.sql.column import Column, flattened
 from engine.sql.errors import IllegalArgumentException, PySparkValueError
 from engine.sql.execution.rdds import Batches
 from engine.sql.expressions import building as b
@@ -23,9 +23,12 @@ from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import mismatch
 from engine.sql.expressions.resolver import resolve
 from engine.sql.expressions.typed import Attribute, Expr
+from engine.sql.frame.arguments import ColumnOrName, Names
 from engine.sql.frame.columns import resolved
+from engine.sql.frame.sampling import sampleBy
 from engine.sql.plan.grouping import select_or_total
 from engine.sql.plan.nodes import MapBatches
+from engine.sql.row import Row
 from engine.sql.values.layout import batch_of
 from engine.sql.values.text import as_text
 
@@ -33,103 +36,170 @@ if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
 
 
-def describe(frame: DataFrame, *cols: Any) -> DataFrame:
-    """The count, mean, standard deviation, minimum and maximum of each column of numbers or text."""
+class DataFrameStatFunctions:
+    """`df.stat`: the methods for statistics, which DataFrame also has itself."""
+
+    def __init__(self, df: DataFrame) -> None:
+        self._frame = df
+
+    def approxQuantile(
+        self, col: Names, probabilities: Sequence[float], relativeError: float
+    ) -> list[float] | list[list[float]]:
+        """Return a column's quantiles, or a list of them for each of several columns."""
+        return approxQuantile(self._frame, col, probabilities, relativeError)
+
+    def corr(self, col1: str, col2: str, method: str | None = None) -> float:
+        """Return Pearson's correlation of two columns."""
+        return corr(self._frame, col1, col2, method)
+
+    def cov(self, col1: str, col2: str) -> float:
+        """Return the sample covariance of two columns."""
+        return cov(self._frame, col1, col2)
+
+    def crosstab(self, col1: str, col2: str) -> DataFrame:
+        """Count the rows that have each pair of values, as `DataFrame.crosstab` does."""
+        return crosstab(self._frame, col1, col2)
+
+    def freqItems(self, cols: Sequence[str], support: float | None = None) -> DataFrame:
+        """For each column, list the values that are in at least the share `support` of the rows, by default 1%."""
+        return freqItems(self._frame, cols, support)
+
+    def sampleBy(self, col: ColumnOrName, fractions: Mapping[Any, float], seed: int | None = None) -> DataFrame:
+        """Take a stratified sample, with a fraction for each value of the column."""
+        return sampleBy(self._frame, col, fractions, seed)
+
+
+def describe(frame: DataFrame, *cols: Names) -> DataFrame:
+    """Compute the count, mean, standard deviation, minimum and maximum of each column of numbers or text.
+
+    >>> spark.createDataFrame([(10,), (20,), (30,)], ["height"]).describe().show()
+    +-------+------+
+    |summary|height|
+    +-------+------+
+    |  count|     3|
+    |   mean|  20.0|
+    | stddev|  10.0|
+    |    min|    10|
+    |    max|    30|
+    +-------+------+
+    """
     return summary(frame.select(*cols) if cols else frame, "count", "mean", "stddev", "min", "max")
+
+
+def summary(frame: DataFrame, *statistics: Names) -> DataFrame:
+    """As `describe`, with the quartiles too, or with only the statistics that are named, such as "max" or "90%"."""
+    frame.sparkSession.conf.take_effect()
+    names = flattened(statistics) or ["count", "mean", "stddev", "min", "25%", "50%", "75%", "max"]
+    columns = [column for column in frame._plan.visible if isinstance(column.type, t.NumericType | t.StringType)]
+    cells = [_statistic(name.lower(), column) for column in columns for name in names]
+    aggregates = cells or [apply("count", 1)]  # with no columns to describe, there must still be one row
+    one_row = select_or_total(frame._plan, [(Attribute.holding(value), value) for value in aggregates])
+    output = [Attribute("summary", t.STRING), *(Attribute(column.name, t.STRING) for column in columns)]
+    transpose = partial(_row_for_each_statistic, names, [cell.type for cell in cells])
+    return frame._derive(MapBatches(one_row, "a row for each statistic", transpose, one_row.output, output))
 
 
 def _statistic(name: str, column: Attribute) -> Expr:
     number = cast(column, t.DOUBLE, is_try=True) if column.type == t.STRING else column
     if percent := re.fullmatch(r"([\d.]+)%", name):
-        number = cast(number, t.DOUBLE) if isinstance(number.type, t.DecimalType) else number
+        if isinstance(number.type, t.DecimalType):
+            number = cast(number, t.DOUBLE)
         return apply("percentile_approx", number, float(percent[1]) / 100)
     if name in ("count_distinct", "approx_count_distinct"):
         return apply("approx_count_distinct", column)
-    if name not in ("count", "mean", "stddev", "min", "max"):
-        raise IllegalArgumentException(
-            f"{name!r} is no statistic. Use count, mean, stddev, min, max, or a percentage such as '25%'."
-        )
+    if name in ("count", "min", "max"):
+        return apply(name, column)
+    if name == "mean":
+        return apply("mean", number)
     if name == "stddev":
         return deviation_of_all(cast(number, t.DOUBLE))
-    return apply(name, number if name == "mean" else column)
+    raise IllegalArgumentException(
+        f"{name!r} is no statistic. Use count, mean, stddev, min, max, or a percentage such as '25%'."
+    )
 
 
-def summary(frame: DataFrame, *statistics: Any) -> DataFrame:
-    """As `describe`, with the quartiles too, or with the statistics that are named."""
-    frame.sparkSession.conf.take_effect()
-    names = flattened(statistics) or ["count", "mean", "stddev", "min", "25%", "50%", "75%", "max"]
-    columns = [it for it in frame._plan.visible if isinstance(it.type, t.NumericType | t.StringType)]
-    cells = [_statistic(name.lower(), column) for column in columns for name in names] or [apply("count", 1)]
-    totals = select_or_total(frame._plan, [(Attribute.holding(cell), cell) for cell in cells])
-    results = [Attribute(name, t.STRING) for name in ("summary", *(column.name for column in columns))]
-    lay_out = partial(_as_rows, names, [cell.type for cell in cells] if columns else [])
-    return frame._derive(MapBatches(totals, "a row for each statistic", lay_out, totals.output, results))
-
-
-def _as_rows(names: list[str], kinds: list[t.DataType], partition: int, batches: Batches) -> Batches:
-    for totals in batches:
-        values = [column[0].as_py() for column in totals.columns]
+def _row_for_each_statistic(names: list[str], kinds: list[t.DataType], partition: int, batches: Batches) -> Batches:
+    """The one row that comes in has all the statistics of the first column, then all of the second, and so on."""
+    for one_row in batches:
+        values = [column[0].as_py() for column in one_row.columns]
         texts = [None if value is None else as_text(value, kind, UTC) for value, kind in zip(values, kinds)]
-        columns = [names, *(texts[start : start + len(names)] for start in range(0, len(texts), len(names)))]
-        yield batch_of([pa.array(column, pa.string()) for column in columns])
+        columns = [texts[start : start + len(names)] for start in range(0, len(texts), len(names))]
+        yield batch_of([pa.array(column, pa.string()) for column in (names, *columns)])
 
 
-def _number(frame: DataFrame, name: str) -> Expr:
-    if not isinstance((value := resolve(s.named(name), frame._scope())).type, t.NumericType):
+def approxQuantile(
+    frame: DataFrame, col: Names, probabilities: Sequence[float], relativeError: float
+) -> list[float] | list[list[float]]:
+    """Return a column's quantiles, or a list of them for each of several columns. NULL and NaN are left out.
+
+    They are exact, and so within any `relativeError`.
+
+    >>> spark.range(1, 101).approxQuantile("id", [0.5, 0.9], 0.01)
+    [50.0, 90.0]
+    """
+    if relativeError < 0 or not all(0 <= probability <= 1 for probability in probabilities):
+        raise PySparkValueError("Probabilities are from 0 to 1, and the error is not negative.")
+    numbers = [apply("nanvl", _as_double(frame, name), None) for name in flattened([col])]
+    wanted = apply("array", *map(float, probabilities))
+    found = _aggregated(frame, [apply("percentile_approx", number, wanted) for number in numbers])
+    by_column = [quantiles or [] for quantiles in found]
+    return by_column[0] if isinstance(col, str) else by_column
+
+
+def corr(frame: DataFrame, col1: str, col2: str, method: str | None = None) -> float:
+    """Return Pearson's correlation of two columns. A NULL counts as 0."""
+    if method not in (None, "pearson"):
+        raise PySparkValueError(
+            "[VALUE_NOT_PEARSON] The only method is 'pearson'. pyspark.mllib.stat.Statistics.corr has Spearman's."
+        )
+    correlation = _of_two_columns(frame, "corr", col1, col2)
+    return math.nan if correlation is None else correlation
+
+
+def cov(frame: DataFrame, col1: str, col2: str) -> float:
+    """Return the sample covariance of two columns. A NULL counts as 0."""
+    return _of_two_columns(frame, "covar_samp", col1, col2) or 0.0
+
+
+def _of_two_columns(frame: DataFrame, function: str, col1: str, col2: str) -> float | None:
+    """As in Spark, a NULL counts as 0 here, though not in the aggregate of the same name."""
+    numbers = [apply("coalesce", _as_double(frame, name), 0.0) for name in (col1, col2)]
+    return _aggregated(frame, [apply(function, *numbers)])[0]
+
+
+def _as_double(frame: DataFrame, name: str) -> Expr:
+    value = resolve(s.named(name), frame._scope())
+    if not isinstance(value.type, t.NumericType):
         raise mismatch(value, "a number")
     return cast(value, t.DOUBLE)
 
 
-def _computed(frame: DataFrame, totals: Sequence[Expr]) -> Any:
-    return frame.select(list(map(resolved, totals))).collect()[0]
-
-
-def approxQuantile(frame: DataFrame, col: Any, probabilities: Sequence[float], relativeError: float) -> list[Any]:
-    """They are exact, so within any error that is asked for. NULL and NaN are left out."""
-    if relativeError < 0 or not all(0 <= it <= 1 for it in probabilities):
-        raise PySparkValueError("Probabilities are from 0 to 1, and the error is not negative.")
-    numbers = [apply("nanvl", _number(frame, name), None) for name in flattened([col])]
-    found = _computed(
-        frame, [apply("percentile_approx", it, apply("array", *map(float, probabilities))) for it in numbers]
-    )
-    return (found[0] or []) if isinstance(col, str) else [quantiles or [] for quantiles in found]
-
-
-def _of_pair(frame: DataFrame, name: str, *columns: str) -> Any:
-    """As in Spark, a NULL counts as 0 here, though not in the aggregate of the same name."""
-    return _computed(frame, [apply(name, *[apply("coalesce", _number(frame, it), 0.0) for it in columns])])[0]
-
-
-def corr(frame: DataFrame, col1: str, col2: str, method: str | None = None) -> float:
-    if method not in (None, "pearson"):
-        raise PySparkValueError(
-            "[VALUE_NOT_PEARSON] The only method is 'pearson'. mllib.rdd_api.stat.Statistics.corr has Spearman's."
-        )
-    return math.nan if (found := _of_pair(frame, "corr", col1, col2)) is None else found
-
-
-def cov(frame: DataFrame, col1: str, col2: str) -> float:
-    return _of_pair(frame, "covar_samp", col1, col2) or 0.0
+def _aggregated(frame: DataFrame, aggregates: Sequence[Expr]) -> Row:
+    return frame.select(list(map(resolved, aggregates))).collect()[0]
 
 
 def crosstab(frame: DataFrame, col1: str, col2: str) -> DataFrame:
-    """How many rows have each pair of values."""
-    texts = [
-        resolved(apply("coalesce", cast(resolve(s.named(it), frame._scope()), t.STRING), "null")) for it in (col1, col2)
-    ]
-    return frame.groupBy(texts[0].alias(f"{col1}_{col2}")).pivot(texts[1]).count().fillna(0)  # type: ignore[arg-type]
+    """Count the rows that have each pair of values, with a row for each of `col1` and a column for each of `col2`."""
+
+    def as_label(name: str) -> Column:
+        text = cast(resolve(s.named(name), frame._scope()), t.STRING)
+        return resolved(apply("coalesce", text, "null"))
+
+    row_labels, column_labels = as_label(col1), as_label(col2)
+    return frame.groupBy(row_labels.alias(f"{col1}_{col2}")).pivot(column_labels).count().fillna(0)
 
 
 def freqItems(frame: DataFrame, cols: Sequence[str], support: float | None = None) -> DataFrame:
-    """For each column, exactly the values that are in at least that share of the rows, by default 1%."""
-    if not 1e-4 <= (support := support or 0.01) <= 1:
+    """For each column, list exactly the values that are in at least the share `support` of the rows, by default 1%."""
+    support = support or 0.01
+    if not 1e-4 <= support <= 1:
         raise IllegalArgumentException(f"The support is from 0.0001 to 1, not {support}.")
     result = frame.groupBy().count().toDF("rows")
     for name in cols:
         counts = frame.groupBy(frame[name].alias("value")).count().crossJoin(result.select("rows"))
-        common = counts.where(counts["count"] >= counts["rows"] * support)
-        boxes = apply("collect_list", b.struct_of([("value", common._attribute("value"))]))
-        result = result.crossJoin(
-            common.select(resolved(b.each(boxes, lambda box: b.field_of(box, 0))).alias(f"{name}_freqItems"))
-        )
+        frequent = counts.where(counts["count"] >= counts["rows"] * support)
+        # collect_list skips NULL, which may be frequent too, so each value is collected inside a struct.
+        structs = apply("collect_list", b.struct_of([("value", frequent._attribute("value"))]))
+        values = b.each(structs, lambda struct: b.field_of(struct, 0))
+        result = result.crossJoin(frequent.select(resolved(values).alias(f"{name}_freqItems")))
     return result.drop("rows")

@@ -19,18 +19,15 @@ from engine.sql.expressions.typed import Attribute, Generator
 from engine.sql.parsing import selects
 from engine.sql.parsing.dialect import refused, require_only
 from engine.sql.parsing.expressions import Expressions
+from engine.sql.parsing.selects import one_row
 from engine.sql.plan import combining, reshaping
 from engine.sql.plan.grouping import distinct
-from engine.sql.plan.nodes import Hint, Plan, Scan, kept
+from engine.sql.plan.nodes import Hint, Plan, kept
 from engine.sql.plan.selecting import aliased, select
-from engine.sql.sources.memory import Range
+from engine.sql.sources.registry import is_format
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession
-
-
-def one_row() -> Plan:
-    return Scan(Range(range(1), 1, "one row"), [])
 
 
 @dataclass(frozen=True)
@@ -108,8 +105,6 @@ class Queries:
         return self.joined(plan, node.args.get("joins") or ())
 
     def _table(self, node: Any) -> Plan:
-        from engine.sql.sources.formats import is_format
-
         if not node.db and node.name.lower() in self.tables:
             return self.tables[node.name.lower()]
         names_a_format = node.db and (is_format(node.db) or node.db.lower() == "jdbc")

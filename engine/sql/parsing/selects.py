@@ -11,6 +11,7 @@ from sqlglot import exp
 
 from engine.sql.builtins import apply
 from engine.sql.builtins.rows import drawn
+from engine.sql.dataframe import DataFrame
 from engine.sql.errors import AnalysisException
 from engine.sql.expressions import syntax as s
 from engine.sql.expressions.resolver import resolve, select_items, sort_key
@@ -20,8 +21,9 @@ from engine.sql.parsing.dialect import refused, require_only
 from engine.sql.parsing.expressions import Expressions
 from engine.sql.plan import grouping
 from engine.sql.plan.combining import HINTS
-from engine.sql.plan.nodes import Item, Limit, Plan, Project, Repartition, columns_of, kept
+from engine.sql.plan.nodes import Item, Limit, Plan, Project, Repartition, Scan, columns_of, kept
 from engine.sql.plan.selecting import select, sort, where
+from engine.sql.sources.memory import Range
 
 if TYPE_CHECKING:
     from engine.sql.parsing.queries import Queries
@@ -97,9 +99,12 @@ def ended(queries: Queries, plan: Plan, node: Any) -> Plan:
     )
 
 
-def _from(queries: Queries, node: Any) -> Plan:
-    from engine.sql.parsing.queries import one_row
+def one_row() -> Plan:
+    """What a SELECT with no FROM reads."""
+    return Scan(Range(range(1), 1, "one row"), [])
 
+
+def _from(queries: Queries, node: Any) -> Plan:
     asked = [hint for hint in _hints(node) if hint.name.lower() in HINTS]
     queries = replace(
         queries, hints={table.name.lower(): HINTS[hint.name.lower()] for hint in asked for table in hint.expressions}
@@ -137,8 +142,6 @@ def _hints(node: Any) -> list[Any]:
 
 
 def _hinted(queries: Queries, plan: Plan, node: Any) -> Plan:
-    from engine.sql.dataframe import DataFrame
-
     for hint in _hints(node):
         if hint.name.lower() not in HINTS:
             parameters = [int(it.name) if it.is_int else it.name for it in hint.expressions]

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 from sqlglot import exp
 
 from engine.sql import types as t
+from engine.sql.catalog.tables import ViewScope
 from engine.sql.dataframe import DataFrame
 from engine.sql.errors import AnalysisException
 from engine.sql.expressions import syntax as s
 from engine.sql.parsing.dialect import parse, refused, require_only
-from engine.sql.parsing.expressions import data_type
+from engine.sql.parsing.expressions import Expressions, data_type
 from engine.sql.parsing.queries import Queries
 
 if TYPE_CHECKING:
@@ -24,8 +25,6 @@ _NAME = r"((?:`[^`]+`|\w+)(?:\.(?:`[^`]+`|\w+))*)"
 
 def parse_expression(text: str) -> s.Syntax:
     """Its subqueries are planned in the session of whichever DataFrame uses it."""
-    from engine.sql.parsing.expressions import Expressions
-
     tree = parse(f"SELECT {text}")
     require_only(tree, ["expressions"])
     if len(tree.expressions) != 1:
@@ -163,7 +162,11 @@ def _create(queries: Queries, node: Any, text: str) -> None:
             if frame is None
             else frame.toDF(*[it.name for it in declared] or frame.columns)
         )
-        scope = "global" if exp.GlobalProperty in kinds else "session" if exp.TemporaryProperty in kinds else "database"
+        scope: ViewScope = "database"
+        if exp.GlobalProperty in kinds:
+            scope = "global"
+        elif exp.TemporaryProperty in kinds:
+            scope = "session"
         session.catalog.tables.add_view(name, frame._plan, scope, bool(node.args.get("replace")))
     elif frame is not None:
         frame.write.saveAsTable(

@@ -1,16 +1,15 @@
-"""What a format of file must be able to do, and the table of formats."""
+"""What a format of file must be able to do. registry.py finds one by its name."""
 
 from __future__ import annotations
 
 import codecs
-import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import date, tzinfo
 from functools import partial
 from itertools import islice
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -18,50 +17,35 @@ from engine.core.units import MB
 from engine.io.filesystem import Split
 from engine.io.lines import line_blocks
 from engine.lineage.taskcontext import current_task
-from engine.sql import extensions
 from engine.sql import types as t
 from engine.sql.conf import session_zone, zone_named
 from engine.sql.errors import IllegalArgumentException, not_supported
 from engine.sql.execution.rdds import Batches
+from engine.sql.sources.listing import Listing
 from engine.sql.sources.options import Options
 from engine.sql.sources.source import Predicate
-from engine.sql.values import times
+from engine.sql.values import time_patterns, times
 
-if TYPE_CHECKING:
-    from engine.sql.sources.files import Listing
+MODES = ("permissive", "dropmalformed", "failfast")  # what to do with a record that does not fit the schema
+CORRUPT_COLUMN = "_corrupt_record"
+_COMPRESSION_EXTENSIONS = {"none": "", "uncompressed": "", "gzip": ".gz", "bzip2": ".bz2"}
+_LINES_PER_BLOCK = 16_384
 
-# Imported on first use.
-FORMATS = {
-    "csv": "engine.sql.sources.csv_files:Csv",
-    "com.databricks.spark.csv": "engine.sql.sources.csv_files:Csv",
-    "json": "engine.sql.sources.json_files:Json",
-    "orc": "engine.sql.sources.columnar:Orc",
-    "parquet": "engine.sql.sources.columnar:Parquet",
-    "text": "engine.sql.sources.text_files:Text",
-}
-MODES = ("permissive", "dropmalformed", "failfast")
-CORRUPT = "_corrupt_record"
-_COMPRESSIONS = {"none": "", "uncompressed": "", "gzip": ".gz", "bzip2": ".bz2"}
-Blocks = Iterator[bytes]  # each is whole lines
+Blocks = Iterator[bytes]  # each is whole lines, in UTF-8
 Write = Callable[[pa.Table], object]
-
-
-def is_format(name: str) -> bool:
-    return name.lower() in FORMATS or extensions.find(extensions.FORMATS, name.lower()) is not None
-
-
-def format_named(name: str, options: Options) -> Any:
-    if name.lower() in FORMATS:
-        return pkgutil.resolve_name(FORMATS[name.lower()])(options)
-    if added := extensions.find(extensions.FORMATS, name.lower()):
-        return added(options)
-    raise not_supported(f"The format {name!r}", "Use csv, json, parquet, orc, text, libsvm or jdbc.")
+# `run(function)` is a job that gives `function(blocks, starts_a_file)` for each split.
+RunOverSplits = Callable[[Callable[[Blocks, bool], Any]], list[Any]]
 
 
 class Format:
     extension: str
     is_splittable = True
+    takes_predicates = False
     expansion = 1  # roughly how many times bigger it is in memory
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__.lower()
 
     def infer(self, listing: Listing) -> t.StructType:
         raise NotImplementedError
@@ -70,9 +54,11 @@ class Format:
         """Refuse columns that it cannot hold."""
 
     def read(self, split: Split, schema: t.StructType, wanted: list[int], predicates: Sequence[Predicate]) -> Batches:
+        """`wanted` has the indexes in the schema of the columns that the batches must have."""
         raise NotImplementedError
 
     def writing(self, file: IO[bytes], schema: t.StructType) -> AbstractContextManager[Write]:
+        """Within this context, the function that it gives adds a batch to the file."""
         raise not_supported(f"Writing {type(self).__name__} files")
 
 
@@ -80,41 +66,43 @@ class LineFormat(Format):
     """A format of text. It can be read from files, or from an RDD of strings."""
 
     def __init__(self, options: Options, extension: str, whole_file_option: str = "multiLine") -> None:
-        self.is_whole = options.flag(whole_file_option)
-        self.line_end: str | None = options.text("lineSep")
-        self.encoding = options.text("encoding charset", "utf-8")
-        self.extension = extension + _COMPRESSIONS[options.choice("compression codec", _COMPRESSIONS, "none")]
+        self.is_whole_file = options.flag(whole_file_option)  # if so, a record may span lines
+        self.line_end = options.text("lineSep")
+        self.encoding = options.text("encoding", "utf-8", alias="charset")
+        compression = options.choice("compression", _COMPRESSION_EXTENSIONS, "none", alias="codec")
+        self.extension = extension + _COMPRESSION_EXTENSIONS[compression]
         try:
-            self.is_splittable = not self.is_whole and "\n".encode(self.encoding) == b"\n"
+            self.is_splittable = not self.is_whole_file and "\n".encode(self.encoding) == b"\n"
         except LookupError:
             raise IllegalArgumentException(f"There is no encoding called {self.encoding!r}.") from None
 
     def blocks(self, split: Split) -> Blocks:
-        """In UTF-8."""
         if self.is_splittable:
             blocks = line_blocks(split, self.line_end.encode() if self.line_end else None, largest=8 * MB)
         else:
             current_task().metrics["input_bytes"] += split.end
             with split.file.open() as file:
-                blocks = iter([file.read().removeprefix(b"\xef\xbb\xbf")])
+                blocks = iter([file.read().removeprefix(codecs.BOM_UTF8)])
         if self.encoding.lower().replace("-", "") == "utf8":
             return blocks
         return (block.decode(self.encoding, "replace").encode() for block in blocks)
 
     def lines(self, block: bytes) -> list[str]:
-        parts = block.split(self.line_end.encode()) if self.line_end else block.splitlines()
-        return [part.decode(errors="replace") for part in (parts[:-1] if self.line_end and not parts[-1] else parts)]
+        if self.line_end:
+            parts = block.split(self.line_end.encode())
+            if not parts[-1]:
+                parts.pop()
+        else:
+            parts = block.splitlines()
+        return [part.decode(errors="replace") for part in parts]
 
     def infer(self, listing: Listing) -> t.StructType:
-        return self.infer_from(
-            lambda function: listing.run(partial(_over_blocks, self, function)),
-            listing.first_lines(self.encoding, self.line_end),
-        )
+        def run(function: Callable[[Blocks, bool], Any]) -> list[Any]:
+            return listing.run(partial(_over_blocks, self, function))
 
-    def infer_from(
-        self, run: Callable[[Callable[[Blocks, bool], Any]], list[Any]], first_lines: Iterator[str]
-    ) -> t.StructType:
-        """`run(function)` gives `function(blocks, starts_a_file)` for each split."""
+        return self.infer_from(run, listing.first_lines(self.encoding, self.line_end))
+
+    def infer_from(self, run: RunOverSplits, first_lines: Iterator[str]) -> t.StructType:
         raise NotImplementedError
 
     def read(self, split: Split, schema: t.StructType, wanted: list[int], predicates: Sequence[Predicate]) -> Batches:
@@ -123,33 +111,36 @@ class LineFormat(Format):
     def parse(self, blocks: Blocks, starts_a_file: bool, schema: t.StructType, wanted: list[int]) -> Batches:
         raise NotImplementedError
 
-    def heading(self, schema: t.StructType) -> list[str]:
+    def header_lines(self, schema: t.StructType) -> list[str]:
         return []
 
     def spelt(self, batch: pa.Table, schema: t.StructType) -> list[str]:
+        """A line for each row."""
         raise NotImplementedError
 
     def writing(self, file: IO[bytes], schema: t.StructType) -> AbstractContextManager[Write]:
         encode = codecs.getincrementalencoder(self.encoding)("replace").encode
+        line_end = self.line_end or "\n"
 
         def write(lines: list[str]) -> None:
-            file.write(encode((self.line_end or "\n").join([*lines, ""])))
+            file.write(encode(line_end.join([*lines, ""])))
 
-        write(self.heading(schema))
+        write(self.header_lines(schema))
         return nullcontext(lambda batch: write(self.spelt(batch, schema)))
 
 
-def _over_blocks(kind: LineFormat, function: Callable[[Blocks, bool], Any], split: Split) -> Any:
-    return function(kind.blocks(split), split.start == 0)
+def _over_blocks(line_format: LineFormat, function: Callable[[Blocks, bool], Any], split: Split) -> Any:
+    return function(line_format.blocks(split), split.start == 0)
 
 
-def blocks_of(lines: Iterator[Any]) -> Blocks:
-    while part := list(islice(lines, 16_384)):
+def blocks_of(lines: Iterator[object]) -> Blocks:
+    """An RDD's lines, as if they had been read from a file."""
+    while part := list(islice(lines, _LINES_PER_BLOCK)):
         yield b"".join((line if isinstance(line, bytes) else str(line).encode()) + b"\n" for line in part)
 
 
 @dataclass(frozen=True)
-class TimeSpelling:
+class TimeFormat:
     """How a file of text writes dates and timestamps."""
 
     zone: tzinfo
@@ -157,29 +148,37 @@ class TimeSpelling:
     timestamp_pattern: str | None
 
     @classmethod
-    def of(cls, options: Options) -> TimeSpelling:
-        zone = zone_named(name) if (name := options.text("timeZone")) else session_zone()
+    def of(cls, options: Options) -> TimeFormat:
+        zone_name = options.text("timeZone")
+        zone = zone_named(zone_name) if zone_name else session_zone()
         return cls(zone, options.text("dateFormat"), options.text("timestampFormat"))
 
-    def read(self, kind: t.DataType, text: str) -> Any:
-        zone = self.zone if kind == t.TIMESTAMP else None
-        if kind == t.DATE and self.date_pattern:
-            value: Any = (moment := times.parse_by_pattern(None, False, text, self.date_pattern)) and moment.date()
-        elif kind == t.TIMESTAMP and self.timestamp_pattern:
-            value = times.parse_by_pattern(zone, False, text, self.timestamp_pattern)
-        else:
-            value = times.parse_date(text) if kind == t.DATE else times.parse_timestamp(zone, text)
+    def read(self, kind: t.DataType, text: str) -> date:
+        """A date or a datetime. It raises ValueError if the text is neither."""
+        value = self._read_date(text) if kind == t.DATE else self._read_timestamp(kind, text)
         if value is None:
             raise ValueError(text)
         return value
 
+    def _read_date(self, text: str) -> date | None:
+        if not self.date_pattern:
+            return times.parse_date(text)
+        moment = time_patterns.parse_by_pattern(None, False, text, self.date_pattern)
+        return moment.date() if moment else None
+
+    def _read_timestamp(self, kind: t.DataType, text: str) -> date | None:
+        if kind != t.TIMESTAMP:
+            return times.parse_timestamp(None, text)
+        if self.timestamp_pattern:
+            return time_patterns.parse_by_pattern(self.zone, False, text, self.timestamp_pattern)
+        return times.parse_timestamp(self.zone, text)
+
     def write(self, kind: t.DataType, value: Any) -> str:
         if kind == t.DATE:
-            return (
-                times.format_by_pattern(None, times.midnight(value), self.date_pattern)
-                if self.date_pattern
-                else value.isoformat()
-            )
+            if not self.date_pattern:
+                return value.isoformat()
+            return time_patterns.format_by_pattern(None, times.midnight(value), self.date_pattern)
         if kind == t.TIMESTAMP_NTZ:
             return value.isoformat(timespec="milliseconds")
-        return times.format_by_pattern(self.zone, value, self.timestamp_pattern or "yyyy-MM-dd'T'HH:mm:ss.SSSXXX")
+        pattern = self.timestamp_pattern or "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"
+        return time_patterns.format_by_pattern(self.zone, value, pattern)

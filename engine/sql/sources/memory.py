@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -32,8 +32,11 @@ class Records(Source):
     def __init__(
         self, node: LineageNode, schema: t.StructType, description: str, convert: Callable[..., Batches]
     ) -> None:
-        self._node, self._convert = node, convert
-        self.schema, self.description, self.size = schema, description, math.inf
+        self._node = node
+        self._convert = convert
+        self.schema = schema
+        self.description = description
+        self.size = math.inf
 
     def rdd(
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
@@ -47,15 +50,19 @@ def from_rows(schema: t.StructType, wanted: list[int], partition: int, rows: Ite
     """Batches start small, since `take` may want no more and a row may be huge."""
     count = 256
     while part := list(islice(rows, count)):
-        yield (batch := to_batch(part, schema, wanted))
-        count = max(1, min(8 * count, 32_768, count * 4 * MB // (1 + batch.nbytes)))
+        batch = to_batch(part, schema, wanted)
+        yield batch
+        rows_in_4_mb = count * 4 * MB // (1 + batch.nbytes)
+        count = max(1, min(8 * count, 32_768, rows_in_4_mb))
 
 
-def from_batches(wanted: list[int], partition: int, records: Iterator[Any]) -> Batches:
-    return (chosen_columns(wanted, from_bytes(it) if isinstance(it, bytes) else it) for it in records)
+def from_batches(wanted: list[int], partition: int, records: Iterator[pa.Table | bytes]) -> Batches:
+    for record in records:
+        yield chosen_columns(wanted, from_bytes(record) if isinstance(record, bytes) else record)
 
 
 def local_table(context: SparkContext, table: pa.Table, schema: t.StructType) -> Source:
+    """Rows that the driver holds, shared evenly among the default number of partitions."""
     slices = context.defaultParallelism
     shares = (even_share(len(table), slices, index) for index in range(slices))
     node = context.parallelize([to_bytes(table[share.start : share.stop]) for share in shares], slices).node
@@ -66,23 +73,30 @@ def local_table(context: SparkContext, table: pa.Table, schema: t.StructType) ->
 
 class Range(Source):
     def __init__(self, numbers: range, partitions: int, description: str = "") -> None:
-        self._numbers, self._partitions = numbers, partitions
+        self._numbers = numbers
+        self._partitions = partitions
         self.schema = t.StructType().add("id", t.LONG, False)
-        self.description, self.size = description or str(numbers), 8 * len(numbers)
+        self.description = description or str(numbers)
+        self.size = 8 * len(numbers)
 
     def rdd(
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
     ) -> LineageNode:
         shares = (even_share(len(self._numbers), self._partitions, index) for index in range(self._partitions))
-        return ScanRDD([self._numbers[it.start : it.stop] for it in shares], partial(_count, wanted), operator)
+        ranges = [self._numbers[share.start : share.stop] for share in shares]
+        return ScanRDD(ranges, partial(_range_batches, wanted), operator)
 
 
-def _count(wanted: list[int], numbers: range) -> Batches:
+def _range_batches(wanted: list[int], numbers: range) -> Batches:
     for start in range(0, len(numbers), BATCH_ROWS):
         part = numbers[start : start + BATCH_ROWS]
-        yield chosen_columns(
-            wanted, batch_of([from_numpy(part.start + part.step * np.arange(len(part), dtype=np.int64))])
-        )
+        ids = part.start + part.step * np.arange(len(part), dtype=np.int64)
+        yield chosen_columns(wanted, batch_of([from_numpy(ids)]))
+
+
+class PlannedRDD(NamedTuple):
+    node: LineageNode
+    size: float  # an estimate, in bytes
 
 
 class Cached(Source):
@@ -90,18 +104,19 @@ class Cached(Source):
 
     description = "cache"
 
-    def __init__(self, schema: t.StructType, plan: Callable[[], tuple[LineageNode, float]]) -> None:
-        self.schema, self._plan = schema, plan
+    def __init__(self, schema: t.StructType, plan: Callable[[], PlannedRDD]) -> None:
+        self.schema = schema
+        self._plan = plan
 
     @cached_property
-    def planned(self) -> tuple[LineageNode, float]:
+    def planned(self) -> PlannedRDD:
         return self._plan()
 
     @property
     def size(self) -> float:  # type: ignore[override]
-        return self.planned[1]
+        return self.planned.size
 
     def rdd(
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
     ) -> LineageNode:
-        return MapBatchesRDD(self.planned[0], partial(from_batches, wanted), operator)
+        return MapBatchesRDD(self.planned.node, partial(from_batches, wanted), operator)

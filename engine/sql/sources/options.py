@@ -3,60 +3,83 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import NamedTuple, TypeVar, overload
 
 from engine.core.conf import boolean
 from engine.sql.errors import IllegalArgumentException, nearest, not_supported
 
 T = TypeVar("T")
-# Spark's options that could change a result, with the values at which they do not.
+# Spark's options that could change a result, each with the one value at which it does not. None means that any could.
 _UNSUPPORTED = {
-    **dict.fromkeys(["allownumericleadingzeros"], "false"),
-    **dict.fromkeys(["allowbackslashescapinganycharacter", "allowunquotedcontrolchars", "prefersdecimal"], "false"),
-    **dict.fromkeys(["dropfieldifallnull", "infertimestamp", "ignorecorruptfiles", "ignoremissingfiles"], "false"),
-    **dict.fromkeys(["allowsinglequotes", "allownonnumericnumbers", "enforceschema", "escapequotes"], "true"),
-    **dict.fromkeys(["modifiedbefore", "modifiedafter", "chartoescapequoteescaping", "timestampntzformat"], None),
-    **dict.fromkeys(
-        ["createtablecolumntypes", "createtableoptions", "sessioninitstatement", "singlevariantcolumn"], None
-    ),
+    "allowbackslashescapinganycharacter": "false",
+    "allownonnumericnumbers": "true",
+    "allownumericleadingzeros": "false",
+    "allowsinglequotes": "true",
+    "allowunquotedcontrolchars": "false",
+    "chartoescapequoteescaping": None,
+    "createtablecolumntypes": None,
+    "createtableoptions": None,
+    "dropfieldifallnull": "false",
+    "enforceschema": "true",
+    "escapequotes": "true",
+    "ignorecorruptfiles": "false",
+    "ignoremissingfiles": "false",
+    "infertimestamp": "false",
     "locale": "en-us",
-    "unescapedquotehandling": "stop_at_delimiter",
+    "modifiedafter": None,
+    "modifiedbefore": None,
+    "prefersdecimal": "false",
     "pretty": "false",
+    "sessioninitstatement": None,
+    "singlevariantcolumn": None,
+    "timestampntzformat": None,
+    "unescapedquotehandling": "stop_at_delimiter",
 }
-# Those that only tune Spark, or that a reader and a writer share though one has no use for them.
-_HARMLESS = (
-    *("samplingratio", "maxcolumns", "maxcharspercolumn", "maxmalformedlogperpartition", "driver", "isolationlevel"),
-    *("header", "inferschema", "compression", "mode", "multiline", "mergeschema", "overwriteschema"),
+# These only tune Spark.
+_TUNING = (
+    "samplingratio",
+    "maxcolumns",
+    "maxcharspercolumn",
+    "maxmalformedlogperpartition",
+    "driver",
+    "isolationlevel",
 )
+# Programs pass these to readers and writers of every format, though only some have a use for them.
+_HABITUAL = ("header", "inferschema", "compression", "mode", "multiline", "mergeschema", "overwriteschema")
+
+
+class _Given(NamedTuple):
+    name: str  # as the program wrote it
+    text: str
 
 
 class Options:
-    def __init__(self, given: Mapping[str, Any]) -> None:
-        self._given: dict[str, tuple[str, str]] = {}
+    """It remembers which options a format has asked for, so that the others can be reported."""
+
+    def __init__(self, given: Mapping[str, object]) -> None:
+        # The keys of both are names in lower case.
+        self._given: dict[str, _Given] = {}
         self._asked: dict[str, str] = {}
         self.override(given)
 
-    def override(self, given: Mapping[str, Any]) -> None:
-        self._given |= {
-            name.lower(): (name, str(value).lower() if isinstance(value, bool) else str(value))
-            for name, value in given.items()
-            if value is not None
-        }
+    def override(self, given: Mapping[str, object]) -> None:
+        for name, value in given.items():
+            if value is not None:
+                self._given[name.lower()] = _Given(name, str(value).lower() if isinstance(value, bool) else str(value))
 
-    def unasked(self) -> list[str]:
-        return [name for key, (name, _) in self._given.items() if key not in self._asked]
-
-    def text(self, names: str, default: Any = None) -> Any:
-        """Of several names for one option, the first that was given."""
-        self._asked |= {name.lower(): name for name in names.split()}
-        return next((self._given[name][1] for name in names.lower().split() if name in self._given), default)
-
-    def _parsed(self, name: str, parse: Any, default: Any) -> Any:
-        try:
-            return default if (text := self.text(name)) is None else parse(text)
-        except ValueError as error:
-            raise IllegalArgumentException(f"The option {name}: {error}.") from None
+    @overload
+    def text(self, name: str, *, alias: str | None = None) -> str | None: ...
+    @overload
+    def text(self, name: str, default: str, *, alias: str | None = None) -> str: ...
+    def text(self, name: str, default: str | None = None, *, alias: str | None = None) -> str | None:
+        """`alias` is another name for the same option, which counts if `name` was not given."""
+        names = [name] if alias is None else [name, alias]
+        self.accept(names)
+        for candidate in names:
+            if given := self._given.get(candidate.lower()):
+                return given.text
+        return default
 
     def flag(self, name: str, default: bool = False) -> bool:
         return self._parsed(name, boolean, default)
@@ -64,21 +87,33 @@ class Options:
     def number(self, name: str, default: int = 0) -> int:
         return self._parsed(name, int, default)
 
-    def choice(self, names: str, choices: Collection[str], default: str) -> str:
-        if (word := self.text(names, default).lower()) not in choices:
-            raise IllegalArgumentException(
-                f"The option {names.split()[0]} is one of {', '.join(choices)}, not {word!r}."
-            )
+    def _parsed(self, name: str, parse: Callable[[str], T], default: T) -> T:
+        text = self.text(name)
+        try:
+            return default if text is None else parse(text)
+        except ValueError as error:
+            raise IllegalArgumentException(f"The option {name}: {error}.") from None
+
+    def choice(self, name: str, choices: Collection[str], default: str, *, alias: str | None = None) -> str:
+        word = self.text(name, default, alias=alias).lower()
+        if word not in choices:
+            raise IllegalArgumentException(f"The option {name} is one of {', '.join(choices)}, not {word!r}.")
         return word
 
-    def all_used_by(self, user: T) -> T:
-        """Spark passes over a mistyped option in silence. Here it is pointed out."""
-        for key, (name, value) in self._given.items():
-            if key in _UNSUPPORTED and value.lower() != _UNSUPPORTED[key]:
-                raise not_supported(f"The option {name}={value}")
-            if key not in (*self._asked, *_UNSUPPORTED, *_HARMLESS):
-                print(
-                    f"The option `{name}` means nothing here. {nearest(name, list(self._asked.values()))}",
-                    file=sys.stderr,
-                )
-        return user
+    def accept(self, names: Iterable[str]) -> None:
+        """Count these as asked for."""
+        for name in names:
+            self._asked[name.lower()] = name
+
+    def unasked(self) -> list[str]:
+        return [given.name for key, given in self._given.items() if key not in self._asked]
+
+    def check_unused(self) -> None:
+        """Refuse an unsupported option, and point out a mistyped one, which Spark would ignore in silence."""
+        for key, (name, text) in self._given.items():
+            if key in _UNSUPPORTED:
+                if text.lower() != _UNSUPPORTED[key]:
+                    raise not_supported(f"The option {name}={text}")
+            elif key not in (*self._asked, *_TUNING, *_HABITUAL):
+                suggestion = nearest(name, list(self._asked.values()))
+                print(f"The option `{name}` means nothing here. {suggestion}", file=sys.stderr)

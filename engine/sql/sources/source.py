@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.sql import types as t
@@ -14,8 +15,9 @@ if TYPE_CHECKING:
     from engine.sql.plan.nodes import Scan
     from engine.sql.session import SparkSession
 
+# `1 < x` is `x > 1`.
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_EXACT = (t.IntegralType, t.DecimalType, t.StringType, t.BooleanType, t.DateType, t.TimestampType, t.DoubleType)
+_COMPARABLE = (t.IntegralType, t.DecimalType, t.StringType, t.BooleanType, t.DateType, t.TimestampType, t.DoubleType)
 
 
 class Predicate(NamedTuple):
@@ -31,7 +33,7 @@ class Predicate(NamedTuple):
             return False
         value = self.values[0]
         if self.operator == "=":
-            return any(low <= it <= high for it in self.values)
+            return any(low <= candidate <= high for candidate in self.values)
         return {"<": low < value, "<=": low <= value, ">": high > value, ">=": high >= value}[self.operator]
 
     def __str__(self) -> str:
@@ -39,6 +41,8 @@ class Predicate(NamedTuple):
 
 
 class Source:
+    """Files, a database's table, an RDD or the like: whatever can give batches of some of its columns."""
+
     schema: t.StructType
     size: float  # in bytes, or infinity if that is not known
     description: str
@@ -48,23 +52,40 @@ class Source:
     def rdd(
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
     ) -> LineageNode:
-        """Batches of the wanted columns."""
+        """Batches of the columns whose indexes are `wanted`. `operator` is the step's text in a physical plan."""
         raise NotImplementedError
 
 
 def predicates_of(tests: Sequence[Expr], scan: Scan) -> list[Predicate]:
-    names = {column.id: scan.source.schema.fields[at].name for column, at in scan.wanted}
-    return [it for test in tests for it in _predicate(test, names)] if scan.source.takes_predicates else []
+    """Those of a filter's conditions that can be pushed down to the scan's source."""
+    if not scan.source.takes_predicates:
+        return []
+    names = {column.id: scan.source.schema.fields[index].name for column, index in scan.wanted}
+    predicates = [_as_predicate(test, names) for test in tests]
+    return [predicate for predicate in predicates if predicate]
 
 
-def _predicate(test: Expr, names: dict[int, str]) -> Iterator[Predicate]:
-    if test.operator not in (*_MIRRORED, "in"):
-        return
-    (column, *others), operator = test.children, test.operator.replace("in", "=")
-    if not isinstance(column, Attribute) and test.operator != "in":
-        column, others, operator = others[0], [column], _MIRRORED[operator]
-    if isinstance(column, Attribute) and isinstance(column.type, _EXACT) and all(map(b.is_constant, others)):
-        values = tuple(map(b.value_of, others))
-        # To Spark NaN is the greatest double, and statistics leave it out.
-        if None not in values and (column.type != t.DOUBLE or (">" not in operator and all(it == it for it in values))):
-            yield Predicate(names[column.id], operator, values)
+def _as_predicate(test: Expr, names: dict[int, str]) -> Predicate | None:
+    """None unless it compares a column with constants."""
+    if test.operator == "in":
+        operator = "="
+        column, *constants = test.children
+    elif test.operator in _MIRRORED:
+        operator = test.operator
+        column, *constants = test.children
+        if not isinstance(column, Attribute):
+            operator = _MIRRORED[operator]
+            column, constants = constants[0], [column]
+    else:
+        return None
+    if not isinstance(column, Attribute) or not isinstance(column.type, _COMPARABLE):
+        return None
+    if not all(map(b.is_constant, constants)):
+        return None
+    values = tuple(map(b.value_of, constants))
+    if None in values:
+        return None
+    # To Spark NaN is the greatest double, and a file's statistics leave it out.
+    if column.type == t.DOUBLE and (operator in (">", ">=") or any(map(math.isnan, values))):
+        return None
+    return Predicate(names[column.id], operator, values)

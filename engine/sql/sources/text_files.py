@@ -7,15 +7,15 @@ import pyarrow as pa
 from engine.sql import types as t
 from engine.sql.errors import AnalysisException
 from engine.sql.execution.rdds import Batches
-from engine.sql.sources.files import Listing
 from engine.sql.sources.formats import Blocks, LineFormat
+from engine.sql.sources.listing import Listing
 from engine.sql.sources.options import Options
 from engine.sql.values.layout import batch_of, from_texts
 
 
 class Text(LineFormat):
     def __init__(self, options: Options) -> None:
-        super().__init__(options, ".txt", "wholetext")
+        super().__init__(options, ".txt", whole_file_option="wholetext")
 
     def infer(self, listing: Listing) -> t.StructType:
         return t.StructType().add("value", t.STRING)
@@ -30,7 +30,8 @@ class Text(LineFormat):
 
     def parse(self, blocks: Blocks, starts_a_file: bool, schema: t.StructType, wanted: list[int]) -> Batches:
         for block in blocks:
-            yield batch_of([from_texts([block.decode(errors="replace")] if self.is_whole else self.lines(block))])
+            texts = [block.decode(errors="replace")] if self.is_whole_file else self.lines(block)
+            yield batch_of([from_texts(texts)])
 
     def spelt(self, batch: pa.Table, schema: t.StructType) -> list[str]:
         return [line or "" for line in batch.column(0).to_pylist()]

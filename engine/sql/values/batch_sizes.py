@@ -13,8 +13,8 @@ from engine.core.units import MB
 from engine.sql.values.layout import batch_of
 
 BATCH_ROWS = 122_880
-BATCH_BYTES = 32 * MB  # what batches are aimed at; none that has several rows is left at over twice this
-UNMEASURED_ROWS = 4_096  # at a time, of values that may be of any length
+BATCH_BYTES = 32 * MB  # the target; a batch of over twice this is split, unless it is one row
+UNMEASURED_ROWS = 4_096  # in a batch whose values may be of any length, until some have been measured
 
 
 def row_bytes(batch: pa.Table | pa.RecordBatch) -> float:
@@ -30,7 +30,7 @@ def is_oversized(values: pa.Table | pa.ChunkedArray | pa.Array) -> bool:
 
 
 def copied(part: pa.Table) -> pa.Table:
-    """A slice keeps hold of all that it is a slice of, and would take it along into a cache."""
+    """A slice refers to the whole table that it was cut from, and would keep all of that in a cache."""
     return batch_of([pa.concat_arrays(column.chunks) for column in part.columns])
 
 
@@ -49,14 +49,16 @@ def _halved(batch: pa.Table) -> Iterator[pa.Table]:
 
 
 def gathered(parts: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    """Small parts as full batches. Nothing is copied."""
+    """Small parts, put together into full batches. Nothing is copied."""
     waiting: list[pa.RecordBatch] = []
     rows = size = 0
     for part in parts:
         waiting.append(part)
-        rows, size = rows + len(part), size + part.get_total_buffer_size()
+        rows += len(part)
+        size += part.get_total_buffer_size()
         if rows >= BATCH_ROWS or size >= BATCH_BYTES:
             yield pa.Table.from_batches(waiting)
-            waiting, rows, size = [], 0, 0
+            waiting = []
+            rows = size = 0
     if waiting:
         yield pa.Table.from_batches(waiting)

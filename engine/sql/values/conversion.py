@@ -16,14 +16,24 @@ import pyarrow as pa
 from engine.sql import types as t
 from engine.sql.errors import PySparkTypeError, PySparkValueError
 from engine.sql.row import Row, named_row
-from engine.sql.values.layout import arrow_type, batch_of
+from engine.sql.values.layout import ArrowColumn, arrow_type, batch_of
 
 Convert = Callable[[Any], Any]
 MICROSECOND = timedelta(microseconds=1)
-EXACT = Context(prec=800, rounding=ROUND_HALF_UP)
-_AS_IT_IS: dict[type, type] = {t.BooleanType: bool, t.StringType: str, t.BinaryType: bytes, t.DateType: date}
-_AS_IT_IS |= dict.fromkeys([t.ByteType, t.ShortType, t.IntegerType, t.LongType], int)
-_AS_IT_IS |= dict.fromkeys([t.FloatType, t.DoubleType], float)
+EXACT = Context(prec=800, rounding=ROUND_HALF_UP)  # enough digits for any double
+# A value of just this class is already in the type's stored form.
+_STORED_CLASS: dict[type, type] = {
+    t.BooleanType: bool,
+    t.ByteType: int,
+    t.ShortType: int,
+    t.IntegerType: int,
+    t.LongType: int,
+    t.FloatType: float,
+    t.DoubleType: float,
+    t.StringType: str,
+    t.BinaryType: bytes,
+    t.DateType: date,
+}
 
 
 def rounded(value: Decimal, scale: int, rounding: str = ROUND_HALF_UP) -> Decimal:
@@ -39,7 +49,7 @@ def _text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _accepting(kind: t.DataType, lenient: bool) -> tuple[Any, Convert]:
+def _conversion(kind: t.DataType, lenient: bool) -> tuple[type | tuple[type, ...], Convert]:
     """The classes that a type accepts, and what turns them into its stored form."""
     any_number = (numbers.Real, Decimal, str, np.bool_)
     match kind:
@@ -64,24 +74,29 @@ def _accepting(kind: t.DataType, lenient: bool) -> tuple[Any, Convert]:
         case t.DayTimeIntervalType():
             return timedelta, lambda span: span // MICROSECOND
         case t.ArrayType():
-            element = storer(kind.elementType, kind.containsNull, lenient)
-            return (list, tuple, np.ndarray, array), lambda items: list(map(element, items))
+            store_element = storer(kind.elementType, kind.containsNull, lenient)
+            return (list, tuple, np.ndarray, array), lambda items: list(map(store_element, items))
         case t.MapType():
-            key, value = storer(kind.keyType, False, lenient), storer(kind.valueType, kind.valueContainsNull, lenient)
-            return Mapping, lambda items: [(key(k), value(v)) for k, v in items.items()]
+            store_key = storer(kind.keyType, nullable=False, lenient=lenient)
+            store_value = storer(kind.valueType, kind.valueContainsNull, lenient)
+            return Mapping, lambda mapping: [(store_key(key), store_value(value)) for key, value in mapping.items()]
         case t.StructType():
-            fields = [(f"f{index}", storer(it.dataType, it.nullable, lenient)) for index, it in enumerate(kind)]
-            names = kind.names
-            return object, lambda row: {key: store(it) for (key, store), it in zip(fields, _fields_of(names, row))}
+            return object, _struct_storer(kind, lenient)
         case t.UserDefinedType():
-            store = storer(kind.sqlType(), True, True)
+            store = storer(kind.sqlType(), nullable=True, lenient=True)
             return object, lambda value: store(kind.serialize(value))
-    return (), repr
+    return (), repr  # nothing but None is accepted
+
+
+def _struct_storer(kind: t.StructType, lenient: bool) -> Convert:
+    names = kind.names
+    fields = [(f"f{index}", storer(field.dataType, field.nullable, lenient)) for index, field in enumerate(kind)]
+    return lambda row: {key: store(value) for (key, store), value in zip(fields, _fields_of(names, row))}
 
 
 def storer(kind: t.DataType, nullable: bool = True, lenient: bool = False) -> Convert:
     """A function that checks a value and gives its stored form. What a UDF returns is taken leniently."""
-    accepted, convert = _accepting(kind, lenient)
+    accepted, convert = _conversion(kind, lenient)
 
     def store(value: Any) -> Any:
         if value is None:
@@ -95,28 +110,33 @@ def storer(kind: t.DataType, nullable: bool = True, lenient: bool = False) -> Co
     return store
 
 
-def _fields_of(names: Sequence[str], row: Any) -> Any:
+def _fields_of(names: Sequence[str], row: Any) -> Sequence[Any] | np.ndarray:
     if isinstance(row, tuple | list | np.ndarray):
         if len(row) != len(names):
             raise PySparkValueError(f"The row {row!r:.200} has {len(row)} values, but there are {len(names)} fields.")
         return row
     if not isinstance(row, Mapping) and not hasattr(row, "__dict__"):
         raise PySparkTypeError(f"A row is a Row, tuple, list or dictionary, not the {type(row).__name__} {row!r:.80}.")
-    return list(map((row if isinstance(row, Mapping) else vars(row)).get, names))
+    by_name = row if isinstance(row, Mapping) else vars(row)
+    return list(map(by_name.get, names))
 
 
 def to_column(values: list[Any], field: t.StructField, lenient: bool = False) -> pa.Array:
+    ready_classes = {_STORED_CLASS.get(type(field.dataType))}
+    if field.nullable:
+        ready_classes.add(type(None))
     try:
-        if not set(map(type, values)) <= {_AS_IT_IS.get(type(field.dataType)), field.nullable and type(None)}:
+        if not set(map(type, values)) <= ready_classes:
             values = list(map(storer(field.dataType, field.nullable, lenient), values))
         return pa.array(values, arrow_type(field.dataType))
     except (TypeError, ValueError, ArithmeticError) as error:
-        complaint = PySparkTypeError if isinstance(error, TypeError) else PySparkValueError
-        raise complaint(f"[FIELD_DATA_TYPE_UNACCEPTABLE] `{field.name}`: {str(error).rstrip('.')}.") from None
+        error_class = PySparkTypeError if isinstance(error, TypeError) else PySparkValueError
+        raise error_class(f"[FIELD_DATA_TYPE_UNACCEPTABLE] `{field.name}`: {str(error).rstrip('.')}.") from None
 
 
 def to_batch(rows: Sequence[Any], schema: t.StructType, wanted: Iterable[int] | None = None) -> pa.Table:
-    if not set(map(type, rows)) <= {tuple, list, Row} or set(map(len, rows)) != {len(schema)}:
+    are_sequences = set(map(type, rows)) <= {tuple, list, Row}
+    if not are_sequences or set(map(len, rows)) != {len(schema)}:
         rows = list(map(partial(_fields_of, schema.names), rows))
     columns = list(zip(*rows)) or [()] * len(schema)
     chosen = range(len(schema)) if wanted is None else wanted
@@ -124,7 +144,7 @@ def to_batch(rows: Sequence[Any], schema: t.StructType, wanted: Iterable[int] | 
 
 
 def loader(kind: t.DataType) -> Convert | None:
-    """A function from the stored form to what programs get, unless the two are the same."""
+    """A function from the stored form to what programs get, or None if the two are the same."""
     convert: Convert
     match kind:
         case t.TimestampType():
@@ -152,12 +172,12 @@ def _local_time(moment: datetime) -> datetime:
     return moment.replace(tzinfo=UTC).astimezone().replace(tzinfo=None)
 
 
-def _load_array(element: Convert, items: list[Any]) -> list[Any]:
-    return list(map(element, items))
+def _load_array(load_element: Convert, items: list[Any]) -> list[Any]:
+    return list(map(load_element, items))
 
 
-def _load_map(key: Convert, value: Convert, pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
-    return {key(k): value(v) for k, v in pairs}
+def _load_map(load_key: Convert, load_value: Convert, pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    return {load_key(key): load_value(value) for key, value in pairs}
 
 
 def _load_struct(names: list[str], loaders: list[Convert], fields: dict[str, Any]) -> Row:
@@ -168,13 +188,14 @@ def _load_object(kind: t.UserDefinedType, load: Convert, value: Any) -> Any:
     return kind.deserialize(load(value))
 
 
-def to_values(column: Any, kind: t.DataType) -> list[Any]:
-    load, values = loader(kind), column.to_pylist()
+def to_values(column: ArrowColumn, kind: t.DataType) -> list[Any]:
+    load = loader(kind)
+    values = column.to_pylist()
     return list(map(load, values)) if load else values
 
 
 def to_rows(schema: t.StructType, batch: pa.Table) -> Iterator[Row]:
-    make = partial(named_row, schema.names)
+    make_row = partial(named_row, schema.names)
     for part in batch.to_batches(max_chunksize=16_384):
         columns = [to_values(column, field.dataType) for column, field in zip(part.columns, schema)]
-        yield from map(make, zip(*columns) if columns else [()] * part.num_rows)
+        yield from map(make_row, zip(*columns) if columns else [()] * part.num_rows)

@@ -1,10 +1,13 @@
-"""Batches as other libraries see them: Arrow tables with real field names and time zones, and pandas."""
+"""Batches as other libraries see them: Arrow tables with real field names and time zones, and pandas.
+
+pandas and `pyarrow.compute` are slow to import, so each function that needs one imports it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sized
 from datetime import tzinfo
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -12,18 +15,27 @@ from engine.sql import types as t
 from engine.sql.errors import PySparkTypeError, PySparkValueError, not_supported
 from engine.sql.values import conversion, inference
 from engine.sql.values.batch_sizes import is_oversized, split
-from engine.sql.values.layout import arrow_type, batch_of
+from engine.sql.values.layout import ArrowColumn, arrow_type, batch_of
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _PLAIN: dict[pa.DataType, t.DataType] = {
     **{arrow_type(kind): kind for kind in (t.BOOLEAN, t.BYTE, t.SHORT, t.INT, t.LONG, t.FLOAT, t.DOUBLE, t.DATE)},
     **dict.fromkeys([pa.string(), pa.large_string(), pa.string_view()], t.STRING),
     **dict.fromkeys([pa.binary(), pa.large_binary(), pa.binary_view()], t.BINARY),
-    **{pa.uint8(): t.SHORT, pa.uint16(): t.INT, pa.uint32(): t.LONG, pa.uint64(): t.DecimalType(20, 0)},
-    **{pa.null(): t.NULL, pa.date64(): t.DATE, pa.float16(): t.FLOAT},
+    pa.uint8(): t.SHORT,
+    pa.uint16(): t.INT,
+    pa.uint32(): t.LONG,
+    pa.uint64(): t.DecimalType(20, 0),
+    pa.float16(): t.FLOAT,
+    pa.date64(): t.DATE,
+    pa.null(): t.NULL,
 }
 
 
 def public_type(kind: t.DataType) -> pa.DataType:
+    """It has the same bytes as `arrow_type`, so a column of one can be viewed as the other with no copy."""
     match kind:
         case t.TimestampType():
             return pa.timestamp("us", "UTC")
@@ -54,7 +66,8 @@ def spark_type(kind: pa.DataType, naive: t.DataType = t.TIMESTAMP) -> t.DataType
         case pa.ListType() | pa.LargeListType() | pa.FixedSizeListType():
             return t.ArrayType(spark_type(kind.value_type, naive))
         case pa.StructType():
-            return t.StructType([t.StructField(it.name, spark_type(it.type, naive), it.nullable) for it in kind])
+            fields = [t.StructField(field.name, spark_type(field.type, naive), field.nullable) for field in kind]
+            return t.StructType(fields)
     if pa.types.is_decimal(kind):
         return t.DecimalType(kind.precision, kind.scale)
     if pa.types.is_fixed_size_binary(kind):
@@ -64,7 +77,7 @@ def spark_type(kind: pa.DataType, naive: t.DataType = t.TIMESTAMP) -> t.DataType
     return _PLAIN[kind]
 
 
-def _viewed(column: Any, kind: pa.DataType) -> Any:
+def _viewed(column: ArrowColumn, kind: pa.DataType) -> ArrowColumn:
     if isinstance(column, pa.ChunkedArray):
         return pa.chunked_array([chunk.view(kind) for chunk in column.chunks], kind)
     return column.view(kind)
@@ -80,10 +93,12 @@ def exported(batch: pa.Table, schema: t.StructType) -> pa.Table:
     return pa.Table.from_arrays(columns, names=schema.names)
 
 
-def imported(column: Any, field: t.StructField) -> Any:
+def imported(column: ArrowColumn, field: t.StructField) -> ArrowColumn:
+    """A column from outside, cast to the field's type and in our own layout."""
     if column.null_count == len(column):
         return pa.nulls(len(column), arrow_type(field.dataType))
-    if (wanted := public_type(field.dataType)) != column.type:
+    wanted = public_type(field.dataType)
+    if column.type != wanted:
         import pyarrow.compute as pc
 
         if is_oversized(column):  # pandas' type of string may pass 2 GB in one array, and ours may not
@@ -96,23 +111,25 @@ def imported(column: Any, field: t.StructField) -> Any:
     return _viewed(column, arrow_type(field.dataType))
 
 
-def to_series(column: Any, kind: t.DataType, zone: tzinfo) -> Any:
+def to_series(column: ArrowColumn, kind: t.DataType, zone: tzinfo) -> pd.Series:
     import pandas as pd
 
     if isinstance(kind, t.UserDefinedType | t.NullType):
         return pd.Series(conversion.to_values(column, kind), dtype=object)
     series = _viewed(column, public_type(kind)).to_pandas(maps_as_pydicts="strict")
-    return (series.dt.tz_convert(zone).dt.tz_localize(None) if kind == t.TIMESTAMP else series).copy()
+    if kind == t.TIMESTAMP:
+        series = series.dt.tz_convert(zone).dt.tz_localize(None)
+    return series.copy()  # Arrow's memory is read-only
 
 
-def to_pandas(batch: pa.Table, schema: t.StructType, zone: tzinfo) -> Any:
+def to_pandas(batch: pa.Table, schema: t.StructType, zone: tzinfo) -> pd.DataFrame:
     import pandas as pd
 
     series = [to_series(column, field.dataType, zone) for column, field in zip(batch.columns, schema)]
     return pd.DataFrame(dict(enumerate(series)), index=range(len(batch))).set_axis(schema.names, axis=1)
 
 
-def series_type(series: Any) -> t.DataType:
+def series_type(series: pd.Series) -> t.DataType:
     present = series.dropna()
     if series.dtype == object and len(present) and not isinstance(present.iloc[0], dict):
         try:
@@ -122,21 +139,25 @@ def series_type(series: Any) -> t.DataType:
     return spark_type(pa.array(series, from_pandas=True).type)
 
 
-def from_series(series: Any, field: t.StructField, zone: tzinfo) -> Any:
+def from_series(series: Any, field: t.StructField, zone: tzinfo) -> ArrowColumn:
+    """It also takes whatever pandas can make a Series of and, for a struct, a pandas DataFrame."""
     import pandas as pd
 
     if isinstance(series, pd.DataFrame) and isinstance(field.dataType, t.StructType):
         columns = [column.combine_chunks() for column in from_pandas(series, field.dataType, zone).columns]
         return pa.StructArray.from_arrays(columns, fields=list(arrow_type(field.dataType)))
     series = pd.Series(series)
-    if field.dataType == t.TIMESTAMP and (series := pd.to_datetime(series)).dt.tz is None:
-        series = series.dt.tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
+    if field.dataType == t.TIMESTAMP:
+        series = pd.to_datetime(series)
+        if series.dt.tz is None:
+            series = series.dt.tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
     if series.dtype != object:
         return imported(pa.array(series, from_pandas=True), field)
     return conversion.to_column(series.where(series.notna(), None).tolist(), field, lenient=True)
 
 
-def from_pandas(frame: Any, schema: t.StructType, zone: tzinfo, by_name: bool = True) -> pa.Table:
+def from_pandas(frame: pd.DataFrame, schema: t.StructType, zone: tzinfo, by_name: bool = True) -> pa.Table:
+    """Even `by_name`, columns that pandas has only numbered are matched by position."""
     if by_name and not len(frame):
         frame = frame.reindex(columns=schema.names)
     elif by_name and any(isinstance(name, str) for name in frame.columns):
@@ -144,10 +165,11 @@ def from_pandas(frame: Any, schema: t.StructType, zone: tzinfo, by_name: bool = 
             raise PySparkValueError(f"The function gave the columns {list(frame.columns)}, not {schema.names}.")
         frame = frame[schema.names]
     require_width(frame.columns, schema)
-    return batch_of([from_series(frame.iloc[:, at], field, zone) for at, field in enumerate(schema)], len(frame))
+    columns = [from_series(frame.iloc[:, index], field, zone) for index, field in enumerate(schema)]
+    return batch_of(columns, len(frame))
 
 
-def from_arrow(table: Any, schema: t.StructType) -> pa.Table:
+def from_arrow(table: pa.Table | pa.RecordBatch, schema: t.StructType) -> pa.Table:
     require_width(table.columns, schema)
     return batch_of(list(map(imported, table.columns, schema)), len(table))
 

@@ -8,33 +8,44 @@ from __future__ import annotations
 from array import array
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
 from engine.sql import types as t
 from engine.sql.errors import not_supported
 
+if TYPE_CHECKING:
+    import numpy as np
+
+ArrowColumn: TypeAlias = "pa.Array | pa.ChunkedArray"
+
+
+class _Layout(NamedTuple):
+    arrow: pa.DataType
+    duckdb: str
+
+
 _PLAIN = {
-    t.NullType: (pa.int32(), "INTEGER"),
-    t.BooleanType: (pa.bool_(), "BOOLEAN"),
-    t.ByteType: (pa.int8(), "TINYINT"),
-    t.ShortType: (pa.int16(), "SMALLINT"),
-    t.IntegerType: (pa.int32(), "INTEGER"),
-    t.LongType: (pa.int64(), "BIGINT"),
-    t.FloatType: (pa.float32(), "FLOAT"),
-    t.DoubleType: (pa.float64(), "DOUBLE"),
-    t.StringType: (pa.string(), "VARCHAR"),
-    t.BinaryType: (pa.binary(), "BLOB"),
-    t.DateType: (pa.date32(), "DATE"),
-    t.TimestampType: (pa.timestamp("us"), "TIMESTAMP"),
-    t.TimestampNTZType: (pa.timestamp("us"), "TIMESTAMP"),
-    t.DayTimeIntervalType: (pa.int64(), "BIGINT"),
-    t.YearMonthIntervalType: (pa.int32(), "INTEGER"),
+    t.NullType: _Layout(pa.int32(), "INTEGER"),
+    t.BooleanType: _Layout(pa.bool_(), "BOOLEAN"),
+    t.ByteType: _Layout(pa.int8(), "TINYINT"),
+    t.ShortType: _Layout(pa.int16(), "SMALLINT"),
+    t.IntegerType: _Layout(pa.int32(), "INTEGER"),
+    t.LongType: _Layout(pa.int64(), "BIGINT"),
+    t.FloatType: _Layout(pa.float32(), "FLOAT"),
+    t.DoubleType: _Layout(pa.float64(), "DOUBLE"),
+    t.StringType: _Layout(pa.string(), "VARCHAR"),
+    t.BinaryType: _Layout(pa.binary(), "BLOB"),
+    t.DateType: _Layout(pa.date32(), "DATE"),
+    t.TimestampType: _Layout(pa.timestamp("us"), "TIMESTAMP"),
+    t.TimestampNTZType: _Layout(pa.timestamp("us"), "TIMESTAMP"),
+    t.DayTimeIntervalType: _Layout(pa.int64(), "BIGINT"),
+    t.YearMonthIntervalType: _Layout(pa.int32(), "INTEGER"),
 }
 
 
-def _plain(kind: t.DataType) -> tuple[pa.DataType, str]:
+def _plain(kind: t.DataType) -> _Layout:
     if type(kind) not in _PLAIN:
         raise not_supported(f"The type {kind.simpleString()}")
     return _PLAIN[type(kind)]
@@ -52,7 +63,7 @@ def arrow_type(kind: t.DataType) -> pa.DataType:
             return pa.struct([(f"f{index}", arrow_type(field.dataType)) for index, field in enumerate(kind)])
         case t.UserDefinedType():
             return arrow_type(kind.sqlType())
-    return _plain(kind)[0]
+    return _plain(kind).arrow
 
 
 def duckdb_type(kind: t.DataType) -> str:
@@ -68,30 +79,30 @@ def duckdb_type(kind: t.DataType) -> str:
             return f"STRUCT({fields})" if fields else "STRUCT"
         case t.UserDefinedType():
             return duckdb_type(kind.sqlType())
-    return _plain(kind)[1]
+    return _plain(kind).duckdb
 
 
-def batch_of(columns: Sequence[Any], rows: int = 0) -> pa.Table:
-    """A batch's columns go by position too. One that needs none has a column of NULLs, to keep its number of rows."""
+def batch_of(columns: Sequence[ArrowColumn], rows: int = 0) -> pa.Table:
+    """Columns are named by position too. A batch of no columns gets one of NULLs, to keep its number of rows."""
     columns = columns or [pa.nulls(rows, pa.bool_())]
     return pa.Table.from_arrays(columns, names=list(map(str, range(len(columns)))))
 
 
-def chosen_columns(places: Sequence[int], batch: pa.Table) -> pa.Table:
-    return batch_of([batch.column(at) for at in places], len(batch))
+def chosen_columns(indexes: Sequence[int], batch: pa.Table) -> pa.Table:
+    return batch_of([batch.column(index) for index in indexes], len(batch))
 
 
 def empty_batch(kinds: Sequence[t.DataType]) -> pa.Table:
     return batch_of([pa.nulls(0, arrow_type(kind)) for kind in kinds])
 
 
-def from_numpy(numbers: Any) -> pa.Array:
+def from_numpy(numbers: np.ndarray) -> pa.Array:
     """`pa.array` would import pandas, to ask whether this is a Series, and that takes longer than a small job."""
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
 
 
 def to_bytes(batch: pa.Table) -> bytes:
-    """Pickling a slice would take along all that it is a slice of."""
+    """Not by pickle, which for a slice would include the whole table that it was cut from."""
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, batch.schema) as writer:
         writer.write_table(batch)

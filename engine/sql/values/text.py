@@ -14,20 +14,25 @@ import numpy as np
 from engine.sql import types as t
 from engine.sql.values.conversion import loader
 
+# How many there are in each unit of the two kinds of interval.
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000, "minute": 60_000_000, "second": 1_000_000}
 MONTHS = {"year": 12, "month": 1}
+_SEPARATOR_BEFORE = {"month": "-", "hour": " ", "minute": ":", "second": ":"}
 
 
 def double_text(value: float, is_float: bool = False) -> str:
     """Java's way: an exponent below 0.001 and from ten million up."""
     if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+        if math.isnan(value):
+            return "NaN"
+        return "Infinity" if value > 0 else "-Infinity"
     shortest = repr(float(str(np.float32(value))) if is_float else value)
     if not value or 1e-3 <= abs(value) < 1e7:
         return shortest
     number = Decimal(shortest).normalize()
     first, *rest = map(str, number.as_tuple().digits)
-    return f"{'-' * (value < 0)}{first}.{''.join(rest) or 0}E{number.adjusted()}"
+    sign = "-" if value < 0 else ""
+    return f"{sign}{first}.{''.join(rest) or 0}E{number.adjusted()}"
 
 
 def in_zone(moment: datetime, zone: tzinfo) -> datetime:
@@ -40,13 +45,17 @@ def timestamp_text(moment: datetime) -> str:
 
 
 def _interval_text(value: int, kind: t.IntervalType) -> str:
-    rest, text = abs(value), "-" * (value < 0)
-    for position, unit in enumerate(kind.units[kind.startField : kind.endField + 1]):
+    units = kind.units[kind.startField : kind.endField + 1]
+    text = "-" if value < 0 else ""
+    rest = abs(value)
+    for unit in units:
         count, rest = divmod(rest, (MICROSECONDS | MONTHS)[unit])
-        text += {"month": "-", "hour": " "}.get(unit, ":") if position else ""
+        if unit != units[0]:
+            text += _SEPARATOR_BEFORE[unit]
         text += f"{count:02}" if unit in ("hour", "minute", "second") else str(count)
-    fraction = f".{rest:06}".rstrip("0") if rest and unit == "second" else ""
-    return f"INTERVAL '{text}{fraction}' {kind.simpleString().removeprefix('interval ').upper()}"
+    if rest and units[-1] == "second":
+        text += f".{rest:06}".rstrip("0")
+    return f"INTERVAL '{text}' {kind.simpleString().removeprefix('interval ').upper()}"
 
 
 def as_text(value: Any, kind: t.DataType, zone: tzinfo, null: str = "NULL") -> str:
@@ -75,7 +84,8 @@ def as_text(value: Any, kind: t.DataType, zone: tzinfo, null: str = "NULL") -> s
         case t.ArrayType():
             return f"[{', '.join(inner(item, kind.elementType) for item in value)}]"
         case t.MapType():
-            return "{" + ", ".join(f"{inner(k, kind.keyType)} -> {inner(v, kind.valueType)}" for k, v in value) + "}"
+            entries = (f"{inner(key, kind.keyType)} -> {inner(item, kind.valueType)}" for key, item in value)
+            return "{" + ", ".join(entries) + "}"
         case t.StructType():
             return "{" + ", ".join(inner(item, field.dataType) for item, field in zip(value.values(), kind)) + "}"
         case t.UserDefinedType() if load := loader(kind):
@@ -83,7 +93,7 @@ def as_text(value: Any, kind: t.DataType, zone: tzinfo, null: str = "NULL") -> s
     return str(value)
 
 
-def speller(kind: t.DataType, zone: tzinfo) -> Callable[[Any], str]:
+def text_writer(kind: t.DataType, zone: tzinfo) -> Callable[[Any], str]:
     """`as_text` for a whole column of values that are not NULL."""
     if isinstance(kind, t.StringType | t.IntegralType):
         return str

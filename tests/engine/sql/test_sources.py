@@ -64,7 +64,7 @@ def test_arrow_cuts_fields_only_where_it_agrees_with_the_slow_way(lines, options
     dialect = Dialect(Options(options), is_multiline=False)
     slowly = [dialect.fields(line) for line in lines if dialect.is_content(line)]
     width = len(slowly[0]) if slowly else 1
-    table = dialect.quickly("\n".join(lines).encode(), width, dict.fromkeys(range(width), "string"))
+    table = dialect.read_with_arrow("\n".join(lines).encode(), width, dict.fromkeys(range(width), "string"))
     assert table is None or [list(row.values()) for row in table.to_pylist()] == slowly
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from datetime import date, datetime
 from typing import Any
 
@@ -14,7 +15,7 @@ from engine.sql.errors import not_supported
 from engine.sql.sources.jdbc.connections import Database, Mysql, Postgresql
 from engine.sql.values.inference import infer_schema
 
-FROM_TEXT: dict[t.DataType, Any] = {t.DATE: date.fromisoformat, t.TIMESTAMP: datetime.fromisoformat}
+FROM_TEXT: dict[t.DataType, Callable[[str], date]] = {t.DATE: date.fromisoformat, t.TIMESTAMP: datetime.fromisoformat}
 _MOST_DIGITS = 38
 # In these three tables, what is missing is read as a string.
 _POSTGRESQL: dict[str, t.DataType] = {
@@ -83,9 +84,10 @@ def schema_of(database: Database, table: str, everything: sa.Select[Any]) -> t.S
         cursor: Any = result.cursor
         # Only PyMySQL's own record of a column says whether it is unsigned.
         columns = cursor._result.fields if isinstance(database, Mysql) else cursor.description
-        names, rows = list(result.keys()), result.fetchall()
-        for at, (name, column) in enumerate(zip(names, columns)):
-            values = [row[at] for row in rows if row[at] is not None]
+        names = list(result.keys())
+        rows = result.fetchall()
+        for index, (name, column) in enumerate(zip(names, columns)):
+            values = [row[index] for row in rows if row[index] is not None]
             if isinstance(database, Postgresql):
                 schema.add(name, _postgresql_type(column, values))
             elif isinstance(database, Mysql):
@@ -96,16 +98,17 @@ def schema_of(database: Database, table: str, everything: sa.Select[Any]) -> t.S
 
 
 def _postgresql_type(column: Any, values: list[Any]) -> t.DataType:
-    from psycopg import postgres
+    from psycopg import postgres  # an optional extra, and slow to import
 
-    if not (known := postgres.types.get(column.type_code)):
+    known = postgres.types.get(column.type_code)
+    if not known:
         return t.STRING
     kind = _POSTGRESQL.get(known.name, t.STRING)
     if known.name == "numeric":
         precision, scale = (column.precision, column.scale) if column.precision else (_MOST_DIGITS, 18)
         kind = t.DecimalType(min(_MOST_DIGITS, precision), scale)
     if column.type_code == known.array_oid:
-        for _ in range(max(map(_dimensions, values), default=1)):  # which only the values tell
+        for _ in range(max(map(_dimensions, values), default=1)):  # only the values tell how many there are
             kind = t.ArrayType(kind)
     return kind
 
@@ -115,14 +118,16 @@ def _dimensions(array: list[Any]) -> int:
 
 
 def _mysql_type(field: Any, has_booleans: bool) -> t.DataType:
-    from pymysql.constants import FIELD_TYPE, FLAG
+    from pymysql.constants import FIELD_TYPE, FLAG  # an optional extra, and slow to import
 
     name = next(name for name, code in vars(FIELD_TYPE).items() if code == field.type_code)
     is_unsigned = bool(field.flags & FLAG.UNSIGNED)
     if field.length == 1 and (name == "BIT" or (name == "TINY" and has_booleans)):
         return t.BOOLEAN
     if name in ("DECIMAL", "NEWDECIMAL"):
-        digits = field.length - (field.scale > 0) - (not is_unsigned)  # the length counts the point and the sign
+        point = 1 if field.scale > 0 else 0
+        sign = 0 if is_unsigned else 1
+        digits = field.length - point - sign
         return t.DecimalType(min(_MOST_DIGITS, digits), field.scale)
     if name in _MYSQL_STRINGS and field.charsetnr == _MYSQL_BINARY_CHARSET:
         return t.BINARY
@@ -139,8 +144,9 @@ def _sqlite_type(connection: sa.Connection, table: str, name: str, values: list[
     declared = connection.scalar(question, {"table": table.strip('"'), "name": name}) or ""
     if digits := re.fullmatch(r"(?:NUMERIC|DECIMAL)\((\d+), *(\d+)\)", declared):
         return t.DecimalType(int(digits[1]), int(digits[2]))
-    if kind := next((kind for pattern, kind in _SQLITE.items() if re.search(pattern, declared)), None):
-        return kind
+    for pattern, kind in _SQLITE.items():
+        if re.search(pattern, declared):
+            return kind
     if any(isinstance(value, float) for value in values):
         return t.DOUBLE
     return infer_schema([(value,) for value in values])[0].dataType if values else t.STRING
@@ -160,9 +166,11 @@ def loaded(values: list[Any], kind: t.DataType) -> list[Any]:
 
 
 def column_type(database: Database, field: t.StructField) -> sa.types.TypeEngine[Any]:
-    kind, dimensions = field.dataType, 0
+    kind = field.dataType
+    dimensions = 0
     while isinstance(kind, t.ArrayType) and isinstance(database, Postgresql):
-        kind, dimensions = kind.elementType, dimensions + 1
+        kind = kind.elementType
+        dimensions += 1
     element = sa.Numeric(kind.precision, kind.scale) if isinstance(kind, t.DecimalType) else _WRITTEN.get(kind)
     if element is None:
         raise not_supported(f"Writing `{field.name}`, which is {field.dataType.simpleString()}, to this database")

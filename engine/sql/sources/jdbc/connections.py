@@ -6,14 +6,16 @@ import inspect
 import os
 import re
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 from urllib.parse import parse_qsl
 
 import sqlalchemy as sa
+from tzlocal import get_localzone_name
 
 from engine.sql.errors import IllegalArgumentException, SparkRuntimeException, not_supported
 from engine.sql.sources.options import Options
@@ -23,7 +25,7 @@ _FOR_JAVA = """
     allowMultiQueries allowPublicKeyRetrieval autoReconnect cachePrepStmts characterEncoding defaultRowFetchSize
     permitMysqlScheme prepareThreshold reWriteBatchedInserts rewriteBatchedStatements serverTimezone socketTimeout
     stringtype tcpKeepAlive useCompression useCursorFetch useServerPrepStmts useUnicode
-"""
+""".split()  # noqa: SIM905
 # The names of PostgreSQL's Java driver, with libpq's.
 _POSTGRESQL_NAMES = {
     "ApplicationName": "application_name",
@@ -32,7 +34,12 @@ _POSTGRESQL_NAMES = {
     "loginTimeout": "connect_timeout",
 }
 # The modes of MySQL's Java driver, and those of MariaDB's.
-_MYSQL_TLS_MODES = {it: it for it in ("disabled", "preferred", "required", "verify_ca", "verify_identity")} | {
+_MYSQL_TLS_MODES = {
+    "disabled": "disabled",
+    "preferred": "preferred",
+    "required": "required",
+    "verify_ca": "verify_ca",
+    "verify_identity": "verify_identity",
     "disable": "disabled",
     "trust": "required",
     "verify-ca": "verify_ca",
@@ -54,18 +61,19 @@ class Database:
     @staticmethod
     def of(options: Options) -> Database:
         """Parameters may be in the URL or among the options, and the URL's win."""
-        if not (found := re.fullmatch(r"jdbc:(\w+):(.*)", options.text("url", ""))):
+        found = re.fullmatch(r"jdbc:(\w+):(.*)", options.text("url", ""))
+        if not found:
             raise IllegalArgumentException("The option url is needed, as in jdbc:postgresql://host:5432/database.")
         kind, rest = found.groups()
         if kind == "sqlite":
-            options.text("user password")
+            options.accept(["user", "password"])
             return Sqlite(sa.URL.create("sqlite", database=os.path.abspath(rest)))
         if kind not in ("postgresql", "mysql", "mariadb"):
             raise not_supported(f"The database {kind}", "Use postgresql, mysql or sqlite.")
         address, _, query = rest.partition("?")
         in_url = dict(parse_qsl(query, keep_blank_values=True))
         options.override(in_url)
-        options.text(_FOR_JAVA)
+        options.accept(_FOR_JAVA)
         database = Postgresql.at(address, options) if kind == "postgresql" else Mysql.at(address, options)
         for name in options.unasked():
             if name in in_url or re.search("ssl|tls|certificate", name, re.IGNORECASE):
@@ -107,8 +115,10 @@ class Postgresql(Database):
     @classmethod
     def at(cls, address: str, options: Options) -> Postgresql:
         libpq = _driver("psycopg", "postgres").pq.Conninfo.get_defaults()
-        names = {(name := it.keyword.decode()): name for it in libpq} | _POSTGRESQL_NAMES
-        parameters = {own: value for name, own in names.items() if (value := options.text(name)) is not None}
+        keywords = [parameter.keyword.decode() for parameter in libpq]
+        parameters = _given(options, keywords)
+        for java_name, value in _given(options, _POSTGRESQL_NAMES).items():
+            parameters[_POSTGRESQL_NAMES[java_name]] = value
         factory = options.text("sslfactory", "").rpartition(".")[2]
         if factory not in ("", "LibPQFactory", "NonValidatingFactory", "DefaultJavaSSLFactory"):
             raise not_supported(f"The sslfactory {factory}", "Use sslmode and sslrootcert.")
@@ -121,12 +131,13 @@ class Postgresql(Database):
         return cls(_url("postgresql+psycopg", address, parameters), options.text("currentSchema"))
 
     def _prepare(self, connection: sa.Connection) -> None:
-        from psycopg.types.string import TextLoader
-        from tzlocal import get_localzone_name
+        from psycopg.types.string import TextLoader  # an optional extra, and slow to import
 
         # With this machine's zone, a `timestamp` holds its wall-clock time and a `timestamptz` the instant.
         zone = os.environ.get("TZ", "").removeprefix(":")
-        settings = {"TimeZone": zone if zone and zone[0] != "/" else get_localzone_name() or "UTC"}
+        if not zone or zone.startswith("/"):
+            zone = get_localzone_name() or "UTC"
+        settings = {"TimeZone": zone}
         if self.search_path:
             settings["search_path"] = self.search_path
         for name, value in settings.items():
@@ -145,7 +156,7 @@ class Mysql(Database):
     @classmethod
     def at(cls, address: str, options: Options) -> Mysql:
         names = [*inspect.signature(_driver("pymysql", "mysql").Connection).parameters, "ssl_check_hostname"]
-        parameters = {name: value for name in names if name != "ssl" and (value := options.text(name)) is not None}
+        parameters = _given(options, [name for name in names if name != "ssl"])
         if milliseconds := options.number("connectTimeout"):
             parameters["connect_timeout"] = str(max(1, milliseconds // 1000))
         mode = _MYSQL_TLS_MODES[options.choice("sslMode", _MYSQL_TLS_MODES, _older_tls_mode(options))]
@@ -167,14 +178,15 @@ class Mysql(Database):
         return {"ssl": context}
 
     def _prepare(self, connection: sa.Connection) -> None:
-        # Or a value that does not fit its column could be cut short in silence.
+        # Otherwise a value that does not fit its column could be cut short in silence.
         connection.exec_driver_sql("SET sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')")
 
 
 def _older_tls_mode(options: Options) -> str:
     """What the parameters that came before `sslMode` amount to."""
-    is_allowed, is_verified = options.flag("useSSL", True), options.flag("verifyServerCertificate")
-    is_required = any([options.flag("requireSSL"), options.flag("ssl")])
+    is_allowed = options.flag("useSSL", True)
+    is_verified = options.flag("verifyServerCertificate")
+    is_required = any([options.flag("requireSSL"), options.flag("ssl")])  # not `or`: both must count as asked for
     if not is_allowed:
         return "disabled"
     if is_verified:
@@ -182,7 +194,12 @@ def _older_tls_mode(options: Options) -> str:
     return "required" if is_required else "preferred"
 
 
-def _driver(module: str, extra: str) -> Any:
+def _given(options: Options, names: Iterable[str]) -> dict[str, str]:
+    values = {name: options.text(name) for name in names}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _driver(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ModuleNotFoundError:

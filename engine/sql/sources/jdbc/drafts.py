@@ -33,7 +33,7 @@ class Rows:
 
     database: Database
     schema: t.StructType
-    names: list[str]  # of the columns, as the table spells them
+    names: list[str]  # of the columns, as the table has them
     batch_size: int
 
     def insert(self, connection: sa.Connection, table: sa.Table, batches: Iterable[pa.Table], **constants: str) -> None:
@@ -61,7 +61,8 @@ class TableDrafts:
     """
 
     def __init__(self, rows: Rows, target: sa.Table, target_stays: bool) -> None:
-        self._rows, self._token, self._held = rows, new_token(), ExitStack()
+        self._rows = rows
+        self._token = new_token()
         self._table = self.table_beside(target, "draft")
         self._table.append_column(sa.Column(_ATTEMPT, sa.CHAR(12)))
         with ExitStack() as held:
@@ -73,7 +74,7 @@ class TableDrafts:
             else:
                 self._table.create(connection)
             connection.commit()
-            self._held = held.pop_all()
+            self._lock_connection = held.pop_all()
 
     def table_beside(self, target: sa.Table, role: str) -> sa.Table:
         return target.to_metadata(sa.MetaData(), name=f"kindling_{role}_{self._token}")
@@ -88,6 +89,7 @@ class TableDrafts:
         return partial(_insert_partition, self._rows, self._table)
 
     def copy_into(self, connection: sa.Connection, table: sa.Table, winners: list[str]) -> None:
+        """`winners` names the one attempt at each task whose rows count."""
         attempts: Any = sa.bindparam("attempts", winners, expanding=True, literal_execute=True)
         columns = [self._table.c[name] for name in self._rows.names]
         chosen = sa.select(*columns).where(self._table.c[_ATTEMPT].in_(attempts))
@@ -96,13 +98,14 @@ class TableDrafts:
     def close(self) -> None:
         # The lock's own connection may have timed out during a long job, which does no harm.
         with suppress(Exception):
-            self._held.close()
+            self._lock_connection.close()
         with self._rows.database.connected() as connection:
             _drop_tables(connection, self._table.schema, self._token)
 
 
 def _insert_partition(rows: Rows, table: sa.Table, batches: Batches) -> str:
-    task, attempt = current_task(), new_token()
+    task = current_task()
+    attempt = new_token()
     held = task.hold(batches)  # so that no transaction is open while the rows are computed
     with rows.database.connected() as connection:
         rows.insert(connection, table, held, **{_ATTEMPT: attempt})
@@ -146,7 +149,9 @@ class StoredDrafts:
     """
 
     def __init__(self, rows: Rows, store: Store) -> None:
-        self._rows, self._store, self._group = rows, store, f"drafts_{new_token()}"
+        self._rows = rows
+        self._store = store
+        self._group = f"drafts_{new_token()}"
 
     def writer(self) -> commit.WritePartition[list[Parcel]]:
         return partial(_store_partition, self._group)
@@ -160,7 +165,8 @@ class StoredDrafts:
 
 
 def _store_partition(group: str, batches: Batches) -> list[Parcel]:
-    task, parcels = current_task(), []
+    task = current_task()
+    parcels = []
     for batch in batches:
         parcels.append(task.store.pack(group, to_bytes(batch)))
         task.metrics["output_records"] += len(batch)

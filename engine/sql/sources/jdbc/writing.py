@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import sqlalchemy as sa
 
@@ -18,12 +18,18 @@ from engine.storage.store import Store
 if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
 
+Action = Literal["create", "replace", "truncate", "append"]
+
 
 def save(frame: DataFrame, options: Options, mode: str) -> None:
-    if not (written := options.text("dbtable")):
+    written = options.text("dbtable")
+    if not written:
         raise IllegalArgumentException("The option dbtable is needed, to name the table.")
-    truncates, size, most = options.flag("truncate"), options.number("batchsize", 1000), options.number("numPartitions")
-    database = options.all_used_by(Database.of(options))
+    truncates = options.flag("truncate")
+    batch_size = max(1, options.number("batchsize", 1000))
+    most_connections = options.number("numPartitions")
+    database = Database.of(options)
+    options.check_unused()
     schema, name = _schema_and_name(database, written)
     existing = _columns_of(database, schema, name)
     if existing is not None and mode == "error":
@@ -35,6 +41,7 @@ def save(frame: DataFrame, options: Options, mode: str) -> None:
     names = frame.columns
     if len(set(map(str.lower, names))) < len(names):
         raise AnalysisException(f"[COLUMN_ALREADY_EXISTS] A table needs columns with different names, not {names}.")
+    action: Action
     if existing is None:
         action = "create"
     elif mode == "overwrite" and not truncates:
@@ -42,10 +49,15 @@ def save(frame: DataFrame, options: Options, mode: str) -> None:
     else:
         action = "append" if mode == "append" else "truncate"
         names = [_as_in_table(column, existing, name) for column in names]
-    columns = [sa.Column(own, column_type(database, it), nullable=it.nullable) for own, it in zip(names, frame.schema)]
+    columns = [
+        sa.Column(column, column_type(database, field), nullable=field.nullable)
+        for column, field in zip(names, frame.schema)
+    ]
     table = sa.Table(name, sa.MetaData(), *columns, schema=schema)
-    session, rows = frame.sparkSession, Rows(database, frame.schema, names, max(1, size))
-    query = Query(session, (frame.coalesce(most) if most else frame)._plan, frame._text)
+    session = frame.sparkSession
+    rows = Rows(database, frame.schema, names, batch_size)
+    plan = frame.coalesce(most_connections)._plan if most_connections else frame._plan
+    query = Query(session, plan, frame._text)
     commit.write(TableSink(rows, table, action, session.sparkContext.runtime.store), query.run)
 
 
@@ -80,8 +92,10 @@ def _as_in_table(column: str, existing: list[str], table: str) -> str:
 class TableSink(commit.Sink[Any]):
     """`action` is to `create` the table, to `replace` it, to `truncate` it first, or to `append`."""
 
-    def __init__(self, rows: Rows, table: sa.Table, action: str, store: Store) -> None:
-        self._rows, self._table, self._action = rows, table, action
+    def __init__(self, rows: Rows, table: sa.Table, action: Action, store: Store) -> None:
+        self._rows = rows
+        self._table = table
+        self._action = action
         self._drafts: TableDrafts | StoredDrafts = StoredDrafts(rows, store)
 
     def begin(self) -> commit.WritePartition[Any]:
@@ -89,8 +103,8 @@ class TableSink(commit.Sink[Any]):
         if not isinstance(self._rows.database, Sqlite):
             try:
                 self._drafts = TableDrafts(self._rows, self._table, target_stays)
-            except SparkRuntimeException:
-                if not target_stays:  # which takes the right to create a table in any case
+            except SparkRuntimeException:  # perhaps this user may not create tables, so the drafts stay in the store
+                if not target_stays:  # but then the target cannot be created either
                     raise
         return self._drafts.writer()
 

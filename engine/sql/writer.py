@@ -1,0 +1,233 @@
+"""`df.write`: saving a DataFrame in files, in a table or in a database."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+from engine.core.unsupported import unsupported
+from engine.sql import types as t
+from engine.sql.catalog.tables import stored_table
+from engine.sql.column import flattened
+from engine.sql.errors import AnalysisException, IllegalArgumentException
+from engine.sql.expressions.typed import Attribute
+from engine.sql.frame.arguments import Names
+from engine.sql.frame.columns import assignment_cast
+from engine.sql.plan.nodes import Project
+from engine.sql.sources import writing
+from engine.sql.sources.configurable import Configurable, Flag, PathName
+from engine.sql.sources.registry import format_named
+
+if TYPE_CHECKING:
+    from engine.sql.dataframe import DataFrame
+
+__all__ = ["DataFrameWriter"]
+
+_SAVE_MODES = {
+    "append": "append",
+    "overwrite": "overwrite",
+    "ignore": "ignore",
+    "error": "error",
+    "errorifexists": "error",
+    "default": "error",
+}
+_ONLY_FOR_WRITING = ("maxrecordsperfile", "partitionoverwritemode")
+
+
+class DataFrameWriter(Configurable):
+    """Set it up with `format`, `option`, `mode` and `partitionBy`, then call `save`. Or call a method such as `csv`."""
+
+    def __init__(self, df: DataFrame) -> None:
+        super().__init__(df.sparkSession)
+        self._frame = df
+        self._mode = "error"
+        self._partition_by: list[str] = []
+
+    def mode(self, saveMode: str | None) -> Self:
+        """Say what to do if the output exists already: error (the default), append, overwrite or ignore."""
+        if saveMode is None:
+            return self
+        if saveMode.lower() not in _SAVE_MODES:
+            raise IllegalArgumentException(f"The mode is error, append, overwrite or ignore, not {saveMode!r}.")
+        self._mode = _SAVE_MODES[saveMode.lower()]
+        return self
+
+    def partitionBy(self, *cols: Names) -> Self:
+        """Write a directory such as `year=2024` for each value of these columns, which a filter on reading can skip.
+
+        >>> trees = spark.createDataFrame([("oak", 20), ("ash", 12)], ["kind", "height"])
+        >>> trees.write.partitionBy("kind").parquet(folder / "trees")
+        >>> sorted(path.name for path in (folder / "trees").glob("kind=*"))
+        ['kind=ash', 'kind=oak']
+        """
+        self._partition_by = flattened(cols)
+        return self
+
+    def _set_layout(self, mode: str | None, partitionBy: Names | None) -> None:
+        self.mode(mode)
+        if partitionBy:
+            self.partitionBy(partitionBy)
+
+    def save(
+        self,
+        path: PathName | None = None,
+        format: str | None = None,
+        mode: str | None = None,
+        partitionBy: Names | None = None,
+        **options: Any,
+    ) -> None:
+        """Write a directory with a file for each partition. For one file, call `coalesce(1)` first."""
+        self._set_layout(mode, partitionBy)
+        given = self._configure(format, options)
+        if self._format == "jdbc":
+            from engine.sql.sources.jdbc import writing as jdbc_writing  # SQLAlchemy is slow to import
+
+            jdbc_writing.save(self._frame, given, self._mode)
+            return
+        path_option = given.text("path")
+        directory = path_option if path is None else os.fspath(path)
+        if not directory:
+            raise IllegalArgumentException("A path to write to is needed.")
+        writing.save(self._frame, directory, format_named(self._format, given), given, self._mode, self._partition_by)
+
+    def csv(
+        self,
+        path: PathName,
+        mode: str | None = None,
+        compression: str | None = None,
+        sep: str | None = None,
+        quote: str | None = None,
+        escape: str | None = None,
+        header: Flag = None,
+        nullValue: str | None = None,
+        *,
+        dateFormat: str | None = None,
+        timestampFormat: str | None = None,
+        **options: Any,
+    ) -> None:
+        """Write a directory of CSV files. docs/sql.md has more options."""
+        self.save(
+            path,
+            "csv",
+            mode,
+            compression=compression,
+            sep=sep,
+            quote=quote,
+            escape=escape,
+            header=header,
+            nullValue=nullValue,
+            dateFormat=dateFormat,
+            timestampFormat=timestampFormat,
+            **options,
+        )
+
+    def json(
+        self,
+        path: PathName,
+        mode: str | None = None,
+        compression: str | None = None,
+        dateFormat: str | None = None,
+        timestampFormat: str | None = None,
+        **options: Any,
+    ) -> None:
+        """Write a directory of JSON files, with an object on each line. A field that is NULL is left out."""
+        self.save(
+            path,
+            "json",
+            mode,
+            compression=compression,
+            dateFormat=dateFormat,
+            timestampFormat=timestampFormat,
+            **options,
+        )
+
+    def parquet(
+        self, path: PathName, mode: str | None = None, partitionBy: Names | None = None, compression: str | None = None
+    ) -> None:
+        """Write a directory of Parquet files, which keep the columns' types.
+
+        >>> spark.range(100).write.parquet(folder / "numbers", mode="overwrite")
+        >>> spark.read.parquet(folder / "numbers").count()
+        100
+        """
+        self.save(path, "parquet", mode, partitionBy, compression=compression)
+
+    def orc(
+        self, path: PathName, mode: str | None = None, partitionBy: Names | None = None, compression: str | None = None
+    ) -> None:
+        """Write a directory of ORC files."""
+        self.save(path, "orc", mode, partitionBy, compression=compression)
+
+    def text(self, path: PathName, compression: str | None = None, lineSep: str | None = None) -> None:
+        """Write a directory of text files, with a line for each row. There must be one column, of strings."""
+        self.save(path, "text", compression=compression, lineSep=lineSep)
+
+    def jdbc(
+        self, url: str, table: str, mode: str | None = None, properties: Mapping[str, object] | None = None
+    ) -> None:
+        """Write to a database's table, whole or not at all. `properties` are options, such as user and password."""
+        self.options(**(properties or {})).save(None, "jdbc", mode, url=url, dbtable=table)
+
+    def saveAsTable(
+        self,
+        name: str,
+        format: str | None = None,
+        mode: str | None = None,
+        partitionBy: Names | None = None,
+        **options: Any,
+    ) -> None:
+        """Write files in the warehouse directory, under a name that SQL can use. Appending matches columns by name."""
+        self._set_layout(mode, partitionBy)
+        self._configure(format, options)
+        tables = self._session.catalog.tables
+        namespace, key = tables.locate(name, sees_views=False)
+        if key not in namespace or self._mode == "overwrite":
+            self._write_new_table(name)
+        elif self._mode == "append":
+            self._append_by_name(name, namespace[key].schema.names)
+        elif self._mode == "error":
+            raise AnalysisException(
+                f'[TABLE_OR_VIEW_ALREADY_EXISTS] `{key}` already exists. Use mode("overwrite") or mode("append").'
+            )
+
+    def _write_new_table(self, name: str) -> None:
+        tables = self._session.catalog.tables
+        options: dict[str, Any] = {key.lower(): value for key, value in self._options.items()}
+        self.save(options.get("path") or tables.directory(name).url)
+        for_reading = {key: value for key, value in options.items() if key not in _ONLY_FOR_WRITING}
+        tables.create(name, self._format, self._frame.schema, for_reading, self._partition_by, is_written=True)
+
+    def _append_by_name(self, name: str, table_columns: list[str]) -> None:
+        known = {column.lower() for column in table_columns}
+        surplus = [column for column in self._frame.columns if column.lower() not in known]  # insertInto refuses these
+        self._frame.select([t.quoted(column) for column in (*table_columns, *surplus)]).write.insertInto(name)
+
+    def insertInto(self, tableName: str, overwrite: bool | None = None) -> None:
+        """Add the rows to an existing table, or with `overwrite` replace its own. Columns are matched by position."""
+        tables = self._session.catalog.tables
+        plan = tables.plan_of(tableName)
+        table = stored_table(plan)
+        if not table:
+            raise AnalysisException(
+                f"[EXPECT_TABLE_NOT_VIEW] `{tableName}` is a view, and rows can be inserted only into a table."
+            )
+        columns = self._frame._plan.visible
+        if len(columns) != len(table.schema):
+            raise AnalysisException(
+                f"[INSERT_COLUMN_ARITY_MISMATCH] `{tableName}` has {len(table.schema)} columns, not {len(columns)}."
+            )
+        self._session.conf.take_effect()
+        items = [
+            (Attribute.of(field), assignment_cast(column, field.dataType))
+            for field, column in zip(table.schema, columns)
+        ]
+        if overwrite is None:
+            overwrite = self._mode == "overwrite"
+        fitted = self._frame._derive(Project(self._frame._plan, items))
+        writer = fitted.write.options(**table.options).options(**self._options)
+        writer.save(None, table.format, "overwrite" if overwrite else "append", table.partition_by)
+        tables.refresh(plan)
+
+    bucketBy = sortBy = clusterBy = unsupported("Bucketing")
+    xml = unsupported("XML")
