@@ -35,6 +35,11 @@ class QueryError(SparkException, InputError):
 
     getErrorClass = getCondition
 
+    @property
+    def main_condition(self) -> str:
+        """The condition without its subclass: DATATYPE_MISMATCH for DATATYPE_MISMATCH.DATA_DIFF_TYPES."""
+        return (self.getCondition() or "").partition(".")[0]
+
     def getMessage(self) -> str:
         """The whole message, with the condition."""
         return str(self)
@@ -42,6 +47,8 @@ class QueryError(SparkException, InputError):
 
 class AnalysisException(QueryError):
     """A query names something that is not there, or its types do not fit."""
+
+    call: str | None = None  # the function call that the message says it is in, if it says so
 
 
 class ParseException(AnalysisException):

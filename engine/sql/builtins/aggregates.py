@@ -159,7 +159,8 @@ def _weighted_quantile(fractions: Any, pairs: list[dict[str, Any]]) -> Any:
     if not sum(counts):
         return None
     ends, places = np.cumsum(counts), np.multiply(fractions, sum(counts) - 1)
-    low, high = (np.take(values, np.searchsorted(ends, whole(places), "right")) for whole in (np.floor, np.ceil))
+    low = np.take(values, np.searchsorted(ends, np.floor(places), "right"))
+    high = np.take(values, np.searchsorted(ends, np.ceil(places), "right"))
     return (low + (high - low) * (places % 1)).tolist()
 
 

@@ -28,13 +28,17 @@ def bounded_decimal(precision: int, scale: int) -> t.DecimalType:
 
 
 def _decimal_result(operator: str, left: t.DecimalType, right: t.DecimalType) -> t.DecimalType:
-    wholes, scale = (left.precision - left.scale, right.precision - right.scale), max(left.scale, right.scale)
+    left_integer_digits = left.precision - left.scale
+    right_integer_digits = right.precision - right.scale
     if operator == "*":
         return bounded_decimal(left.precision + right.precision + 1, left.scale + right.scale)
     if operator == "/":
         scale = max(6, left.scale + right.precision + 1)
-        return bounded_decimal(wholes[0] + right.scale + scale, scale)
-    return bounded_decimal((min(wholes) if operator == "%" else max(wholes) + 1) + scale, scale)
+        return bounded_decimal(left_integer_digits + right.scale + scale, scale)
+    scale = max(left.scale, right.scale)
+    if operator == "%":
+        return bounded_decimal(min(left_integer_digits, right_integer_digits) + scale, scale)
+    return bounded_decimal(max(left_integer_digits, right_integer_digits) + 1 + scale, scale)
 
 
 def _exactly(operator: str, scale: int, left: Decimal | int, right: Decimal | int) -> Decimal:

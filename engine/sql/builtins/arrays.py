@@ -204,10 +204,8 @@ def sequence(start: Expr, stop: Expr, step: Expr | None = None) -> Expr:
                 f"list_filter(list_transform({sql}, lambda x, i: $0 + to_months(CAST($2 * (i - 1) AS "
                 "INTEGER))), lambda x: x BETWEEN least($0, $1) AND greatest($0, $1))"
             )
-        return cast(
-            formula(sql, t.ArrayType(t.TIMESTAMP_NTZ, False), *clocks, *filter(None, [step])),
-            t.ArrayType(start.type, False),
-        )
+        operands = [*clocks, step] if step else clocks
+        return cast(formula(sql, t.ArrayType(t.TIMESTAMP_NTZ, False), *operands), t.ArrayType(start.type, False))
     step = step or formula("CASE WHEN $0 <= $1 THEN 1 ELSE -1 END", t.BYTE, *unified(start, stop))
     bounds = unified(*map(integral, (start, stop, step)))
     wrong = "error('[ILLEGAL_SEQUENCE_BOUNDARIES] The step of a sequence must lead from its start to its stop.')"

@@ -123,8 +123,10 @@ def months_between(end: Expr, start: Expr, round_off: Expr) -> Expr:
 @builtin("next_day", DATE, STRING)
 def next_day(day: Expr, name: Expr) -> Expr:
     names = [[full[:2].lower(), full[:3].lower(), full.lower()] for full in time_patterns.DAY_NAMES]
-    number = " ".join(f"WHEN lower($1) IN {tuple(spellings)} THEN {at}" for at, spellings in enumerate(names, 1))
-    unknown = "WHEN $1 IS NOT NULL THEN error('[ILLEGAL_DAY_OF_WEEK] There is no day called ' || $1)" * is_ansi()
+    number = " ".join(f"WHEN lower($1) IN {tuple(forms)} THEN {weekday}" for weekday, forms in enumerate(names, 1))
+    unknown = ""
+    if is_ansi():
+        unknown = "WHEN $1 IS NOT NULL THEN error('[ILLEGAL_DAY_OF_WEEK] There is no day called ' || $1)"
     return formula(
         f"$0 + CAST(((CASE {number} {unknown} END) - isodow($0) + 6) % 7 + 1 AS INTEGER)",
         DATE,
@@ -169,7 +171,7 @@ builtin("extract", STRING, None, label="extract({0} FROM {1})")(extract)
 
 
 def _strftime(pattern: Expr) -> str | None:
-    """DuckDB's spelling of a pattern that has only numbers and plain separators."""
+    """DuckDB's form of a pattern, if it has only numbers and plain separators."""
     if not isinstance(pattern, Constant) or not pattern.value:
         return None
     runs = time_patterns.tokens_of(pattern.value)

@@ -73,7 +73,7 @@ def case(*parts: Expr) -> Expr:
     count = len(parts) // 2
     values = unified(*parts[1::2], *parts[2 * count :])
     branches = " ".join(f"WHEN ${index} THEN ${count + index}" for index in range(count))
-    otherwise = f" ELSE ${2 * count}" * (len(parts) % 2)
+    otherwise = f" ELSE ${2 * count}" if len(parts) % 2 else ""
     nullable = not otherwise or any(value.nullable for value in values)
     tests = map(condition, parts[: 2 * count : 2])
     return formula(f"CASE {branches}{otherwise} END", values[0].type, *tests, *values, nullable=nullable)

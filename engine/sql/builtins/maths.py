@@ -100,8 +100,9 @@ def _round_digits(scale: int, mode: str, is_float: bool, value: Any) -> Any:
 def _rounded_type(kind: t.DataType, scale: int) -> t.DataType:
     if not isinstance(kind, t.DecimalType):
         return kind
-    whole, kept = kind.precision - kind.scale + 1, min(kind.scale, max(0, scale))
-    return t.DecimalType(min(38, max(whole, 1 - scale) + kept), kept)
+    integer_digits = kind.precision - kind.scale + 1  # rounding up may add one
+    fraction_digits = min(kind.scale, max(0, scale))
+    return t.DecimalType(min(38, max(integer_digits, 1 - scale) + fraction_digits), fraction_digits)
 
 
 def round_number(value: Expr, digits: Expr, *, mode: str) -> Expr:
@@ -132,7 +133,7 @@ builtin("round", numeric, t.INT, defaults=[0])(partial(round_number, mode=ROUND_
 builtin("bround", numeric, t.INT, defaults=[0])(partial(round_number, mode=ROUND_HALF_EVEN))
 
 
-def _whole(value: Expr, digits: Expr | None = None, *, name: str) -> Expr:
+def _ceil_or_floor(value: Expr, digits: Expr | None = None, *, name: str) -> Expr:
     if digits is not None:
         kind = {DOUBLE: t.DecimalType(30, 15), t.FLOAT: t.DecimalType(14, 7)}.get(value.type) or as_decimal(value.type)
         return round_number(cast(value, kind), digits, mode=ROUND_CEILING if name == "ceil" else ROUND_FLOOR)
@@ -146,9 +147,9 @@ def _whole(value: Expr, digits: Expr | None = None, *, name: str) -> Expr:
     return formula(f"coalesce(TRY_CAST({name}($0) AS BIGINT), {beyond})", t.LONG, value, nullable=True)
 
 
-def _whole_label(name: str, *labels: str) -> str:
+def _ceil_or_floor_label(name: str, *labels: str) -> str:
     return f"{name if labels[1:] or name == 'ceiling' else name.upper()}({', '.join(labels)})"
 
 
-builtin("ceil ceiling", numeric, t.INT, label=_whole_label)(partial(_whole, name="ceil"))
-builtin("floor", numeric, t.INT, label=_whole_label)(partial(_whole, name="floor"))
+builtin("ceil ceiling", numeric, t.INT, label=_ceil_or_floor_label)(partial(_ceil_or_floor, name="ceil"))
+builtin("floor", numeric, t.INT, label=_ceil_or_floor_label)(partial(_ceil_or_floor, name="floor"))

@@ -51,10 +51,10 @@ def compiled(pattern: str) -> Any:
     import regex  # slow to import
 
     try:
-        spelt = re.sub(
+        translated = re.sub(
             r"\\(?:Q(.*?)(?:\\E|$)|([pP])\{(\w+)\}|(.))", _from_java, _with_java_s_dot(pattern), flags=re.DOTALL
         )
-        return regex.compile(re.sub(r"\\k<(\w+)>", r"(?P=\1)", spelt), regex.VERSION1)
+        return regex.compile(re.sub(r"\\k<(\w+)>", r"(?P=\1)", translated), regex.VERSION1)
     except regex.error as error:
         raise IllegalArgumentException(
             f"[INVALID_PARAMETER_VALUE.PATTERN] {pattern!r} is no pattern: {error}."

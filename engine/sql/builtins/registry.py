@@ -82,8 +82,7 @@ def apply(name: str, *given: Any) -> Expr:
     """A call of a built-in function, named as Spark names it. Arguments that are not expressions are literals."""
     function = BUILTINS[name]
     if len(given) not in function.arity:
-        least, most = function.arity[0], function.arity[-1]
-        wanted = least if least == most else f"at least {least}" if most == sys.maxsize else f"{least} to {most}"
+        wanted = _in_words(function.arity)
         raise AnalysisException(f"[WRONG_NUM_ARGS] `{name}` takes {wanted} arguments, not {len(given)}.")
     given += tuple(function.defaults[len(given) - function.arity.start :])
     operands = [operand if isinstance(operand, Expr) else b.literal(operand) for operand in given]
@@ -91,10 +90,16 @@ def apply(name: str, *given: Any) -> Expr:
     try:
         result = function.build(*map(_checked, operands, rules))
     except AnalysisException as error:
-        if not str(error).startswith("[DATATYPE_MISMATCH") or " It is in " in str(error):
+        if error.main_condition != "DATATYPE_MISMATCH" or error.call is not None:
             raise
-        raise AnalysisException(f"{error} It is in `{_label(name, function.label, operands)}`.") from None
+        raise _in_call(error, _label(name, function.label, operands)) from None
     return result.changed(label=_label(name, function.label, operands))
+
+
+def _in_call(error: AnalysisException, call: str) -> AnalysisException:
+    located = AnalysisException(f"{error} It is in `{call}`.")
+    located.call = call
+    return located
 
 
 def _checked(operand: Expr, rule: Any) -> Expr:
@@ -103,6 +108,13 @@ def _checked(operand: Expr, rule: Any) -> Expr:
     if rule is None or rule is Function:
         return operand
     return coerced(operand, rule) if isinstance(rule, t.DataType) else rule(operand)
+
+
+def _in_words(arity: range) -> str:
+    least, most = arity[0], arity[-1]
+    if least == most:
+        return str(least)
+    return f"at least {least}" if most == sys.maxsize else f"{least} to {most}"
 
 
 def _label(name: str, label: Label, operands: Sequence[Expr]) -> str:

@@ -70,8 +70,11 @@ def _element(container: Expr, key: Expr, *, first: int, is_try: bool = False) ->
             "($0)[$1]", container.type.valueType, container, coerced(key, container.type.keyType), nullable=True
         )
     container, index = an_array(container), coerced(integral(key), t.LONG)
-    cases = "WHEN $1 = 0 THEN error('[INVALID_INDEX_OF_ZERO] Elements count from 1, or back from -1.') " * first
-    cases += "WHEN abs($1) <= len($0) THEN $2" if first else "WHEN $1 >= 0 AND $1 < len($0) THEN $2"
+    if first == 1:
+        cases = "WHEN $1 = 0 THEN error('[INVALID_INDEX_OF_ZERO] Elements count from 1, or back from -1.') "
+        cases += "WHEN abs($1) <= len($0) THEN $2"
+    else:
+        cases = "WHEN $1 >= 0 AND $1 < len($0) THEN $2"
     if is_ansi() and not is_try:
         complaint = "'[INVALID_ARRAY_INDEX] There is no index ' || $1 || ' in an array of ' || len($0) || $3"
         cases += f" WHEN $1 + len($0) IS NOT NULL THEN error({complaint})"

@@ -128,9 +128,13 @@ template(
 )
 
 
-@builtin(
-    "instr", STRING, STRING, INT, label=lambda _, *labels: f"instr({', '.join([*labels, *['1'] * (len(labels) == 3)])})"
-)
+def _instr_label(name: str, *labels: str) -> str:
+    if len(labels) == 3:  # with a start, Spark also shows the default occurrence
+        labels += ("1",)
+    return f"instr({', '.join(labels)})"
+
+
+@builtin("instr", STRING, STRING, INT, label=_instr_label)
 def instr(value: Expr, part: Expr, start: Expr | None = None, occurrence: Expr | None = None) -> Expr:
     if start is None:
         return formula("instr($0, $1)", INT, value, part)
@@ -218,9 +222,9 @@ def from_base64(value: str) -> bytes:
 
 
 @builtin("to_binary", STRING)
-def to_binary(value: Expr, spelling: Expr | None = None) -> Expr:
+def to_binary(value: Expr, encoding: Expr | None = None) -> Expr:
     names = {"hex": "unhex", "base64": "unbase64", "utf-8": "binary", "utf8": "binary"}
-    result = apply(choice_of(spelling, names, "The format") if spelling else "unhex", value)
+    result = apply(choice_of(encoding, names, "The format") if encoding else "unhex", value)
     sql = "CASE WHEN $0 IS NOT NULL THEN coalesce($1, error('[CONVERSION_INVALID_INPUT] Not hexadecimal: ' || $0)) END"
     return formula(sql, BINARY, value, result, nullable=True)
 
@@ -306,8 +310,10 @@ def _printf(kinds: list[t.DataType], zone: Any, pattern: str | None, *values: An
                 )
             if letter == "f" and (number := Decimal(str(value))).is_finite():
                 value = rounded(number, int(precision[1:] or 6))
-            sign = "".join(flag for flag in "+ #" if flag in flags) + f"0{width}" * ("0" in flags)
-            text = format(value, f"{sign}{',' * (',' in flags)}{precision}{letter}")
+            sign = "".join(flag for flag in "+ #" if flag in flags)
+            zero_padding = f"0{width}" if "0" in flags else ""
+            grouping = "," if "," in flags else ""
+            text = format(value, f"{sign}{zero_padding}{grouping}{precision}{letter}")
         return format(text.upper() if letter.isupper() else text, f"{align}{width}")
 
     return pattern and re.sub(r"%(?:(\d+)\$)?([-+ 0,#(]*)(\d*)(\.\d+)?(.)", field, pattern)

@@ -40,7 +40,7 @@ def ntile(buckets: Expr) -> Expr:
 
 
 def _skipping(ignore_nulls: Expr) -> str:
-    return " IGNORE NULLS" * bool(b.value_of(ignore_nulls, "ignoreNulls"))
+    return " IGNORE NULLS" if b.value_of(ignore_nulls, "ignoreNulls") else ""
 
 
 def _neighbour(value: Expr, offset: Expr, default: Expr, ignore_nulls: Expr, *, name: str) -> Expr:

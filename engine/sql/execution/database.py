@@ -109,7 +109,7 @@ def _rows_per_fetch(types: Sequence[Any], input_row_bytes: float) -> int:
 
 
 def _explained(error: Exception) -> Exception:
-    """DuckDB's complaint without its SQL, which is not the user's."""
+    """DuckDB's error as Spark's, without its SQL, which is not the user's. Only its text says what kind it is."""
     kind, _, message = str(error).partition(" Error: ")
     message = re.sub(r"^Python exception occurred while executing the UDF: \w+: ", "", message)
     message = re.split(r"\n\nLINE \d+:|\n\nAt:\n", message)[0].strip()

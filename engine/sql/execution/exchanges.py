@@ -45,9 +45,9 @@ def _with_last(fragment: Fragment, value: Expr) -> Fragment:
     return fragment.then("", [*items, (Attribute.holding(value), value)])
 
 
-def _stays(fragment: Fragment) -> Fragment:
+def _without_exchange(fragment: Fragment) -> Fragment:
     """What comes next must see the whole partition, and what came before may have been computed a chunk at a time."""
-    return fragment if fragment.is_whole else fragment.sealed()
+    return fragment if fragment.needs_whole_partition else fragment.materialize()
 
 
 def _follows_shuffle(fragment: Fragment) -> bool:
@@ -60,7 +60,7 @@ def _follows_shuffle(fragment: Fragment) -> bool:
 
 def gathered(fragment: Fragment, reason: str, must_shuffle: bool = False) -> Fragment:
     if fragment.partitions == 1 and not must_shuffle:
-        return _stays(fragment)
+        return _without_exchange(fragment)
     return Fragment.of(ExchangeRDD(fragment.rdd(), 1, reason), fragment.columns, fragment.size)
 
 
@@ -69,31 +69,28 @@ def single(fragment: Fragment, why: str) -> Fragment:
 
 
 def hashed(fragment: Fragment, keys: Sequence[Expr], count: int) -> Fragment:
-    spelt = tuple(key.sql for key in keys)
-    if fragment.partitions == count and (fragment.hashed_by == spelt or (count == 1 and _follows_shuffle(fragment))):
-        return _stays(fragment)
+    key_sql = tuple(key.sql for key in keys)
+    if fragment.partitions == count and (fragment.hashed_by == key_sql or (count == 1 and _follows_shuffle(fragment))):
+        return _without_exchange(fragment)
     reducer = b.formula(f"hash({b.places(len(keys))}) % {count}", t.INT, *keys)
     node = (_with_last(fragment, reducer) if count > 1 else fragment).rdd()
     operator = f"Exchange: by hash of {listed(keys)}, into {_partitions(count)}"
-    return Fragment.of(ExchangeRDD(node, count, operator), fragment.columns, fragment.size, spelt)
+    return Fragment.of(ExchangeRDD(node, count, operator), fragment.columns, fragment.size, key_sql)
 
 
 def clustered(fragment: Fragment, keys: Sequence[Expr], count: int) -> Fragment:
     """Rows with equal keys together. They may be so already."""
     if fragment.hashed_by and set(fragment.hashed_by) <= {key.sql for key in keys}:
-        return _stays(fragment)
+        return _without_exchange(fragment)
     return hashed(fragment, keys, count)
 
 
-def in_turn(fragment: Fragment, count: int) -> Fragment:
-    node = (
-        MapBatchesRDD(fragment.rdd(), partial(shuffles.in_turn, count), "Deal: in turn")
-        if count > 1
-        else fragment.rdd()
-    )
-    return Fragment.of(
-        ExchangeRDD(node, count, f"Exchange: in turn, into {_partitions(count)}"), fragment.columns, fragment.size
-    )
+def round_robin(fragment: Fragment, count: int) -> Fragment:
+    node = fragment.rdd()
+    if count > 1:
+        node = MapBatchesRDD(node, partial(shuffles.round_robin, count), "Deal: in turn")
+    exchange = ExchangeRDD(node, count, f"Exchange: in turn, into {_partitions(count)}")
+    return Fragment.of(exchange, fragment.columns, fragment.size)
 
 
 def ranged(fragment: Fragment, keys: Sequence[SortKey], count: int) -> Fragment:
@@ -101,7 +98,7 @@ def ranged(fragment: Fragment, keys: Sequence[SortKey], count: int) -> Fragment:
     operator = f"Exchange: by range of {listed(keys)}, into {_partitions(count)}"
     if count == 1:
         return gathered(fragment, operator, must_shuffle=not _follows_shuffle(fragment))
-    keyed = _with_last(fragment, _sort_bytes(keys)).sealed()
+    keyed = _with_last(fragment, _sort_bytes(keys)).materialize()
     size = max(SAMPLE_PER_PARTITION, SAMPLE_PER_PARTITION * count // fragment.partitions)
     sample = keyed.then(
         "Sample: the sort keys", kept(keyed.columns[-1:]), f"USING SAMPLE reservoir({size} ROWS) REPEATABLE (1)"

@@ -27,9 +27,13 @@ def listed(things: Iterable[object]) -> str:
 
 def width(columns: Iterable[Attribute]) -> int:
     """A guess at the bytes in a row."""
-    return 1 + sum(
-        20 if it.type in (t.STRING, t.BINARY) else 8 if isinstance(it.type, t.AtomicType) else 60 for it in columns
-    )
+    return 1 + sum(_value_width(column.type) for column in columns)
+
+
+def _value_width(kind: t.DataType) -> int:
+    if kind in (t.STRING, t.BINARY):
+        return 20
+    return 8 if isinstance(kind, t.AtomicType) else 60
 
 
 def select_list(items: Sequence[Item]) -> str:
@@ -50,7 +54,7 @@ class Fragment:
     hashed_by: tuple[str, ...] = ()  # rows that agree in these are in one partition
     operators: tuple[str, ...] = ()
     helpers: Mapping[str, Helper] = field(default_factory=dict)
-    is_whole: bool = False  # whether an operator in it needs a whole partition at once
+    needs_whole_partition: bool = False  # whether an operator in it needs a whole partition at once
     depth: int = 0
     picks: tuple[int, ...] | None = None  # if it only chooses among its parent's columns, their places there
 
@@ -72,19 +76,19 @@ class Fragment:
         items: Sequence[Item] | None = None,
         clauses: str = "",
         uses: Iterable[Expr] = (),
-        is_whole: bool = False,
+        needs_whole_partition: bool = False,
     ) -> Fragment:
         """One more SELECT around it. `uses` are the expressions in the clauses."""
-        base = self.sealed() if self.depth >= _DEEPEST else self
+        base = self.materialize() if self.depth >= _DEEPEST else self
         items = kept(base.columns) if items is None else items
         return replace(
             base,
             relation=f"(SELECT {select_list(items)} FROM {base.relation} {clauses})",
             columns=columns_of(items),
             size=base.size * width(columns_of(items)) / width(base.columns),
-            operators=(*base.operators, *filter(None, [operator])),
+            operators=(*base.operators, operator) if operator else base.operators,
             helpers={**base.helpers, **helpers_in([*uses, *(value for _, value in items)])},
-            is_whole=base.is_whole or is_whole,
+            needs_whole_partition=base.needs_whole_partition or needs_whole_partition,
             depth=base.depth + 1,
             picks=None,
         )
@@ -103,8 +107,11 @@ class Fragment:
             return self.parents[0]
         if self.picks is not None and limit is None:  # DuckDB would copy every value
             return MapBatchesRDD(self.parents[0], partial(_picked, self.picks), f"Project: {listed(self.columns)}")
-        statement = Statement(f"SELECT * FROM {self.relation}", self.tables, self.helpers, self.is_whole, limit)
+        statement = Statement(
+            f"SELECT * FROM {self.relation}", self.tables, self.helpers, self.needs_whole_partition, limit
+        )
         return SqlRDD(self.parents, statement, self.operators or [f"Project: {listed(self.columns)}"])
 
-    def sealed(self, limit: int | None = None) -> Fragment:
+    def materialize(self, limit: int | None = None) -> Fragment:
+        """End the statement here as an RDD of its own, so that later operators start a new one. Nothing is run."""
         return Fragment.of(self.rdd(limit), self.columns, self.size, self.hashed_by)

@@ -45,9 +45,13 @@ def plan_join(planner: Planner, join: Join) -> Fragment:
             )
         is_flipped = join.how in _FLIPPED and left.size < right.size  # DuckDB builds its table from the second
         first, second = (right, left) if is_flipped else (left, right)
-        result = replace(_joined(join, first, second, is_flipped, condition, "Shuffle join"), is_whole=True)
+        result = replace(
+            _joined(join, first, second, is_flipped, condition, "Shuffle join"), needs_whole_partition=True
+        )
     if not pairs and join.how not in ("semi", "anti", "mark"):
-        result = replace(result, size=result.size + left.size * right.size / width(right.columns) or result.size)
+        right_rows = right.size / width(right.columns)
+        all_pairs_size = left.size * right_rows  # with no equality to go by, every pair of rows may match
+        result = replace(result, size=result.size + all_pairs_size)
     return planner.filtered(result, in_python)
 
 
@@ -95,7 +99,7 @@ def _joined(
     join: Join, first: Fragment, second: Fragment, is_flipped: bool, condition: Expr, strategy: str
 ) -> Fragment:
     how = _FLIPPED[join.how] if is_flipped else join.how
-    first, second = (side.sealed() if side.depth > 12 else side for side in (first, second))
+    first, second = (side.materialize() if side.depth > 12 else side for side in (first, second))
     columns = [*first.columns, *(second.columns if how in _FLIPPED else ())]
     if join.mark:
         exists = f"EXISTS (SELECT 1 FROM {second.relation} WHERE {condition.sql}) AS {join.mark.sql}"
@@ -112,6 +116,6 @@ def _joined(
         () if how in ("right", "full") else first.hashed_by,
         (*first.operators, *second.operators, f"{strategy}: {join.how}, on {listed([condition])}"),
         {**first.helpers, **second.helpers, **helpers_in([condition])},
-        first.is_whole,
+        first.needs_whole_partition,
         max(first.depth, second.depth) + 1,
     )

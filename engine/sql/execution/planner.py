@@ -16,7 +16,17 @@ from engine.sql.execution.fragments import Fragment, listed, width
 from engine.sql.execution.joins import plan_join
 from engine.sql.execution.rdds import Batches, MapBatchesRDD
 from engine.sql.expressions import building as b
-from engine.sql.expressions.typed import Attribute, Constant, Expr, Formula, Now, PythonColumn, SortKey, references
+from engine.sql.expressions.typed import (
+    Attribute,
+    Constant,
+    Expr,
+    Formula,
+    Now,
+    PythonColumn,
+    SortKey,
+    WindowCall,
+    references,
+)
 from engine.sql.plan import nodes as n
 from engine.sql.plan.nodes import columns_of, kept
 from engine.sql.plan.optimizer import optimized
@@ -80,9 +90,11 @@ class Planner:
 
     def filtered(self, fragment: Fragment, tests: Sequence[Expr]) -> Fragment:
         """A UDF sees only the rows that have passed the conditions before it."""
-        columns, groups = fragment.columns, list[list[Expr]]()
+        columns = fragment.columns
+        groups: list[list[Expr]] = []
         for test in tests:
-            groups += [[]] if not groups or test.contains(PythonColumn) else []
+            if not groups or test.contains(PythonColumn):
+                groups.append([])
             groups[-1].append(test)
         for group in groups:
             fragment, (test,) = self.evaluable(fragment, [b.conjunction(group)])
@@ -101,12 +113,12 @@ class Planner:
         if not items:
             calls = [(Attribute("count", t.LONG), Formula("count(*)", t.LONG, False, []))]
         clause = f"GROUP BY {', '.join(map(str, range(1, count + 1)))}" if keys else ""
-        described = "; ".join(filter(None, [listed(columns_of(plan.calls)), f"by {listed(keys)}" * bool(keys)]))
+        described = _describe_aggregate(columns_of(plan.calls), keys)
         if items and not all(call.is_splittable for _, call in calls):
             used = references(call for _, call in calls) - {key.id for key in keys}
             fragment = fragment.projected([*items[:count], *kept(it for it in fragment.columns if it.id in used)])
             fragment = self._together(fragment, keys, "as an exact percentile cannot be split")
-            return fragment.then(f"Aggregate: {described}", [*kept(keys), *calls], clause, is_whole=True)
+            return fragment.then(f"Aggregate: {described}", [*kept(keys), *calls], clause, needs_whole_partition=True)
         parts = [column.renewed() for column, _ in calls]
         fragment = fragment.then(
             f"Partial aggregate: {described}", [*items[:count], *zip(parts, (call for _, call in calls))], clause
@@ -114,7 +126,7 @@ class Planner:
         gathers_values = any(isinstance(part.type, t.ArrayType) for part in parts)
         fragment = self._together(fragment, keys, "to merge the partial results")
         merged = [(column, call.merging(part) if items else call) for (column, call), part in zip(calls, parts)]
-        fragment = fragment.then(f"Aggregate: {described}", [*kept(keys), *merged], clause, is_whole=True)
+        fragment = fragment.then(f"Aggregate: {described}", [*kept(keys), *merged], clause, needs_whole_partition=True)
         fragment = fragment if keys or gathers_values else replace(fragment, size=width(fragment.columns))
         return fragment if items else fragment.projected([])
 
@@ -129,10 +141,12 @@ class Planner:
         keys, order = calls[0][1].partition, calls[-1][1].order
         fragment = self._together(fragment, keys, "as a window without PARTITION BY cannot be split")
         fragment, place = _numbered(fragment)
-        items = [(column, Formula("$0", call.type, True, [_Spelt(call, place)])) for column, call in calls]
+        items = [(column, Formula("$0", call.type, True, [_TieBrokenWindow(call, place)])) for column, call in calls]
         ordering = ", ".join(key.sql for key in [*map(SortKey, keys), *order, place])
         operator = f"Window: {listed(columns_of(calls))}"
-        return fragment.then(operator, [*kept(below.columns), *items], f"ORDER BY {ordering}", is_whole=True)
+        return fragment.then(
+            operator, [*kept(below.columns), *items], f"ORDER BY {ordering}", needs_whole_partition=True
+        )
 
     def _generate(self, plan: n.Generate) -> Fragment:
         below = self.plan(plan.child)
@@ -148,7 +162,7 @@ class Planner:
         fragment, keys = self.evaluable(below, plan.keys)
         if plan.is_global:
             fragment = exchanges.ranged(fragment, keys, exchanges.partitions_for(self.session, fragment))
-        return _in_order(fragment, f"Sort: {listed(keys)}", keys, below.columns, is_whole=True)
+        return _in_order(fragment, f"Sort: {listed(keys)}", keys, below.columns, needs_whole_partition=True)
 
     def _limit(self, plan: n.Limit) -> Fragment:
         most = None if plan.count is None else plan.count + plan.offset
@@ -163,7 +177,7 @@ class Planner:
             )
             fragment = exchanges.single(fragment, "to merge the best of each")
             fragment = _in_order(
-                fragment, f"Top-k: {most}, by {listed(keys)}", keys, plan.output, clause, is_whole=True
+                fragment, f"Top-k: {most}, by {listed(keys)}", keys, plan.output, clause, needs_whole_partition=True
             )
         else:
             fragment = self.plan(plan.child)
@@ -173,7 +187,7 @@ class Planner:
                 f"Limit: {clause.lower().removeprefix('limit ').removesuffix(' offset 0').strip()}",
                 None,
                 clause,
-                is_whole=True,
+                needs_whole_partition=True,
             )
         return fragment if most is None else replace(fragment, size=min(fragment.size, most * width(fragment.columns)))
 
@@ -184,8 +198,11 @@ class Planner:
         if not plan.shuffles:
             return Fragment.of(CoalescedRDD(fragment.rdd(), count), fragment.columns, fragment.size)
         if not keys:
-            return exchanges.in_turn(fragment, count)
-        moved = (exchanges.ranged if isinstance(keys[0], SortKey) else exchanges.hashed)(fragment, keys, count)
+            return exchanges.round_robin(fragment, count)
+        if isinstance(keys[0], SortKey):
+            moved = exchanges.ranged(fragment, keys, count)
+        else:
+            moved = exchanges.hashed(fragment, keys, count)
         return moved.projected(kept(below.columns))
 
     def _hint(self, plan: n.Hint) -> Fragment:
@@ -203,6 +220,15 @@ class Planner:
         for node in [part.rdd() for part in parts]:
             nodes += node.narrow_parents() if isinstance(node, UnionRDD) else [node]
         return Fragment.of(UnionRDD(nodes), plan.output, sum(part.size for part in parts))
+
+
+def _describe_aggregate(results: Sequence[Attribute], keys: Sequence[Attribute]) -> str:
+    parts = []
+    if results:
+        parts.append(listed(results))
+    if keys:
+        parts.append(f"by {listed(keys)}")
+    return "; ".join(parts)
 
 
 class _PythonColumns:
@@ -231,22 +257,21 @@ class _PythonColumns:
 
 def first_rows(fragment: Fragment, count: int) -> Fragment:
     """Of each partition. It reads no further than it must."""
-    return fragment.then(f"Partial limit: {count}", None, f"LIMIT {count}").sealed(count)
+    return fragment.then(f"Partial limit: {count}", None, f"LIMIT {count}").materialize(count)
 
 
-class _Spelt(Expr):
+class _TieBrokenWindow(Expr):
     """A window function whose ties are broken by the order in which the rows came."""
 
-    def __init__(self, call: Any, place: Attribute) -> None:
+    def __init__(self, call: WindowCall, place: Attribute) -> None:
         super().__init__(call.type, True, [call])
-        self._sql = call.spell(place.sql)
+        self._sql = call.to_sql(place.sql)
 
 
 def _numbered(fragment: Fragment) -> tuple[Fragment, Attribute]:
     place = Attribute("place", t.LONG)
-    return fragment.then(
-        "", [*kept(fragment.columns), (place, Formula("row_number() OVER ()", t.LONG, False, []))]
-    ), place
+    row_number = Formula("row_number() OVER ()", t.LONG, False, [])
+    return fragment.then("", [*kept(fragment.columns), (place, row_number)]), place
 
 
 def _in_order(
@@ -255,12 +280,12 @@ def _in_order(
     keys: Sequence[Expr],
     columns: Sequence[Attribute],
     limit: str = "",
-    is_whole: bool = False,
+    needs_whole_partition: bool = False,
 ) -> Fragment:
     """Equal rows keep their order, so that it does not depend on how they were partitioned."""
     fragment, place = _numbered(fragment)
     clauses = f"ORDER BY {', '.join(key.sql for key in (*keys, place))} {limit}"
-    return fragment.then(operator, kept(columns), clauses, keys, is_whole)
+    return fragment.then(operator, kept(columns), clauses, keys, needs_whole_partition)
 
 
 def _appending(
@@ -273,5 +298,7 @@ def _appending(
         while done < len(batch):
             given = batch if len(batch) <= rows and not done else copied(batch[done : done + rows])
             results = compute(len(given), *given.columns[passed_on : passed_on + arguments])
-            yield (appended := batch_of([*given.columns[:passed_on], results]))
-            done, rows = done + len(given), rows_that_fit(row_bytes(appended))
+            appended = batch_of([*given.columns[:passed_on], results])
+            yield appended
+            done += len(given)
+            rows = rows_that_fit(row_bytes(appended))

@@ -30,7 +30,9 @@ _numbers = itertools.count()
 
 class Query:
     def __init__(self, session: SparkSession, plan: n.Plan, text: str = "") -> None:
-        self._session, self._plan, self._text = session, plan, text
+        self._session = session
+        self._plan = plan
+        self._text = text
         self.context = session.sparkContext
 
     def lineage(self) -> LineageNode:
@@ -39,8 +41,11 @@ class Query:
     @contextmanager
     def running(self, node: LineageNode) -> Iterator[None]:
         """The jobs that are started within this belong to the query."""
-        runtime, properties, steps = self.context.runtime, local_properties.current(), explaining.steps_of(node)
-        number, around = next(_numbers), properties.get(QUERY)
+        runtime = self.context.runtime
+        properties = local_properties.current()
+        steps = explaining.steps_of(node)
+        number = next(_numbers)
+        outer_query = properties.get(QUERY)
         measured = runtime.watch_steps([step.id for step in steps])
         runtime.record(explaining.query_started(number, self._text, steps))
         properties[QUERY] = str(number)
@@ -53,7 +58,7 @@ class Query:
                 raise from_task(str(error)) from None
             raise
         finally:
-            self.context.setLocalProperty(QUERY, around)
+            self.context.setLocalProperty(QUERY, outer_query)
             runtime.record(explaining.query_ended(number, steps, measured, failure))
             del failure
 

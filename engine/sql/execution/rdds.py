@@ -33,9 +33,8 @@ class BatchRDD(LineageNode):
         super().__init__(dependencies)
         self.operators = list(operators)  # in the order in which they run
         self.name = " + ".join(dict.fromkeys(operator.partition(":")[0] for operator in operators))
-        self.call_site = self.call_site._replace(
-            operation=operators[-1].partition(":")[0]
-        )  # for the picture of the DAG
+        last_operation = operators[-1].partition(":")[0]
+        self.call_site = self.call_site._replace(operation=last_operation)  # for the picture of the DAG
 
     def count_partitions(self) -> int:
         return self.dependencies[0].parent.num_partitions
@@ -120,10 +119,10 @@ class SqlRDD(BatchRDD):
         self._statement = statement
 
     def produce(self, partition: int, task: Task) -> Batches:
-        sql, tables, helpers, is_whole, wanted = self._statement
+        sql, tables, helpers, needs_whole_partition, wanted = self._statement
         first, *others = [_records(dependency, partition, task) for dependency in self.dependencies]
         held = {table.name: Held(batches, table.types, task) for table, batches in zip(tables[1:], others)}
-        for chunk in [first] if is_whole else chunks(first, CHUNK if wanted is None else 0):
+        for chunk in [first] if needs_whole_partition else chunks(first, CHUNK if wanted is None else 0):
             inputs = {tables[0].name: Held(chunk, tables[0].types, task), **held}
             input_row_bytes = sum(table.row_bytes for table in inputs.values())
             with closing(database.run(sql, inputs, helpers, input_row_bytes)) as run:  # type: ignore[type-var]
@@ -166,6 +165,6 @@ class Held:
         return batch
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return (
-            pa.ipc.open_stream(pa.OSFile(self._file.name)) if self._table is None else self._table
-        ).__arrow_c_stream__()
+        if self._table is None:
+            return pa.ipc.open_stream(pa.OSFile(self._file.name)).__arrow_c_stream__()
+        return self._table.__arrow_c_stream__()

@@ -26,7 +26,7 @@ class BatchShuffle(ShuffleDependency):
         task = current_task()
         writer = ShuffleWriter(task.store, self.id)
         for chunk in map(pa.concat_tables, chunks(records)):
-            parts = [(0, chunk)] if self.partitioner.numPartitions == 1 else _dealt(chunk)
+            parts = [(0, chunk)] if self.partitioner.numPartitions == 1 else _by_reducer(chunk)
             writer.write({reducer: [to_bytes(part.combine_chunks())] for reducer, part in parts})
             task.metrics["shuffle_write_records"] += len(chunk)
         task.metrics["shuffle_write_bytes"] += writer.stream.size
@@ -34,7 +34,7 @@ class BatchShuffle(ShuffleDependency):
         return writer.close()
 
 
-def _dealt(batch: pa.Table) -> Iterator[tuple[int, pa.Table]]:
+def _by_reducer(batch: pa.Table) -> Iterator[tuple[int, pa.Table]]:
     """Rows keep their order, so that a rerun writes the same."""
     reducers = np.from_dlpack(batch.columns[-1].combine_chunks())
     counts = np.bincount(reducers)
@@ -63,7 +63,7 @@ class ExchangeRDD(BatchRDD):
             yield batch
 
 
-def in_turn(count: int, partition: int, batches: Batches) -> Batches:
+def round_robin(count: int, partition: int, batches: Batches) -> Batches:
     position = partition
     for batch in batches:
         yield batch_of([*batch.columns, from_numpy(np.arange(position, position + len(batch)) % count)])

@@ -102,7 +102,10 @@ def function_of(kinds: Sequence[tuple[t.DataType, bool]], body: Callable[..., Ex
 
 def each(array: Expr, body: Callable[..., Expr], indexed: bool = False) -> Expr:
     """The array of `body(element)` or, with a position that starts at 1, of `body(element, position)`."""
-    function = function_of([(array.type.elementType, array.type.containsNull), *[(t.LONG, False)] * indexed], body)
+    parameters = [(array.type.elementType, array.type.containsNull)]
+    if indexed:
+        parameters.append((t.LONG, False))
+    function = function_of(parameters, body)
     kind = t.ArrayType(function.type, function.nullable)
     return formula("list_transform($0, $1)", kind, array, function, nullable=array.nullable)
 

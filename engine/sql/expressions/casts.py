@@ -1,4 +1,4 @@
-"""CAST, as Spark does it. DuckDB's own rounds where Spark cuts, and reads and writes other spellings."""
+"""CAST, as Spark does it. DuckDB's own rounds where Spark cuts, and reads and writes other formats."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def cast(operand: Expr, kind: t.DataType, is_try: bool = False) -> Expr:
         return Constant(folded, kind).changed(label=operand.label)
     if (sure := _infallible(operand, kind, is_try)) is not None:
         return sure.changed(label=operand.label)
-    # With ANSI mode off Spark wraps a whole number that does not fit. Here that is still an error.
+    # With ANSI mode off Spark wraps an integer that does not fit. Here that is still an error.
     if is_try or (not is_ansi() and (source == t.STRING or isinstance(kind, t.DecimalType))):
         return _attempt(operand, kind).changed(nullable=True, label=operand.label)
     return b.let(operand, partial(_or_fail, kind)).changed(label=operand.label)
@@ -136,13 +136,13 @@ def _nested(operand: Expr, kind: Any, is_try: bool) -> Expr | None:
     return formula("$0", kind, b.let(operand, rebuild))
 
 
-def _spell(kind: t.DataType, zone: Any, value: Any) -> str:
+def _value_as_text(kind: t.DataType, zone: Any, value: Any) -> str:
     return as_text(value, kind, zone, null="null")
 
 
 def _to_text(operand: Expr) -> Expr:
     def slowly(value: Expr) -> Expr:
-        return b.in_python(_spell, t.STRING, value, fixed=(value.type, session_zone()))
+        return b.in_python(_value_as_text, t.STRING, value, fixed=(value.type, session_zone()))
 
     match operand.type:
         case t.DoubleType():
@@ -203,7 +203,7 @@ def _from_text(text: Expr, kind: t.DataType, target: str) -> Expr | None:
 
 
 def _read_time(kind: t.DataType, usual: str, parse: Any, fixed: tuple[Any, ...], text: Expr) -> Expr:
-    """DuckDB reads the usual spelling, and Python the rest."""
+    """DuckDB reads the usual format, and Python the rest."""
     quick = formula(f"TRY_CAST($0 AS {duckdb_type(kind)})", kind, text)
     quick = b.instant_of(quick) if kind == t.TIMESTAMP else quick
     slow = b.in_python(parse, kind, text, fixed=fixed)

@@ -27,7 +27,7 @@ def as_decimal(kind: Any) -> t.DecimalType:
 
 
 def decimal_type_of(operand: Expr) -> t.DecimalType:
-    """A whole literal counts for only the digits that it has."""
+    """An integer literal counts for only the digits that it has."""
     if isinstance(operand, Constant) and isinstance(operand.value, int):
         return t.DecimalType(len(str(abs(operand.value))), 0)
     return as_decimal(operand.type)
@@ -56,9 +56,9 @@ def _wider_number(*kinds: t.DataType) -> t.DataType:
         return t.DOUBLE
     if all(isinstance(kind, t.IntegralType) for kind in kinds):
         return max(kinds, key=DIGITS.__getitem__)
-    whole = max(it.precision - it.scale for it in map(as_decimal, kinds))
-    scale = min(max(it.scale for it in map(as_decimal, kinds)), 38 - whole)
-    return t.DecimalType(whole + scale, scale)
+    integer_digits = max(it.precision - it.scale for it in map(as_decimal, kinds))
+    scale = min(max(it.scale for it in map(as_decimal, kinds)), 38 - integer_digits)
+    return t.DecimalType(integer_digits + scale, scale)
 
 
 def _wider_of_a_kind(one: Any, other: Any) -> t.DataType | None:

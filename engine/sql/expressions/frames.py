@@ -11,7 +11,7 @@ from engine.sql.expressions import syntax as s
 from engine.sql.expressions.coercion import TIMES
 from engine.sql.expressions.typed import AggregateCall, Expr, SortKey, WindowCall
 
-_WHOLE = s.Frame("ROWS", None, None)
+_ALL_ROWS = s.Frame("ROWS", None, None)
 _SO_FAR = s.Frame("RANGE", None, s.Literal(0))
 
 
@@ -19,7 +19,7 @@ def windowed(
     function: Expr, window: s.Window, resolve: Callable[[s.Syntax], Expr], sort_key: Callable[[s.Syntax], SortKey]
 ) -> Expr:
     partition, order = list(map(resolve, window.partition)), list(map(sort_key, window.order))
-    frame = window.frame or (_SO_FAR if order else _WHOLE)
+    frame = window.frame or (_SO_FAR if order else _ALL_ROWS)
     offsets = [None if edge is None else resolve(edge) for edge in (frame.start, frame.end)]
     (start, start_label), (end, end_label) = (
         _edge(it, side, frame.unit, order) for it, side in zip(offsets, ("PRECEDING", "FOLLOWING"))
@@ -53,7 +53,7 @@ def windowed(
 
 
 def _edge(offset: Expr | None, side: str, unit: str, order: Sequence[SortKey]) -> tuple[str, str]:
-    """One end of a frame: as DuckDB spells it, and as Spark names it."""
+    """One end of a frame: in DuckDB's SQL, and as Spark names it."""
     if offset is None:
         return f"UNBOUNDED {side}", f"UNBOUNDED {side}"
     if not (distance := b.value_of(offset, "The end of a frame")):

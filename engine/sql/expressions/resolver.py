@@ -46,7 +46,7 @@ def resolve(syntax: s.Syntax, scope: Scope) -> Expr:
             return function(*operands).changed(label=f"{name}({', '.join(it.label for it in operands)})")
         case s.Cast(operand, kind, is_try):
             value = resolve(operand, scope)
-            label = f"{'TRY_' * is_try}CAST({value.label} AS {t.sql_name(kind)})"
+            label = f"{'TRY_CAST' if is_try else 'CAST'}({value.label} AS {t.sql_name(kind)})"
             return (
                 b.formula("$0", kind, value).changed(label=label)
                 if value.type == kind
@@ -142,7 +142,11 @@ def _modified(aggregate: Expr, distinct: bool, test: Expr | None) -> Expr:
             return None
         return (node if test is None else node.filtered(test)).changed(distinct=distinct or node.distinct)
 
-    label = aggregate.label.replace("(", "(DISTINCT ", distinct) + (f" FILTER (WHERE {test.label})" if test else "")
+    label = aggregate.label
+    if distinct:
+        label = label.replace("(", "(DISTINCT ", 1)
+    if test:
+        label += f" FILTER (WHERE {test.label})"
     over_window = aggregate.over_window and aggregate.over_window.rewritten(modify)
     return aggregate.rewritten(modify).changed(label=label, over_window=over_window)
 

@@ -34,7 +34,8 @@ class Scope:
         plan = self.plan
         yield plan.output
         while self.reaches_back and plan.can_widen:
-            yield (plan := plan.children[0]).output
+            plan = plan.children[0]
+            yield plan.output
 
     def find(self, parts: Sequence[str]) -> Found | None:
         first = parts[0].lower()
@@ -52,7 +53,7 @@ class Scope:
     def missing(self, parts: Sequence[str]) -> AnalysisException:
         name = ".".join(parts)
         known = [".".join([*(it.qualifier[-1:] if parts[1:] else ()), it.name]) for it in self.plan.visible]
-        advice = " Its name has a dot in it, so put that in backticks." * (name in known)
+        advice = " Its name has a dot in it, so put that in backticks." if name in known else ""
         return UnresolvedColumn(
             f"[UNRESOLVED_COLUMN.WITH_SUGGESTION] There is no column `{name}`. {nearest(name, known)}{advice}"
         )
@@ -68,15 +69,16 @@ class Scope:
                 return found
         name = reference.attribute.name
         has_namesake = name.lower() in (column.name.lower() for column in self.plan.visible)
-        raise UnresolvedColumn(
-            f"[MISSING_ATTRIBUTES] `{name}` is a column of another DataFrame, or has been dropped or replaced."
-            + f' To mean this one\'s, write col("{name}").' * has_namesake
-        )
+        message = f"[MISSING_ATTRIBUTES] `{name}` is a column of another DataFrame, or has been dropped or replaced."
+        if has_namesake:
+            message += f' To mean this one\'s, write col("{name}").'
+        raise UnresolvedColumn(message)
 
 
 def _matching(columns: list[Attribute], parts: Sequence[str], qualified: bool = False) -> Found | None:
     lowered = tuple(map(str.lower, parts))
-    for length in range(min(len(parts) - 1, 2), qualified - 1, -1):
+    shortest_qualifier = 1 if qualified else 0
+    for length in range(min(len(parts) - 1, 2), shortest_qualifier - 1, -1):
         found = {
             column.id: column
             for column in columns
@@ -103,5 +105,6 @@ def _traces(
     if plan not in seen:
         renames = plan.renames if isinstance(plan, nodes.Project) else {}
         below = [trace for child in plan.children for trace in _traces(child, reference, seen)]
-        seen[plan] = sorted({(depth + (not renames), renames.get(it, it)) for depth, it in below})[:2]
+        step = 0 if renames else 1
+        seen[plan] = sorted({(depth + step, renames.get(column_id, column_id)) for depth, column_id in below})[:2]
     return seen[plan]

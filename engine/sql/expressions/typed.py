@@ -1,4 +1,4 @@
-"""Expressions whose columns and types are known. Each can spell itself for DuckDB.
+"""Expressions whose columns and types are known. Each can write itself in DuckDB's SQL.
 
 No text of the user's is ever part of that SQL: columns go by number, and values are quoted by `Constant`.
 """
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _ids = itertools.count()
 _PLACE = re.compile(r"\$(\d+|w)")
+_RAISE = "error("  # DuckDB's function by which a template fails the query
 _SHORT = 400  # SQL longer than this is computed once and given a name, rather than repeated
 
 
@@ -30,19 +31,20 @@ class Expr:
 
     def __init__(self, kind: t.DataType, nullable: bool, children: Iterable[Expr] = (), label: str = "") -> None:
         self.type: Any = kind
-        self.nullable, self.children = nullable, tuple(children)
+        self.nullable = nullable
+        self.children = tuple(children)
         self.label: str = label or (self.children[0].label if self.children else "")  # Spark's name for its column
         self.weight: int = 1 + sum(child.weight for child in self.children)
         self.lambda_depth: int = max((child.lambda_depth for child in self.children), default=0)
 
-    def spell(self) -> str:
+    def to_sql(self) -> str:
         raise NotImplementedError
 
     @property
     def sql(self) -> str:
         """Also its identity: two expressions with the same SQL have the same values."""
         if "_sql" not in vars(self):
-            self._sql = self.spell()
+            self._sql = self.to_sql()
         return self._sql
 
     @cached_property
@@ -58,7 +60,8 @@ class Expr:
     def walk(self) -> Iterator[Expr]:
         pending = [self]
         while pending:
-            yield (node := pending.pop())
+            node = pending.pop()
+            yield node
             pending += reversed(node.children)
 
     def contains(self, *kinds: type) -> bool:
@@ -73,6 +76,15 @@ class Expr:
 
     def substituted(self, by_id: dict[int, Any]) -> Expr:
         return self.rewritten(lambda node: by_id.get(node.id) if isinstance(node, Attribute) else None)
+
+    @property
+    def may_raise(self) -> bool:
+        """Whether this node itself may fail the query for some row, whatever its children do."""
+        return False
+
+    @property
+    def can_fail(self) -> bool:
+        return any(node.may_raise for node in self.walk())
 
     @property
     def is_volatile(self) -> bool:
@@ -92,7 +104,9 @@ class Attribute(Expr):
         self, name: str, kind: t.DataType, nullable: bool = True, metadata: dict[str, Any] | None = None
     ) -> None:
         super().__init__(kind, nullable, label=name)
-        self.id, self.name, self.metadata = next(_ids), name, metadata or {}
+        self.id = next(_ids)
+        self.name = name
+        self.metadata = metadata or {}
         self.qualifier: tuple[str, ...] = ()
 
     @classmethod
@@ -107,7 +121,7 @@ class Attribute(Expr):
     def renewed(self) -> Attribute:
         return self.changed(id=next(_ids))
 
-    def spell(self) -> str:
+    def to_sql(self) -> str:
         return f"c{self.id}"
 
     @property
@@ -122,7 +136,7 @@ class Outer(Expr):
         super().__init__(attribute.type, attribute.nullable, label=f"outer({attribute.label})")
         self.attribute = attribute
 
-    def spell(self) -> str:
+    def to_sql(self) -> str:
         return self.attribute.sql
 
 
@@ -133,7 +147,7 @@ class Constant(Expr):
         super().__init__(kind, value is None, label="NULL" if value is None else str(value))
         self.value = value
 
-    def spell(self) -> str:
+    def to_sql(self) -> str:
         value = self.value
         if isinstance(value, bytes):
             return f"unhex('{value.hex()}')"
@@ -152,7 +166,11 @@ class Formula(Expr):
         super().__init__(kind, nullable, children)
         self.template = template
 
-    def spell(self) -> str:
+    @property
+    def may_raise(self) -> bool:
+        return _RAISE in self.template
+
+    def to_sql(self) -> str:
         texts = {str(index): child.sql for index, child in enumerate(self.children)}
         uses = Counter(_PLACE.findall(self.template))
         repeated = [place for place, text in texts.items() if uses[place] > 1 and len(text) > _SHORT]
@@ -169,7 +187,7 @@ class Variable(Expr):
         super().__init__(kind, nullable, label="namedlambdavariable()")
         self.names: list[str] = []  # shared with its copies
 
-    def spell(self) -> str:
+    def to_sql(self) -> str:
         return self.names[0]
 
 
@@ -181,7 +199,7 @@ class Lambda(Expr):
         for position, variable in enumerate(variables):
             variable.names.append(f"v{self.lambda_depth}_{position}")
 
-    def spell(self) -> str:
+    def to_sql(self) -> str:
         return f"lambda {', '.join(variable.sql for variable in self.variables)}: {self.children[0].sql}"
 
 
@@ -201,11 +219,13 @@ class Helper(NamedTuple):
 
 
 class HelperCall(Expr):
+    may_raise = True
+
     def __init__(self, helper: Helper, nullable: bool, children: Iterable[Expr]) -> None:
         super().__init__(helper.result, nullable, children)
         self.helper = helper
 
-    def spell(self) -> str:
+    def to_sql(self) -> str:
         return f"{self.helper.name}({', '.join([child.sql for child in self.children])})"
 
 
@@ -244,8 +264,10 @@ class AggregateCall(Expr):
         assert self.merge
         return AggregateCall(self.merge, self.merge, self.type, self.nullable, [parts]).changed(label=self.label)
 
-    def spell(self, over: str = "") -> str:
-        texts = {str(at): "DISTINCT " * (self.distinct and not at) + it.sql for at, it in enumerate(self.children)}
+    def to_sql(self, over: str = "") -> str:
+        texts = {str(index): child.sql for index, child in enumerate(self.children)}
+        if self.distinct and self.children:
+            texts["0"] = f"DISTINCT {texts['0']}"
         texts["w"] = (f" FILTER ({self.children[-1].sql})" if self.is_filtered else "") + over
         return f"CAST({_PLACE.sub(lambda found: texts[found[1]], self.template)} AS {duckdb_type(self.type)})"
 
@@ -255,7 +277,7 @@ class SortKey(Expr):
         self.direction = f"{'DESC' if descending else 'ASC'} NULLS {'FIRST' if nulls_first else 'LAST'}"
         super().__init__(operand.type, operand.nullable, [operand], f"{operand.label} {self.direction}")
 
-    def spell(self) -> str:
+    def to_sql(self) -> str:
         return f"{self.children[0].sql} {self.direction}"
 
 
@@ -275,13 +297,13 @@ class WindowCall(Expr):
     def order(self) -> tuple[Expr, ...]:
         return self.children[self._ends[1] :]
 
-    def spell(self, tie_breaker: str = "") -> str:
+    def to_sql(self, tie_breaker: str = "") -> str:
         counts_rows = not self.frame.startswith("RANGE") and not self._call.ranks_peers_alike
         order = [key.sql for key in self.order] + ([tie_breaker] if tie_breaker and counts_rows else [])
         clauses = [f"PARTITION BY {', '.join(key.sql for key in self.partition)}"] if self.partition else []
         clauses += [f"ORDER BY {', '.join(order)}"] if order else []
         call = self._call.changed(children=self.children[: self._ends[0]])
-        return call.spell(f" OVER ({' '.join([*clauses, self.frame])})")
+        return call.to_sql(f" OVER ({' '.join([*clauses, self.frame])})")
 
 
 class Opaque(Expr):
@@ -289,7 +311,7 @@ class Opaque(Expr):
 
     token = ""
 
-    def spell(self) -> str:
+    def to_sql(self) -> str:
         return f"<{self.token}>({', '.join([child.sql for child in self.children])})"
 
 
@@ -299,12 +321,16 @@ class PythonColumn(Opaque):
     `start(partition)` gives the function from a batch's number of rows and its arguments' columns to the new column.
     """
 
+    may_raise = True
+
     def __init__(
         self, start: Callable[[int], Any], kind: t.DataType, nullable: bool, children: Iterable[Expr], token: str = ""
     ) -> None:
         """With a token, equal calls are equal. Without, it is volatile."""
         super().__init__(kind, nullable, children)
-        self.start, self.volatile, self.token = start, not token, token or str(next(_ids))
+        self.start = start
+        self.volatile = not token
+        self.token = token or str(next(_ids))
 
 
 class Generator(Opaque):
@@ -319,7 +345,9 @@ class Generator(Opaque):
 class Subquery(Opaque):
     def __init__(self, kind: str, plan: Plan, result: t.DataType, nullable: bool, operands: Iterable[Expr]) -> None:
         super().__init__(result, nullable, operands, "scalarsubquery()" if kind == "scalar" else f"{kind}()")
-        self.kind, self.plan, self.token = kind, plan, str(next(_ids))
+        self.kind = kind
+        self.plan = plan
+        self.token = str(next(_ids))
 
 
 class Grouping(Opaque):

@@ -306,7 +306,7 @@ def _interval_of(node: Any) -> Any:
     first, last = node.unit.name.lower(), node.unit.expression.name.lower()
     units = t.YearMonthIntervalType.units if first == "year" else t.DayTimeIntervalType.units
     counts, spanned = re.findall(r"[\d.]+", node.name), units[units.index(first) : units.index(last) + 1]
-    sign = "-" * node.name.startswith("-")
+    sign = "-" if node.name.startswith("-") else ""
     return parse_interval(
         " ".join(f"{sign}{count} {unit}" for count, unit in zip(counts, spanned))
         if len(counts) == len(spanned)

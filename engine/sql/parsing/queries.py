@@ -98,10 +98,8 @@ class Queries:
             self, aliased(plan, *name, names=node.alias_column_names, renew=True), node.args.get("sample")
         )
         for pivot in node.args.get("pivots") or ():
-            plan = aliased(
-                self._unpivoted(plan, pivot) if pivot.unpivot else self._pivoted(plan, pivot),
-                *filter(None, [pivot.alias]),
-            )
+            reshaped = self._unpivoted(plan, pivot) if pivot.unpivot else self._pivoted(plan, pivot)
+            plan = aliased(reshaped, pivot.alias) if pivot.alias else aliased(reshaped)
         return self.joined(plan, node.args.get("joins") or ())
 
     def _table(self, node: Any) -> Plan:

@@ -73,7 +73,7 @@ def plan_select(queries: Queries, node: Any) -> Plan:
     values = [value for _, value in computed]
     if node.args.get("group") or having or grouping.has_aggregate(values):
         by, sets = _keys(expressions, node.args.get("group"), items, scope)
-        plan, values = grouping.grouped(plan, by, [*values, *filter(None, [having])], sets)
+        plan, values = grouping.grouped(plan, by, [*values, having] if having else values, sets)
         plan = where(plan, values.pop()) if having else plan
     plan = select(plan, grouping.relabelled(columns_of(computed), values))
     result = plan.output[: len(items)]

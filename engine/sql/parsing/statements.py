@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
@@ -13,9 +13,11 @@ from engine.sql.catalog.tables import ViewScope
 from engine.sql.dataframe import DataFrame
 from engine.sql.errors import AnalysisException
 from engine.sql.expressions import syntax as s
+from engine.sql.expressions.scope import Scope
 from engine.sql.parsing.dialect import parse, refused, require_only
 from engine.sql.parsing.expressions import Expressions, data_type
 from engine.sql.parsing.queries import Queries
+from engine.sql.plan.nodes import Plan
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession
@@ -29,9 +31,11 @@ def parse_expression(text: str) -> s.Syntax:
     require_only(tree, ["expressions"])
     if len(tree.expressions) != 1:
         raise AnalysisException(f"[PARSE_SYNTAX_ERROR] {text!r} is not one expression.")
-    return Expressions(lambda node: lambda scope: Queries(scope.session, outer=scope).plan(node), {}).of(
-        tree.expressions[0]
-    )
+
+    def subquery(node: exp.Expression) -> Callable[[Scope], Plan]:
+        return lambda scope: Queries(scope.session, outer=scope).plan(node)
+
+    return Expressions(subquery, {}).of(tree.expressions[0])
 
 
 def parse_query(text: str) -> Any:
@@ -45,7 +49,7 @@ def run_query(session: SparkSession, tree: Any, text: str) -> DataFrame:
     return DataFrame(Queries(session, reads_files=False).plan(tree), session, text)
 
 
-def run(session: SparkSession, text: str, parameters: Mapping[Any, s.Syntax], tables: Mapping[str, Any]) -> DataFrame:
+def run(session: SparkSession, text: str, parameters: Mapping[Any, s.Syntax], tables: Mapping[str, Plan]) -> DataFrame:
     queries = Queries(session, parameters, tables)
     if (answer := _command(session, text.strip().removesuffix(";").strip(), parameters)) is not None:
         return answer
@@ -79,13 +83,10 @@ def _command(session: SparkSession, text: str, parameters: Mapping[Any, s.Syntax
         return re.fullmatch(pattern.replace(" ", r"\s+").replace("NAME", _NAME), text, re.IGNORECASE | re.DOTALL)
 
     if found := match("explain( extended| formatted)? (.+)"):
-        return (
-            _answer(
-                session, [[run(session, found[2], parameters, {})._explained(found[1] == " extended")]], "plan string"
-            )
-            if isinstance(parse(found[2]), exp.Query)
-            else None
-        )
+        if not isinstance(parse(found[2]), exp.Query):
+            return None
+        plan = run(session, found[2], parameters, {})._explained(is_extended=found[1] == " extended")
+        return _answer(session, [[plan]], "plan string")
     if found := match("table NAME"):
         return session.table(found[1])
     if found := match(r"set ([\w.]+)(?:\s*=\s*(.*))?"):
@@ -115,7 +116,8 @@ def _command(session: SparkSession, text: str, parameters: Mapping[Any, s.Syntax
     elif found := match("use(?: database| schema)? NAME"):
         catalog.setCurrentDatabase(found[1])
     elif found := match("(uncache|refresh|truncate) table NAME"):
-        getattr(catalog, f"{found[1].lower()}Table")(found[2])
+        methods = {"uncache": catalog.uncacheTable, "refresh": catalog.refreshTable, "truncate": catalog.truncateTable}
+        methods[found[1].lower()](found[2])
     elif match("clear cache"):
         catalog.clearCache()
     else:

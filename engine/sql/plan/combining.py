@@ -53,12 +53,12 @@ def join_using(pairs: Join, how: str, names: Sequence[str]) -> Plan:
     now = {column.id: column for column in joined.output}
     first: list[Item] = []
     for left, right in keys:
-        key = (
-            apply("coalesce", now[left.id], now[right.id])
-            if how == "full"
-            else now[right.id if how == "right" else left.id]
-        )
-        first.append((Attribute.holding(key, left.name) if how == "full" else now[vars(key)["id"]], key))
+        if how == "full":
+            either = apply("coalesce", now[left.id], now[right.id])
+            first.append((Attribute.holding(either, left.name), either))
+        else:
+            column = now[right.id if how == "right" else left.id]
+            first.append((column, column))
     key_ids, first_ids = {key.id for pair in keys for key in pair}, {column.id for column, _ in first}
     rest = [
         (it.changed(is_hidden=True) if it.id in key_ids else it, it) for it in joined.output if it.id not in first_ids
@@ -137,10 +137,15 @@ def set_operation(left: Plan, right: Plan, keeps_shared: bool, keeps_duplicates:
     calls = [apply("count_if", flag) for flag in (is_left, apply("not", is_left))]
     counts = [Attribute.holding(call) for call in calls]
     counted = Aggregate(both, kept(sides[0].output), list(zip(counts, calls)))
-    times = "least($0, $1)" if keeps_shared else "$0 - $1" if keeps_duplicates else "CASE WHEN $1 = 0 THEN 1 END"
-    copies = b.formula(
-        f"range({times if keeps_duplicates else f'least(coalesce({times}, 0), 1)'})", t.ArrayType(t.LONG), *counts
-    )
+    if keeps_shared:
+        times = "least($0, $1)"
+    elif keeps_duplicates:
+        times = "$0 - $1"
+    else:
+        times = "CASE WHEN $1 = 0 THEN 1 END"
+    if not keeps_duplicates:
+        times = f"least(coalesce({times}, 0), 1)"
+    copies = b.formula(f"range({times})", t.ArrayType(t.LONG), *counts)
     return Project(
         Generate(counted, copies.changed(label="the rows that remain"), Attribute("copy", t.LONG)),
         kept(sides[0].output),

@@ -82,9 +82,9 @@ def grouped(
         return by[places.index(node.sql)][0] if node.sql in places else None
 
     results = [result.rewritten(in_terms_of_groups) for result in results]
-    for stray in (
-        it for result in results for it in result.walk() if isinstance(it, Attribute) and it.id not in plan.ids
-    ):
+    nodes = (node for result in results for node in result.walk())
+    stray = next((node for node in nodes if isinstance(node, Attribute) and node.id not in plan.ids), None)
+    if stray is not None:
         raise AnalysisException(
             f"[MISSING_{'AGGREGATION' if keys else 'GROUP_BY'}] `{stray.name}` is neither grouped by nor inside an "
             f"aggregate. Group by it, or write first({stray.name}) if any of its values will do."
@@ -94,9 +94,8 @@ def grouped(
 
 def _copies(plan: Plan, count: int) -> tuple[Plan, Attribute]:
     number = Attribute("copy", t.LONG, nullable=False)
-    return Generate(
-        plan, b.formula(f"range({count})", t.ArrayType(t.LONG, False)).changed(label=f"{count} copies"), number
-    ), number
+    numbers = b.formula(f"range({count})", t.ArrayType(t.LONG, False)).changed(label=f"{count} copies")
+    return Generate(plan, numbers, number), number
 
 
 def _only_in(number: Attribute, copies: Sequence[int], value: Expr) -> Expr:

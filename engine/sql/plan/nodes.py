@@ -188,7 +188,7 @@ class Limit(Unary):
 
 @dataclass(eq=False, repr=False)
 class Repartition(Unary):
-    """By hash of the keys, by range if they are sort keys, or in turn if there are none."""
+    """By hash of the keys, by range if they are sort keys, or round robin if there are none."""
 
     count: int | None
     keys: Sequence[Expr] = ()

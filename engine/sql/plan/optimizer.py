@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from engine.sql.expressions import building as b
-from engine.sql.expressions.typed import Attribute, Expr, HelperCall, PythonColumn, references
+from engine.sql.expressions.typed import Attribute, Expr, PythonColumn, references
 from engine.sql.plan import nodes as n
 from engine.sql.plan.nodes import Plan
 from engine.sql.sources.source import predicates_of
@@ -22,15 +22,15 @@ def _filtered(plan: Plan, tests: Sequence[Expr]) -> Plan:
     return n.Filter(plan, b.conjunction(tests)) if tests else plan
 
 
-def _may_fail(test: Expr) -> bool:
-    return test.contains(PythonColumn, HelperCall) or "error(" in test.sql
-
-
 def _split(tests: Sequence[Expr], passes: Callable[[Expr], bool]) -> tuple[list[Expr], list[Expr]]:
     """Those that go down, and those that stay. One that may fail does not overtake another, which may guard it."""
-    down, staying = list[Expr](), list[Expr]()
+    down: list[Expr] = []
+    staying: list[Expr] = []
     for test in tests:
-        (down if passes(test) and not (staying and _may_fail(test)) else staying).append(test)
+        if passes(test) and not (staying and test.can_fail):
+            down.append(test)
+        else:
+            staying.append(test)
     return down, staying
 
 
@@ -38,7 +38,7 @@ def _factored(test: Expr) -> list[Expr]:
     """`(a AND x) OR (a AND y)` implies `a`, which may be what a join needs."""
     branches = [{it.sql: it for it in b.conjuncts(branch)} for branch in b.conjuncts(test, "or")]
     shared = [it for sql, it in branches[0].items() if all(sql in branch for branch in branches[1:])]
-    return [*(it for it in shared if not _may_fail(it)), test] if len(branches) > 1 else [test]
+    return [*(it for it in shared if not it.can_fail), test] if len(branches) > 1 else [test]
 
 
 def _parts(test: Expr | None) -> list[Expr]:
@@ -94,13 +94,15 @@ class _Pushing:
         """A filter passes to the side whose rows are all kept, and a condition to the other."""
         if join.how == "full":
             return _filtered(join.over(self.pushed(join.left, []), self.pushed(join.right, [])), tests)
-        flip = -1 if join.how == "right" else 1
-        whole, matched = (join.left, join.right)[::flip]
-        down, staying = _split(tests, lambda test: test.references <= whole.ids)
+        is_right = join.how == "right"
+        preserved, matched = (join.right, join.left) if is_right else (join.left, join.right)
+        down, staying = _split(tests, lambda test: test.references <= preserved.ids)
         own, shared = _split(
             _parts(join.condition), lambda test: bool(test.references) and test.references <= matched.ids
         )
-        sides = [self.pushed(whole, down), self.pushed(matched, own)][::flip]
+        sides = [self.pushed(preserved, down), self.pushed(matched, own)]
+        if is_right:
+            sides.reverse()
         return _filtered(replace(join.over(*sides), condition=b.conjunction(shared)), staying)
 
     def _reordered(self, join: n.Join, tests: list[Expr]) -> Plan:
