@@ -48,7 +48,9 @@ def plan_join(planner: Planner, join: Join) -> Fragment:
         result = replace(
             _joined(join, first, second, is_flipped, condition, "Shuffle join"), needs_whole_partition=True
         )
-    if not pairs and join.how not in ("semi", "anti", "mark"):
+    # An empty side makes no pairs. The other's size may be infinite, and 0 times that is not a number.
+    has_empty_side = left.size == 0 or right.size == 0
+    if not pairs and not has_empty_side and join.how not in ("semi", "anti", "mark"):
         right_rows = right.size / width(right.columns)
         all_pairs_size = left.size * right_rows  # with no equality to go by, every pair of rows may match
         result = replace(result, size=result.size + all_pairs_size)

@@ -177,3 +177,11 @@ def test_shuffles_in_a_cycle_of_the_program_s_are_freed_before_they_add_up(spark
     del cycle
     spark.range(1).collect()
     wait_for(lambda: shuffles_held() <= 1, 5)
+
+
+@pytest.mark.parametrize("empty_side", ["left", "right"])
+def test_an_empty_table_can_be_crossed_with_one_of_unknown_size(spark, empty_side):
+    empty = spark.range(0)
+    unknown = spark.createDataFrame(spark.sparkContext.parallelize([("oak",)]), "wood string")
+    pairs = empty.crossJoin(unknown) if empty_side == "left" else unknown.crossJoin(empty)
+    assert pairs.groupBy("wood").count().collect() == []
