@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 from engine.api.rdd.rdd import RDD
 from engine.core.unsupported import unsupported
@@ -32,7 +32,22 @@ class DataFrameReader(Configurable):
 
     _schema: t.StructType | None = None
 
-    def schema(self, schema: Schema) -> Self:
+    def format(self, source: str) -> DataFrameReader:
+        """Choose the format: csv, json, parquet (the default), orc, text, libsvm or jdbc."""
+        self._format = source.lower()
+        return self
+
+    def option(self, key: str, value: object) -> DataFrameReader:
+        """Set one of the format's options, which docs/sql.md lists. The case of its name does not matter."""
+        self._set_options({key: value})
+        return self
+
+    def options(self, **options: object) -> DataFrameReader:
+        """Set several options at once."""
+        self._set_options(options)
+        return self
+
+    def schema(self, schema: Schema) -> DataFrameReader:
         """Give the columns, as in "name string, age int". That saves the pass over the data that inferring takes."""
         self._schema = as_schema(schema)
         return self

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from engine.core.unsupported import unsupported
 from engine.sql import types as t
@@ -44,7 +44,22 @@ class DataFrameWriter(Configurable):
         self._mode = "error"
         self._partition_by: list[str] = []
 
-    def mode(self, saveMode: str | None) -> Self:
+    def format(self, source: str) -> DataFrameWriter:
+        """Choose the format: csv, json, parquet (the default), orc, text, libsvm or jdbc."""
+        self._format = source.lower()
+        return self
+
+    def option(self, key: str, value: object) -> DataFrameWriter:
+        """Set one of the format's options, which docs/sql.md lists. The case of its name does not matter."""
+        self._set_options({key: value})
+        return self
+
+    def options(self, **options: object) -> DataFrameWriter:
+        """Set several options at once."""
+        self._set_options(options)
+        return self
+
+    def mode(self, saveMode: str | None) -> DataFrameWriter:
         """Say what to do if the output exists already: error (the default), append, overwrite or ignore."""
         if saveMode is None:
             return self
@@ -53,7 +68,7 @@ class DataFrameWriter(Configurable):
         self._mode = _SAVE_MODES[saveMode.lower()]
         return self
 
-    def partitionBy(self, *cols: Names) -> Self:
+    def partitionBy(self, *cols: Names) -> DataFrameWriter:
         """Write a directory such as `year=2024` for each value of these columns, which a filter on reading can skip.
 
         >>> trees = spark.createDataFrame([("oak", 20), ("ash", 12)], ["kind", "height"])
