@@ -11,8 +11,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine.core import events, settings
-from engine.core.events.cluster import ApplicationStarted
-from engine.core.events.driver import DRIVER_EVENT_TYPES
 from engine.core.messages import supervisor as calls
 from engine.core.messages.envelope import Envelope
 from engine.core.units import MB, format_size
@@ -106,6 +104,8 @@ class Supervisor:
         registry.register(self.board.redis, entry)
         self._job_arrivals.clear()
         if terms.shares_cluster:
+            from engine.core.events.cluster import ApplicationStarted  # here, so that `local[k]` starts sooner
+
             name = str(call.name)[:MAX_NAME]
             started = ApplicationStarted(name=name, submission=terms.submission, conf=_shortened(call.conf))
             events.publish(self.board.redis, started, application)
@@ -160,6 +160,8 @@ class Supervisor:
         """An entry for the stream, or "" if they are not to be recorded. The recorder checks their fields."""
         if not reported or not self._is_recorded or self._event_bytes > MAX_EVENT_BYTES:
             return ""
+        from engine.core.events.driver import DRIVER_EVENT_TYPES  # here, so that `local[k]` starts sooner
+
         encoded = events.encode([event for event in reported if event["type"] in DRIVER_EVENT_TYPES], self.application)
         self._event_bytes += len(encoded)
         if self._event_bytes > MAX_EVENT_BYTES:

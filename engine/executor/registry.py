@@ -11,7 +11,6 @@ from redis import RedisError
 
 from engine.core import events, settings
 from engine.core.errors import SetupError
-from engine.core.events.cluster import ApplicationEnded
 from engine.core.messages.children import Surroundings
 from engine.executor.confinement import policy
 from engine.storage.connection import connect
@@ -115,6 +114,8 @@ def release(redis: Any, application: str, error: str = "") -> None:
     if not (entry.is_submission and error):  # a failed submission's scratch goes once its writes have been swept
         shutil.rmtree(entry.scratch, ignore_errors=True)
     if entry.shares_cluster:
+        from engine.core.events.cluster import ApplicationEnded  # here, so that `local[k]` starts sooner
+
         events.publish(redis, ApplicationEnded(error=error), application)
     redis.hdel(_APPLICATIONS, application)
 

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.core.callsite import UserTraceback
 from engine.core.errors import InputError
-from engine.core.events.driver import DriverEvent
 from engine.core.messages.tasks import Outcome
 from engine.scheduler.stage import Job, TaskSet
 from engine.storage.blocks import BlockChange, BlockId
 from engine.storage.shuffle import MapOutput
 from engine.storage.store import Parcel
+
+if TYPE_CHECKING:  # runners import this module, and start sooner without the events
+    from engine.core.events.driver import DriverEvent
 
 Updates = dict[int, Any]  # accumulator id -> what to add
 
