@@ -7,46 +7,54 @@ from typing import Any
 
 KEY = "ml_attr"
 Metadata = dict[str, Any]
-Attribute = dict[str, Any]  # a "type" of numeric, binary or nominal, and perhaps a "name", and "vals" or "num_vals"
+# Describes one number: a "type" of numeric, binary or nominal, and perhaps a "name", and "vals" or "num_vals".
+Attribute = dict[str, Any]
 
 
 def of_scalar(metadata: Metadata) -> Attribute:
+    """The attribute of a column of numbers."""
     return {"type": "numeric", **metadata.get(KEY, {})}
 
 
-def scalar(kind: str, **details: Any) -> Metadata:
-    return {KEY: {**details, "type": kind}}
+def of_vector(metadata: Metadata) -> dict[int, Attribute]:
+    """The attributes of a column of vectors, by index. Nothing is known of the indices that are left out."""
+    attributes = {}
+    for kind, entries in metadata.get(KEY, {}).get("attrs", {}).items():
+        for entry in entries:
+            attributes[entry["idx"]] = {**entry, "type": kind}
+    return attributes
 
 
-def size_of(metadata: Metadata) -> int | None:
+def vector_size(metadata: Metadata) -> int | None:
     return metadata.get(KEY, {}).get("num_attrs")
 
 
-def of_vector(metadata: Metadata) -> dict[int, Attribute]:
-    """By their places. Of those that are left out, nothing is known."""
-    kinds = metadata.get(KEY, {}).get("attrs", {})
-    return {entry["idx"]: {**entry, "type": kind} for kind, entries in kinds.items() for entry in entries}
+def category_count(attribute: Attribute) -> int | None:
+    """None unless it is known to be categorical."""
+    if "vals" in attribute:
+        return len(attribute["vals"])
+    if attribute["type"] == "binary":
+        return 2
+    return attribute.get("num_vals")
 
 
-def vector(size: int | None, attributes: Mapping[int, Attribute] | None = None) -> Metadata:
-    kinds: dict[str, list[Attribute]] = {}
-    for place, attribute in sorted((attributes or {}).items()):
+def scalar_metadata(kind: str, **details: Any) -> Metadata:
+    return {KEY: {**details, "type": kind}}
+
+
+def vector_metadata(size: int | None, attributes: Mapping[int, Attribute] | None = None) -> Metadata:
+    if size is None:
+        return {}
+    if not attributes:
+        return {KEY: {"num_attrs": size}}
+    by_kind: dict[str, list[Attribute]] = {}
+    for index, attribute in sorted(attributes.items()):
         entry = {key: value for key, value in attribute.items() if key != "type"}
-        kinds.setdefault(attribute["type"], []).append(entry | {"idx": place})
-    return {} if size is None else {KEY: {"num_attrs": size, **({"attrs": kinds} if kinds else {})}}
+        by_kind.setdefault(attribute["type"], []).append(entry | {"idx": index})
+    return {KEY: {"num_attrs": size, "attrs": by_kind}}
 
 
-def chosen(metadata: Metadata, places: Sequence[int]) -> Metadata:
+def sliced_metadata(metadata: Metadata, indices: Sequence[int]) -> Metadata:
+    """For vectors that keep only the values at those indices."""
     known = of_vector(metadata)
-    return vector(len(places), {new: known[old] for new, old in enumerate(places) if old in known})
-
-
-def categories(attribute: Attribute) -> int | None:
-    """How many there are, if it is known to be categorical."""
-    return (
-        len(attribute["vals"])
-        if "vals" in attribute
-        else 2
-        if attribute["type"] == "binary"
-        else attribute.get("num_vals")
-    )
+    return vector_metadata(len(indices), {new: known[old] for new, old in enumerate(indices) if old in known})

@@ -3,132 +3,107 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, Generic, TypeVar, overload
 
 from engine.sql.dataframe import DataFrame
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.types import DataType, StructType
 from engine.sql.udf import udf
-from mllib.ml.params import ParamMap, Params
-from mllib.ml.persistence import DefaultParamsReadable, DefaultParamsWritable
-from mllib.ml.settings import Configured
+from mllib.ml.builtin_stage import BuiltInStage
+from mllib.ml.params import P, ParamMap, Params
 from mllib.ml.shared import HasInputCol, HasOutputCol
 
 __all__ = ["Estimator", "Model", "Transformer", "UnaryTransformer"]
 
+M = TypeVar("M", bound="Transformer", covariant=True)
 
-def with_params(stage: Any, params: object) -> Any:
+
+def with_params(stage: P, params: object) -> P:
+    """The stage or, if there are values for this call alone, a copy that has them."""
     if params is not None and not isinstance(params, dict):
         raise TypeError(f"params must be a dictionary such as {{lr.maxIter: 5}}, not a {type(params).__name__}.")
     return stage.copy(params) if params else stage
 
 
-def require_frame(stage: Params, dataset: Any) -> Any:
-    if isinstance(stage, BuiltIn) and not isinstance(dataset, DataFrame):
+def require_frame(stage: Params, dataset: object) -> None:
+    """A user's own stage may take whatever it likes."""
+    if isinstance(stage, BuiltInStage) and not isinstance(dataset, DataFrame):
         raise TypeError(f"pyspark.ml takes a DataFrame, not a {type(dataset).__name__}. pyspark.mllib takes RDDs.")
-    return dataset
 
 
 class Transformer(Params):
+    """A stage that makes one DataFrame from another. A subclass defines `_transform`."""
+
     def transform(self, dataset: DataFrame, params: ParamMap | None = None) -> DataFrame:
-        return with_params(self, params)._transform(require_frame(self, dataset))
+        """The dataset with this stage's output columns. `params` overrides its parameters, for this call only."""
+        stage = with_params(self, params)
+        require_frame(self, dataset)
+        return stage._transform(dataset)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         raise NotImplementedError(f"{type(self).__name__} must define _transform(dataset).")
 
 
 class Model(Transformer):
-    """What an estimator has learnt."""
+    """A transformer that an estimator has learnt."""
 
 
-class Estimator(Params):
-    def fit(self, dataset: DataFrame, params: ParamMap | Sequence[ParamMap] | None = None) -> Any:
-        """A model or, for a list of maps of parameters, a list of them."""
+class Estimator(Params, Generic[M]):
+    """A stage that learns a model from a DataFrame. A subclass defines `_fit`."""
+
+    @overload
+    def fit(self, dataset: DataFrame, params: ParamMap | None = None) -> M: ...
+
+    @overload
+    def fit(self, dataset: DataFrame, params: Sequence[ParamMap]) -> list[M]: ...
+
+    def fit(self, dataset: DataFrame, params: ParamMap | Sequence[ParamMap] | None = None) -> M | list[M]:
+        """Learn a model. `params` overrides parameters, for this call only. A list of maps gives a model for each."""
         if isinstance(params, list | tuple):
-            return [model for _, model in sorted(self.fitMultiple(dataset, params), key=lambda pair: pair[0])]
-        return with_params(self, params)._fit(require_frame(self, dataset))
+            numbered = sorted(self.fitMultiple(dataset, params), key=lambda pair: pair[0])
+            return [model for _, model in numbered]
+        estimator = with_params(self, params)
+        require_frame(self, dataset)
+        return estimator._fit(dataset)
 
-    def fitMultiple(self, dataset: DataFrame, paramMaps: Sequence[ParamMap]) -> Iterator[tuple[int, Any]]:
-        """Each map's number and model. Several threads may take from it at once."""
+    def fitMultiple(self, dataset: DataFrame, paramMaps: Sequence[ParamMap]) -> Iterator[tuple[int, M]]:
+        """Each map's index and model, fitted when it is asked for. Several threads may take from it at once."""
         estimator = self.copy()
-        return map(lambda pair: (pair[0], estimator.fit(dataset, pair[1])), enumerate(paramMaps))  # noqa: C417
 
-    def _fit(self, dataset: DataFrame) -> Any:
+        def fit_one(numbered: tuple[int, ParamMap]) -> tuple[int, M]:
+            index, params = numbered
+            return index, estimator.fit(dataset, params)
+
+        return map(fit_one, enumerate(paramMaps))  # a generator would refuse a second thread
+
+    def _fit(self, dataset: DataFrame) -> M:
         raise NotImplementedError(f"{type(self).__name__} must define _fit(dataset).")
 
 
 class UnaryTransformer(HasInputCol, HasOutputCol, Transformer):
-    """A Python function of one column. A subclass defines the first three methods."""
+    """A transformer that applies a Python function to one column. A subclass defines the first three methods."""
 
     def createTransformFunc(self) -> Callable[[Any], Any]:
+        """The function from an input value to an output value."""
         raise NotImplementedError(f"{type(self).__name__} must define createTransformFunc().")
 
     def outputDataType(self) -> DataType:
+        """The type of the function's results."""
         raise NotImplementedError(f"{type(self).__name__} must define outputDataType().")
 
     def validateInputType(self, inputType: DataType) -> None:
+        """Raise an error if the function cannot take values of this type."""
         raise NotImplementedError(f"{type(self).__name__} must define validateInputType(inputType).")
 
     def transformSchema(self, schema: StructType) -> StructType:
+        """Check the input's schema, and give the output's."""
         self.validateInputType(schema[self.getOrDefault("inputCol")].dataType)
-        if (name := self.getOrDefault("outputCol")) in schema.names:
-            raise IllegalArgumentException(f"The output column {name} already exists.")
-        return StructType(list(schema)).add(name, self.outputDataType(), False)
+        output = self.getOrDefault("outputCol")
+        if output in schema.names:
+            raise IllegalArgumentException(f"The output column {output} already exists.")
+        return StructType(list(schema)).add(output, self.outputDataType(), False)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         self.transformSchema(dataset.schema)
         function = udf(self.createTransformFunc(), self.outputDataType())
         return dataset.withColumn(self.getOrDefault("outputCol"), function(dataset[self.getOrDefault("inputCol")]))
-
-
-class BuiltIn(Configured, DefaultParamsReadable, DefaultParamsWritable):
-    """One of Kindling's own stages."""
-
-
-class Fitted(BuiltIn, Model):
-    """All that it has learnt is in `_learnt`, which is saved with it."""
-
-    _learnt: dict[str, Any]
-    _shown = ""  # the attributes and parameters in its description
-
-    @classmethod
-    def _from(cls, estimator: Params, **learnt: Any) -> Self:
-        model = estimator._copyValues(cls()._resetUid(estimator.uid))
-        model._learnt = learnt
-        return model
-
-    def __repr__(self) -> str:
-        values = {
-            name: self.getOrDefault(name) if self.hasParam(name) else getattr(self, name)
-            for name in self._shown.split()
-        }
-        listed = (f", {name}={str(it).lower() if isinstance(it, bool) else it}" for name, it in values.items())
-        return f"{type(self).__name__}: uid={self.uid}{''.join(listed)}"
-
-
-def learnt(name: str, convert: Callable[[Any], Any] = lambda value: value) -> Any:
-    """A property of a fitted model."""
-    return property(lambda model: convert(model._learnt[name]))
-
-
-class Summarised(Fitted):
-    _summary: Any = None
-
-    @property
-    def hasSummary(self) -> bool:
-        return self._summary is not None
-
-    @property
-    def summary(self) -> Any:
-        """How it did on the rows that it was fitted to."""
-        if self._summary is None:
-            raise RuntimeError("A model that was loaded has no summary of its training. Use evaluate(dataset).")
-        return self._summary
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A summary holds DataFrames, which stay on the driver."""
-        return vars(self) | {"_summary": None}
-
-    def __copy__(self) -> Self:
-        vars(twin := object.__new__(type(self))).update(vars(self))
-        return twin

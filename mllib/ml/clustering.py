@@ -11,69 +11,103 @@ from engine.sql.dataframe import DataFrame
 from mllib.algorithms import kmeans, seeding
 from mllib.algorithms.blocks import Features
 from mllib.algorithms.points import Points
-from mllib.ml import attributes, columns
-from mllib.ml.base import Estimator, Summarised, learnt
-from mllib.ml.predictors import Outputs, Predicting, PredictionModel
-from mllib.ml.settings import choice, number, tuning, whole
-from mllib.ml.shared import HasMaxBlockSizeInMB, HasSeed, HasWeightCol
+from mllib.ml import attributes, inputs
+from mllib.ml.base import Estimator
+from mllib.ml.predictors import Outputs, OutputType, PredictionModel
+from mllib.ml.stage_params.clustering import KMeansParams
 from mllib.ml.summaries import Summary
 
 __all__ = ["KMeans", "KMeansModel", "KMeansSummary"]
 
 
-class _Clustering(Predicting, HasSeed, HasWeightCol, HasMaxBlockSizeInMB):
-    k = whole("the number of clusters", 2, 2)
-    maxIter = whole("the most rounds", 20, 0)
-    tol = number("it stops once no centre moves further than this", 1e-4, 0)
-    initMode = choice("how the first centres are chosen", "k-means||", "random")
-    initSteps = whole("the passes of k-means||", 2, 1)
-    distanceMeasure = choice("the distance", "euclidean", "cosine")
-    solver, intermediateStorageLevel = tuning("auto"), tuning("MEMORY_AND_DISK")
+class KMeans(KMeansParams, Estimator["KMeansModel"]):
+    """Finds k centres, so that each point is near to one of them, by Lloyd's algorithm.
 
+    >>> points = spark.createDataFrame([(Vectors.dense([x]),) for x in (1, 2, 10, 12)], ["features"])
+    >>> model = KMeans(k=2, seed=1).fit(points)
+    >>> sorted(centre.tolist() for centre in model.clusterCenters())
+    [[1.5], [11.0]]
+    """
 
-class KMeans(_Clustering, Estimator):
     def _fit(self, dataset: DataFrame) -> KMeansModel:
-        given = self._given
-        blocks = columns.blocks(dataset, given.featuresCol, weight=given.weightCol)
-        on_sphere, seed = given.distanceMeasure == "cosine", given.seed % 2**64
-        with Points.cached(blocks.map(kmeans.directions) if on_sphere else blocks) as points:
-            if given.initMode == "random":
-                start = seeding.random_points(points, given.k, seed)
+        blocks = inputs.blocks(dataset, self.getFeaturesCol(), weight_column=self._optional(self.weightCol))
+        is_cosine = self.getDistanceMeasure() == "cosine"
+        if is_cosine:
+            blocks = blocks.map(kmeans.directions)
+        seed = self.getSeed() % 2**64
+        with Points.cached(blocks) as points:
+            if self.getInitMode() == "random":
+                start = seeding.random_points(points, self.getK(), seed)
             else:
-                start = seeding.kmeans_parallel(points, given.k, seed, given.initSteps)
-            done = kmeans.settled(points, start, given.maxIter, given.tol, on_sphere)
-        model = KMeansModel._from(self, centres=done[-1].centres if done else start, numFeatures=points.dimensions)
-        model._summary = KMeansSummary(model, dataset, [0.0, *(it.cost_before / (1 + on_sphere) for it in done)])
+                start = seeding.kmeans_parallel(points, self.getK(), seed, self.getInitSteps())
+            rounds = kmeans.settled(points, start, self.getMaxIter(), self.getTol(), is_cosine)
+
+        centres = rounds[-1].centres if rounds else start
+        model = KMeansModel._fitted_by(self, centres=centres, numFeatures=points.dimensions)
+        costs = [finished.cost_before for finished in rounds]
+        if is_cosine:  # between vectors of length 1, the cosine distance is half the squared one
+            costs = [cost / 2 for cost in costs]
+        model._summary = KMeansSummary(model, dataset, [0.0, *costs])
         return model
 
 
-class KMeansModel(_Clustering, PredictionModel, Summarised):
-    _centres, _shown = learnt("centres"), "k distanceMeasure numFeatures"
+class KMeansModel(KMeansParams, PredictionModel):
+    """The centres that `KMeans` has found. It predicts the index of the nearest."""
 
     def clusterCenters(self) -> list[np.ndarray]:
-        return list(self._centres.copy())
+        """The centres, in the order of their indices."""
+        return list(self._learnt["centres"].copy())
 
-    def _fields(self) -> dict[str, tuple[t.DataType, attributes.Metadata]]:
-        return {"predictionCol": (t.INT, attributes.scalar("nominal", num_vals=len(self._centres)))}
+    @property
+    def hasSummary(self) -> bool:
+        """Whether it has a `summary`. A model that was loaded has none."""
+        return self._summary is not None
+
+    @property
+    def summary(self) -> KMeansSummary:
+        """How it did on the rows that it was fitted to."""
+        return self._training_summary()
+
+    def _output_types(self) -> dict[str, OutputType]:
+        metadata = attributes.scalar_metadata("nominal", num_vals=len(self._learnt["centres"]))
+        return {"predictionCol": OutputType(t.INT, metadata)}
 
     def _outputs(self, points: Features) -> Outputs:
-        points = kmeans.on_unit_sphere(points) if self._given.distanceMeasure == "cosine" else points
-        scores = kmeans.Centres(self._centres, self._centres.mean(axis=0)).scorer()(points)
-        return {"predictionCol": scores.argmin(axis=0).astype(np.int32)}
+        if self.getDistanceMeasure() == "cosine":
+            points = kmeans.on_unit_sphere(points)
+        centres = self._learnt["centres"]
+        score = kmeans.Centres(centres, centres.mean(axis=0)).scorer()
+        return {"predictionCol": score(points).argmin(axis=0).astype(np.int32)}
+
+    def __repr__(self) -> str:
+        return self._describe(k=self.getK(), distanceMeasure=self.getDistanceMeasure(), numFeatures=self.numFeatures)
 
 
 class KMeansSummary(Summary):
-    k = property(lambda summary: summary._given.k)
-    numIter = property(lambda summary: summary.totalIterations)
-    trainingCost = property(
-        lambda summary: summary.objectiveHistory[-1], doc="As in Spark, before the last round's move."
-    )
+    """How the rows that a `KMeansModel` was fitted to are clustered."""
+
+    @property
+    def k(self) -> int:
+        """The number of clusters that was asked for."""
+        return self._model.getOrDefault("k")
+
+    @property
+    def numIter(self) -> int:
+        """The number of iterations that were run."""
+        return self.totalIterations
+
+    @property
+    def trainingCost(self) -> float:
+        """The sum of squared distances to the nearest centres. As in Spark, it is from before their last move."""
+        return self.objectiveHistory[-1]
 
     @property
     def cluster(self) -> DataFrame:
-        return self.predictions.select(self._given.predictionCol)
+        """Each row's cluster."""
+        return self.predictions.select(self.predictionCol)
 
     @cached_property
     def clusterSizes(self) -> list[int]:
-        sizes = dict(map(tuple, self.cluster.groupBy(self._given.predictionCol).count().collect()))
-        return [sizes.get(number, 0) for number in range(self.k)]
+        """The number of rows in each cluster."""
+        sizes = dict(map(tuple, self.cluster.groupBy(self.predictionCol).count().collect()))
+        return [sizes.get(cluster, 0) for cluster in range(self.k)]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 import pyarrow as pa
 
@@ -15,26 +14,29 @@ from engine.sql.expressions.coercion import mismatch
 from engine.sql.expressions.typed import Expr
 from engine.sql.values.layout import from_numpy
 from mllib.algorithms.blocks import dense
-from mllib.ml import columns
-from mllib.ml.vector_arrays import VECTOR, VectorBatch, by_size, equal_lists
+from mllib.ml import inputs, outputs
+from mllib.ml.vector_arrays import VECTOR, VectorBatch, apply_by_size, equal_lists
 
 __all__ = ["array_to_vector", "vector_to_array"]
 
 
-def vector_to_array(col: Any, dtype: str = "float64") -> Column:
+def vector_to_array(col: Column | str, dtype: str = "float64") -> Column:
+    """Each vector, sparse or dense, as an array of all its values. `dtype` is "float64" or "float32"."""
     require(dtype in ("float64", "float32"), f"dtype must be 'float64' or 'float32', not {dtype!r}.")
 
-    def as_lists(batch: VectorBatch) -> pa.Array:
-        return equal_lists(from_numpy(dense(batch.features).T.astype(dtype).ravel()), len(batch.are_sparse))
+    def to_lists(batch: VectorBatch) -> pa.Array:
+        values = dense(batch.features).T.astype(dtype).ravel()
+        return equal_lists(from_numpy(values), len(batch.are_sparse))
 
-    def resolved(value: Expr) -> Expr:
-        if value.type != VECTOR:
-            raise mismatch(value, "a vector")
-        kind = t.ArrayType(t.DOUBLE if dtype == "float64" else t.FLOAT, False)
-        return columns.computed("vector_to_array", partial(by_size, as_lists), kind, value)
+    def resolve(vectors: Expr) -> Expr:
+        if vectors.type != VECTOR:
+            raise mismatch(vectors, "a vector")
+        array_type = t.ArrayType(t.DOUBLE if dtype == "float64" else t.FLOAT, False)
+        return outputs.python_column("vector_to_array", partial(apply_by_size, to_lists), array_type, vectors)
 
-    return Column(s.Apply("vector_to_array", resolved, (column_syntax(col),)))
+    return Column(s.Apply("vector_to_array", resolve, (column_syntax(col),)))
 
 
-def array_to_vector(col: Any) -> Column:
-    return Column(s.Apply("array_to_vector", columns.as_vectors, (column_syntax(col),)))
+def array_to_vector(col: Column | str) -> Column:
+    """Each array of numbers as a dense vector."""
+    return Column(s.Apply("array_to_vector", inputs.arrays_as_vectors, (column_syntax(col),)))

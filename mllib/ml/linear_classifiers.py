@@ -2,41 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any, Self, cast
+from typing import TypeVar
 
 import numpy as np
 
 from engine.core.errors import require
 from engine.sql.dataframe import DataFrame
 from engine.sql.errors import IllegalArgumentException
-from mllib.algorithms import lbfgs, linear, losses
+from mllib.algorithms import linear, losses
 from mllib.algorithms.blocks import Features
-from mllib.algorithms.linear import Problem
+from mllib.algorithms.points import Points
 from mllib.linalg.matrices import DenseMatrix, Matrix, SparseMatrix
 from mllib.linalg.vectors import DenseVector, SparseVector, Vector
-from mllib.ml import columns, summaries
-from mllib.ml.base import Estimator, Summarised, learnt
-from mllib.ml.converters import TypeConverters
-from mllib.ml.predictors import (
-    ClassificationModel,
-    Classifying,
-    Outputs,
-    Probabilistic,
-    ProbabilisticModel,
-    Supervised,
-    count_classes,
-    softmax,
-)
-from mllib.ml.settings import Setting, choice, number, whole
-from mllib.ml.shared import (
-    HasAggregationDepth,
-    HasElasticNetParam,
-    HasFitIntercept,
-    HasMaxBlockSizeInMB,
-    HasRegParam,
-    HasStandardization,
-    HasTol,
-)
+from mllib.ml import inputs, summaries
+from mllib.ml.base import Estimator
+from mllib.ml.linear_search import minimise
+from mllib.ml.params import Params
+from mllib.ml.predictors import Outputs, PredictionModel, classify, count_classes, softmax
+from mllib.ml.stage_params.linear_svc import LinearSVCParams
+from mllib.ml.stage_params.logistic_regression import LogisticRegressionParams
 
 __all__ = [
     "BinaryLogisticRegressionSummary",
@@ -52,173 +36,232 @@ __all__ = [
 LogisticRegressionSummary = LogisticRegressionTrainingSummary = summaries.ClassificationSummary
 BinaryLogisticRegressionSummary = BinaryLogisticRegressionTrainingSummary = summaries.BinaryClassificationSummary
 
-_BOUNDS = [f"{end}BoundsOn{what}" for end in ("lower", "upper") for what in ("Coefficients", "Intercepts")]
+M = TypeVar("M", bound=PredictionModel)
 
 
-class Linear(
-    Supervised, HasRegParam, HasTol, HasFitIntercept, HasStandardization, HasAggregationDepth, HasMaxBlockSizeInMB
-):
-    maxIter = whole("the most rounds", 100, 0)
-
-    def _searched(self, problem: Any, start: linear.Model | None = None) -> tuple[linear.Model, list[float]]:
-        """The best weights, and the objective at the start and after each round."""
-        given = self._given
-        found = lbfgs.fit(
-            problem,
-            penalise_standardised=given.standardization,
-            max_rounds=given.maxIter,
-            tolerance=given.tol,
-            start=start,
-        )
-        return found.model, [found.starting_loss, *found.losses[: given.maxIter]]
+def _new_model(
+    model_class: type[M], estimator: Params, dataset: DataFrame, classes: int, best: linear.Model, history: list[float]
+) -> M:
+    model = model_class._fitted_by(
+        estimator,
+        weights=best.weights,
+        intercepts=best.intercepts,
+        numClasses=classes,
+        numFeatures=best.weights.shape[1],
+    )
+    model._summary = summaries.of_classifier(model, dataset, history)
+    return model
 
 
-class _LinearClassifier(Summarised):
-    @classmethod
-    def _fitted(
-        cls, estimator: Linear, dataset: DataFrame, classes: int, found: linear.Model, history: list[float]
-    ) -> Self:
-        model = cls._from(estimator, **found._asdict(), numClasses=classes, numFeatures=found.weights.shape[1])
-        model._summary = summaries.of_classifier(model, dataset, history)
-        return model
-
-    def _only_row(self, name: str) -> Any:
-        if len(self._learnt[name]) > 1:
-            raise IllegalArgumentException(
-                "This model has weights for each class. Use coefficientMatrix and interceptVector."
-            )
-        return self._learnt[name][0]
-
-    @property
-    def coefficients(self) -> Vector:
-        weights = self._only_row("weights")
-        used = np.flatnonzero(weights)
-        return SparseVector(len(weights), used, weights[used]) if self._is_mostly_zeros() else DenseVector(weights)
-
-    def _is_mostly_zeros(self) -> bool:
-        return False
-
-    @property
-    def intercept(self) -> float:
-        return float(self._only_row("intercepts"))
-
-    def _scores(self, points: Features) -> np.ndarray:
-        margins = linear.Model(self._learnt["weights"], self._learnt["intercepts"]).margins(points)
-        return np.vstack([-margins, margins]) if len(margins) == 1 else margins
-
-    def evaluate(self, dataset: DataFrame) -> summaries.ClassificationSummary:
-        return summaries.of_classifier(self, dataset)
+def _class_scores(model: PredictionModel, points: Features) -> np.ndarray:
+    """A row for each class. With one row of weights, class 1 scores the margin, and class 0 its negative."""
+    margins = linear.Model(model._learnt["weights"], model._learnt["intercepts"]).margins(points)
+    return np.vstack([-margins, margins]) if len(margins) == 1 else margins
 
 
-class _Logistic(Linear, Probabilistic, HasElasticNetParam):
-    family = choice("whether there is one row of weights, or one for each class", "auto", "binomial", "multinomial")
-    threshold = number("with two classes, the probability above which 1 is predicted", 0.5, 0, 1)
-    lowerBoundsOnCoefficients = Setting("not supported", TypeConverters.toMatrix)
-    upperBoundsOnCoefficients = Setting("not supported", TypeConverters.toMatrix)
-    lowerBoundsOnIntercepts = Setting("not supported", TypeConverters.toVector)
-    upperBoundsOnIntercepts = Setting("not supported", TypeConverters.toVector)
+class LogisticRegression(LogisticRegressionParams, Estimator["LogisticRegressionModel"]):
+    """A linear classifier that gives each class a probability.
 
-    def setThreshold(self, value: float) -> Self:
-        self.clear(self.thresholds)
-        return self._set(threshold=value)
+    It minimises  mean log loss + regParam · (elasticNetParam · Σ|w| + (1 - elasticNetParam) · Σw²/2).
 
-    def setThresholds(self, value: list[float]) -> Self:
-        self.clear(self.threshold)
-        return self._set(thresholds=value)
-
-    def getThreshold(self) -> float:
-        if not (thresholds := self._given.thresholds):
-            return self._given.threshold
-        require(len(thresholds) == 2, "There is one threshold only where there are two classes. Use getThresholds().")
-        return thresholds[1] / sum(thresholds)
-
-    def getThresholds(self) -> list[float]:
-        return self._given.thresholds or [1 - self._given.threshold, self._given.threshold]
-
-
-class LogisticRegression(_Logistic, Estimator):
-    """Minimises  mean log loss + regParam · (elasticNetParam · Σ|w| + (1 - elasticNetParam) · Σw²/2)."""
+    >>> rows = [(Vectors.dense([hours]), passed) for hours, passed in [(1, 0), (2, 0), (5, 1), (7, 1)]]
+    >>> students = spark.createDataFrame(rows, ["features", "label"])
+    >>> model = LogisticRegression(regParam=0.1).fit(students)
+    >>> model.predict(Vectors.dense([6]))
+    1.0
+    >>> model.summary.accuracy
+    1.0
+    """
 
     def _fit(self, dataset: DataFrame) -> LogisticRegressionModel:
-        self._refuse(*_BOUNDS)
-        with columns.training_points(dataset, given := self._given, "classes") as points:
-            classes = max(2, count_classes(points, dataset, given.labelCol))
-            is_binary = given.family == "binomial" or (given.family == "auto" and classes == 2)
-            require(classes == 2 or not is_binary, f"The binomial family takes two classes, not {classes}.")
-            counts = np.array([points.summary.labels[label] for label in range(classes)], float)
-            start = linear.Model(
-                np.zeros((1 if is_binary else classes, points.dimensions)),
-                _prior(counts, is_binary) if given.fitIntercept else np.zeros(1 if is_binary else classes),
-            )
-            if not np.isfinite(start.intercepts).all():  # there is only one class, and nothing to learn
-                return LogisticRegressionModel._fitted(self, dataset, classes, start, [0.0])
-            loss, l1 = losses.logistic if is_binary else losses.softmax, given.regParam * given.elasticNetParam
-            numbers = {label: label for label in range(classes)}
-            found, history = self._searched(
-                Problem(points, loss, numbers, len(start.weights), given.fitIntercept, l1, given.regParam - l1), start
-            )
-        return LogisticRegressionModel._fitted(
-            self, dataset, classes, found if is_binary else _centred(found, given.regParam), history
+        self._refuse_if_set(
+            self.lowerBoundsOnCoefficients,
+            self.lowerBoundsOnIntercepts,
+            self.upperBoundsOnCoefficients,
+            self.upperBoundsOnIntercepts,
         )
+        with inputs.training_points(dataset, self, "classes") as points:
+            classes = max(2, count_classes(points, dataset, self.getLabelCol()))
+            best, history = self._solve(points, classes)
+        return _new_model(LogisticRegressionModel, self, dataset, classes, best, history)
+
+    def _solve(self, points: Points, classes: int) -> tuple[linear.Model, list[float]]:
+        family = self.getFamily()
+        is_binomial = family == "binomial" or (family == "auto" and classes == 2)
+        require(classes == 2 or not is_binomial, f"The binomial family takes two classes, not {classes}.")
+        rows = 1 if is_binomial else classes
+        intercepts = _prior_intercepts(points, classes, is_binomial) if self.getFitIntercept() else np.zeros(rows)
+        start = linear.Model(np.zeros((rows, points.dimensions)), intercepts)
+        if not np.isfinite(intercepts).all():  # there is only one class, and nothing to learn
+            return start, [0.0]
+
+        loss = losses.logistic if is_binomial else losses.softmax
+        l1 = self.getRegParam() * self.getElasticNetParam()
+        l2 = self.getRegParam() - l1
+        class_of_label = {label: label for label in range(classes)}
+        problem = linear.Problem(points, loss, class_of_label, rows, self.getFitIntercept(), l1, l2)
+        best, history = minimise(self, problem, start)
+        if not is_binomial:
+            best = _centred(best, is_penalised=self.getRegParam() > 0)
+        return best, history
 
 
 @np.errstate(divide="ignore")
-def _prior(counts: np.ndarray, is_binary: bool) -> np.ndarray:
-    """The intercepts that suit the classes' sizes."""
-    return np.diff(np.log(counts)) if is_binary else np.log1p(counts) - np.log1p(counts).mean()
+def _prior_intercepts(points: Points, classes: int, is_binomial: bool) -> np.ndarray:
+    """The intercepts that would predict each class as often as it occurs."""
+    counts = np.array([points.summary.labels[label] for label in range(classes)], float)
+    if is_binomial:
+        return np.diff(np.log(counts))
+    return np.log1p(counts) - np.log1p(counts).mean()
 
 
-def _centred(found: linear.Model, penalty: float) -> linear.Model:
-    """Adding the same to every class changes no probability, so Spark picks the weights whose mean is 0."""
-    return linear.Model(
-        found.weights - found.weights.mean(axis=0) * (not penalty), found.intercepts - found.intercepts.mean()
-    )
+def _centred(model: linear.Model, is_penalised: bool) -> linear.Model:
+    """Adding the same to every class changes no probability, so Spark picks the solution whose mean is 0.
+
+    A penalty has already decided the weights, but not the intercepts.
+    """
+    weights = model.weights if is_penalised else model.weights - model.weights.mean(axis=0)
+    return linear.Model(weights, model.intercepts - model.intercepts.mean())
 
 
-class LogisticRegressionModel(_Logistic, ProbabilisticModel, _LinearClassifier):
-    interceptVector = learnt("intercepts", DenseVector)
+class LogisticRegressionModel(LogisticRegressionParams, PredictionModel):
+    """What `LogisticRegression` has learnt: one row of coefficients if it is binomial, or else one for each class."""
 
-    def _is_mostly_zeros(self) -> bool:
-        """Whether Spark would need fewer bytes for a sparse matrix."""
-        rows = self._learnt["weights"]
-        return 12 * np.count_nonzero(rows) + 4 * len(rows) + 28 < 8 * rows.size
+    @property
+    def coefficients(self) -> Vector:
+        """The weight of each feature, in a binomial model."""
+        self._require_binomial()
+        weights = self._learnt["weights"][0]
+        if not self._is_mostly_zeros():
+            return DenseVector(weights)
+        nonzero = np.flatnonzero(weights)
+        return SparseVector(len(weights), nonzero, weights[nonzero])
+
+    @property
+    def intercept(self) -> float:
+        """The intercept of a binomial model."""
+        self._require_binomial()
+        return float(self._learnt["intercepts"][0])
 
     @property
     def coefficientMatrix(self) -> Matrix:
-        rows, by_rows = self._learnt["weights"], cast(bool, 1)  # as PySpark shows it
+        """The weights, with a column for each feature."""
+        weights = self._learnt["weights"]
+        rows, columns = weights.shape
         if not self._is_mostly_zeros():
-            return DenseMatrix(len(rows), self.numFeatures, rows.ravel(), by_rows)
-        stored = DenseMatrix.of(rows.T).toSparse()
-        return SparseMatrix(len(rows), self.numFeatures, stored.colPtrs, stored.rowIndices, stored.values, by_rows)
+            return DenseMatrix(rows, columns, weights.ravel(), isTransposed=True)
+        transpose = DenseMatrix.of(weights.T).toSparse()
+        return SparseMatrix(rows, columns, transpose.colPtrs, transpose.rowIndices, transpose.values, isTransposed=True)
 
-    def _thresholds(self) -> list[float] | None:
-        return self.getThresholds() if len(self._learnt["weights"]) == 1 else self._given.thresholds
+    @property
+    def interceptVector(self) -> DenseVector:
+        """The intercept of each row of `coefficientMatrix`."""
+        return DenseVector(self._learnt["intercepts"])
+
+    @property
+    def numClasses(self) -> int:
+        """The number of classes."""
+        return self._learnt["numClasses"]
+
+    def predictRaw(self, value: Vector) -> DenseVector:
+        """Each class's score for one vector."""
+        return self._output_for(value, "rawPredictionCol")
+
+    def predictProbability(self, value: Vector) -> DenseVector:
+        """Each class's probability for one vector."""
+        return self._output_for(value, "probabilityCol")
+
+    @property
+    def hasSummary(self) -> bool:
+        """Whether it has a `summary`. A model that was loaded has none."""
+        return self._summary is not None
+
+    @property
+    def summary(self) -> summaries.ClassificationSummary:
+        """How it did on the rows that it was fitted to."""
+        return self._training_summary()
+
+    def evaluate(self, dataset: DataFrame) -> summaries.ClassificationSummary:
+        """How it does on other rows."""
+        return summaries.of_classifier(self, dataset)
+
+    def _is_binomial(self) -> bool:
+        return len(self._learnt["weights"]) == 1
+
+    def _require_binomial(self) -> None:
+        if not self._is_binomial():
+            raise IllegalArgumentException(
+                "This model has weights for each class. Use coefficientMatrix and interceptVector."
+            )
+
+    def _is_mostly_zeros(self) -> bool:
+        """Whether Spark would need fewer bytes for a sparse matrix."""
+        weights = self._learnt["weights"]
+        sparse_bytes = 12 * np.count_nonzero(weights) + 4 * len(weights) + 28
+        return sparse_bytes < 8 * weights.size
 
     def _outputs(self, points: Features) -> Outputs:
-        has_one_margin = len(self._learnt["weights"]) == 1
-        return self._decided(
-            self._scores(points), (lambda raw: softmax(raw.clip(-1e300, 1e300) / 2)) if has_one_margin else softmax
-        )
+        scores = _class_scores(self, points)
+        if not self._is_binomial():
+            return classify(scores, softmax(scores), self._optional(self.thresholds))
+        # The softmax of (-margin / 2, margin / 2) is the logistic function of the margin, which may be infinite.
+        return classify(scores, softmax(scores.clip(-1e300, 1e300) / 2), self.getThresholds())
+
+    def __repr__(self) -> str:
+        return self._describe(numClasses=self.numClasses, numFeatures=self.numFeatures)
 
 
-class _SupportVector(Linear, Classifying):
-    threshold = number("the score above which 1 is predicted", 0.0)
-
-
-class LinearSVC(_SupportVector, Estimator):
-    """Minimises  mean hinge loss + regParam · Σw²/2, for labels 0 and 1."""
+class LinearSVC(LinearSVCParams, Estimator["LinearSVCModel"]):
+    """A linear support vector machine, for labels 0 and 1. It minimises  mean hinge loss + regParam · Σw²/2."""
 
     def _fit(self, dataset: DataFrame) -> LinearSVCModel:
-        with columns.training_points(dataset, given := self._given, "classes") as points:
-            classes = count_classes(points, dataset, given.labelCol)
+        with inputs.training_points(dataset, self, "classes") as points:
+            classes = count_classes(points, dataset, self.getLabelCol())
             require(classes <= 2, f"LinearSVC takes two classes, not {classes}. OneVsRest extends it to more.")
-            found, history = self._searched(
-                Problem(points, losses.hinge, intercept=given.fitIntercept, l2=given.regParam)
-            )
-        return LinearSVCModel._fitted(self, dataset, 2, found, history)
+            problem = linear.Problem(points, losses.hinge, intercept=self.getFitIntercept(), l2=self.getRegParam())
+            best, history = minimise(self, problem)
+        return _new_model(LinearSVCModel, self, dataset, 2, best, history)
 
 
-class LinearSVCModel(_SupportVector, ClassificationModel, _LinearClassifier):
+class LinearSVCModel(LinearSVCParams, PredictionModel):
+    """The hyperplane that `LinearSVC` has learnt."""
+
+    @property
+    def coefficients(self) -> DenseVector:
+        """The weight of each feature."""
+        return DenseVector(self._learnt["weights"][0])
+
+    @property
+    def intercept(self) -> float:
+        """The score of a vector of zeros."""
+        return float(self._learnt["intercepts"][0])
+
+    @property
+    def numClasses(self) -> int:
+        """The number of classes."""
+        return self._learnt["numClasses"]
+
+    def predictRaw(self, value: Vector) -> DenseVector:
+        """Each class's score for one vector."""
+        return self._output_for(value, "rawPredictionCol")
+
+    @property
+    def hasSummary(self) -> bool:
+        """Whether it has a `summary`. A model that was loaded has none."""
+        return self._summary is not None
+
+    @property
+    def summary(self) -> summaries.ClassificationSummary:
+        """How it did on the rows that it was fitted to."""
+        return self._training_summary()
+
+    def evaluate(self, dataset: DataFrame) -> summaries.ClassificationSummary:
+        """How it does on other rows."""
+        return summaries.of_classifier(self, dataset)
+
     def _outputs(self, points: Features) -> Outputs:
-        raw = self._scores(points)
-        return {"rawPredictionCol": raw, "predictionCol": (raw[1] > self._given.threshold).astype(float)}
+        scores = _class_scores(self, points)
+        return {"rawPredictionCol": scores, "predictionCol": (scores[1] > self.getThreshold()).astype(float)}
+
+    def __repr__(self) -> str:
+        return self._describe(numClasses=self.numClasses, numFeatures=self.numFeatures)

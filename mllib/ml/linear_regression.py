@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine.core.errors import require
@@ -11,79 +13,119 @@ from mllib.algorithms import least_squares, linear, losses
 from mllib.algorithms.blocks import Features
 from mllib.algorithms.points import Points
 from mllib.linalg.vectors import DenseVector
-from mllib.ml import columns
-from mllib.ml.base import Estimator, Summarised, learnt
-from mllib.ml.linear_classifiers import Linear
+from mllib.ml import inputs
+from mllib.ml.base import Estimator
+from mllib.ml.linear_search import minimise
 from mllib.ml.predictors import Outputs, PredictionModel
-from mllib.ml.settings import choice, number
-from mllib.ml.shared import HasElasticNetParam
+from mllib.ml.stage_params.linear_regression import LinearRegressionParams
 from mllib.ml.summaries import LinearRegressionSummary
 
 __all__ = ["LinearRegression", "LinearRegressionModel", "LinearRegressionSummary"]
 
-MOST_FOR_NORMAL = 4096
+MAX_NORMAL_FEATURES = 4096
 
 
-class _Regression(Linear, HasElasticNetParam):
-    solver = choice("how the weights are found", "auto", "normal", "l-bfgs")
-    loss = choice("the loss, of which huber is not supported", "squaredError", "huber")
-    epsilon = number("where the huber loss turns from squared to linear", 1.35, 1)
+class _Solution(NamedTuple):
+    model: linear.Model
+    history: list[float]  # of the objective
+    inverse_diagonal: np.ndarray | None = None  # for standard errors, if it was solved exactly
 
 
-class LinearRegression(_Regression, Estimator):
-    """Minimises  mean squared error / 2 + regParam · (elasticNetParam · Σ|w| + (1 - elasticNetParam) · Σw²/2σ).
+class LinearRegression(LinearRegressionParams, Estimator["LinearRegressionModel"]):
+    """Predicts a number as a weighted sum of the features, plus an intercept.
 
+    It minimises  mean squared error / 2 + regParam · (elasticNetParam · Σ|w| + (1 - elasticNetParam) · Σw²/2σ).
     σ is the labels' standard deviation: Spark standardises them too, which weakens the L2 part by that much.
+
+    >>> rows = [(Vectors.dense([km]), 3 + 2 * km) for km in (1, 2, 5)]
+    >>> fares = spark.createDataFrame(rows, ["features", "label"])
+    >>> model = LinearRegression().fit(fares)
+    >>> print(f"{model.intercept:.1f} + {model.coefficients[0]:.1f} for each km")
+    3.0 + 2.0 for each km
     """
 
     def _fit(self, dataset: DataFrame) -> LinearRegressionModel:
-        if self._given.loss == "huber":
+        if self.getLoss() == "huber":
             raise not_supported("The huber loss")
-        with columns.training_points(dataset, self._given, "numbers") as points:
-            (weights, intercepts), history, diagonal = self._solved(points)
-        model = LinearRegressionModel._from(
+        with inputs.training_points(dataset, self, "numbers") as points:
+            solution = self._solve(points)
+        weights, intercepts = solution.model
+        model = LinearRegressionModel._fitted_by(
             self, weights=weights[0], intercept=float(intercepts[0]), numFeatures=weights.shape[1]
         )
-        model._summary = LinearRegressionSummary(model, dataset, history)
-        model._summary.inverse_diagonal = diagonal
+        model._summary = LinearRegressionSummary(model, dataset, solution.history)
+        model._summary.inverse_diagonal = solution.inverse_diagonal
         return model
 
-    def _solved(self, points: Points) -> tuple[linear.Model, list[float], np.ndarray | None]:
-        given, summary, (mean, variance) = self._given, points.summary, least_squares.labels_of(points)
-        start = linear.Model(np.zeros((1, points.dimensions)), np.array([mean * given.fitIntercept]))
-        if not variance and (given.fitIntercept or not mean):
-            return start, [0.0], None
-        is_normal = given.solver == "normal" or (given.solver == "auto" and points.dimensions <= MOST_FOR_NORMAL)
-        require(
-            not is_normal or points.dimensions <= MOST_FOR_NORMAL,
-            f"The normal solver takes at most {MOST_FOR_NORMAL:,} features.",
-        )
+    def _solve(self, points: Points) -> _Solution:
+        has_intercept = self.getFitIntercept()
+        summary = points.summary
+        mean, variance = least_squares.labels_of(points)
+        start = linear.Model(np.zeros((1, points.dimensions)), np.array([mean if has_intercept else 0.0]))
+        if variance == 0 and (has_intercept or mean == 0):  # the labels are constant, and the start predicts them
+            return _Solution(start, [0.0])
+
         # Spark's normal solver standardises as for a whole population, and its L-BFGS as for a sample.
-        shrinkage = summary.freedom / summary.weight
-        label_unit = (variance if is_normal else variance / shrinkage) or mean**2
-        feature_unit = shrinkage if is_normal and given.standardization else 1
-        l1 = given.regParam * given.elasticNetParam * feature_unit**0.5
-        l2 = given.regParam * (1 - given.elasticNetParam) * feature_unit / label_unit**0.5
-        if not is_normal:
-            found, history = self._searched(
-                linear.Problem(points, losses.squared, None, 1, given.fitIntercept, l1, l2), start
-            )
-            return found, [loss / label_unit for loss in history], None
-        moments = least_squares.Moments(
-            points, *least_squares.moments(points, mean), mean, variance, given.fitIntercept, l1, l2
-        )
-        if not l1:
-            found, diagonal = moments.solved(summary.variance if given.standardization else np.ones(points.dimensions))
-            return found, [0.0], diagonal
-        found, history = self._searched(moments, start)
-        return found, [loss / label_unit for loss in history], None
+        is_normal = self._uses_normal_equations(points.dimensions)
+        sample_to_population = summary.freedom / summary.weight
+        label_variance = variance if is_normal else variance / sample_to_population
+        if label_variance == 0:
+            label_variance = mean**2
+        feature_correction = sample_to_population if is_normal and self.getStandardization() else 1
+        l1 = self.getRegParam() * self.getElasticNetParam() * feature_correction**0.5
+        l2 = self.getRegParam() * (1 - self.getElasticNetParam()) * feature_correction / label_variance**0.5
+
+        if is_normal:
+            sums = least_squares.moments(points, mean)
+            moments = least_squares.Moments(points, *sums, mean, variance, has_intercept, l1, l2)
+            if l1 == 0:  # only an L1 penalty has no closed form
+                penalty_scales = summary.variance if self.getStandardization() else np.ones(points.dimensions)
+                best, inverse_diagonal = moments.solved(penalty_scales)
+                return _Solution(best, [0.0], inverse_diagonal)
+            best, history = minimise(self, moments, start)
+        else:
+            problem = linear.Problem(points, losses.squared, None, 1, has_intercept, l1, l2)
+            best, history = minimise(self, problem, start)
+        return _Solution(best, [loss / label_variance for loss in history])
+
+    def _uses_normal_equations(self, features: int) -> bool:
+        are_few = features <= MAX_NORMAL_FEATURES
+        if self.getSolver() == "normal":
+            require(are_few, f"The normal solver takes at most {MAX_NORMAL_FEATURES:,} features.")
+        return are_few and self.getSolver() != "l-bfgs"
 
 
-class LinearRegressionModel(_Regression, PredictionModel, Summarised):
-    coefficients, intercept, scale, _shown = learnt("weights", DenseVector), learnt("intercept"), 1.0, "numFeatures"
+class LinearRegressionModel(LinearRegressionParams, PredictionModel):
+    """The coefficients that `LinearRegression` has learnt."""
+
+    scale = 1.0  # only the huber loss would learn another
+
+    @property
+    def coefficients(self) -> DenseVector:
+        """The weight of each feature."""
+        return DenseVector(self._learnt["weights"])
+
+    @property
+    def intercept(self) -> float:
+        """The prediction for a vector of zeros."""
+        return self._learnt["intercept"]
+
+    @property
+    def hasSummary(self) -> bool:
+        """Whether it has a `summary`. A model that was loaded has none."""
+        return self._summary is not None
+
+    @property
+    def summary(self) -> LinearRegressionSummary:
+        """How it did on the rows that it was fitted to."""
+        return self._training_summary()
+
+    def evaluate(self, dataset: DataFrame) -> LinearRegressionSummary:
+        """How it does on other rows."""
+        return LinearRegressionSummary(self, dataset)
 
     def _outputs(self, points: Features) -> Outputs:
         return {"predictionCol": self._learnt["weights"] @ points + self.intercept}
 
-    def evaluate(self, dataset: DataFrame) -> LinearRegressionSummary:
-        return LinearRegressionSummary(self, dataset)
+    def __repr__(self) -> str:
+        return self._describe(numFeatures=self.numFeatures)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,124 +14,119 @@ from engine.sql.dataframe import DataFrame
 from engine.sql.values.layout import from_numpy
 from mllib.algorithms.blocks import Features, stacked
 from mllib.algorithms.points import Points
-from mllib.linalg.vectors import DenseVector
-from mllib.ml import attributes, columns
-from mllib.ml.base import BuiltIn, Fitted, learnt
-from mllib.ml.shared import (
-    HasFeaturesCol,
-    HasLabelCol,
-    HasPredictionCol,
-    HasProbabilityCol,
-    HasRawPredictionCol,
-    HasThresholds,
-    HasWeightCol,
-)
+from mllib.linalg.vectors import DenseVector, Vector
+from mllib.ml import attributes, inputs, outputs
+from mllib.ml.base import Model
+from mllib.ml.builtin_stage import BuiltInStage
 from mllib.ml.vector_arrays import VECTOR, VectorBatch
 
-MOST_CLASSES = 10_000
-Outputs = dict[str, np.ndarray]  # by the parameter that names the column: a number, or a column of them, for each point
+MAX_CLASSES = 10_000
+# By the parameter that names the output column: a number for each point, or a matrix with a column for each point.
+Outputs = dict[str, np.ndarray]
 
 
-class Predicting(BuiltIn, HasFeaturesCol, HasPredictionCol):
-    pass
+class OutputType(NamedTuple):
+    data_type: t.DataType
+    metadata: attributes.Metadata
 
 
-class Supervised(Predicting, HasLabelCol, HasWeightCol):
-    pass
-
-
-class Classifying(Supervised, HasRawPredictionCol):
-    pass
-
-
-class Probabilistic(Classifying, HasProbabilityCol, HasThresholds):
-    pass
-
-
-def count_classes(points: Points, dataset: DataFrame, label: str) -> int:
+def count_classes(points: Points, dataset: DataFrame, label_column: str) -> int:
     """As the label's metadata says, or else one more than the highest label."""
-    declared = attributes.categories(attributes.of_scalar(columns.metadata_named(dataset, label)))
-    limit = declared or MOST_CLASSES
-    for value in points.summary.labels:
-        if value != int(value) or not 0 <= value < limit:
+    recorded = inputs.recorded_categories(dataset, label_column)
+    limit = recorded or MAX_CLASSES
+    for label in points.summary.labels:
+        if label != int(label) or not 0 <= label < limit:
             raise InputError(
-                f"Labels must be whole numbers from 0 to {limit - 1}, not {value}. A StringIndexer makes them."
+                f"Labels must be whole numbers from 0 to {limit - 1}, not {label}. A StringIndexer makes them."
             )
-    return declared or int(max(points.summary.labels)) + 1
+    return recorded or int(max(points.summary.labels)) + 1
 
 
+@np.errstate(all="ignore")  # a score may be infinite
 def softmax(scores: np.ndarray) -> np.ndarray:
     odds = np.exp(scores - scores.max(axis=0))
     return odds / odds.sum(axis=0)
 
 
-class PredictionModel(Predicting, Fitted):
-    """It goes to the executors whole, where `_outputs` runs on many points at once."""
+@np.errstate(all="ignore")  # a threshold may be 0
+def classify(raw: np.ndarray, probabilities: np.ndarray, thresholds: Sequence[float] | None) -> Outputs:
+    """Predict the class whose probability, divided by its threshold, is highest. Each class has a row."""
+    classes = len(probabilities)
+    thresholds = thresholds or [1.0] * classes
+    require(len(thresholds) == classes, f"There are {classes} classes, but {len(thresholds)} thresholds.")
+    predictions = np.nan_to_num(probabilities / np.array(thresholds)[:, None]).argmax(axis=0)
+    return {"rawPredictionCol": raw, "probabilityCol": probabilities, "predictionCol": predictions.astype(float)}
 
-    numFeatures = learnt("numFeatures")
+
+class PredictionModel(BuiltInStage, Model):
+    """A model that predicts from a vector of features. It is sent to the executors, where `_outputs` runs."""
+
+    _summary: Any = None  # how it did on its training data, for the models that keep that
+
+    @property
+    def numFeatures(self) -> int:
+        """The size of the vectors that it takes."""
+        return self._learnt["numFeatures"]
+
+    def predict(self, value: Vector) -> float:
+        """The prediction for one vector, without a job."""
+        return self._output_for(value, "predictionCol")
 
     def _outputs(self, points: Features) -> Outputs:
+        """All that it predicts, for a matrix with a column for each point."""
         raise NotImplementedError
 
-    def _fields(self) -> dict[str, tuple[t.DataType, attributes.Metadata]]:
-        return {"predictionCol": (t.DOUBLE, {})}
+    def _output_types(self) -> dict[str, OutputType]:
+        """The columns that `transform` adds, in order, by the parameters that name them."""
+        if not self.hasParam("rawPredictionCol"):
+            return {"predictionCol": OutputType(t.DOUBLE, {})}
+        classes = self._learnt["numClasses"]
+        scores = OutputType(VECTOR, attributes.vector_metadata(classes))
+        types = {"rawPredictionCol": scores}
+        if self.hasParam("probabilityCol"):
+            types["probabilityCol"] = scores
+        types["predictionCol"] = OutputType(t.DOUBLE, attributes.scalar_metadata("nominal", num_vals=classes))
+        return types
 
-    def _for_one(self, value: Any, output: str) -> Any:
-        point = stacked([value])
-        require(
-            point.shape[0] == self.numFeatures, f"The model takes {self.numFeatures} features, not {point.shape[0]}."
-        )
-        found = self._outputs(point)[output][..., 0]
-        return DenseVector(found) if found.ndim else found.item()
-
-    def predict(self, value: Any) -> Any:
-        return self._for_one(value, "predictionCol")
+    def _output_for(self, vector: Vector, output: str) -> Any:
+        point = stacked([vector])
+        size = point.shape[0]
+        require(size == self.numFeatures, f"The model takes {self.numFeatures} features, not {size}.")
+        value = self._outputs(point)[output][..., 0]
+        return DenseVector(value) if value.ndim else value.item()
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        model, described = self.copy(), self._fields()  # a copy, since it may be changed before the query runs
+        model = self.copy()  # the program may change this one before the query runs
+        types = self._output_types()
         fields = [
-            t.StructField(getattr(self._given, name) or "", kind, kind == VECTOR, about)
-            for name, (kind, about) in described.items()
+            t.StructField(self._optional(output) or "", data_type, nullable=data_type == VECTOR, metadata=metadata)
+            for output, (data_type, metadata) in types.items()
         ]
 
-        def predicted(vectors: pa.Array) -> list[pa.Array]:
-            outputs = model._outputs(VectorBatch.of(vectors, model.numFeatures).features)
-            return [_as_column(outputs[name]) for name in described]
+        def predict_batch(vectors: pa.Array) -> list[pa.Array]:
+            predicted = model._outputs(VectorBatch.from_arrow(vectors, model.numFeatures).features)
+            return [_to_arrow(predicted[output]) for output in types]
 
-        return columns.with_columns(
-            dataset, self, fields, predicted, columns.vector_column(dataset, self._given.featuresCol)
-        )
+        features = inputs.vector_column(dataset, self.getOrDefault("featuresCol"))
+        return outputs.with_columns(dataset, self, fields, predict_batch, features)
 
+    def _training_summary(self) -> Any:
+        if self._summary is None:
+            raise RuntimeError("A model that was loaded has no summary of its training. Use evaluate(dataset).")
+        return self._summary
 
-def _as_column(values: np.ndarray) -> pa.Array:
-    return VectorBatch.all_dense(values).column() if values.ndim == 2 else from_numpy(np.ascontiguousarray(values))
+    def __getstate__(self) -> dict[str, Any]:
+        """A summary holds DataFrames, which stay on the driver."""
+        return vars(self) | {"_summary": None}
 
-
-class ClassificationModel(Classifying, PredictionModel):
-    numClasses, _shown = learnt("numClasses"), "numClasses numFeatures"
-
-    def predictRaw(self, value: Any) -> DenseVector:
-        return self._for_one(value, "rawPredictionCol")
-
-    def _fields(self) -> dict[str, tuple[t.DataType, attributes.Metadata]]:
-        names = [name for name in ("rawPredictionCol", "probabilityCol") if self.hasParam(name)]
-        scores = dict.fromkeys(names, (VECTOR, attributes.vector(self.numClasses)))
-        return {**scores, "predictionCol": (t.DOUBLE, attributes.scalar("nominal", num_vals=self.numClasses))}
+    def __copy__(self) -> Self:
+        """Unlike a pickle, a copy keeps the summary."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
 
-class ProbabilisticModel(Probabilistic, ClassificationModel):
-    def predictProbability(self, value: Any) -> DenseVector:
-        return self._for_one(value, "probabilityCol")
-
-    def _thresholds(self) -> list[float] | None:
-        return self._given.thresholds
-
-    @np.errstate(all="ignore")  # a threshold may be 0
-    def _decided(self, raw: np.ndarray, probabilities: Callable[[np.ndarray], np.ndarray] = softmax) -> Outputs:
-        chances, thresholds = probabilities(raw), self._thresholds() or [1.0] * self.numClasses
-        require(
-            len(thresholds) == self.numClasses,
-            f"There are {self.numClasses} classes, but {len(thresholds)} thresholds.",
-        )
-        classes = np.nan_to_num(chances / np.array(thresholds)[:, None]).argmax(axis=0)
-        return {"rawPredictionCol": raw, "probabilityCol": chances, "predictionCol": classes.astype(float)}
+def _to_arrow(values: np.ndarray) -> pa.Array:
+    if values.ndim == 2:
+        return VectorBatch.all_dense(values).to_arrow()
+    return from_numpy(np.ascontiguousarray(values))

@@ -1,125 +1,108 @@
-"""The parameters of Kindling's own stages. Declaring one gives it its default, its check, its getter and its setter."""
+"""How Kindling's own stages declare a parameter: with its description, its type, its default and its constraint."""
 
 from __future__ import annotations
 
-import inspect
 import math
-from collections.abc import Callable
-from types import SimpleNamespace
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from engine.sql.errors import IllegalArgumentException, nearest, not_supported
+from engine.sql.errors import IllegalArgumentException
 from mllib.ml.converters import Converter, TypeConverters
 from mllib.ml.params import NO_DEFAULT, Param, Params
 
 
+class Rule(NamedTuple):
+    """A constraint on a parameter's value."""
+
+    description: str  # completes "It must be …"
+    allows: Callable[[Any], bool]
+
+
 class Setting(Param):
+    """A parameter that knows its default and its constraint, and is named after the attribute that holds it."""
+
     def __init__(
-        self, doc: str, convert: Converter | None = None, default: Any = NO_DEFAULT, rule: Rule | None = None
+        self, doc: str, convert: Converter | None = None, *, default: Any = NO_DEFAULT, rule: Rule | None = None
     ) -> None:
-        super().__init__(Params._dummy(), "", doc if rule is None else f"{doc}: {rule[0]}", convert)
-        self.default, self._rule = default, rule
+        if rule is not None:
+            doc = f"{doc}: {rule.description}"
+        super().__init__(Params._dummy(), "", doc, convert)
+        self.default = default
+        self._rule = rule
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name, suffix = name, name[0].upper() + name[1:]
-        accessors = {
-            f"get{suffix}": lambda self: self.getOrDefault(name),
-            f"set{suffix}": lambda self, value: self._set(**{name: value}),
-        }
-        for method in accessors.keys() - vars(owner).keys():
-            accessors[method].__doc__ = self.doc
-            setattr(owner, method, accessors[method])
+        self.name = name
 
     def converted(self, value: Any) -> Any:
         value = super().converted(value)
-        if value is not None and self._rule and not self._rule[1](value):
-            raise IllegalArgumentException(f"{self.name} must be {self._rule[0]}, not {value!r:.200}.")
+        if value is not None and self._rule is not None:
+            description, allows = self._rule
+            if not allows(value):
+                raise IllegalArgumentException(f"{self.name} must be {description}, not {value!r:.200}.")
         return value
 
-
-Rule = tuple[str, Callable[[Any], bool]]
-
-
-def _between(low: float, high: float) -> Rule | None:
-    words = f"at least {low}" if high == math.inf else f"from {low} to {high}"
-    return None if low == -math.inf else (words, lambda value: low <= value <= high)
+    def restored(self, value: Any) -> Any:
+        """It is not checked again, because a stage that an earlier release saved must load under stricter rules."""
+        return list(value) if isinstance(value, list) else value
 
 
-def number(doc: str, default: Any = NO_DEFAULT, low: float = -math.inf, high: float = math.inf) -> Setting:
-    return Setting(doc, TypeConverters.toFloat, default, _between(low, high))
+def _range(
+    at_least: float = -math.inf, at_most: float = math.inf, above: float | None = None, below: float | None = None
+) -> Rule | None:
+    limits = []
+    if at_least > -math.inf:
+        limits.append(f"at least {at_least}")
+    if above is not None:
+        limits.append(f"above {above}")
+    if at_most < math.inf:
+        limits.append(f"at most {at_most}")
+    if below is not None:
+        limits.append(f"below {below}")
+    if not limits:
+        return None
+
+    def allows(value: float) -> bool:
+        return at_least <= value <= at_most and (above is None or value > above) and (below is None or value < below)
+
+    if math.isfinite(at_least) and math.isfinite(at_most):
+        return Rule(f"from {at_least} to {at_most}", allows)
+    return Rule(" and ".join(limits), allows)
 
 
-def whole(doc: str, default: Any = NO_DEFAULT, low: float = -math.inf, high: float = math.inf) -> Setting:
-    return Setting(doc, TypeConverters.toInt, default, _between(low, high))
+def number(
+    doc: str,
+    *,
+    default: Any = NO_DEFAULT,
+    at_least: float = -math.inf,
+    at_most: float = math.inf,
+    above: float | None = None,
+    below: float | None = None,
+) -> Param:
+    return Setting(doc, TypeConverters.toFloat, default=default, rule=_range(at_least, at_most, above, below))
 
 
-def share(doc: str, default: float) -> Setting:
-    return Setting(doc, TypeConverters.toFloat, default, ("above 0 and at most 1", lambda value: 0 < value <= 1))
+def integer(doc: str, *, default: Any = NO_DEFAULT, at_least: float = -math.inf, at_most: float = math.inf) -> Param:
+    return Setting(doc, TypeConverters.toInt, default=default, rule=_range(at_least, at_most))
 
 
-def flag(doc: str, default: bool) -> Setting:
-    return Setting(doc, TypeConverters.toBoolean, default)
+def flag(doc: str, *, default: bool) -> Param:
+    return Setting(doc, TypeConverters.toBoolean, default=default)
 
 
-def text(doc: str, default: Any = NO_DEFAULT) -> Setting:
-    return Setting(doc, TypeConverters.toString, default)
+def text(doc: str, *, default: Any = NO_DEFAULT, rule: Rule | None = None) -> Param:
+    return Setting(doc, TypeConverters.toString, default=default, rule=rule)
 
 
-def texts(doc: str, default: Any = NO_DEFAULT) -> Setting:
-    return Setting(doc, TypeConverters.toListString, default)
+def texts(doc: str, *, default: Any = NO_DEFAULT, rule: Rule | None = None) -> Param:
+    return Setting(doc, TypeConverters.toListString, default=default, rule=rule)
 
 
-def choice(doc: str, *options: str, has_default: bool = True) -> Setting:
-    """The first option is the default. Letter case does not matter."""
+def choice(doc: str, options: Sequence[str], *, default: str) -> Param:
+    """One of the options, in any letter case."""
     spellings = {option.lower(): option for option in options}
-    return Setting(
-        doc,
-        lambda value: spellings.get(TypeConverters.toString(value).lower(), value),
-        options[0] if has_default else NO_DEFAULT,
-        (f"one of {', '.join(options)}", options.__contains__),
-    )
 
+    def to_option(value: Any) -> str:
+        return spellings.get(TypeConverters.toString(value).lower(), value)
 
-def tuning(default: Any) -> Setting:
-    return Setting("tunes how Spark works but not what it finds, and has no effect here", None, default)
-
-
-class Configured(Params):
-    """Made from its parameters, by keyword."""
-
-    def __init_subclass__(cls) -> None:
-        keywords = [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=_shown(param.default))
-            for name, param in cls._declared().items()
-        ]
-        is_generic = cls.__init__ is Configured.__init__
-        cls.__signature__ = inspect.Signature(keywords) if is_generic else None  # type: ignore[attr-defined]
-
-    def __init__(self, **values: Any) -> None:
-        super().__init__()
-        Configured.setParams(self, **values)
-
-    def setParams(self, **values: Any) -> Self:
-        for name in values.keys() - (known := {param.name for param in self.params}):
-            raise TypeError(f"{type(self).__name__} has no parameter {name!r}. {nearest(name, sorted(known))}")
-        return self._set(**{name: value for name, value in values.items() if value is not None})
-
-    @property
-    def _given(self) -> Any:
-        """Each parameter's value as an attribute, and None for one that has none."""
-        values = self._defaultParamMap | {param: it for param, it in self._paramMap.items() if it is not None}
-        return SimpleNamespace(**{param.name: values.get(param) for param in self.params})
-
-    def _needed(self, name: str) -> Any:
-        if (value := getattr(self._given, name)) is None:
-            raise IllegalArgumentException(f"{type(self).__name__} needs a value for {name}.")
-        return value
-
-    def _refuse(self, *names: str) -> None:
-        for name in names:
-            if getattr(self._given, name) not in (None, ""):
-                raise not_supported(f"The parameter {name} of {type(self).__name__}")
-
-
-def _shown(default: Any) -> Any:
-    return None if default is NO_DEFAULT or callable(default) else default
+    rule = Rule(f"one of {', '.join(options)}", lambda value: value in options)
+    return Setting(doc, to_option, default=default, rule=rule)

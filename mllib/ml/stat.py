@@ -29,94 +29,160 @@ from mllib.algorithms.statistics import ColumnStatistics
 from mllib.linalg.column_type import MatrixUDT
 from mllib.linalg.matrices import DenseMatrix
 from mllib.linalg.vectors import DenseVector
-from mllib.ml import columns
+from mllib.ml import inputs, outputs
 from mllib.ml.vector_arrays import VECTOR
 
 __all__ = ["ChiSquareTest", "Correlation", "Summarizer", "SummaryBuilder"]
 
 _METRICS: dict[str, Callable[[ColumnStatistics], Any]] = {
-    "mean": lambda found: found.summary.mean,
-    "sum": lambda found: found.summary.mean * found.summary.weight,
-    "variance": lambda found: found.summary.variance,
-    "std": lambda found: np.sqrt(found.summary.variance),
-    "count": lambda found: found.summary.points,
-    "numNonZeros": lambda found: found.sums[0],
-    "max": lambda found: found.highest,
-    "min": lambda found: found.lowest,
-    "normL1": lambda found: found.sums[1],
-    "normL2": lambda found: np.sqrt(found.sums[2]),
+    "mean": lambda stats: stats.summary.mean,
+    "sum": lambda stats: stats.summary.mean * stats.summary.weight,
+    "variance": lambda stats: stats.summary.variance,
+    "std": lambda stats: np.sqrt(stats.summary.variance),
+    "count": lambda stats: stats.summary.points,
+    "numNonZeros": lambda stats: stats.sums[0],
+    "max": lambda stats: stats.highest,
+    "min": lambda stats: stats.lowest,
+    "normL1": lambda stats: stats.sums[1],
+    "normL2": lambda stats: np.sqrt(stats.sums[2]),
 }
 
 
 class ChiSquareTest:
+    """Pearson's χ² test of independence."""
+
     @staticmethod
     def test(dataset: DataFrame, featuresCol: str, labelCol: str, flatten: bool = False) -> DataFrame:
-        """Each categorical feature's independence from the label: in one row or, with `flatten`, a row for each."""
-        with Points.cached(columns.blocks(dataset, featuresCol, labelCol, "classes")) as points:
-            figures, freedoms, p = zip(*statistics.each_feature_against_label(points))
-        frame = dataset.sparkSession.createDataFrame
+        """Test each categorical feature against the label. It gives one row or, with `flatten`, a row for each."""
+        with Points.cached(inputs.blocks(dataset, featuresCol, labelCol, "classes")) as points:
+            chi_squares, freedoms, p_values = zip(*statistics.each_feature_against_label(points))
+        session = dataset.sparkSession
         if flatten:
-            rows = list(zip(range(len(p)), p, freedoms, figures))
-            return frame(rows, "featureIndex int, pValue double, degreesOfFreedom int, statistic double")
-        schema = t.StructType().add("pValues", VECTOR).add("degreesOfFreedom", t.ArrayType(t.INT, False))
-        return frame([(DenseVector(p), freedoms, DenseVector(figures))], schema.add("statistics", VECTOR))
+            rows = list(zip(range(len(p_values)), p_values, freedoms, chi_squares))
+            return session.createDataFrame(
+                rows, "featureIndex int, pValue double, degreesOfFreedom int, statistic double"
+            )
+        schema = (
+            t.StructType()
+            .add("pValues", VECTOR)
+            .add("degreesOfFreedom", t.ArrayType(t.INT, False))
+            .add("statistics", VECTOR)
+        )
+        return session.createDataFrame([(DenseVector(p_values), freedoms, DenseVector(chi_squares))], schema)
 
 
 class Correlation:
+    """The correlation of every pair of features."""
+
     @staticmethod
     def corr(dataset: DataFrame, column: str, method: str = "pearson") -> DataFrame:
-        """One row, with the matrix."""
+        """One row, which holds the matrix of correlations. `method` is "pearson" or "spearman"."""
         require(method in ("pearson", "spearman"), f"method must be 'pearson' or 'spearman', not {method!r}.")
-        blocks = columns.blocks(dataset, column)
+        blocks = inputs.blocks(dataset, column)
         if method == "spearman":
-            blocks = as_blocks(statistics.ranked(blocks.flatMap(lambda block: dense(block.features).T)))
-        table = DenseMatrix.of(decomposition.correlation(Points.of(blocks)))
-        return dataset.sparkSession.createDataFrame(
-            [(table,)], t.StructType().add(f"{method}({column})", MatrixUDT(), False)
-        )
+            vectors = blocks.flatMap(lambda block: dense(block.features).T)
+            blocks = as_blocks(statistics.ranked(vectors))
+        matrix = DenseMatrix.of(decomposition.correlation(Points.of(blocks)))
+        schema = t.StructType().add(f"{method}({column})", MatrixUDT(), False)
+        return dataset.sparkSession.createDataFrame([(matrix,)], schema)
 
 
 class SummaryBuilder:
+    """A choice of metrics, which `Summarizer.metrics` gives."""
+
     def __init__(self, names: tuple[str, ...]) -> None:
         require(names and set(names) <= _METRICS.keys(), f"Choose among {', '.join(_METRICS)}, not {', '.join(names)}.")
-        self._kind = t.StructType([t.StructField(name, t.LONG if name == "count" else VECTOR, False) for name in names])
+        self._type = t.StructType([t.StructField(name, t.LONG if name == "count" else VECTOR, False) for name in names])
 
     def summary(self, featuresCol: Column, weightCol: Column | None = None) -> Column:
-        """An aggregate, whose value is a struct. One task holds all of a group's vectors."""
+        """An aggregate, whose value is a struct of the metrics. One task holds all of a group's vectors."""
         weights = F.lit(1.0) if weightCol is None else weightCol
-        return Column(
-            s.Apply("aggregate_metrics", self._resolved, (column_syntax(featuresCol), column_syntax(weights)))
-        )
+        arguments = (column_syntax(featuresCol), column_syntax(weights))
+        return Column(s.Apply("aggregate_metrics", self._resolve, arguments))
 
-    def _resolved(self, vectors: Expr, weights: Expr) -> Expr:
+    def _resolve(self, vectors: Expr, weights: Expr) -> Expr:
         if vectors.type != VECTOR:
             raise mismatch(vectors, "a vector")
         groups = apply("collect_list", b.struct_of([("vector", vectors), ("weight", cast(weights, t.DOUBLE))]))
-        return columns.computed("aggregate_metrics", partial(_summarised, self._kind), self._kind, groups)
+        return outputs.python_column("aggregate_metrics", partial(_summarise, self._type), self._type, groups)
 
 
-def _summarised(kind: t.StructType, groups: pa.Array) -> pa.Array:
-    def summary(group: Any) -> list[Any]:
-        found = statistics.of_blocks(columns.blocks_of_batch(None, True, batch_of(group.values.flatten())))
-        if found is None:
+def _summarise(result_type: t.StructType, groups: pa.Array) -> pa.Array:
+    summaries = []
+    for group in groups:
+        vectors_and_weights = batch_of(group.values.flatten())
+        stats = statistics.of_blocks(inputs.blocks_of_batch(None, True, vectors_and_weights))
+        if stats is None:
             raise InputError("There are no rows to summarise.")
-        return [_METRICS[name](found) if name == "count" else DenseVector(_METRICS[name](found)) for name in kind.names]
+        summaries.append([_metric(name, stats) for name in result_type.names])
+    return to_column(summaries, t.StructField("summary", result_type))
 
-    return to_column(list(map(summary, groups)), t.StructField("summary", kind))
+
+def _metric(name: str, stats: ColumnStatistics) -> int | DenseVector:
+    value = _METRICS[name](stats)
+    return value if name == "count" else DenseVector(value)
 
 
-def _alone(name: str) -> Any:
-    def metric(col: Column, weightCol: Column | None = None) -> Column:
-        source = column_syntax(col)
-        label = source.attribute.name if isinstance(source, s.Reference) else ".".join(getattr(source, "parts", ()))
-        return SummaryBuilder((name,)).summary(col, weightCol).getField(name).alias(f"{name}({label})")
-
-    return staticmethod(metric)
+def _single_metric(name: str, vectors: Column, weights: Column | None) -> Column:
+    source = column_syntax(vectors)
+    label = source.attribute.name if isinstance(source, s.Reference) else ".".join(getattr(source, "parts", ()))
+    return SummaryBuilder((name,)).summary(vectors, weights).getField(name).alias(f"{name}({label})")
 
 
 class Summarizer:
+    """Aggregates of a column of vectors. All but `count` give a vector, with a value for each feature."""
+
     @staticmethod
     def metrics(*metrics: str) -> SummaryBuilder:
+        """Several metrics in one pass, as in `Summarizer.metrics("mean", "max").summary(df.features)`."""
         return SummaryBuilder(metrics)
 
-    mean, sum, variance, std, count, numNonZeros, max, min, normL1, normL2 = map(_alone, _METRICS)
+    @staticmethod
+    def mean(col: Column, weightCol: Column | None = None) -> Column:
+        """Each feature's mean."""
+        return _single_metric("mean", col, weightCol)
+
+    @staticmethod
+    def sum(col: Column, weightCol: Column | None = None) -> Column:
+        """Each feature's sum."""
+        return _single_metric("sum", col, weightCol)
+
+    @staticmethod
+    def variance(col: Column, weightCol: Column | None = None) -> Column:
+        """Each feature's sample variance."""
+        return _single_metric("variance", col, weightCol)
+
+    @staticmethod
+    def std(col: Column, weightCol: Column | None = None) -> Column:
+        """Each feature's sample standard deviation."""
+        return _single_metric("std", col, weightCol)
+
+    @staticmethod
+    def count(col: Column, weightCol: Column | None = None) -> Column:
+        """The number of vectors."""
+        return _single_metric("count", col, weightCol)
+
+    @staticmethod
+    def numNonZeros(col: Column, weightCol: Column | None = None) -> Column:
+        """How many of each feature's values are not 0."""
+        return _single_metric("numNonZeros", col, weightCol)
+
+    @staticmethod
+    def max(col: Column, weightCol: Column | None = None) -> Column:
+        """Each feature's highest value."""
+        return _single_metric("max", col, weightCol)
+
+    @staticmethod
+    def min(col: Column, weightCol: Column | None = None) -> Column:
+        """Each feature's lowest value."""
+        return _single_metric("min", col, weightCol)
+
+    @staticmethod
+    def normL1(col: Column, weightCol: Column | None = None) -> Column:
+        """The sum of each feature's absolute values."""
+        return _single_metric("normL1", col, weightCol)
+
+    @staticmethod
+    def normL2(col: Column, weightCol: Column | None = None) -> Column:
+        """The square root of the sum of each feature's squares."""
+        return _single_metric("normL2", col, weightCol)

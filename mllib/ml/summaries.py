@@ -1,4 +1,4 @@
-"""How a model did on some rows. Each figure is worked out when it is first asked for."""
+"""How a model did on some rows. Each metric is computed when it is first asked for."""
 
 from __future__ import annotations
 
@@ -10,158 +10,262 @@ from typing import Any
 import numpy as np
 
 from engine.sql import functions as F
+from engine.sql.column import Column
 from engine.sql.dataframe import DataFrame
 from engine.sql.errors import not_supported
 from mllib.algorithms import curves, residuals
-from mllib.ml import evaluation
+from mllib.ml import scoring
+from mllib.ml.predictors import PredictionModel
 from mllib.rdd_api.evaluation.classes import MulticlassMetrics
 
 CURVE_BINS = 1000
 
 
 class Summary:
-    def __init__(self, model: Any, dataset: DataFrame, objectiveHistory: Sequence[float] = (0.0,)) -> None:
-        self._model, self._dataset = model.copy(), dataset
+    """A model's predictions for some rows. It has the name of each of the model's columns, or '' for one not set."""
+
+    featuresCol: str
+    labelCol: str
+    predictionCol: str
+    weightCol: str
+
+    def __init__(self, model: PredictionModel, dataset: DataFrame, objectiveHistory: Sequence[float] = (0.0,)) -> None:
+        self._model: Any = model.copy()
+        self._dataset = dataset
         for name in ("predictionCol", "rawPredictionCol", "probabilityCol"):  # a summary needs them all
             if model.hasParam(name) and not model.getOrDefault(name):
                 self._model._set(**{name: f"{name}_{model.uid}"})
-        given = vars(self._model._given)
-        vars(self).update({name: given[name] or "" for name in given if name.endswith("Col")})
-        self._given = self._model._given
-        self.objectiveHistory, self.totalIterations = list(objectiveHistory), len(objectiveHistory) - 1
+        for param in self._model.params:
+            if param.name.endswith("Col"):
+                setattr(self, param.name, self._model._optional(param) or "")
+        self.objectiveHistory = list(objectiveHistory)  # the loss at the start, and after each iteration
+        self.totalIterations = len(objectiveHistory) - 1
 
     @cached_property
     def predictions(self) -> DataFrame:
+        """The rows, with the model's output columns."""
         return self._model.transform(self._dataset)
 
 
-def _overall(name: str) -> Any:
-    return property(lambda summary: getattr(summary._metrics, name))
-
-
-def _by_label(name: str) -> Any:
-    return property(lambda summary: list(map(getattr(summary._metrics, name), summary.labels)))
-
-
 class ClassificationSummary(Summary):
+    """How well a classifier did. A metric by label is a list in the order of `labels`."""
+
     @cached_property
     def _metrics(self) -> MulticlassMetrics:
-        return evaluation.class_metrics(self.predictions, self._given)
+        return scoring.class_metrics(self.predictions, self._model)
 
-    labels, accuracy = _overall("labels"), _overall("accuracy")
-    weightedPrecision, weightedFalsePositiveRate = _overall("weightedPrecision"), _overall("weightedFalsePositiveRate")
-    weightedRecall = weightedTruePositiveRate = accuracy
-    precisionByLabel, falsePositiveRateByLabel = _by_label("precision"), _by_label("falsePositiveRate")
-    recallByLabel = truePositiveRateByLabel = _by_label("recall")
+    @property
+    def labels(self) -> list[float]:
+        """The labels that occur, in rising order."""
+        return self._metrics.labels
+
+    @property
+    def accuracy(self) -> float:
+        """The share of the rows whose prediction is right."""
+        return self._metrics.accuracy
+
+    @property
+    def precisionByLabel(self) -> list[float]:
+        """For each label, the share of the rows predicted to have it that do."""
+        return [self._metrics.precision(label) for label in self.labels]
+
+    @property
+    def recallByLabel(self) -> list[float]:
+        """For each label, the share of the rows that have it that are predicted to."""
+        return [self._metrics.recall(label) for label in self.labels]
+
+    @property
+    def truePositiveRateByLabel(self) -> list[float]:
+        """Another name for `recallByLabel`."""
+        return self.recallByLabel
+
+    @property
+    def falsePositiveRateByLabel(self) -> list[float]:
+        """For each label, the share of the other rows that are predicted to have it."""
+        return [self._metrics.falsePositiveRate(label) for label in self.labels]
 
     def fMeasureByLabel(self, beta: float = 1.0) -> list[float]:
+        """For each label, the harmonic mean of precision and recall, where recall matters `beta` times as much."""
         return [self._metrics.fMeasure(label, beta) for label in self.labels]
 
+    @property
+    def weightedPrecision(self) -> float:
+        """The mean of the labels' precisions, weighted by how common each is."""
+        return self._metrics.weightedPrecision
+
+    @property
+    def weightedRecall(self) -> float:
+        """The mean of the labels' recalls, weighted by how common each is. It equals the accuracy."""
+        return self.accuracy
+
+    @property
+    def weightedTruePositiveRate(self) -> float:
+        """Another name for `weightedRecall`."""
+        return self.weightedRecall
+
+    @property
+    def weightedFalsePositiveRate(self) -> float:
+        """The mean of the labels' false positive rates, weighted by how common each is."""
+        return self._metrics.weightedFalsePositiveRate
+
     def weightedFMeasure(self, beta: float = 1.0) -> float:
+        """The mean of the labels' F-measures, weighted by how common each is."""
         return self._metrics.weightedFMeasure(beta)
 
 
 class BinaryClassificationSummary(ClassificationSummary):
+    """For two classes, there are also curves, which show what each threshold would give."""
+
     @property
     def scoreCol(self) -> str:
-        return getattr(self._given, "probabilityCol", self._given.rawPredictionCol)
+        """The column that the thresholds apply to."""
+        has_probabilities = self._model.hasParam("probabilityCol")
+        return self._model.getOrDefault("probabilityCol" if has_probabilities else "rawPredictionCol")
 
     @cached_property
     def _curves(self) -> curves.Curves:
-        return evaluation.score_curves(self.predictions, self.scoreCol, self._given, CURVE_BINS)
+        return scoring.score_curves(self.predictions, self._model, self.scoreCol, CURVE_BINS)
 
-    def _table(self, **columns: Any) -> DataFrame:
+    def _table(self, columns: dict[str, Any]) -> DataFrame:
         rows = np.column_stack(list(columns.values())).tolist()
         return self._dataset.sparkSession.createDataFrame(rows, list(columns))
 
     @property
     def areaUnderROC(self) -> float:
+        """The area under the ROC curve: 1 for a perfect ranking, and 0.5 for a random one."""
         return self._curves.area_under_roc
 
     @property
     def roc(self) -> DataFrame:
-        _, false, true, _ = self._curves.steps
-        return self._table(FPR=[0, *false, 1], TPR=[0, *true, 1])
+        """The ROC curve: the false and true positive rates, from (0, 0) to (1, 1)."""
+        _, false_positive_rates, true_positive_rates, _ = self._curves.steps
+        return self._table({"FPR": [0, *false_positive_rates, 1], "TPR": [0, *true_positive_rates, 1]})
 
     @property
     def pr(self) -> DataFrame:
+        """The precision-recall curve, from a recall of 0."""
         _, _, recalls, precisions = self._curves.steps
-        return self._table(recall=[0, *recalls], precision=[precisions[0], *precisions])
+        return self._table({"recall": [0, *recalls], "precision": [precisions[0], *precisions]})
 
     @property
     def fMeasureByThreshold(self) -> DataFrame:
+        """The F1 score at each threshold."""
         thresholds, _, recalls, precisions = self._curves.steps
         measures = 2 * recalls * precisions / np.where(recalls, recalls + precisions, 1)
-        return self._table(threshold=thresholds, **{"F-Measure": measures})
+        return self._table({"threshold": thresholds, "F-Measure": measures})
 
     @property
     def precisionByThreshold(self) -> DataFrame:
-        return self._table(threshold=self._curves.steps[0], precision=self._curves.steps[3])
+        """The precision at each threshold."""
+        thresholds, _, _, precisions = self._curves.steps
+        return self._table({"threshold": thresholds, "precision": precisions})
 
     @property
     def recallByThreshold(self) -> DataFrame:
-        return self._table(threshold=self._curves.steps[0], recall=self._curves.steps[2])
+        """The recall at each threshold."""
+        thresholds, _, recalls, _ = self._curves.steps
+        return self._table({"threshold": thresholds, "recall": recalls})
 
 
-def of_classifier(model: Any, dataset: DataFrame, history: Sequence[float] = (0.0,)) -> ClassificationSummary:
-    return (BinaryClassificationSummary if model.numClasses == 2 else ClassificationSummary)(model, dataset, history)
+def of_classifier(
+    model: PredictionModel, dataset: DataFrame, history: Sequence[float] = (0.0,)
+) -> ClassificationSummary:
+    if model._learnt["numClasses"] == 2:
+        return BinaryClassificationSummary(model, dataset, history)
+    return ClassificationSummary(model, dataset, history)
 
 
 class LinearRegressionSummary(Summary):
+    """How well a linear regression did, and how certain its coefficients are."""
+
     inverse_diagonal: np.ndarray | None = None  # of (XᵀWX)⁻¹, if it was solved by the normal equations
 
     @cached_property
-    def _metrics(self) -> residuals.Errors:
-        chunks = evaluation.scored_rows(self.predictions, self._given.predictionCol, self._given)
-        return residuals.measure(chunks, through_origin=not self._given.fitIntercept)
+    def _errors(self) -> residuals.Errors:
+        through_origin = not self._model.getFitIntercept()
+        return scoring.regression_errors(self.predictions, self._model, through_origin)
 
-    explainedVariance, meanAbsoluteError, r2 = map(_overall, ("var", "mae", "r2"))
-    meanSquaredError, rootMeanSquaredError = map(_overall, ("mse", "rmse"))
+    @property
+    def _intercept_count(self) -> int:
+        return 1 if self._model.getFitIntercept() else 0
+
+    @property
+    def explainedVariance(self) -> float:
+        """The mean squared distance of the predictions from the labels' mean."""
+        return self._errors.var
+
+    @property
+    def meanAbsoluteError(self) -> float:
+        """The mean distance of a prediction from its label."""
+        return self._errors.mae
+
+    @property
+    def meanSquaredError(self) -> float:
+        """The mean squared distance of a prediction from its label."""
+        return self._errors.mse
+
+    @property
+    def rootMeanSquaredError(self) -> float:
+        """The square root of `meanSquaredError`."""
+        return self._errors.rmse
+
+    @property
+    def r2(self) -> float:
+        """R²: the share of the labels' variance that the model explains."""
+        return self._errors.r2
+
+    @property
+    def r2adj(self) -> float:
+        """R², lowered for the number of coefficients."""
+        if not self.degreesOfFreedom:
+            return math.nan
+        return 1 - (1 - self.r2) * (self.numInstances - self._intercept_count) / self.degreesOfFreedom
 
     @cached_property
     def numInstances(self) -> int:
+        """The number of rows."""
         return self._dataset.count()
 
     @property
     def degreesOfFreedom(self) -> int:
-        return self.numInstances - self._model.numFeatures - self._given.fitIntercept
+        """The number of rows, less the number of coefficients and any intercept."""
+        return self.numInstances - self._model.numFeatures - self._intercept_count
 
-    @property
-    def r2adj(self) -> float:
-        spare = self.numInstances - self._given.fitIntercept
-        return 1 - (1 - self.r2) * spare / self.degreesOfFreedom if self.degreesOfFreedom else math.nan
-
-    def _errors(self) -> Any:
-        return F.col(self._given.labelCol).cast("double") - F.col(self._given.predictionCol)
+    def _residual(self) -> Column:
+        return F.col(self.labelCol).cast("double") - F.col(self.predictionCol)
 
     @property
     def residuals(self) -> DataFrame:
-        return self.predictions.select(self._errors().alias("residuals"))
+        """Each row's label minus its prediction."""
+        return self.predictions.select(self._residual().alias("residuals"))
 
     @property
     def devianceResiduals(self) -> list[float]:
-        """The lowest and the highest."""
-        weighted = self._errors() * F.sqrt(self._given.weightCol or F.lit(1))
+        """The lowest and the highest residual, each multiplied by the square root of its row's weight."""
+        weighted = self._residual() * F.sqrt(self.weightCol or F.lit(1))
         return list(self.predictions.select(F.min(weighted), F.max(weighted)).collect()[0])
 
     @property
     @np.errstate(all="ignore")
     def coefficientStandardErrors(self) -> list[float]:
-        """With any intercept's last."""
+        """The standard error of each coefficient, and then of any intercept."""
         if self.inverse_diagonal is None:
             raise not_supported("A standard error of this model", "It takes the normal solver, and no L1 penalty.")
-        return np.sqrt(
-            self.inverse_diagonal * self._metrics.mse * self._metrics.weight / self.degreesOfFreedom
-        ).tolist()
+        variances = self.inverse_diagonal * self._errors.mse * self._errors.weight / self.degreesOfFreedom
+        return np.sqrt(variances).tolist()
 
     @property
     @np.errstate(all="ignore")
     def tValues(self) -> list[float]:
-        estimates = [*self._model.coefficients, *[self._model.intercept] * self._given.fitIntercept]
+        """Each coefficient, and then any intercept, divided by its standard error."""
+        estimates = list(self._model.coefficients)
+        if self._model.getFitIntercept():
+            estimates.append(self._model.intercept)
         return np.divide(estimates, self.coefficientStandardErrors).tolist()
 
     @property
     def pValues(self) -> list[float]:
-        from scipy.special import stdtr
+        """The two-sided p-value of each of `tValues`."""
+        from scipy.special import stdtr  # slow to import
 
         return (2 * stdtr(self.degreesOfFreedom, -np.abs(self.tValues))).tolist()

@@ -1,4 +1,4 @@
-"""What the trees, forests and boosted trees have in common, whether they classify or regress."""
+"""What the models of trees, forests and boosted trees have in common, whether they classify or regress."""
 
 from __future__ import annotations
 
@@ -12,196 +12,148 @@ from engine.core.errors import require
 from engine.sql import types as t
 from engine.sql.dataframe import DataFrame
 from mllib.algorithms.blocks import Block, Features
-from mllib.algorithms.points import Points
-from mllib.algorithms.trees import binning, ensembles
 from mllib.algorithms.trees.forest import Forest
-from mllib.algorithms.trees.growing import MAX_DEPTH, Settings
 from mllib.algorithms.trees.splitting import Criterion
-from mllib.linalg.vectors import SparseVector
-from mllib.ml import attributes, columns
-from mllib.ml.predictors import Outputs, PredictionModel, Supervised
-from mllib.ml.settings import choice, flag, number, share, text, tuning, whole
-from mllib.ml.shared import HasCheckpointInterval, HasSeed
+from mllib.linalg.vectors import SparseVector, Vector
+from mllib.ml import inputs
+from mllib.ml.params import Params
+from mllib.ml.predictors import Outputs, OutputType, PredictionModel
 from mllib.ml.vector_arrays import VECTOR
 
-# Each loss, by its name in mllib, and its value from the labels and the predictions.
-LOSSES: dict[str, tuple[str, Callable[[np.ndarray, np.ndarray], np.ndarray]]] = {
-    "logistic": ("logLoss", lambda labels, predicted: 2 * np.logaddexp(0, (2 - 4 * labels) * predicted)),
-    "squared": ("leastSquaresError", lambda labels, predicted: (labels - predicted) ** 2),
-    "absolute": ("leastAbsoluteError", lambda labels, predicted: np.abs(labels - predicted)),
+LOSSES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+    "logistic": lambda labels, predicted: 2 * np.logaddexp(0, (2 - 4 * labels) * predicted),
+    "squared": lambda labels, predicted: (labels - predicted) ** 2,
+    "absolute": lambda labels, predicted: np.abs(labels - predicted),
 }
 
 
-class Growing(Supervised, HasSeed, HasCheckpointInterval):
-    maxDepth = whole("the most splits on the way to a leaf", 5, 0, MAX_DEPTH)
-    maxBins = whole("the most ranges that a feature is cut into, and the most categories", 32, 2)
-    minInstancesPerNode = whole("the fewest rows on each side of a split", 1, 1)
-    minWeightFractionPerNode = number("the least share of all the weight on each side of a split", 0.0, 0, 0.5)
-    minInfoGain = number("the least that a split must lower the impurity by", 0.0, 0)
-    impurity = choice("what a split lowers", "variance")
-    leafCol = text("the column of the leaves that a row ends in", "")
-    cacheNodeIds, maxMemoryInMB = tuning(False), tuning(256)
+class TreeModel(PredictionModel):
+    """A model that keeps its trees in a `Forest`, even if there is only one."""
 
-    def _plan(self, dataset: DataFrame, points: Points, classes: int) -> tuple[binning.Bins, Settings]:
-        given = self._given
-        described = attributes.of_vector(columns.metadata_named(dataset, given.featuresCol))
-        arities = {feature: count for feature, it in described.items() if (count := attributes.categories(it))}
-        widest = max(arities.values(), default=0)
-        require(
-            widest <= given.maxBins,
-            f"A feature has {widest} categories. Raise maxBins from {given.maxBins} to that many.",
-        )
-        lightest, seed = given.minWeightFractionPerNode * points.summary.weight, given.seed % 2**64
-        criterion = Criterion(given.impurity, given.minInstancesPerNode, given.minInfoGain, lightest)
-        settings = Settings(criterion, classes, given.maxDepth, seed, prunes=getattr(given, "pruneTree", True))
-        return binning.choose(points, arities, given.maxBins, seed), settings
-
-    def _grown(self, dataset: DataFrame, points: Points, classes: int = 0) -> Forest:
-        return ensembles.random_forest(points, *self._plan(dataset, points, classes))
-
-
-class _Sampling(Growing):
-    subsamplingRate = share("the share of the rows that each tree sees", 1.0)
-
-    def _tried(self, points: Points, trees: int, classes: int) -> int:
-        return ensembles.features_per_node(
-            self._given.featureSubsetStrategy.lower(), points.dimensions, trees, not classes
-        )
-
-
-_SUBSETS = "how many features each split tries: auto, all, onethird, sqrt, log2, a number or a share"
-
-
-class Bagging(_Sampling):
-    numTrees = whole("the number of trees", 20, 1)
-    bootstrap = flag("whether a tree's rows are drawn with replacement", True)
-    featureSubsetStrategy = text(_SUBSETS, "auto")
-
-    def _grown(self, dataset: DataFrame, points: Points, classes: int = 0) -> Forest:
-        (bins, settings), given = self._plan(dataset, points, classes), self._given
-        tried = self._tried(points, given.numTrees, classes)
-        settings = settings._replace(
-            trees=given.numTrees, features_per_node=tried, resamples=given.bootstrap, share=given.subsamplingRate
-        )
-        return ensembles.random_forest(points, bins, settings)
-
-
-class Boosting(_Sampling):
-    maxIter = whole("the number of trees", 20, 1)
-    stepSize = share("the weight of each tree after the first", 0.1)
-    featureSubsetStrategy = text(_SUBSETS, "all")
-    validationIndicatorCol = text("not supported")
-    validationTol = number("only for validationIndicatorCol", 0.01, 0)
-
-    def _grown(self, dataset: DataFrame, points: Points, classes: int = 0) -> Forest:
-        self._refuse("validationIndicatorCol")
-        (bins, settings), given = self._plan(dataset, points, 0), self._given
-        settings = settings._replace(features_per_node=self._tried(points, 1, 0), share=given.subsamplingRate)
-        return ensembles.boosted(
-            points, bins, settings, LOSSES[given.lossType][0], given.maxIter, given.stepSize, signed=bool(classes)
-        )
-
-
-class TreeModel(Growing, PredictionModel):
-    _importance_is_per_tree = True
+    _normalises_each_tree = True  # whether every tree has an equal say in the features' importances
 
     @classmethod
-    def _of(cls, estimator: Growing, forest: Forest, features: int, **more: Any) -> Self:
-        return cls._from(estimator, **forest._asdict(), numFeatures=features, **more)
+    def _from_forest(cls, estimator: Params, forest: Forest, features: int, **learnt: Any) -> Self:
+        return cls._fitted_by(estimator, **forest._asdict(), numFeatures=features, **learnt)
 
     @property
     def _forest(self) -> Forest:
         return Forest(*(self._learnt[name] for name in Forest._fields))
 
-    def _predicted(self, forest: Forest, leaves: np.ndarray) -> Outputs:
-        raise NotImplementedError
-
-    def _outputs(self, points: Features) -> Outputs:
-        leaves = (forest := self._forest).leaves(points)
-        before = np.append(0, np.cumsum(forest.children[:, 0] == np.arange(len(forest.value))))  # how many leaves are
-        numbers = before[leaves] - before[np.append(0, forest.roots[:-1] + 1)][:, None]
-        return self._predicted(forest, leaves) | {
-            "leafCol": (numbers if isinstance(self, Ensemble) else numbers[0]).astype(float)
-        }
-
-    def _fields(self) -> dict[str, tuple[t.DataType, attributes.Metadata]]:
-        kind = VECTOR if isinstance(self, Ensemble) else t.DOUBLE
-        return super()._fields() | ({"leafCol": (kind, {})} if self._given.leafCol else {})
-
-    def predictLeaf(self, value: Any) -> Any:
-        """A tree's leaves are numbered from 0, from left to right."""
-        return self._for_one(value, "leafCol")
+    def predictLeaf(self, value: Vector) -> Any:
+        """The leaf that one vector reaches or, in an ensemble, a vector of them. Leaves count from 0, left to right."""
+        return self._output_for(value, "leafCol")
 
     @property
     def featureImportances(self) -> SparseVector:
         """Each feature's share of all the impurity that the splits remove."""
-        forest, total = self._forest, np.zeros(self.numFeatures)
-        removed = forest.gain * Criterion(self._given.impurity).weight(forest.totals)
-        for span in map(forest.span, range(len(forest.roots))):
-            own = np.bincount(forest.feature[span], removed[span], self.numFeatures)
-            total += own / (own.sum() or 1) if self._importance_is_per_tree else own
-        return SparseVector(self.numFeatures, used := np.flatnonzero(total), total[used] / total.sum())
+        forest = self._forest
+        removed = forest.gain * Criterion(self.getOrDefault("impurity")).weight(forest.totals)
+        total = np.zeros(self.numFeatures)
+        for tree in range(len(forest.roots)):
+            nodes = forest.span(tree)
+            by_feature = np.bincount(forest.feature[nodes], removed[nodes], self.numFeatures)
+            if self._normalises_each_tree and by_feature.sum():
+                by_feature = by_feature / by_feature.sum()
+            total += by_feature
+        used = np.flatnonzero(total)
+        return SparseVector(self.numFeatures, used, total[used] / total.sum())
+
+    def _predict_from_leaves(self, forest: Forest, leaves: np.ndarray) -> Outputs:
+        """`leaves` has a row for each tree, with the node that each point reaches."""
+        raise NotImplementedError
+
+    def _outputs(self, points: Features) -> Outputs:
+        forest = self._forest
+        leaves = forest.leaves(points)
+        numbers = _leaf_numbers(forest, leaves).astype(float)
+        leaf_column = numbers if isinstance(self, TreeEnsemble) else numbers[0]
+        return self._predict_from_leaves(forest, leaves) | {"leafCol": leaf_column}
+
+    def _output_types(self) -> dict[str, OutputType]:
+        leaf_type = VECTOR if isinstance(self, TreeEnsemble) else t.DOUBLE
+        return super()._output_types() | {"leafCol": OutputType(leaf_type, {})}
+
+
+def _leaf_numbers(forest: Forest, leaves: np.ndarray) -> np.ndarray:
+    """From nodes of the forest to each one's position among the leaves of its own tree."""
+    is_leaf = forest.children[:, 0] == np.arange(len(forest.value))
+    leaves_before = np.append(0, np.cumsum(is_leaf))
+    first_nodes = np.append(0, forest.roots[:-1] + 1)  # a tree's root is its last node
+    return leaves_before[leaves] - leaves_before[first_nodes][:, None]
 
 
 class SingleTree(TreeModel):
+    """A model of one tree."""
+
     @property
     def depth(self) -> int:
+        """The number of splits on the longest way to a leaf."""
         return int(self._forest.depth.max())
 
     @property
     def numNodes(self) -> int:
+        """The number of splits and leaves."""
         return len(self._forest.value)
 
     @property
     def toDebugString(self) -> str:
+        """The tree, as nested conditions."""
         return f"{self}\n" + "".join(self._forest.describe(self._forest.roots[0], 2))
 
 
-class Ensemble(TreeModel):
+class TreeEnsemble(TreeModel):
+    """A model of several trees."""
+
     _tree_class: type[SingleTree]
 
     @property
     def getNumTrees(self) -> int:
+        """The number of trees. As in PySpark, it is a property."""
         return len(self._forest.roots)
 
     @property
     def treeWeights(self) -> list[float]:
+        """The weight of each tree."""
         return self._forest.weights.tolist()
 
     @property
     def totalNumNodes(self) -> int:
+        """The number of splits and leaves in all the trees."""
         return len(self._forest.value)
 
     @property
     def trees(self) -> list[SingleTree]:
-        more = {"numClasses": self._learnt.get("numClasses")}
+        """Each tree, as a model of its own."""
+        classes = self._learnt.get("numClasses")
         return [
-            self._tree_class._of(self, self._forest.tree(at), self.numFeatures, **more)
-            for at in range(self.getNumTrees)
+            self._tree_class._from_forest(self, self._forest.tree(index), self.numFeatures, numClasses=classes)
+            for index in range(self.getNumTrees)
         ]
 
     @property
     def toDebugString(self) -> str:
+        """The trees, as nested conditions."""
         forest = self._forest
-        texts = ("".join(forest.describe(root, 4)) for root in forest.roots)
-        return f"{self}\n" + "".join(
-            f"  Tree {at} (weight {forest.weights[at]}):\n{text}" for at, text in enumerate(texts)
-        )
+        lines = [f"{self}\n"]
+        for index, root in enumerate(forest.roots):
+            lines.append(f"  Tree {index} (weight {forest.weights[index]}):\n")
+            lines.extend(forest.describe(root, 4))
+        return "".join(lines)
 
 
-class Boosted(Boosting, Ensemble):
-    _importance_is_per_tree = False
-    numTrees = Ensemble.getNumTrees
-
-    def evaluateEachIteration(self, dataset: DataFrame, loss: str | None = None) -> list[float]:
-        """The mean loss of the first tree, of the first two, and so on."""
-        given, name = self._given, (loss or self._given.lossType).lower()
-        require(name in LOSSES, f"loss must be one of {', '.join(LOSSES)}, not {loss!r}.")
-        blocks = columns.blocks(dataset, given.featuresCol, given.labelCol, "numbers", given.weightCol)
-        *sums, weight = blocks.map(partial(_losses, self._forest, name)).reduce(np.add).tolist()
-        return [total / weight for total in sums]
+def losses_by_iteration(model: TreeEnsemble, dataset: DataFrame, loss: str) -> list[float]:
+    """For boosted trees: the mean loss of the first tree, of the first two, and so on."""
+    require(loss.lower() in LOSSES, f"loss must be one of {', '.join(LOSSES)}, not {loss!r}.")
+    features, label = model.getOrDefault("featuresCol"), model.getOrDefault("labelCol")
+    blocks = inputs.blocks(dataset, features, label, "numbers", model._optional("weightCol"))
+    *totals, weight = blocks.map(partial(_total_losses, model._forest, loss.lower())).reduce(np.add).tolist()
+    return [total / weight for total in totals]
 
 
-def _losses(forest: Forest, loss: str, block: Block) -> np.ndarray:
-    so_far = np.cumsum(forest.weights[:, None] * forest.value[forest.leaves(block.features)], axis=0)
-    return np.append(LOSSES[loss][1](block.targets(), so_far) @ block.weights_of(), block.weights_of().sum())
+def _total_losses(forest: Forest, loss: str, block: Block) -> np.ndarray:
+    """The block's total loss after each tree, and then its total weight."""
+    contributions = forest.weights[:, None] * forest.value[forest.leaves(block.features)]
+    losses = LOSSES[loss](block.targets(), np.cumsum(contributions, axis=0))
+    weights = block.weights_of()
+    return np.append(losses @ weights, weights.sum())

@@ -1,9 +1,9 @@
-"""From categories to numbers and flags, and back."""
+"""From categories to indices and one-hot vectors, and back."""
 
 from __future__ import annotations
 
-from functools import partial, reduce
-from typing import Any
+from functools import partial
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -18,52 +18,62 @@ from engine.sql.expressions.casts import cast
 from engine.sql.expressions.typed import Expr
 from engine.sql.frame.columns import resolved
 from engine.sql.values.layout import from_numpy, from_texts
-from mllib.ml import attributes, columns
-from mllib.ml.base import Estimator, Fitted, Transformer, learnt
-from mllib.ml.feature.stages import OneColumn, SomeColumns
-from mllib.ml.settings import choice, flag, texts
-from mllib.ml.shared import HasHandleInvalid
-from mllib.ml.vector_arrays import VECTOR, VectorBatch, compressed_columns, numbers
+from mllib.ml import attributes, inputs, outputs
+from mllib.ml.base import Estimator, Model, Transformer
+from mllib.ml.stage_params.categories import IndexToStringParams, OneHotEncoderParams, StringIndexerParams
+from mllib.ml.vector_arrays import VECTOR, VectorBatch, sparse_matrix, to_numpy
 
 __all__ = ["IndexToString", "OneHotEncoder", "OneHotEncoderModel", "StringIndexer", "StringIndexerModel"]
 
-UNKNOWN = "__unknown"
+UNKNOWN = "__unknown"  # the label of the extra category that handleInvalid="keep" adds
 
 
 def _as_text(frame: DataFrame, name: str) -> Expr:
-    value = columns.typed(frame, name, t.StringType | t.NumericType, "text or numbers")
-    return cast(apply("nanvl", value, None) if value.type == t.DOUBLE else value, t.STRING)
+    value = inputs.typed_column(frame, name, t.StringType | t.NumericType, "text or numbers")
+    if value.type == t.DOUBLE:
+        value = apply("nanvl", value, None)
+    return cast(value, t.STRING)
 
 
-class _Indexing(SomeColumns, HasHandleInvalid):
-    stringOrderType = choice("which label gets 0", "frequencyDesc", "frequencyAsc", "alphabetDesc", "alphabetAsc")
+class StringIndexer(StringIndexerParams, Estimator["StringIndexerModel"]):
+    """Numbers a column's labels from 0, the commonest first. Those that are equally common go in alphabetical order.
 
-
-class StringIndexer(_Indexing, Estimator):
-    """Numbers a column's labels from 0. Those that are equally common go in alphabetical order."""
+    >>> pets = spark.createDataFrame([("dog",), ("cat",), ("dog",)], ["pet"])
+    >>> model = StringIndexer(inputCol="pet", outputCol="pet_index").fit(pets)
+    >>> model.labels
+    ['dog', 'cat']
+    >>> [row.pet_index for row in model.transform(pets).collect()]
+    [0.0, 1.0, 0.0]
+    """
 
     def _fit(self, dataset: DataFrame) -> StringIndexerModel:
-        order, sources = self._given.stringOrderType, [_as_text(dataset, source) for source, _ in self._pairs()]
-        cells = dataset.select(F.posexplode(F.array(*map(resolved, sources))))
-        rows = sorted(cells.dropna().groupBy("col", "pos").count().collect(), reverse=order == "alphabetDesc")
-        if order.startswith("frequency"):
-            rows.sort(key=lambda row: row[2], reverse=order == "frequencyDesc")
-        return StringIndexerModel._from(
-            self, labels=[[it for it, own, _ in rows if own == at] for at in range(len(sources))]
-        )
+        sources = [resolved(_as_text(dataset, name)) for name in self._input_columns()]
+        cells = dataset.select(F.posexplode(F.array(*sources)))  # so that one job counts all the columns
+        counts = cells.dropna().groupBy("col", "pos").count().collect()
+
+        order = self.getStringOrderType()
+        counts.sort(reverse=order == "alphabetDesc")
+        if order.startswith("frequency"):  # the sort is stable, so ties stay in alphabetical order
+            counts.sort(key=lambda row: row["count"], reverse=order == "frequencyDesc")
+        labels: list[list[str]] = [[] for _ in sources]
+        for label, position, _ in counts:
+            labels[position].append(label)
+        return StringIndexerModel._fitted_by(self, labels=labels)
 
 
-class StringIndexerModel(_Indexing, Fitted):
-    labels = learnt("labels", lambda lists: list(lists[0]))
-    labelsArray, _shown = learnt("labels", lambda lists: list(map(tuple, lists))), "handleInvalid"
+class StringIndexerModel(StringIndexerParams, Model):
+    """Replaces labels by the indices that `StringIndexer` has given them.
+
+    An input column that is not there is passed over, since the rows to predict for have no label.
+    """
 
     @classmethod
     def from_labels(
         cls, labels: list[str], inputCol: str, outputCol: str | None = None, handleInvalid: str | None = None
-    ) -> StringIndexerModel:
-        return cls._from(
-            StringIndexer(inputCol=inputCol, outputCol=outputCol, handleInvalid=handleInvalid), labels=[list(labels)]
-        )
+    ) -> Self:
+        """A model with these labels, in this order, without fitting."""
+        indexer = StringIndexer(inputCol=inputCol, outputCol=outputCol)._set_by_name({"handleInvalid": handleInvalid})
+        return cls._fitted_by(indexer, labels=[list(labels)])
 
     @classmethod
     def from_arrays_of_labels(
@@ -72,117 +82,141 @@ class StringIndexerModel(_Indexing, Fitted):
         inputCols: list[str],
         outputCols: list[str] | None = None,
         handleInvalid: str | None = None,
-    ) -> StringIndexerModel:
-        settings = StringIndexer(inputCols=inputCols, outputCols=outputCols, handleInvalid=handleInvalid)
-        return cls._from(settings, labels=list(map(list, arrayOfLabels)))
+    ) -> Self:
+        """A model with a list of labels for each input column, without fitting."""
+        indexer = StringIndexer(inputCols=inputCols, outputCols=outputCols)
+        indexer._set_by_name({"handleInvalid": handleInvalid})
+        return cls._fitted_by(indexer, labels=[list(labels) for labels in arrayOfLabels])
+
+    @property
+    def labels(self) -> list[str]:
+        """The labels of the first input column, in the order of their indices."""
+        return list(self._learnt["labels"][0])
+
+    @property
+    def labelsArray(self) -> list[tuple[str, ...]]:
+        """The labels of each input column."""
+        return [tuple(labels) for labels in self._learnt["labels"]]
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        """A column that is not there is passed over, since new rows have no label."""
-        handling, present = self._given.handleInvalid, {name.lower() for name in dataset.columns}
-        wanted = [
-            (*pair, it)
-            for pair, it in zip(self._pairs(), self._learnt["labels"])
-            if pair[0].lower() in present or "." in pair[0]
-        ]
-        fields = [
-            t.StructField(
-                name,
-                t.DOUBLE,
-                False,
-                attributes.scalar("nominal", name=name, vals=it + [UNKNOWN] * (handling == "keep")),
-            )
-            for _, name, it in wanted
-        ]
-        finders = [partial(_indexed, source, from_texts(labels), handling) for source, _, labels in wanted]
-        sources = [_as_text(dataset, source) for source, _, _ in wanted]
-        result = columns.with_columns(dataset, self, fields, partial(each_to_its_own, finders), *sources)
-        return without_nan(result, fields) if handling == "skip" else result
+        handling = self.getHandleInvalid()
+        present = {name.lower() for name in dataset.columns}
+        fields, indexers, sources = [], [], []
+        for (input_name, output_name), labels in zip(self._column_pairs(), self._learnt["labels"]):
+            may_be_nested = "." in input_name
+            if input_name.lower() not in present and not may_be_nested:
+                continue
+            categories = [*labels, UNKNOWN] if handling == "keep" else list(labels)
+            metadata = attributes.scalar_metadata("nominal", name=output_name, vals=categories)
+            fields.append(t.StructField(output_name, t.DOUBLE, False, metadata))
+            indexers.append(partial(_index_labels, input_name, from_texts(labels), handling))
+            sources.append(_as_text(dataset, input_name))
+        result = outputs.with_columns_in_pairs(dataset, self, fields, indexers, sources)
+        return outputs.without_nan(result, fields) if handling == "skip" else result
+
+    def __repr__(self) -> str:
+        return self._describe(handleInvalid=self.getHandleInvalid())
 
 
-def each_to_its_own(functions: list[Any], *arrays: pa.Array) -> list[pa.Array]:
-    return [function(array) for function, array in zip(functions, arrays)]
+def _index_labels(column: str, labels: pa.Array, handling: str, values: pa.Array) -> pa.Array:
+    from pyarrow.compute import index_in  # slow to import
+
+    indices = to_numpy(index_in(values, labels)).astype(float)  # NaN for NULL, and for an unseen label
+    if handling == "error" and np.isnan(indices).any():
+        label = values[int(np.isnan(indices).argmax())].as_py()
+        culprit = "a NULL" if label is None else f"the unseen label {label!r:.80}"
+        raise InputError(f"`{column}` has {culprit}. Set the StringIndexer's handleInvalid to 'skip' or 'keep'.")
+    if handling == "keep":
+        indices = np.nan_to_num(indices, nan=len(labels))
+    return from_numpy(indices)
 
 
-def without_nan(frame: DataFrame, fields: list[t.StructField]) -> DataFrame:
-    return reduce(lambda rest, field: rest.where(~F.isnan(resolved(columns.column(rest, field.name)))), fields, frame)
-
-
-def _indexed(name: str, labels: pa.Array, handling: str, values: pa.Array) -> pa.Array:
-    from pyarrow.compute import index_in
-
-    places = numbers(index_in(values, labels)).astype(float)
-    if handling == "error" and np.isnan(places).any():
-        label = values[int(np.isnan(places).argmax())].as_py()
-        found = "a NULL" if label is None else f"the unseen label {label!r:.80}"
-        raise InputError(f"`{name}` has {found}. Set the StringIndexer's handleInvalid to 'skip' or 'keep'.")
-    return from_numpy(np.nan_to_num(places, nan=len(labels)) if handling == "keep" else places)
-
-
-class IndexToString(OneColumn, Transformer):
-    labels = texts("each number's label, if not those that a StringIndexer has recorded on the column")
+class IndexToString(IndexToStringParams, Transformer):
+    """Replaces indices by their labels, which undoes a `StringIndexer`."""
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        name = self._needed("inputCol")
-        known = self._given.labels or attributes.of_scalar(columns.metadata_named(dataset, name)).get("vals")
+        name = self._required(self.inputCol)
+        known = self._optional(self.labels) or _recorded_labels(dataset, name)
         if not known:
             raise IllegalArgumentException(
                 f"`{name}` has no record of its labels. Give the StringIndexerModel's as labels."
             )
         labels = from_texts(known)
 
-        def named(values: pa.Array) -> pa.Array:
-            places = numbers(values)
-            require(((places >= 0) & (places < len(labels))).all(), f"`{name}` must be from 0 to {len(labels) - 1}.")
-            return labels.take(from_numpy(places.astype(np.int64)))
+        def to_labels(values: pa.Array) -> pa.Array:
+            indices = to_numpy(values)
+            require(((indices >= 0) & (indices < len(labels))).all(), f"`{name}` must be from 0 to {len(labels) - 1}.")
+            return labels.take(from_numpy(indices.astype(np.int64)))
 
-        field = t.StructField(self._given.outputCol, t.STRING)
-        return columns.with_column(dataset, self, field, named, columns.number_column(dataset, name))
-
-
-class _Encoding(SomeColumns):
-    dropLast = flag("whether the last category has no flag of its own, and is all zeros", True)
-    handleInvalid = choice("what to do with an unknown category", "error", "keep")
+        field = t.StructField(self.getOutputCol(), t.STRING)
+        return outputs.with_column(dataset, self, field, to_labels, inputs.number_column(dataset, name))
 
 
-class OneHotEncoder(_Encoding, Estimator):
-    """From a category's number to a vector with a 1 in that place."""
+def _recorded_labels(dataset: DataFrame, column: str) -> list[str] | None:
+    return attributes.of_scalar(inputs.column_metadata(dataset, column)).get("vals")
+
+
+class OneHotEncoder(OneHotEncoderParams, Estimator["OneHotEncoderModel"]):
+    """Turns a category's index into a vector with a 1 at that index. By default, the last category is all zeros.
+
+    >>> sizes = spark.createDataFrame([(0,), (1,), (2,)], ["size"])
+    >>> model = OneHotEncoder(inputCol="size", outputCol="flags").fit(sizes)
+    >>> [row.flags.toArray().tolist() for row in model.transform(sizes).collect()]
+    [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]]
+    """
 
     def _fit(self, dataset: DataFrame) -> OneHotEncoderModel:
-        sources = [source for source, _ in self._pairs()]
-        values = [resolved(columns.number_column(dataset, name)) for name in sources]
-        sizes = [attributes.categories(attributes.of_scalar(columns.metadata_named(dataset, it))) for it in sources]
-        if None in sizes:
-            checks = [F.struct(F.max(it), F.min(it >= 0) & F.min(it == F.floor(it))) for it in values]
-            for at, (largest, are_whole) in enumerate(dataset.select(checks).collect()[0]):
-                require(are_whole, f"`{sources[at]}` must hold whole numbers from 0, such as a StringIndexer gives.")
-                sizes[at] = sizes[at] or int(largest) + 1
-        return OneHotEncoderModel._from(self, categorySizes=sizes)
+        names = self._input_columns()
+        columns = [resolved(inputs.number_column(dataset, name)) for name in names]
+        sizes = [inputs.recorded_categories(dataset, name) for name in names]
+        if None in sizes:  # then the data must be read
+            summaries = [
+                F.struct(F.max(column), F.min(column >= 0) & F.min(column == F.floor(column))) for column in columns
+            ]
+            for position, (largest, are_indices) in enumerate(dataset.select(summaries).collect()[0]):
+                require(
+                    are_indices, f"`{names[position]}` must hold whole numbers from 0, such as a StringIndexer gives."
+                )
+                sizes[position] = sizes[position] or int(largest) + 1
+        return OneHotEncoderModel._fitted_by(self, categorySizes=sizes)
 
 
-class OneHotEncoderModel(_Encoding, Fitted):
-    categorySizes, _shown = learnt("categorySizes", list), "dropLast handleInvalid"
+class OneHotEncoderModel(OneHotEncoderParams, Model):
+    """Makes one-hot vectors, of the sizes that `OneHotEncoder` has found."""
+
+    @property
+    def categorySizes(self) -> list[int]:
+        """The number of categories in each input column."""
+        return list(self._learnt["categorySizes"])
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        keeps, fields, encoders = self._given.handleInvalid == "keep", [], []
-        for (source, name), count in zip(self._pairs(), self.categorySizes):
-            size = count + keeps - self._given.dropLast
-            labels = attributes.of_scalar(columns.metadata_named(dataset, source)).get("vals")
-            names = [*(labels or map(str, range(count))), "invalidValues"][:size]
-            flags = {at: {"type": "binary", "name": it} for at, it in enumerate(names)}
-            fields.append(t.StructField(name, VECTOR, True, attributes.vector(size, flags)))
-            encoders.append(partial(_one_hot, source, count, size, keeps))
-        sources = [columns.number_column(dataset, source) for source, _ in self._pairs()]
-        return columns.with_columns(dataset, self, fields, partial(each_to_its_own, encoders), *sources)
+        keeps_invalid = self.getHandleInvalid() == "keep"
+        fields, encoders = [], []
+        for (input_name, output_name), categories in zip(self._column_pairs(), self.categorySizes):
+            size = categories + 1 if keeps_invalid else categories
+            if self.getDropLast():
+                size -= 1
+            labels = _recorded_labels(dataset, input_name) or [str(index) for index in range(categories)]
+            names = [*labels, "invalidValues"][:size]
+            flags = {index: {"type": "binary", "name": name} for index, name in enumerate(names)}
+            fields.append(t.StructField(output_name, VECTOR, True, attributes.vector_metadata(size, flags)))
+            encoders.append(partial(_one_hot, input_name, categories, size, keeps_invalid))
+        sources = [inputs.number_column(dataset, name) for name in self._input_columns()]
+        return outputs.with_columns_in_pairs(dataset, self, fields, encoders, sources)
+
+    def __repr__(self) -> str:
+        return self._describe(dropLast=self.getDropLast(), handleInvalid=self.getHandleInvalid())
 
 
-def _one_hot(name: str, categories: int, size: int, keeps: bool, values: pa.Array) -> pa.Array:
-    places = numbers(values)
-    are_known = (places >= 0) & (places < categories)
+def _one_hot(column: str, categories: int, size: int, keeps_invalid: bool, values: pa.Array) -> pa.Array:
+    indices = to_numpy(values)
+    are_known = (indices >= 0) & (indices < categories)
     require(
-        keeps or are_known.all(),
-        f"`{name}` has the unseen category {places[are_known.argmin()]}. Set handleInvalid to 'keep'.",
+        keeps_invalid or are_known.all(),
+        f"`{column}` has the unseen category {indices[are_known.argmin()]}. Set handleInvalid to 'keep'.",
     )
-    places = np.where(are_known, places, categories).astype(np.int32)
-    flagged = places < size
-    entries = np.ones(flagged.sum()), places[flagged], np.append(0, flagged.cumsum())
-    return VectorBatch.all_sparse(compressed_columns(entries, (size, len(places)))).column()
+    indices = np.where(are_known, indices, categories).astype(np.int32)
+    has_one = indices < size  # a category that is dropped has none
+    starts = np.append(0, has_one.cumsum())
+    matrix = sparse_matrix((np.ones(has_one.sum()), indices[has_one], starts), (size, len(indices)))
+    return VectorBatch.all_sparse(matrix).to_arrow()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import mmh3
 import numpy as np
@@ -18,89 +18,104 @@ from engine.sql.errors import not_supported
 from engine.sql.values.layout import from_texts
 from mllib.algorithms import statistics
 from mllib.linalg.vectors import DenseVector
-from mllib.ml import attributes, columns
-from mllib.ml.base import Estimator, Fitted, Transformer, learnt
-from mllib.ml.feature.stages import OneColumn
-from mllib.ml.settings import flag, number, whole
-from mllib.ml.shared import HasNumFeatures
-from mllib.ml.vector_arrays import VECTOR, VectorBatch, compressed_columns, numbers
+from mllib.ml import attributes, inputs, outputs
+from mllib.ml.base import Estimator, Model, Transformer
+from mllib.ml.stage_params.counts import CountVectorizerParams, HashingTFParams, IDFParams
+from mllib.ml.vector_arrays import VECTOR, VectorBatch, sparse_matrix, to_numpy
 
 __all__ = ["IDF", "CountVectorizer", "CountVectorizerModel", "HashingTF", "IDFModel"]
 
-SEED = 42
-_LAYOUTS = {t.BOOLEAN: "<i", t.BYTE: "<i", t.SHORT: "<i", t.INT: "<i", t.LONG: "<q", t.FLOAT: "<f", t.DOUBLE: "<d"}
+HASH_SEED = 42
+# The format in which `struct` packs a term of each type, so that it has the bytes that Spark hashes.
+_PACKING = {t.BOOLEAN: "<i", t.BYTE: "<i", t.SHORT: "<i", t.INT: "<i", t.LONG: "<q", t.FLOAT: "<f", t.DOUBLE: "<d"}
 
 
-def _place(size: int, layout: str | None, term: Any) -> int:
-    """Spark's: MurmurHash3 of the term's bytes."""
-    return (SEED if term is None else mmh3.hash(struct.pack(layout, term) if layout else term, SEED)) % size
+def _hashed_index(size: int, packing: str | None, term: Any) -> int:
+    """As in Spark: MurmurHash3 of the term's bytes. Text needs no packing."""
+    if term is None:
+        return HASH_SEED % size
+    return mmh3.hash(struct.pack(packing, term) if packing else term, HASH_SEED) % size
 
 
-def _counted(documents: pa.Array, places: np.ndarray, size: int) -> VectorBatch:
-    """`places` has each word's, and NaN for one that has none."""
+def _count_indices(documents: pa.Array, indices: np.ndarray, size: int) -> VectorBatch:
+    """`indices` has the index of every word of every document, and NaN for a word that is not to be counted."""
     require(not documents.null_count, "A list of words is NULL. Drop or fill in such rows first.")
-    owners, known = np.repeat(np.arange(len(documents)), numbers(documents.value_lengths())), ~np.isnan(places)
-    entries = np.ones(known.sum()), (places[known].astype(np.int32), owners[known])
-    return VectorBatch.all_sparse(compressed_columns(entries, (size, len(documents))))
+    document_of_word = np.repeat(np.arange(len(documents)), to_numpy(documents.value_lengths()))
+    are_counted = ~np.isnan(indices)
+    coordinates = indices[are_counted].astype(np.int32), document_of_word[are_counted]
+    counts = sparse_matrix((np.ones(are_counted.sum()), coordinates), (size, len(documents)))  # it adds up repeats
+    return VectorBatch.all_sparse(counts)
 
 
-class _Counting(OneColumn):
-    binary = flag("whether every count above 0 becomes 1", False)
+class HashingTF(HashingTFParams, Transformer):
+    """Counts each word of a document at the index that it hashes to, so that no vocabulary is needed."""
 
-
-class HashingTF(_Counting, HasNumFeatures, Transformer):
-    """Counts each word in the place that it hashes to, so that no vocabulary is needed."""
-
-    def indexOf(self, term: Any) -> int:
-        is_small = isinstance(term, int) and -(2**31) <= term < 2**31
-        return _place(self._given.numFeatures, "<i" if is_small else {int: "<q", float: "<d"}.get(type(term)), term)
+    def indexOf(self, term: str | int | float) -> int:
+        """The index at which a term is counted."""
+        packing = None
+        if isinstance(term, int):
+            packing = _PACKING[t.INT if -(2**31) <= term < 2**31 else t.LONG]
+        elif isinstance(term, float):
+            packing = _PACKING[t.DOUBLE]
+        return _hashed_index(self.getNumFeatures(), packing, term)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        source = columns.typed(dataset, self._needed("inputCol"), t.ArrayType, "arrays, such as a Tokenizer makes")
-        if (kind := source.type.elementType) not in (t.STRING, *_LAYOUTS):
-            raise not_supported(f"Hashing terms of type {kind.simpleString()}")
-        size, is_binary = self._given.numFeatures, self._given.binary
-        place = partial(_place, size, _LAYOUTS.get(kind))
+        input_name = self._required(self.inputCol)
+        source = inputs.typed_column(dataset, input_name, t.ArrayType, "arrays, such as a Tokenizer makes")
+        term_type = source.type.elementType
+        if term_type not in (t.STRING, *_PACKING):
+            raise not_supported(f"Hashing terms of type {term_type.simpleString()}")
+        size = self.getNumFeatures()
+        is_binary = self.getBinary()
+        index_of = partial(_hashed_index, size, _PACKING.get(term_type))
 
-        def hashed(documents: pa.Array) -> pa.Array:
-            terms = documents.flatten().dictionary_encode("encode")
-            places = np.array(list(map(place, terms.dictionary.to_pylist())), float)[numbers(terms.indices)]
-            counts = _counted(documents, places, size)
-            return (counts.changed(lambda values, *_: np.sign(values)) if is_binary else counts).column()
+        def count(documents: pa.Array) -> pa.Array:
+            terms = documents.flatten().dictionary_encode("encode")  # so that each distinct term is hashed once
+            distinct_indices = np.array(list(map(index_of, terms.dictionary.to_pylist())), float)
+            counts = _count_indices(documents, distinct_indices[to_numpy(terms.indices)], size)
+            if is_binary:
+                counts = counts.map_values(lambda values, *_: np.sign(values))
+            return counts.to_arrow()
 
-        field = t.StructField(self._given.outputCol, VECTOR, True, attributes.vector(size))
-        return columns.with_column(dataset, self, field, hashed, source)
-
-
-class _Vocabulary(_Counting):
-    minTF = number("the fewest times that a word must be in a document to count, or below 1 its share", 1.0, 0)
-    minDF = number("the fewest documents that a word must be in, or below 1 their share", 1.0, 0)
-    maxDF = number("the most documents that a word may be in, or below 1 their share", 2.0**63, 0)
-    vocabSize = whole("the most words to keep", 1 << 18, 1)
+        field = t.StructField(self.getOutputCol(), VECTOR, True, attributes.vector_metadata(size))
+        return outputs.with_column(dataset, self, field, count, source)
 
 
-class CountVectorizer(_Vocabulary, Estimator):
-    """Learns the commonest words. Those that are equally common go in alphabetical order."""
+class CountVectorizer(CountVectorizerParams, Estimator["CountVectorizerModel"]):
+    """Learns a vocabulary, the commonest word first. Those that are equally common go in alphabetical order.
+
+    >>> documents = spark.createDataFrame([(["row", "row", "boat"],), (["stream"],)], ["words"])
+    >>> model = CountVectorizer(inputCol="words", outputCol="counts").fit(documents)
+    >>> model.vocabulary
+    ['row', 'boat', 'stream']
+    >>> model.transform(documents).first().counts
+    SparseVector(3, {0: 2.0, 1: 1.0})
+    """
 
     def _fit(self, dataset: DataFrame) -> CountVectorizerModel:
-        given, documents = (
-            self._given,
-            columns.selected(dataset, columns.word_column(dataset, self._needed("inputCol"))),
-        )
-        total = documents.count() if min(given.minDF, given.maxDF) < 1 else 1
-        least, most = (limit * total if limit < 1 else limit for limit in (given.minDF, given.maxDF))
-        require(least <= most, "maxDF must not be below minDF.")
+        documents = inputs.select(dataset, inputs.word_column(dataset, self._required(self.inputCol)))
+        fewest, most = self._document_limits(documents)
         words = documents.select(F.explode("c0").alias("word"), F.lit(1).alias("uses"), F.lit(0).alias("documents"))
-        if least > 1 or self.isSet("maxDF"):
+        if fewest > 1 or self.isSet(self.maxDF):  # only then need each word's documents be counted
             words = words.union(documents.select(F.explode(F.array_distinct("c0")), F.lit(0), F.lit(1)))
         counts = words.dropna().groupBy("word").agg(F.sum("uses").alias("uses"), F.sum("documents").alias("documents"))
-        usual = counts.where(F.greatest("documents", F.lit(1)).between(least, most))
-        best = usual.orderBy(F.desc("uses"), "word").limit(given.vocabSize).select("word")
-        return CountVectorizerModel._from(self, vocabulary=best.toArrow().column(0).to_pylist())
+        eligible = counts.where(F.greatest("documents", F.lit(1)).between(fewest, most))
+        commonest = eligible.orderBy(F.desc("uses"), "word").limit(self.getVocabSize()).select("word")
+        return CountVectorizerModel._fitted_by(self, vocabulary=commonest.toArrow().column(0).to_pylist())
+
+    def _document_limits(self, documents: DataFrame) -> tuple[float, float]:
+        """`minDF` and `maxDF`, as numbers of documents."""
+        fewest, most = self.getMinDF(), self.getMaxDF()
+        if fewest < 1 or most < 1:
+            total = documents.count()
+            fewest = fewest * total if fewest < 1 else fewest
+            most = most * total if most < 1 else most
+        require(fewest <= most, "maxDF must not be below minDF.")
+        return fewest, most
 
 
-class CountVectorizerModel(_Vocabulary, Fitted):
-    vocabulary, vocabularySize, _shown = learnt("vocabulary", list), learnt("vocabulary", len), "vocabularySize"
+class CountVectorizerModel(CountVectorizerParams, Model):
+    """Counts the words of a document that are in the vocabulary."""
 
     @classmethod
     def from_vocabulary(
@@ -110,48 +125,84 @@ class CountVectorizerModel(_Vocabulary, Fitted):
         outputCol: str | None = None,
         minTF: float | None = None,
         binary: bool | None = None,
-    ) -> CountVectorizerModel:
-        settings = CountVectorizer(
-            inputCol=inputCol, outputCol=outputCol, minTF=minTF, binary=binary, vocabSize=len(vocabulary)
-        )
-        return cls._from(settings, vocabulary=list(vocabulary))
+    ) -> Self:
+        """A model with these words, in this order, without fitting."""
+        vectorizer = CountVectorizer(inputCol=inputCol, outputCol=outputCol, vocabSize=len(vocabulary))
+        vectorizer._set_by_name({"minTF": minTF, "binary": binary})
+        return cls._fitted_by(vectorizer, vocabulary=list(vocabulary))
+
+    @property
+    def vocabulary(self) -> list[str]:
+        """The words, in the order of their indices."""
+        return list(self._learnt["vocabulary"])
+
+    @property
+    def vocabularySize(self) -> int:
+        """The number of words."""
+        return len(self._learnt["vocabulary"])
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        vocabulary, least, is_binary = from_texts(self.vocabulary), self._given.minTF, self._given.binary
+        vocabulary = from_texts(self.vocabulary)
+        min_frequency = self.getMinTF()
+        is_binary = self.getBinary()
 
-        def counted(documents: pa.Array) -> pa.Array:
-            from pyarrow.compute import index_in
+        def count(documents: pa.Array) -> pa.Array:
+            from pyarrow.compute import index_in  # slow to import
 
-            counts = _counted(documents, numbers(index_in(documents.flatten(), vocabulary)), len(vocabulary))
-            floors = np.where(least < 1, least * numbers(documents.value_lengths()), least)
-            counts = counts.changed(lambda values, _, row: (values >= floors[row]) * (1.0 if is_binary else values))
+            counts = _count_indices(documents, to_numpy(index_in(documents.flatten(), vocabulary)), len(vocabulary))
+            lengths = to_numpy(documents.value_lengths())
+            minimums = np.where(min_frequency < 1, min_frequency * lengths, min_frequency)
+
+            def keep_frequent(values: np.ndarray, _: np.ndarray, document: np.ndarray) -> np.ndarray:
+                return np.where(values >= minimums[document], 1.0 if is_binary else values, 0.0)
+
+            counts = counts.map_values(keep_frequent)
             counts.features.eliminate_zeros()
-            return counts.column()
+            return counts.to_arrow()
 
-        field = t.StructField(self._given.outputCol, VECTOR, True, attributes.vector(len(vocabulary)))
-        return columns.with_column(
-            dataset, self, field, counted, columns.word_column(dataset, self._needed("inputCol"))
-        )
+        source = inputs.word_column(dataset, self._required(self.inputCol))
+        field = t.StructField(self.getOutputCol(), VECTOR, True, attributes.vector_metadata(len(vocabulary)))
+        return outputs.with_column(dataset, self, field, count, source)
 
-
-class _Rarity(OneColumn):
-    minDocFreq = whole("a word that is in fewer documents than this gets a weight of 0", 0, 0)
+    def __repr__(self) -> str:
+        return self._describe(vocabularySize=self.vocabularySize)
 
 
-class IDF(_Rarity, Estimator):
-    """Weighs a word by log((documents + 1) / (those that have it + 1))."""
+class IDF(IDFParams, Estimator["IDFModel"]):
+    """Learns each word's inverse document frequency: log((documents + 1) / (those that have the word + 1))."""
 
     def _fit(self, dataset: DataFrame) -> IDFModel:
-        found, documents = statistics.document_frequencies(columns.blocks(dataset, self._needed("inputCol")))
-        frequencies, weights = statistics.inverse_frequencies(found, documents, self._given.minDocFreq)
-        return IDFModel._from(self, idf=weights, docFreq=frequencies, numDocs=documents)
+        counts, documents = statistics.document_frequencies(inputs.blocks(dataset, self._required(self.inputCol)))
+        frequencies, weights = statistics.inverse_frequencies(counts, documents, self.getMinDocFreq())
+        return IDFModel._fitted_by(self, idf=weights, docFreq=frequencies, numDocs=documents)
 
 
-class IDFModel(_Rarity, Fitted):
-    idf, docFreq, numDocs = learnt("idf", DenseVector), learnt("docFreq", np.ndarray.tolist), learnt("numDocs")
-    numFeatures, _shown = learnt("idf", len), "numDocs numFeatures"
+class IDFModel(IDFParams, Model):
+    """Multiplies each word's count by the weight that `IDF` has learnt, so that rare words count for more."""
+
+    @property
+    def idf(self) -> DenseVector:
+        """Each word's weight."""
+        return DenseVector(self._learnt["idf"])
+
+    @property
+    def docFreq(self) -> list[int]:
+        """The number of documents that have each word."""
+        return self._learnt["docFreq"].tolist()
+
+    @property
+    def numDocs(self) -> int:
+        """The number of documents that it was fitted to."""
+        return self._learnt["numDocs"]
+
+    @property
+    def numFeatures(self) -> int:
+        """The size of the vectors that it takes."""
+        return len(self._learnt["idf"])
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        return columns.with_vectors(
-            dataset, self, partial(VectorBatch.scaled, factors=self.idf.array), self.numFeatures
-        )
+        weigh = partial(VectorBatch.scaled, factors=self.idf.array)
+        return outputs.with_vectors(dataset, self, weigh, self.numFeatures)
+
+    def __repr__(self) -> str:
+        return self._describe(numDocs=self.numDocs, numFeatures=self.numFeatures)

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from engine.core.errors import require
+from engine.core.errors import InputError, require
 from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.builtins import apply
@@ -21,138 +21,150 @@ from engine.sql.session import SparkSession
 from engine.sql.values.layout import from_numpy
 from engine.sql.values.text import double_text
 from mllib.algorithms.blocks import dense
-from mllib.ml import attributes, columns
-from mllib.ml.base import Estimator, Fitted, Transformer
-from mllib.ml.converters import TypeConverters
-from mllib.ml.feature.categories import each_to_its_own, without_nan
-from mllib.ml.feature.stages import SomeColumns
-from mllib.ml.settings import Setting, choice, number, whole
-from mllib.ml.shared import HasHandleInvalid, HasRelativeError
-from mllib.ml.vector_arrays import VECTOR, VectorBatch, by_size, numbers
+from mllib.ml import attributes, inputs, outputs
+from mllib.ml.base import Estimator, Model, Transformer
+from mllib.ml.stage_params.numbers import BinarizerParams, BucketizerParams, ImputerParams, QuantileDiscretizerParams
+from mllib.ml.vector_arrays import VECTOR, VectorBatch, apply_by_size, to_numpy
 
 __all__ = ["Binarizer", "Bucketizer", "Imputer", "ImputerModel", "QuantileDiscretizer"]
 
 
-class Binarizer(SomeColumns, Transformer):
-    """1 for a number above the threshold, and otherwise 0. It takes vectors too."""
-
-    threshold = number("the threshold", 0.0)
-    thresholds = Setting("a threshold for each column", TypeConverters.toListFloat)
+class Binarizer(BinarizerParams, Transformer):
+    """Gives 1 for a number above the threshold, and otherwise 0. It takes vectors too."""
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        for (source, name), threshold in zip(self._pairs(), self._for_each_column("threshold", "thresholds")):
-            if (value := columns.column(dataset, source)).type == VECTOR:
-                above = partial(by_size, partial(_above, threshold))
-                dataset = columns.with_column(dataset, self, t.StructField(name, VECTOR), above, value)
+        pairs = self._column_pairs()
+        for (input_name, output_name), threshold in zip(pairs, self._for_each_column(self.threshold, self.thresholds)):
+            source = inputs.column(dataset, input_name)
+            if source.type == VECTOR:
+                binarize = partial(apply_by_size, partial(_binarize_vectors, threshold))
+                dataset = outputs.with_column(dataset, self, t.StructField(output_name, VECTOR), binarize, source)
             else:
-                value = apply("nanvl", columns.number_column(dataset, source), None)
-                field = t.StructField(name, t.DOUBLE, True, attributes.scalar("binary"))
-                dataset = columns.added(dataset, (field, apply("if", apply(">", value, threshold), 1.0, 0.0)))
+                number = apply("nanvl", inputs.number_column(dataset, input_name), None)  # in SQL, NaN is above all
+                field = t.StructField(output_name, t.DOUBLE, True, attributes.scalar_metadata("binary"))
+                dataset = outputs.append(dataset, (field, apply("if", apply(">", number, threshold), 1.0, 0.0)))
         return dataset
 
 
-def _above(threshold: float, batch: VectorBatch) -> pa.Array:
-    features = dense(batch.features) if threshold < 0 else batch.features
-    return VectorBatch.compressed((features > threshold).astype(float)).column()
+def _binarize_vectors(threshold: float, batch: VectorBatch) -> pa.Array:
+    features = dense(batch.features) if threshold < 0 else batch.features  # then the zeros become ones too
+    return VectorBatch.compressed((features > threshold).astype(float)).to_arrow()
 
 
-def _are_rising(splits: list[float]) -> bool:
-    return len(splits) > 2 and all(low < high for low, high in pairwise(splits))
+class Bucketizer(BucketizerParams, Model):
+    """Gives the index of the bucket that a number is in. Each includes its lower end, and the last its upper end too.
 
-
-class Bucketizer(SomeColumns, HasHandleInvalid, Fitted):
-    """The number of the range that a value is in. Each includes its lower end, and the last its upper end too."""
-
-    splits = Setting(
-        "the ends of the ranges", TypeConverters.toListFloat, rule=("three or more rising numbers", _are_rising)
-    )
-    splitsArray = Setting(
-        "the splits of each column",
-        TypeConverters.toListListFloat,
-        rule=("lists of three or more rising numbers", lambda lists: all(map(_are_rising, lists))),
-    )
+    >>> people = spark.createDataFrame([(7,), (18,), (70,)], ["age"])
+    >>> stages_of_life = Bucketizer(splits=[0, 18, 65, float("inf")], inputCol="age", outputCol="bucket")
+    >>> [row.bucket for row in stages_of_life.transform(people).collect()]
+    [0.0, 1.0, 2.0]
+    """
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        handling, fields, finders = self._given.handleInvalid, [], []
-        for (source, name), splits in zip(self._pairs(), self._for_each_column("splits", "splitsArray")):
+        handling = self.getHandleInvalid()
+        pairs = self._column_pairs()
+        fields, bucketizers = [], []
+        for (input_name, output_name), splits in zip(pairs, self._for_each_column(self.splits, self.splitsArray)):
             ranges = [f"{low}, {high}" for low, high in pairwise(map(double_text, splits))]
-            fields.append(t.StructField(name, t.DOUBLE, True, attributes.scalar("nominal", ord=True, vals=ranges)))
-            finders.append(partial(_bucketed, source, np.array(splits), handling))
-        sources = [columns.number_column(dataset, source) for source, _ in self._pairs()]
-        result = columns.with_columns(dataset, self, fields, partial(each_to_its_own, finders), *sources)
-        return without_nan(result, fields) if handling == "skip" else result
+            metadata = attributes.scalar_metadata("nominal", ord=True, vals=ranges)
+            fields.append(t.StructField(output_name, t.DOUBLE, True, metadata))
+            bucketizers.append(partial(_bucketize, input_name, np.array(splits), handling))
+        sources = [inputs.number_column(dataset, name) for name in self._input_columns()]
+        result = outputs.with_columns_in_pairs(dataset, self, fields, bucketizers, sources)
+        return outputs.without_nan(result, fields) if handling == "skip" else result
+
+    def __repr__(self) -> str:
+        return self._describe()
 
 
-def _bucketed(name: str, splits: np.ndarray, handling: str, column: pa.Array) -> pa.Array:
-    values, are_null = numbers(column), numbers(column.is_null())
-    are_nan, outside = np.isnan(values), values[(values < splits[0]) | (values > splits[-1])]
-    require(
-        not len(outside), f"`{name}` has {outside[:1].sum()}, which is outside the splits. Add -inf and inf to them."
-    )
-    require(
-        handling != "error" or not (are_nan & ~are_null).any(),
-        f"`{name}` has NaN. Set handleInvalid to 'skip' or 'keep'.",
-    )
+def _bucketize(name: str, splits: np.ndarray, handling: str, column: pa.Array) -> pa.Array:
+    values = to_numpy(column)
+    outside = values[(values < splits[0]) | (values > splits[-1])]
+    if len(outside):
+        raise InputError(f"`{name}` has {outside[0]}, which is outside the splits. Add -inf and inf to them.")
+    are_null = to_numpy(column.is_null())
+    are_null_or_nan = np.isnan(values)
+    if handling == "error" and (are_null_or_nan & ~are_null).any():
+        raise InputError(f"`{name}` has NaN. Set handleInvalid to 'skip' or 'keep'.")
+
     buckets = np.searchsorted(splits[1:-1], values, "right").astype(float)
-    buckets[are_nan] = math.nan if handling == "skip" else len(splits) - 1
-    return pa.array(buckets, mask=are_null) if column.null_count and handling != "skip" else from_numpy(buckets)
+    if handling == "skip":
+        buckets[are_null_or_nan] = math.nan
+        return from_numpy(buckets)
+    buckets[are_null_or_nan] = len(splits) - 1  # NaN has an extra bucket, and NULL stays NULL
+    return pa.array(buckets, mask=are_null) if column.null_count else from_numpy(buckets)
 
 
-class QuantileDiscretizer(SomeColumns, HasHandleInvalid, HasRelativeError, Estimator):
-    """Learns a Bucketizer whose buckets are about equally full. Where values repeat, there may be fewer."""
-
-    numBuckets = whole("the number of buckets", 2, 2)
-    numBucketsArray = Setting(
-        "that of each column", TypeConverters.toListInt, rule=("at least 2", lambda counts: min(counts) > 1)
-    )
+class QuantileDiscretizer(QuantileDiscretizerParams, Estimator[Bucketizer]):
+    """Learns a `Bucketizer` whose buckets are about equally full. Where values repeat, there may be fewer buckets."""
 
     def _fit(self, dataset: DataFrame) -> Bucketizer:
-        found = []
-        for (source, _), count in zip(self._pairs(), self._for_each_column("numBuckets", "numBucketsArray")):
-            values = columns.selected(dataset, columns.number_column(dataset, source))
-            cuts = values.approxQuantile("c0", [step / count for step in range(1, count)], 0)
-            require(cuts, f"`{source}` has no numbers to learn from.")
-            found.append(sorted({-math.inf, *cuts, math.inf}))
-        model = Bucketizer._from(self)
-        return model._set(splits=found[0]) if self._given.inputCols is None else model._set(splitsArray=found)
+        splits = []
+        for name, buckets in zip(self._input_columns(), self._for_each_column(self.numBuckets, self.numBucketsArray)):
+            values = inputs.select(dataset, inputs.number_column(dataset, name))
+            quantiles = values.approxQuantile("c0", [step / buckets for step in range(1, buckets)], 0)
+            require(quantiles, f"`{name}` has no numbers to learn from.")
+            splits.append(sorted({-math.inf, *quantiles, math.inf}))
+        model = Bucketizer._fitted_by(self)
+        if self._optional(self.inputCols) is None:
+            return model.setSplits(splits[0])
+        return model.setSplitsArray(splits)
 
 
-class _Imputing(SomeColumns, HasRelativeError):
-    strategy = choice("what takes the place of a missing value", "mean", "median", "mode")
-    missingValue = number("the value that, like NULL, stands for a missing one", math.nan)
-
-    def _present(self, dataset: DataFrame, name: str) -> Expr:
-        return apply("nullif", columns.number_column(dataset, name), self._given.missingValue)
+def _null_if_missing(dataset: DataFrame, name: str, missing_value: float) -> Expr:
+    return apply("nullif", inputs.number_column(dataset, name), missing_value)
 
 
-class Imputer(_Imputing, Estimator):
+def _mode(frame: DataFrame, name: str) -> float | None:
+    """The commonest value, and of those the smallest."""
+    rows = frame.groupBy(name).count().dropna().orderBy(F.desc("count"), name).take(1)
+    return rows[0][name] if rows else None
+
+
+class Imputer(ImputerParams, Estimator["ImputerModel"]):
+    """Learns each column's mean, median or mode, to put in the place of its missing values.
+
+    >>> people = spark.createDataFrame([(20.0,), (None,), (40.0,)], ["age"])
+    >>> model = Imputer(inputCol="age", outputCol="filled").fit(people)
+    >>> [row.filled for row in model.transform(people).collect()]
+    [20.0, 30.0, 40.0]
+    """
+
     def _fit(self, dataset: DataFrame) -> ImputerModel:
-        names, strategy = [source for source, _ in self._pairs()], self._given.strategy
-        values = columns.selected(dataset, *(apply("nanvl", self._present(dataset, name), None) for name in names))
-        if strategy == "mode":
-            counts = (values.groupBy(it).count().dropna().orderBy(F.desc("count"), it).take(1) for it in values.columns)
-            found = [rows[0][0] if rows else None for rows in counts]
+        names = self._input_columns()
+        columns = [apply("nanvl", _null_if_missing(dataset, name, self.getMissingValue()), None) for name in names]
+        surrogates = self._surrogates(inputs.select(dataset, *columns))
+        for name, surrogate in zip(names, surrogates):
+            require(surrogate is not None, f"Every value of `{name}` is missing, so it has no {self.getStrategy()}.")
+        return ImputerModel._fitted_by(self, surrogates=dict(zip(names, surrogates)))
+
+    def _surrogates(self, values: DataFrame) -> list[float | None]:
+        if self.getStrategy() == "mode":
+            return [_mode(values, name) for name in values.columns]
+        if self.getStrategy() == "mean":
+            aggregates = [F.avg(name) for name in values.columns]
         else:
-            totals = [F.avg(it) if strategy == "mean" else F.percentile_approx(it, 0.5) for it in values.columns]
-            found = list(values.select(totals).collect()[0])
-        for name, value in zip(names, found):
-            require(value is not None, f"Every value of `{name}` is missing, so it has no {strategy}.")
-        return ImputerModel._from(self, surrogates=dict(zip(names, found)))
+            aggregates = [F.percentile_approx(name, 0.5) for name in values.columns]
+        return list(values.select(aggregates).collect()[0])
 
 
-class ImputerModel(_Imputing, Fitted):
-    _shown = "strategy missingValue"
+class ImputerModel(ImputerParams, Model):
+    """Fills in missing values with what `Imputer` has learnt. An output column may replace its input."""
 
     @property
     def surrogateDF(self) -> DataFrame:
+        """One row, with the value that fills in each input column."""
         surrogates = self._learnt["surrogates"]
         return SparkSession.active().createDataFrame([tuple(surrogates.values())], list(surrogates))
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        """An output column may be the input, which it then replaces."""
         filled = {}
-        for source, name in self._pairs():
-            value, surrogate = columns.column(dataset, source), apply("double", self._learnt["surrogates"][source])
-            is_missing = apply("isnull", self._present(dataset, source))
-            filled[name] = resolved(apply("if", is_missing, cast(surrogate, value.type), value))
+        for input_name, output_name in self._column_pairs():
+            value = inputs.column(dataset, input_name)
+            surrogate = apply("double", self._learnt["surrogates"][input_name])
+            is_missing = apply("isnull", _null_if_missing(dataset, input_name, self.getMissingValue()))
+            filled[output_name] = resolved(apply("if", is_missing, cast(surrogate, value.type), value))
         return dataset.withColumns(filled)
+
+    def __repr__(self) -> str:
+        return self._describe(strategy=self.getStrategy(), missingValue=self.getMissingValue())

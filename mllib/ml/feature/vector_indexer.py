@@ -13,92 +13,113 @@ from engine.sql.dataframe import DataFrame
 from engine.sql.values.layout import from_numpy
 from engine.sql.values.text import double_text
 from mllib.algorithms.blocks import Block, stored_values
-from mllib.ml import attributes, columns
-from mllib.ml.base import Estimator, Fitted, learnt
-from mllib.ml.feature.categories import UNKNOWN, without_nan
-from mllib.ml.feature.stages import OneColumn
-from mllib.ml.settings import whole
-from mllib.ml.shared import HasHandleInvalid
+from mllib.ml import attributes, inputs, outputs
+from mllib.ml.base import Estimator, Model
+from mllib.ml.feature.categories import UNKNOWN
+from mllib.ml.stage_params.categories import VectorIndexerParams
 from mllib.ml.vector_arrays import VECTOR, VectorBatch
 
 __all__ = ["VectorIndexer", "VectorIndexerModel"]
 
 
-class _Indexing(OneColumn, HasHandleInvalid):
-    maxCategories = whole("the most different values that a categorical feature has", 20, 2)
-
-
-class VectorIndexer(_Indexing, Estimator):
-    """Numbers each categorical feature's values in order, except that 0 stays 0."""
+class VectorIndexer(VectorIndexerParams, Estimator["VectorIndexerModel"]):
+    """Takes each feature that has few distinct values to be categorical, and numbers those in order, 0 first."""
 
     def _fit(self, dataset: DataFrame) -> VectorIndexerModel:
-        most = self._given.maxCategories
-        seen = (
-            columns.blocks(dataset, self._needed("inputCol"))
-            .map(partial(_seen, most))
-            .treeReduce(partial(_merged, most))
-        )
-        ordered = [sorted(values.tolist(), key=lambda value: (value != 0, value)) for values in seen]
-        return VectorIndexerModel._from(
-            self, categories=[values if len(values) <= most else None for values in ordered]
-        )
+        max_categories = self.getMaxCategories()
+        limit = max_categories + 1  # enough values to show that there are too many
+        blocks = inputs.blocks(dataset, self._required(self.inputCol))
+        distinct = blocks.map(partial(_distinct_values, limit)).treeReduce(partial(_merge_distinct_values, limit))
+        categories = [_zero_first(values) if len(values) <= max_categories else None for values in distinct]
+        return VectorIndexerModel._fitted_by(self, categories=categories)
 
 
-def _seen(most: int, block: Block) -> list[np.ndarray]:
-    rows = (np.append(values, [0] * (len(values) < block.size)) for values in stored_values(block.features))
-    return [np.unique(values)[: most + 1] for values in rows]
+def _zero_first(values: np.ndarray) -> list[float]:
+    """0 must get the index 0, so that sparse vectors stay sparse."""
+    return sorted(values.tolist(), key=lambda value: (value != 0, value))
 
 
-def _merged(most: int, ours: list[np.ndarray], theirs: list[np.ndarray]) -> list[np.ndarray]:
-    require(len(ours) == len(theirs), f"Some vectors have {len(ours)} values and others {len(theirs)}.")
-    return [np.union1d(*pair)[: most + 1] for pair in zip(ours, theirs)]
+def _distinct_values(limit: int, block: Block) -> list[np.ndarray]:
+    """Up to `limit` of them, for each feature."""
+    distinct = []
+    for values in stored_values(block.features):
+        if len(values) < block.size:  # the others are zeros
+            values = np.append(values, 0)
+        distinct.append(np.unique(values)[:limit])
+    return distinct
 
 
-class VectorIndexerModel(_Indexing, Fitted):
-    numFeatures, _shown = learnt("categories", len), "numFeatures handleInvalid"
+def _merge_distinct_values(limit: int, left: list[np.ndarray], right: list[np.ndarray]) -> list[np.ndarray]:
+    require(len(left) == len(right), f"Some vectors have {len(left)} values and others {len(right)}.")
+    return [np.union1d(*pair)[:limit] for pair in zip(left, right)]
+
+
+class VectorIndexerModel(VectorIndexerParams, Model):
+    """Replaces the categorical features' values by indices, and records in the metadata which those features are."""
+
+    @property
+    def numFeatures(self) -> int:
+        """The size of the vectors that it takes."""
+        return len(self._learnt["categories"])
 
     @property
     def categoryMaps(self) -> dict[int, dict[float, int]]:
-        found = enumerate(self._learnt["categories"])
-        return {feature: {value: at for at, value in enumerate(values)} for feature, values in found if values}
+        """For each categorical feature, the index of each of its values."""
+        maps = {}
+        for feature, values in enumerate(self._learnt["categories"]):
+            if values:
+                maps[feature] = {value: index for index, value in enumerate(values)}
+        return maps
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        source, handling = columns.vector_column(dataset, self._needed("inputCol")), self._given.handleInvalid
-        described = attributes.of_vector(columns.metadata_of(source))
+        source = inputs.vector_column(dataset, self._required(self.inputCol))
+        handling = self.getHandleInvalid()
+        described = attributes.of_vector(inputs.metadata_of(source))
         for feature, values in self.categoryMaps.items():
-            names = [*map(double_text, values), *[UNKNOWN] * (handling == "keep")]
-            described[feature] = described.get(feature, {}) | {"type": "nominal", "ord": False, "vals": names}
-        fields = [
-            t.StructField(self._given.outputCol, VECTOR, True, attributes.vector(self.numFeatures, described)),
-            t.StructField(f"{self.uid}_check" * (handling == "skip"), t.DOUBLE),
-        ]
-        result = columns.with_columns(
-            dataset, self, fields, partial(_indexed, self._learnt["categories"], handling), source
-        )
-        return without_nan(result, fields[1:]).drop(fields[1].name) if handling == "skip" else result
+            labels = [double_text(value) for value in values]
+            if handling == "keep":
+                labels.append(UNKNOWN)
+            described[feature] = described.get(feature, {}) | {"type": "nominal", "ord": False, "vals": labels}
+        metadata = attributes.vector_metadata(self.numFeatures, described)
+        output = t.StructField(self.getOutputCol(), VECTOR, True, metadata)
+        marker = t.StructField(f"{self.uid}_check" if handling == "skip" else "", t.DOUBLE)
+        index = partial(_index_vectors, self._learnt["categories"], handling)
+        result = outputs.with_columns(dataset, self, [output, marker], index, source)
+        return outputs.without_nan(result, [marker]).drop(marker.name) if handling == "skip" else result
+
+    def __repr__(self) -> str:
+        return self._describe(numFeatures=self.numFeatures, handleInvalid=self.getHandleInvalid())
 
 
-def _indexed(categories: list[list[float] | None], handling: str, vectors: pa.Array) -> list[pa.Array]:
-    """The vectors, and NaN for each that has an unseen value."""
-    check = np.zeros(len(vectors))
+def _index_vectors(categories: list[list[float] | None], handling: str, vectors: pa.Array) -> list[pa.Array]:
+    """The new vectors, and a marker for each, which is NaN if it has an unseen value."""
+    markers = np.zeros(len(vectors))
 
-    def numbered(values: np.ndarray, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        shape, result = values.shape, values.flatten()
-        features, rows = (np.broadcast_to(it, shape).ravel() for it in (features, rows))
-        groups = np.split(
-            np.argsort(features, kind="stable"), np.bincount(features, minlength=len(categories)).cumsum()
-        )
-        for feature, (known, places) in enumerate(zip(categories, groups)):
-            if known and len(places):
-                order = np.argsort(known)
-                found = order[np.searchsorted(known, result[places], sorter=order).clip(max=len(known) - 1)]
-                unseen = np.array(known)[found] != result[places]
-                if handling == "error" and unseen.any():
-                    value = result[places][unseen][0]
-                    raise InputError(
-                        f"Feature {feature} has the unseen value {value}. Set handleInvalid to 'skip' or 'keep'."
-                    )
-                result[places], check[rows[places[unseen]]] = np.where(unseen, len(known), found), np.nan
-        return result.reshape(shape)
+    def to_indices(values: np.ndarray, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        result = values.flatten()
+        features = np.broadcast_to(features, values.shape).ravel()
+        rows = np.broadcast_to(rows, values.shape).ravel()
+        ends = np.bincount(features, minlength=len(categories)).cumsum()
+        positions_by_feature = np.split(np.argsort(features, kind="stable"), ends)
+        for feature, (known, positions) in enumerate(zip(categories, positions_by_feature)):
+            if not known or not len(positions):
+                continue
+            indices, are_unseen = _look_up(known, result[positions])
+            if handling == "error" and are_unseen.any():
+                value = result[positions][are_unseen][0]
+                raise InputError(
+                    f"Feature {feature} has the unseen value {value}. Set handleInvalid to 'skip' or 'keep'."
+                )
+            result[positions] = np.where(are_unseen, len(known), indices)
+            markers[rows[positions[are_unseen]]] = np.nan
+        return result.reshape(values.shape)
 
-    return [VectorBatch.of(vectors, len(categories)).changed(numbered).column(), from_numpy(check)]
+    indexed = VectorBatch.from_arrow(vectors, len(categories)).map_values(to_indices)
+    return [indexed.to_arrow(), from_numpy(markers)]
+
+
+def _look_up(known: list[float], values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's index in `known`, and whether it is missing from it."""
+    order = np.argsort(known)
+    indices = order[np.searchsorted(known, values, sorter=order).clip(max=len(known) - 1)]
+    return indices, np.array(known)[indices] != values

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -14,27 +13,25 @@ from engine.sql.builtins import patterns
 from engine.sql.dataframe import DataFrame
 from engine.sql.errors import not_supported
 from engine.sql.expressions.typed import Expr
-from mllib.ml import columns
+from mllib.ml import inputs, outputs
 from mllib.ml.base import Transformer
-from mllib.ml.feature.stages import OneColumn, SomeColumns
+from mllib.ml.builtin_stage import BuiltInStage
 from mllib.ml.feature.stop_words import ENGLISH
-from mllib.ml.settings import flag, text, texts, whole
+from mllib.ml.stage_params.columns import OneColumnParams
+from mllib.ml.stage_params.words import NGramParams, RegexTokenizerParams, StopWordsRemoverParams
 
 __all__ = ["NGram", "RegexTokenizer", "StopWordsRemover", "Tokenizer"]
 
 
-def rows_of(column: pa.Array) -> list[Any]:
-    require(not column.null_count, "A text or a list of words is NULL. Drop or fill in such rows first.")
-    return column.to_pylist()
-
-
 def _with_words(
-    frame: DataFrame, stage: object, name: str, function: Callable[[Any], list[str]], source: Expr
+    frame: DataFrame, stage: BuiltInStage, output_name: str, words_of: Callable[[Any], list[str]], source: Expr
 ) -> DataFrame:
-    def each(column: pa.Array) -> pa.Array:
-        return pa.array(list(map(function, rows_of(column))), pa.list_(pa.string()))
+    def apply_to_rows(column: pa.Array) -> pa.Array:
+        require(not column.null_count, "A text or a list of words is NULL. Drop or fill in such rows first.")
+        return pa.array(list(map(words_of, column.to_pylist())), pa.list_(pa.string()))
 
-    return columns.with_column(frame, stage, t.StructField(name, columns.WORDS), each, source)
+    field = t.StructField(output_name, t.ArrayType(t.STRING))
+    return outputs.with_column(frame, stage, field, apply_to_rows, source)
 
 
 def _split(pattern: str, line: str) -> list[str]:
@@ -45,69 +42,75 @@ def _split(pattern: str, line: str) -> list[str]:
     return words
 
 
-class Tokenizer(OneColumn, Transformer):
-    """Lower-cases text, and cuts it at each white space."""
+class Tokenizer(OneColumnParams, Transformer):
+    """Lower-cases text, and cuts it at each white space.
 
-    def _words(self) -> Callable[[str], list[str]]:
+    >>> lines = spark.createDataFrame([("Sparks fly upward",)], ["text"])
+    >>> Tokenizer(inputCol="text", outputCol="words").transform(lines).first().words
+    ['sparks', 'fly', 'upward']
+    """
+
+    def _tokenize_function(self) -> Callable[[str], list[str]]:
         return lambda line: _split(r"\s", line.lower())
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        source = columns.typed(dataset, self._needed("inputCol"), t.StringType, "text")
-        return _with_words(dataset, self, self._given.outputCol, self._words(), source)
+        source = inputs.typed_column(dataset, self._required(self.inputCol), t.StringType, "text")
+        return _with_words(dataset, self, self.getOutputCol(), self._tokenize_function(), source)
 
 
-class RegexTokenizer(Tokenizer):
-    pattern = text("a regular expression", r"\s+")
-    gaps = flag("whether the pattern matches the gaps between words, rather than the words", True)
-    minTokenLength = whole("the length of the shortest word that is kept", 1, 0)
-    toLowercase = flag("whether to lower-case the text first", True)
+class RegexTokenizer(RegexTokenizerParams, Tokenizer):
+    """Cuts text into words by a regular expression, which matches either the gaps or the words."""
 
-    def _words(self) -> Callable[[str], list[str]]:
-        given = self._given
-        matches = patterns.compiled(given.pattern).finditer
-        cut = partial(_split, given.pattern) if given.gaps else lambda line: [found[0] for found in matches(line)]
-        return lambda line: [
-            it for it in cut(line.lower() if given.toLowercase else line) if len(it) >= given.minTokenLength
-        ]
+    def _tokenize_function(self) -> Callable[[str], list[str]]:
+        pattern = self.getPattern()
+        matches_gaps = self.getGaps()
+        lowers_case = self.getToLowercase()
+        min_length = self.getMinTokenLength()
+        find_all = patterns.compiled(pattern).finditer
+
+        def tokenize(line: str) -> list[str]:
+            if lowers_case:
+                line = line.lower()
+            words = _split(pattern, line) if matches_gaps else [match[0] for match in find_all(line)]
+            return [word for word in words if len(word) >= min_length]
+
+        return tokenize
 
 
-class NGram(OneColumn, Transformer):
-    """Each run of n words, joined by spaces."""
-
-    n = whole("the number of words in a run", 2, 1)
+class NGram(NGramParams, Transformer):
+    """Gives each run of n words, joined by spaces."""
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        n = self._given.n
+        n = self.getN()
 
-        def runs(words: list[str]) -> list[str]:
+        def ngrams(words: list[str | None]) -> list[str]:
             present = [word for word in words if word is not None]
             return [" ".join(present[start : start + n]) for start in range(len(present) - n + 1)]
 
-        return _with_words(
-            dataset, self, self._given.outputCol, runs, columns.word_column(dataset, self._needed("inputCol"))
-        )
+        source = inputs.word_column(dataset, self._required(self.inputCol))
+        return _with_words(dataset, self, self.getOutputCol(), ngrams, source)
 
 
-class StopWordsRemover(SomeColumns, Transformer):
-    stopWords = texts("the words to remove", lambda stage: list(ENGLISH))
-    caseSensitive = flag("whether letter case matters", False)
-    locale = text("the language by whose rules letters are lower-cased", "en")
+class StopWordsRemover(StopWordsRemoverParams, Transformer):
+    """Removes words that say little, such as "the", from arrays of words."""
 
     @staticmethod
     def loadDefaultStopWords(language: str) -> list[str]:
+        """The usual stop words of a language. The only one is "english"."""
         if language != "english":
             raise not_supported(f"A list of stop words for {language!r}", "Give your own as stopWords.")
         return list(ENGLISH)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        if self._given.locale[:2] in ("az", "lt", "tr") and not self._given.caseSensitive:
-            raise not_supported(f"Lower-casing by the rules of {self._given.locale!r}")
-        folded: Callable[[str], str] = str if self._given.caseSensitive else str.lower
-        unwanted = set(map(folded, self._given.stopWords))
+        has_own_case_rules = self.getLocale()[:2] in ("az", "lt", "tr")
+        if has_own_case_rules and not self.getCaseSensitive():
+            raise not_supported(f"Lower-casing by the rules of {self.getLocale()!r}")
+        fold_case: Callable[[str], str] = str if self.getCaseSensitive() else str.lower
+        stop_words = set(map(fold_case, self.getStopWords()))
 
-        def rest(words: list[str]) -> list[str]:
-            return [word for word in words if word is None or folded(word) not in unwanted]
+        def remove(words: list[str]) -> list[str]:
+            return [word for word in words if word is None or fold_case(word) not in stop_words]
 
-        for source, output in self._pairs():
-            dataset = _with_words(dataset, self, output, rest, columns.word_column(dataset, source))
+        for input_name, output_name in self._column_pairs():
+            dataset = _with_words(dataset, self, output_name, remove, inputs.word_column(dataset, input_name))
         return dataset

@@ -1,4 +1,4 @@
-"""One-line programs, against the answers that real PySpark 4.3.0 gave."""
+"""The programs in cases/, against the answers that real PySpark gave."""
 
 import json
 import math
@@ -7,24 +7,40 @@ import pytest
 
 from engine.core.errors import InputError
 from tests.mllib.ml import recording
+from tests.mllib.ml.cases import all_cases
+
+CASES = all_cases()
+ANSWERS = recording.recorded_answers()
 
 
-def assert_close(ours, theirs, tolerance, where="answer"):
+def assert_close(ours, theirs, margin, where="answer"):
     if isinstance(theirs, dict) and isinstance(ours, dict):
         assert ours.keys() == theirs.keys(), where
         for key in theirs:
-            assert_close(ours[key], theirs[key], tolerance, f"{where}[{key!r}]")
+            assert_close(ours[key], theirs[key], margin, f"{where}[{key!r}]")
     elif isinstance(theirs, list) and isinstance(ours, list):
         assert len(ours) == len(theirs), where
-        for at, pair in enumerate(zip(ours, theirs)):
-            assert_close(*pair, tolerance, f"{where}[{at}]")
+        for index, pair in enumerate(zip(ours, theirs)):
+            assert_close(*pair, margin, f"{where}[{index}]")
     elif isinstance(theirs, float) and math.isfinite(theirs):
-        margins = {"rel": float(tolerance[:-1]) / 100} if "%" in tolerance else {"abs": float(tolerance), "rel": 1e-7}
-        assert ours == pytest.approx(theirs, **margins), where
+        assert ours == pytest.approx(theirs, **margin), where
     else:
         assert repr(ours) == repr(theirs), where
 
 
-@pytest.mark.parametrize(("tolerance", "code", "expected"), recording.cases(), ids=lambda text: text[:40])
-def test_it_gives_spark_s_answer(known, tolerance, code, expected):
-    assert_close(recording.answer(code, known, InputError), json.loads(expected), tolerance)
+def check(name):
+    case = CASES[name]
+    if case.error:
+        assert "error" in ANSWERS[name]
+        error_class, message = case.error
+        with pytest.raises(InputError, match=message) as raised:
+            case.program()
+        assert raised.type.__name__ == error_class
+    else:
+        ours = json.loads(json.dumps(recording.to_plain(case.program())))
+        assert_close(ours, ANSWERS[name], case.margin)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_it_gives_spark_s_answer(sc, name):
+    check(name)

@@ -2,6 +2,9 @@
 
 import pytest
 
-from tests.mllib.ml.test_against_spark import test_it_gives_spark_s_answer  # noqa: F401
+from tests.mllib.ml.test_against_spark import CASES, check
 
-pytestmark = pytest.mark.usefixtures("spread_out")
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if not case.is_slow])
+def test_it_gives_spark_s_answer(spread_out, name):
+    check(name)

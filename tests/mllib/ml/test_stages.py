@@ -7,13 +7,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pyspark import keyword_only
-from pyspark.ml import Estimator, Pipeline, PipelineModel, Transformer, UnaryTransformer
-from pyspark.ml.classification import LogisticRegression, LogisticRegressionModel, RandomForestClassifier
+from pyspark.ml import Estimator, Pipeline, PipelineModel, Transformer, UnaryTransformer, feature
+from pyspark.ml.classification import (
+    LinearSVC,
+    LogisticRegression,
+    LogisticRegressionModel,
+    NaiveBayes,
+    OneVsRest,
+    RandomForestClassifier,
+)
+from pyspark.ml.clustering import KMeans
 from pyspark.ml.evaluation import BinaryClassificationEvaluator, RegressionEvaluator
 from pyspark.ml.feature import Bucketizer, StringIndexer, VectorAssembler, Word2Vec
+from pyspark.ml.fpm import FPGrowth
 from pyspark.ml.linalg import Vectors, VectorUDT
 from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.ml.param.shared import HasInputCol, HasOutputCol
+from pyspark.ml.recommendation import ALS
 from pyspark.ml.regression import GBTRegressor, LinearRegression
 from pyspark.ml.tuning import CrossValidator, CrossValidatorModel, ParamGridBuilder, TrainValidationSplit
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
@@ -23,6 +33,8 @@ from pyspark.sql.types import DoubleType, StructField
 from engine.core.errors import InputError
 from engine.sql.values.conversion import to_column, to_values
 from mllib.ml.vector_arrays import VectorBatch
+from tests.mllib.ml.cases import output_values
+from tests.mllib.ml.data import baskets, few_points, held_out_ratings, small
 
 
 class Shift(Transformer, HasInputCol, HasOutputCol, DefaultParamsReadable, DefaultParamsWritable):
@@ -37,25 +49,33 @@ class Shift(Transformer, HasInputCol, HasOutputCol, DefaultParamsReadable, Defau
         return dataset.withColumn(self.getOutputCol(), F.col(self.getInputCol()) + self.getOrDefault(self.by))
 
 
-@pytest.mark.parametrize(
-    ("code", "data"),
-    [
-        ("Pipeline(stages=[CountVectorizer(inputCol='words', outputCol='c'), IDF(inputCol='c')])", "df"),
-        ("Pipeline(stages=[StringIndexer(inputCol='s', outputCol='i'), OneHotEncoder(inputCol='i')])", "df"),
-        ("Pipeline(stages=[QuantileDiscretizer(inputCol='w'), Imputer(inputCol='x'), ChiSqSelector()])", "df"),
-        ("Pipeline(stages=[ElementwiseProduct(inputCol='features', scalingVec=[1, 1e-9, 3])])", "df"),
-        ("Pipeline(stages=[VectorIndexer(inputCol='features'), PCA(k=1, inputCol='features')])", "df"),
-        ("NaiveBayes(modelType='gaussian')", "df"),
-        ("RandomForestClassifier(numTrees=3, leafCol='leaf')", "df"),
-        ("GBTRegressor(maxIter=2)", "df"),
-        ("OneVsRest(classifier=LinearSVC(maxIter=3), parallelism=2)", "df"),
-        ("KMeans(distanceMeasure='cosine')", "df"),
-        ("ALS(maxIter=1, rank=2)", "unseen"),
-        ("FPGrowth(minConfidence=0.6)", "baskets"),
-    ],
-)
-def test_an_estimator_and_its_model_load_as_they_were_saved(known, tmp_path, code, data):
-    estimator, rows = eval(code, dict(known)), known[data].limit(20)
+def pipeline(*stages):
+    return Pipeline(stages=list(stages))
+
+
+ESTIMATORS = {
+    "words": pipeline(feature.CountVectorizer(inputCol="words", outputCol="c"), feature.IDF(inputCol="c")),
+    "categories": pipeline(StringIndexer(inputCol="s", outputCol="i"), feature.OneHotEncoder(inputCol="i")),
+    "numbers": pipeline(
+        feature.QuantileDiscretizer(inputCol="w"), feature.Imputer(inputCol="x"), feature.ChiSqSelector()
+    ),
+    "a vector as a parameter": pipeline(feature.ElementwiseProduct(inputCol="features", scalingVec=[1, 1e-9, 3])),
+    "vectors": pipeline(feature.VectorIndexer(inputCol="features"), feature.PCA(k=1, inputCol="features")),
+    "bayes": NaiveBayes(modelType="gaussian"),
+    "forest": RandomForestClassifier(numTrees=3, leafCol="leaf"),
+    "boosted trees": GBTRegressor(maxIter=2),
+    "one against the rest": OneVsRest(classifier=LinearSVC(maxIter=3), parallelism=2),
+    "k-means": KMeans(distanceMeasure="cosine"),
+    "als": ALS(maxIter=1, rank=2),
+    "itemsets": FPGrowth(minConfidence=0.6),
+}
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_an_estimator_and_its_model_load_as_they_were_saved(spark, tmp_path, name):
+    estimator = ESTIMATORS[name]
+    make_rows = {"als": held_out_ratings, "itemsets": baskets}.get(name, small)
+    rows = make_rows().limit(20)
     estimator.save(tmp_path / "estimator")
     model = type(estimator).load(tmp_path / "estimator").fit(rows)
     model.save(tmp_path / "model")
@@ -65,7 +85,7 @@ def test_an_estimator_and_its_model_load_as_they_were_saved(known, tmp_path, cod
     assert (repr(loaded), loaded.transform(rows).schema) == (repr(model), model.transform(rows).schema)
 
 
-def test_a_user_s_own_stage_is_tuned_and_saved_within_a_pipeline(known, tmp_path):
+def test_a_user_s_own_stage_is_tuned_and_saved_within_a_pipeline(spark, tmp_path):
     shift = Shift(inputCol="kind", outputCol="shifted")
     stages = [
         shift,
@@ -77,13 +97,13 @@ def test_a_user_s_own_stage_is_tuned_and_saved_within_a_pipeline(known, tmp_path
         estimator=Pipeline(stages=stages), estimatorParamMaps=grid, evaluator=RegressionEvaluator(labelCol="kind")
     )
     validator.save(tmp_path / "validator")
-    CrossValidator.load(tmp_path / "validator").fit(known["few"]).save(tmp_path / "model")
+    CrossValidator.load(tmp_path / "validator").fit(few_points()).save(tmp_path / "model")
     model = CrossValidatorModel.load(tmp_path / "model")
     assert model.avgMetrics[1] == pytest.approx(0, abs=1e-9) and min(model.avgMetrics[::2]) > 0.5
     assert model.bestModel.stages[0].getOrDefault("by") == 0 and shift.getOrDefault("by") == 1
 
 
-def test_a_unary_transformer_runs_a_function_of_one_column(known):
+def test_a_unary_transformer_runs_a_function_of_one_column(spark):
     class Halve(UnaryTransformer):
         def createTransformFunc(self):
             return lambda value: value / 2
@@ -94,38 +114,39 @@ def test_a_unary_transformer_runs_a_function_of_one_column(known):
         def validateInputType(self, inputType):
             assert inputType == DoubleType()
 
-    assert known["out"](Halve().setInputCol("w").setOutputCol("o"))[0] == [0.5, 1, 0.25, 0.5, 1.5]
+    assert output_values(Halve().setInputCol("w").setOutputCol("out"), small()) == [0.5, 1, 0.25, 0.5, 1.5]
 
 
-def test_a_failed_save_leaves_what_was_there(known, tmp_path):
-    PipelineModel([Shift(inputCol="w", outputCol="o", by=2)]).save(path := tmp_path / "model")
+def test_a_failed_save_leaves_what_was_there(spark, tmp_path):
+    path = tmp_path / "model"
+    PipelineModel([Shift(inputCol="w", outputCol="out", by=2)]).save(path)
     with pytest.raises(FileExistsError, match="overwrite"):
         PipelineModel([]).save(path)
     with pytest.raises(InputError, match="DefaultParamsWritable"):
         PipelineModel([Transformer()]).write().overwrite().save(path)
-    assert known["out"](PipelineModel.load(path))[0][0] == 3 and list(tmp_path.iterdir()) == [path]
+    assert output_values(PipelineModel.load(path), small())[0] == 3 and list(tmp_path.iterdir()) == [path]
     with pytest.raises(InputError, match="holds a PipelineModel, not a LogisticRegressionModel"):
         LogisticRegressionModel.load(path)
 
 
-def test_candidates_are_fitted_at_the_same_time(known):
+def test_candidates_are_fitted_at_the_same_time(spark):
     meeting = threading.Barrier(2, timeout=20)
 
     class Meeting(Estimator):
         def _fit(self, dataset):
-            if dataset is not known["few"]:
+            if dataset is not few_points():
                 meeting.wait()
             return LogisticRegression(maxIter=2).fit(dataset)
 
     split = TrainValidationSplit(
         estimator=Meeting(), estimatorParamMaps=[{}, {}], evaluator=BinaryClassificationEvaluator()
     )
-    model = split.setParallelism(2).setCollectSubModels(True).fit(known["few"])
+    model = split.setParallelism(2).setCollectSubModels(True).fit(few_points())
     assert len(model.subModels) == 2 and model.validationMetrics[0] == model.validationMetrics[1] > 0.8
 
 
-def test_a_weight_of_two_is_the_same_as_a_row_twice(known):
-    rows = known["few"].withColumn("w", F.col("kind") + 1)
+def test_a_weight_of_two_is_the_same_as_a_row_twice(spark):
+    rows = few_points().withColumn("w", F.col("kind") + 1)
     repeated = rows.withColumn("copy", F.explode(F.sequence(F.lit(0), F.col("kind").cast("int"))))
     for estimator, result in [
         (LinearRegression(labelCol="y"), "coefficients"),
@@ -135,8 +156,8 @@ def test_a_weight_of_two_is_the_same_as_a_row_twice(known):
         assert weighted.toArray() == pytest.approx(getattr(estimator.fit(repeated), result).toArray())
 
 
-def test_a_model_predicts_within_a_task_and_keeps_the_settings_that_it_had(known):
-    model, rows = RandomForestClassifier(numTrees=3).fit(known["few"]), known["few"].limit(20)
+def test_a_model_predicts_within_a_task_and_keeps_the_settings_that_it_had(spark):
+    model, rows = RandomForestClassifier(numTrees=3).fit(few_points()), few_points().limit(20)
     before = model.transform(rows)
     expected = rows.rdd.map(lambda row: model.predict(row.features)).collect()
     model.setThresholds([1e-9, 1])
@@ -176,9 +197,9 @@ def test_a_model_predicts_within_a_task_and_keeps_the_settings_that_it_had(known
         (lambda df: Word2Vec(), NotImplementedError, "Word2Vec is not supported"),
     ],
 )
-def test_a_mistake_is_named(known, attempt, error, words):
+def test_a_mistake_is_named(spark, attempt, error, words):
     with pytest.raises(error, match=words):
-        attempt(known["df"])
+        attempt(small())
 
 
 @given(
@@ -189,6 +210,6 @@ def test_vectors_keep_their_form_on_the_way_to_arrays_and_back(rows):
         Vectors.sparse(3, {at: x for at, x in enumerate(row) if x}) if is_sparse else Vectors.dense(row)
         for is_sparse, row in rows
     ]
-    batch = VectorBatch.of(to_column(vectors, StructField("v", VectorUDT()))[1:])
-    assert repr(to_values(batch.column(), VectorUDT())) == repr(vectors[1:])
+    batch = VectorBatch.from_arrow(to_column(vectors, StructField("v", VectorUDT()))[1:])
+    assert repr(to_values(batch.to_arrow(), VectorUDT())) == repr(vectors[1:])
     assert np.array_equal(VectorBatch.all_dense(batch.features).features.T, [row for _, row in rows[1:]])

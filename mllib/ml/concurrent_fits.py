@@ -6,20 +6,25 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import TypeVar
 
 from engine.api.local_properties import inheritable_thread_target
 from engine.core.callsite import call_site, work_for
 from engine.sql.dataframe import DataFrame
 
+T = TypeVar("T")
+R = TypeVar("R")
 
-def in_threads(count: int, dataset: DataFrame, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+
+def in_threads(count: int, dataset: DataFrame, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """The results in order. At the first failure, what has not started is dropped, and what has is cancelled."""
     if count == 1:
         return list(map(function, items))
-    session, tag, site = dataset.sparkSession, f"fit-{secrets.token_hex(4)}", call_site()
+    session = dataset.sparkSession
+    tag = f"fit-{secrets.token_hex(4)}"
+    site = call_site()
 
-    def run(item: Any) -> Any:
+    def run(item: T) -> R:
         work_for(site)
         session.conf.take_effect()
         session.sparkContext.addJobTag(tag)
@@ -36,6 +41,7 @@ def in_threads(count: int, dataset: DataFrame, function: Callable[[Any], Any], i
 
 @contextmanager
 def cached(frame: DataFrame) -> Iterator[DataFrame]:
+    """Cached for the length of the `with` block, or for good if it already was."""
     was_cached = frame.is_cached
     try:
         yield frame.cache()
