@@ -35,7 +35,6 @@ class Partitioner:
         # For these types `portable_hash` is Python's `hash`, and calling that directly saves a call for each record.
         plain_types = PLAIN_TYPES if function is portable_hash else ()
         for key, value in pairs:
-            key_hash = hash(key) if type(key) in plain_types else function(key)
-            bucket = buckets[key_hash % count]
+            bucket = buckets[hash(key) % count if type(key) in plain_types else function(key) % count]
             bucket.append(key)
             bucket.append(value)
