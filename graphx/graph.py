@@ -85,7 +85,7 @@ class Graph:
         """A graph of the same vertices and edges, with other values on them. It shares this one's topology."""
         return self.of(vertices or self.vertices, edges or self.edges, self.topology)
 
-    def with_structure(self, vertices: RDD, edges: RDD) -> Graph:
+    def with_shape(self, vertices: RDD, edges: RDD) -> Graph:
         """A graph of other vertices or edges, which needs a topology of its own."""
         return self.of(vertices, edges, Topology(vertices, edges.persist(LEVEL)))
 

@@ -47,7 +47,7 @@ class GraphLoader:
         vertices = vertex_rdd(sc, edges.getNumPartitions(), adjacency.ids, np.ones(adjacency.vertex_count, np.int8))
         graph = Graph.of(vertices, edges, Topology(vertices, edges))
         graph.topology.adjacency = adjacency  # the algorithms need not build it again
-        return graph.with_structure(vertices, edges.map(canonical)) if canonicalOrientation else graph
+        return graph.with_shape(vertices, edges.map(canonical)) if canonicalOrientation else graph
 
 
 def _read_edges(sc: SparkContext, file: Split, partitions: int | None) -> RDD:

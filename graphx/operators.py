@@ -65,7 +65,7 @@ def _joined(graph: Graph, table: RDD, function: Join, outer: bool) -> Graph:
 
 def reverse(graph: Graph) -> Graph:
     """The graph with every edge turned round."""
-    return graph.with_structure(graph.vertices, graph.edges.map(lambda edge: Edge(edge.dstId, edge.srcId, edge.attr)))
+    return graph.with_shape(graph.vertices, graph.edges.map(lambda edge: Edge(edge.dstId, edge.srcId, edge.attr)))
 
 
 def subgraph(
@@ -81,7 +81,7 @@ def subgraph(
         return not epred or bool(epred(triplet))
 
     vertices = graph.vertices.filter(lambda vertex: vpred(*vertex)) if vpred else graph.vertices
-    return graph.with_structure(vertices, graph.triplets.filter(is_kept).map(edge_of))
+    return graph.with_shape(vertices, graph.triplets.filter(is_kept).map(edge_of))
 
 
 def mask(graph: Graph, other: Graph) -> Graph:
@@ -90,18 +90,18 @@ def mask(graph: Graph, other: Graph) -> Graph:
     vertices = graph.vertices.join(other.vertices, graph.vertices.getNumPartitions()).mapValues(own_value)
     other_ends = other.edges.map(lambda edge: ((edge.srcId, edge.dstId), None)).distinct()
     edges = graph.edges.map(_by_ends).join(other_ends, graph.edges.getNumPartitions()).mapValues(own_value)
-    return graph.with_structure(vertices, edges.map(_from_ends))
+    return graph.with_shape(vertices, edges.map(_from_ends))
 
 
 def groupEdges(graph: Graph, merge: Merge) -> Graph:
     """Make one edge of all those with the same source and target, merging their attributes by `merge(a, b)`."""
     edges = graph.edges.map(_by_ends).reduceByKey(merge, graph.edges.getNumPartitions())
-    return graph.with_structure(graph.vertices, edges.map(_from_ends))
+    return graph.with_shape(graph.vertices, edges.map(_from_ends))
 
 
 def convertToCanonicalEdges(graph: Graph, mergeFunc: Merge = lambda first, _: first) -> Graph:
     """Make one edge for each pair of neighbours, from the lower id to the higher. `mergeFunc` merges attributes."""
-    return graph.with_structure(graph.vertices, graph.edges.map(canonical)).groupEdges(mergeFunc)
+    return graph.with_shape(graph.vertices, graph.edges.map(canonical)).groupEdges(mergeFunc)
 
 
 def canonical(edge: Edge) -> Edge:
@@ -111,14 +111,14 @@ def canonical(edge: Edge) -> Edge:
 
 def removeSelfEdges(graph: Graph) -> Graph:
     """The graph without the edges from a vertex to itself."""
-    return graph.with_structure(graph.vertices, graph.edges.filter(lambda edge: edge.srcId != edge.dstId))
+    return graph.with_shape(graph.vertices, graph.edges.filter(lambda edge: edge.srcId != edge.dstId))
 
 
 def partitionBy(graph: Graph, partitionStrategy: PartitionStrategy, numPartitions: int | None = None) -> Graph:
     """Shuffle the edges into the partitions that the strategy chooses. By default their number stays the same."""
     partitions = graph.edges.getNumPartitions() if numPartitions is None else numPartitions
     by_partition = graph.edges.keyBy(lambda edge: partitionStrategy.getPartition(edge.srcId, edge.dstId, partitions))
-    return graph.with_structure(graph.vertices, by_partition.partitionBy(partitions).values())
+    return graph.with_shape(graph.vertices, by_partition.partitionBy(partitions).values())
 
 
 def _by_ends(edge: Edge) -> tuple[tuple[VertexId, VertexId], Any]:
