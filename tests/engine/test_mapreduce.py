@@ -77,7 +77,7 @@ def test_keys_are_partitioned_and_sorted_by_their_fields(run):
     towns = [sorted({line[0] for line in part.decode().splitlines()}, reverse=True) for part in parts]
     assert len(parts) == 3 and sorted(sum(towns, [])) == list("abcdef") and sum(map(bool, towns)) > 1  # noqa: RUF017
     assert [part.decode() for part in parts] == [
-        "".join(f"{it}.{year}\tv\n" for it in own for year in (100, 20, 9)) for own in towns
+        "".join(f"{town}.{year}\tv\n" for town in own for year in (100, 20, 9)) for own in towns
     ]
 
 
@@ -128,7 +128,7 @@ def test_functions_meet_each_key_once_and_in_order(sc, numbers, reducers):
     options = {"combiner": total, "partitioner": lambda key, count: key % count, "reducers": reducers}
     found = map_reduce(sc.parallelize(numbers, 3), lambda number: [(number, 1)], total, **options).glom().collect()
     assert found == [
-        sorted(it for it in Counter(numbers).items() if it[0] % reducers == own) for own in range(reducers)
+        sorted(pair for pair in Counter(numbers).items() if pair[0] % reducers == own) for own in range(reducers)
     ]
 
 

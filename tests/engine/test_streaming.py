@@ -63,20 +63,20 @@ def test_windows_and_state_are_what_lists_give(ssc, tmp_path, length, slide, is_
     if is_saved:
         ssc.checkpoint(tmp_path)
     letters, durations = ssc.queueStream(batches), (length * TICK, slide * TICK)
-    plain = watched(letters.map(lambda it: (it, 1)).reduceByKeyAndWindow(add, None, *durations))
+    plain = watched(letters.map(lambda letter: (letter, 1)).reduceByKeyAndWindow(add, None, *durations))
     running, whole = watched(letters.countByValueAndWindow(*durations)), watched(letters.window(*durations))
     state = watched(totals(letters))
     run_until(ssc, lambda: len(state) >= 24)
     windows = [batches[max(0, end - length) : end] for end in range(slide, 25, slide)]
-    assert plain[: len(windows)] == running[: len(windows)] == [counted(*it) for it in windows]
-    assert whole[: len(windows)] == [sorted(chain(*it)) for it in windows]
+    assert plain[: len(windows)] == running[: len(windows)] == [counted(*window) for window in windows]
+    assert whole[: len(windows)] == [sorted(chain(*window)) for window in windows]
     assert state[:24] == [counted(*batches[:end]) for end in range(1, 25)]
     assert len(list(tmp_path.glob("streaming/rdds/*"))) <= 3 * (length + slide) + 2
 
 
 def test_the_operators_give_what_real_pyspark_did(sc, ssc):
     letters = ssc.queueStream([sc.parallelize("aab"), ["b", "c"], [], ["a"]])
-    pairs, prices = letters.map(lambda it: (it, 1)), sc.parallelize([("b", 9)])
+    pairs, prices = letters.map(lambda letter: (letter, 1)), sc.parallelize([("b", 9)])
     found = [
         watched(letters.count()),
         watched(letters.reduce(max)),
@@ -84,7 +84,7 @@ def test_the_operators_give_what_real_pyspark_did(sc, ssc):
         watched(
             pairs.reduceByKeyAndWindow(add, sub, 5 * TICK, TICK)
             .filter(lambda pair: pair[0] == "c")
-            .map(lambda it: it[1])
+            .map(lambda pair: pair[1])
         ),
         watched(
             pairs.updateStateByKey(
@@ -95,7 +95,7 @@ def test_the_operators_give_what_real_pyspark_did(sc, ssc):
         watched(pairs.leftOuterJoin(letters.filter("a".__eq__).countByValue())),
     ]
     run_until(ssc, lambda: len(found[-1]) >= 9)
-    assert [list(chain(*it[:9])) for it in found[:4]] == [
+    assert [list(chain(*batches[:9])) for batches in found[:4]] == [
         [3, 2, 0, 1, 0, 0, 0, 0, 0],
         list("bca"),
         [3, 5, 5, 6, 6, 3, 1, 1, 0],
@@ -105,8 +105,32 @@ def test_the_operators_give_what_real_pyspark_did(sc, ssc):
     assert found[6][0] == [("a", (1, 2)), ("a", (1, 2)), ("b", (1, None))]
 
 
+def test_each_batch_gets_the_rdd_s_method_of_the_same_name(sc, ssc):
+    records, others = [("a", 1), ("a", 2), ("b", 3)], [("b", 4), ("c", 5)]
+    uses = {
+        "flatMapValues": lambda pairs, _: pairs.flatMapValues(range),
+        "mapPartitionsWithIndex": lambda pairs, _: pairs.mapPartitionsWithIndex(lambda number, _: [number]),
+        "repartition": lambda pairs, _: pairs.repartition(3).mapPartitions(lambda _: [1]),
+        "partitionBy": lambda pairs, _: pairs.partitionBy(2, len).glom().map(len),
+        "groupByKey": lambda pairs, _: pairs.groupByKey().mapValues(sorted),
+        "combineByKey": lambda pairs, _: pairs.combineByKey(float, add, add).mapValues(str),
+        "union": lambda pairs, other: pairs.union(other),
+        "join": lambda pairs, other: pairs.join(other),
+        "rightOuterJoin": lambda pairs, other: pairs.rightOuterJoin(other),
+        "fullOuterJoin": lambda pairs, other: pairs.fullOuterJoin(other),
+        "cogroup": lambda pairs, other: pairs.cogroup(other).mapValues(lambda sides: list(map(sorted, sides))),
+    }
+    streams = ssc.queueStream([records]), ssc.queueStream([others])
+    batches = {name: watched(use(*streams)) for name, use in uses.items()}
+    ssc.start()
+    ssc.stop(False, True)
+    for name, use in uses.items():
+        assert batches[name][0] == sorted(use(sc.parallelize(records), sc.parallelize(others)).collect()), name
+
+
 def test_new_files_are_read_once_and_each_batch_is_printed_and_saved(ssc, tmp_path, capsys):
-    (inbox := tmp_path / "in").mkdir()
+    inbox = tmp_path / "in"
+    inbox.mkdir()
     (inbox / "old").write_text("old\n")
     lines = ssc.textFileStream(inbox)
     lines.pprint(1)
@@ -148,7 +172,8 @@ def test_a_slow_consumer_holds_a_socket_s_sender_back(ssc):
                 sent[0] += 100
 
     with socket.create_server(("127.0.0.1", 0)) as server:
-        (sender := threading.Thread(target=send, args=[server])).start()
+        sender = threading.Thread(target=send, args=[server])
+        sender.start()
         ssc.socketTextStream(*server.getsockname()).foreachRDD(
             lambda rdd: (sizes.append(rdd.count()), time.sleep(sizes[-1] / 5000))
         )

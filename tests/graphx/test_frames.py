@@ -19,9 +19,11 @@ def graphs(request, sc):
     reference.add_node(request.param(99))
     spark = SparkSession.builder.getOrCreate()
     vertices = spark.createDataFrame(
-        [(f"no. {at}", it, at) for at, it in enumerate(reference)], ["a.name", "id", "age"]
+        [(f"no. {place}", vertex, place) for place, vertex in enumerate(reference)], ["a.name", "id", "age"]
     )
-    edges = spark.createDataFrame([(at % 5, *it) for at, it in enumerate(reference.edges)], ["kind", "src", "dst"])
+    edges = spark.createDataFrame(
+        [(place % 5, *edge) for place, edge in enumerate(reference.edges)], ["kind", "src", "dst"]
+    )
     return GraphFrame(vertices, edges), reference
 
 
@@ -47,9 +49,11 @@ def test_degrees_and_filters(graphs):
     assert (part.vertices.columns, part.edges.columns) == (graph.vertices.columns, graph.edges.columns)
     assert graph.filterEdges(F.col("kind") == 0).edges.count() == 15
     ages = graph.aggregateMessages(F.sum(AM.msg).alias("total"), sendToSrc=AM.dst["age"], sendToDst="src.age")
-    age = {vertex: at for at, vertex in enumerate(reference)}
+    age = {vertex: place for place, vertex in enumerate(reference)}
     assert by_id(ages, "total") == {
-        it: sum(map(age.get, nx.all_neighbors(reference, it))) for it in reference if reference.degree[it]
+        vertex: sum(map(age.get, nx.all_neighbors(reference, vertex)))
+        for vertex in reference
+        if reference.degree[vertex]
     }
 
 
@@ -77,7 +81,7 @@ def test_the_algorithms(graphs):
     assert by_id(graph.triangleCount(), "count") == nx.triangles(reference.to_undirected())
     hops = {to: nx.shortest_path_length(reference, target=to) for to in landmarks}
     assert by_id(graph.shortestPaths(landmarks), "distances") == {
-        it: {to: hops[to][it] for to in hops if it in hops[to]} for it in reference
+        vertex: {to: hops[to][vertex] for to in hops if vertex in hops[to]} for vertex in reference
     }
 
 
@@ -112,11 +116,16 @@ def test_bfs_finds_every_shortest_path(graphs):
     source = max(reference, key=reference.out_degree)
     hops = nx.shortest_path_length(reference, source)
     target = max(
-        hops, key=lambda it: (hops[it] <= 4, len(list(nx.all_shortest_paths(reference, source, it))), hops[it])
+        hops,
+        key=lambda vertex: (
+            hops[vertex] <= 4,
+            len(list(nx.all_shortest_paths(reference, source, vertex))),
+            hops[vertex],
+        ),
     )
     found = graph.bfs(F.col("id") == source, F.col("id") == target)
     assert found.columns[:3] == ["from", "e0", "v1"] and found.columns[-1] == "to"
-    assert sorted([it.id for it in row[::2]] for row in found.collect()) == sorted(
+    assert sorted([vertex.id for vertex in row[::2]] for row in found.collect()) == sorted(
         nx.all_shortest_paths(reference, source, target)
     )
     assert graph.bfs(F.col("id") == source, F.col("id") == target, maxPathLength=hops[target] - 1).isEmpty()

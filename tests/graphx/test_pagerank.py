@@ -8,7 +8,8 @@ from graphx.algorithms.pagerank import random_surfer
 
 
 def write(directory, edges):
-    (path := directory / "edges.txt").write_text("".join(f"{source} {target}\n" for source, target in edges))
+    path = directory / "edges.txt"
+    path.write_text("".join(f"{source} {target}\n" for source, target in edges))
     return str(path)
 
 

@@ -1,3 +1,5 @@
+import operator
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -26,13 +28,22 @@ def test_dense_and_sparse_vectors_agree_with_numpy(pairs):
             assert (ours.dot(other), ours.squared_distance(other)) == (left @ right, ((left - right) ** 2).sum())
 
 
+@pytest.mark.parametrize("operation", [operator.add, operator.sub, operator.mul, operator.truediv, operator.mod])
+def test_a_dense_vector_s_arithmetic_is_numpy_s(operation):
+    values = np.array([7.0, -2.0])
+    assert operation(Vectors.dense(values), 3) == Vectors.dense(operation(values, 3))
+    assert operation(3, Vectors.dense(values)) == Vectors.dense(operation(3, values))
+
+
 def test_scaling(rdd_of, rows):
-    scaled = StandardScaler(withMean=True).fit(points := rdd_of(rows)).transform(points)
+    points = rdd_of(rows)
+    scaled = StandardScaler(withMean=True).fit(points).transform(points)
     assert np.allclose(as_array(scaled), (rows - rows.mean(axis=0)) / rows.std(axis=0, ddof=1))
 
 
 def test_pca_and_svd(rdd_of, rows):
-    projected = as_array(PCA(2).fit(points := rdd_of(rows)).transform(points))
+    points = rdd_of(rows)
+    projected = as_array(PCA(2).fit(points).transform(points))
     assert np.allclose(abs(projected), abs(rows @ decomposition.PCA(2).fit(rows).components_.T))
     left, sizes, right = RowMatrix(points).computeSVD(4, computeU=True)
     assert sizes.toArray() == pytest.approx(np.linalg.svd(rows, compute_uv=False))

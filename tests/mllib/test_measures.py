@@ -11,7 +11,8 @@ from sklearn import metrics
 
 
 def test_statistics_of_columns(rdd_of, rows):
-    summary = Statistics.colStats(points := rdd_of(rows))
+    points = rdd_of(rows)
+    summary = Statistics.colStats(points)
     found = [summary.mean(), summary.variance(), summary.min(), summary.max(), summary.numNonzeros()]
     assert np.allclose(found, [rows.mean(0), rows.var(0, ddof=1), rows.min(0), rows.max(0), (rows != 0).sum(0)])
     assert np.allclose(Statistics.corr(points), np.corrcoef(rows.T))
@@ -30,7 +31,8 @@ def test_hypothesis_tests_and_random_rdds(sc):
 @settings(max_examples=12)
 @given(st.lists(st.tuples(st.integers(0, 9).map(float), st.sampled_from([0.0, 1.0]))), st.integers(1, 4))
 def test_the_area_under_the_roc_curve(sc, pairs, partitions):
-    scores, labels = zip(*(pairs := [*pairs, (3.0, 0.0), (4.0, 1.0)]))
+    pairs = [*pairs, (3.0, 0.0), (4.0, 1.0)]  # so that both classes occur
+    scores, labels = zip(*pairs)
     found = BinaryClassificationMetrics(sc.parallelize(pairs, partitions)).areaUnderROC
     assert found == pytest.approx(metrics.roc_auc_score(labels, scores))
 
