@@ -43,6 +43,7 @@ def test_a_page_s_examples_print_what_it_says(page, sc, tmp_path, monkeypatch):
     assert attempted and not failed
 
 
+@pytest.mark.slow
 def test_the_readme_s_program(shell):
     assert re.search(r"(?m)^ *\d+\s+and$", shell(blocks("README.md", "sh")[1]))
 
@@ -72,6 +73,7 @@ def test_the_tutorial_s_script_prints_its_log_and_has_the_stages_in_its_pictures
     assert (second["numCompletedStages"], second["numSkippedStages"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_the_tutorial_s_script_runs_without_the_service(shell):
     script = blocks("docs/tutorial.md", "python")[0]
     command = blocks("docs/tutorial.md", "sh")[-1]
@@ -79,6 +81,7 @@ def test_the_tutorial_s_script_runs_without_the_service(shell):
     assert shell(f'echo "$SCRIPT" > first.py\n{command}', SCRIPT=script) == log
 
 
+@pytest.mark.slow
 def test_the_mapreduce_command(shell):
     (script,) = blocks("docs/mapreduce.md", "sh")
     assert shell(script) == script.rpartition("# ")[2]
