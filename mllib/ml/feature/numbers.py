@@ -23,10 +23,13 @@ from engine.sql.values.text import double_text
 from mllib.algorithms.blocks import dense
 from mllib.ml import attributes, inputs, outputs
 from mllib.ml.base import Estimator, Model, Transformer
+from mllib.ml.stage_params import rules
 from mllib.ml.stage_params.numbers import BinarizerParams, BucketizerParams, ImputerParams, QuantileDiscretizerParams
 from mllib.ml.vector_arrays import VECTOR, VectorBatch, apply_by_size, to_numpy
 
 __all__ = ["Binarizer", "Bucketizer", "Imputer", "ImputerModel", "QuantileDiscretizer"]
+
+_are_rising = rules.are_splits  # a Bucketizer that an earlier release pickled refers to this name
 
 
 class Binarizer(BinarizerParams, Transformer):

@@ -48,7 +48,7 @@ def _is_feature_subset(strategy: str) -> bool:
         return False
 
 
-def _are_splits(splits: list[float]) -> bool:
+def are_splits(splits: list[float]) -> bool:
     return len(splits) > 2 and all(low < high for low, high in pairwise(splits))
 
 
@@ -63,8 +63,8 @@ def _is_locale(name: str) -> bool:
 CHECKPOINT_INTERVAL = Rule("at least 1, or -1 for never", lambda rounds: rounds >= 1 or rounds == -1)
 CLASS_THRESHOLDS = Rule("numbers above 0, of which one may be 0", _are_class_thresholds)
 FEATURE_SUBSET = Rule("auto, all, onethird, sqrt, log2, a whole number above 0, or a share up to 1", _is_feature_subset)
-SPLITS = Rule("three or more rising numbers", _are_splits)
-LISTS_OF_SPLITS = Rule("lists of three or more rising numbers", lambda lists: all(map(_are_splits, lists)))
+SPLITS = Rule("three or more rising numbers", are_splits)
+LISTS_OF_SPLITS = Rule("lists of three or more rising numbers", lambda lists: all(map(are_splits, lists)))
 BUCKET_COUNTS = Rule("at least 2", lambda counts: all(count >= 2 for count in counts))
 INDICES = Rule("at least 0, with none twice", lambda indices: min(indices, default=0) >= 0 and _are_distinct(indices))
 NAMES = Rule("names that are not empty, with none twice", lambda names: all(names) and _are_distinct(names))

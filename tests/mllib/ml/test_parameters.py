@@ -2,7 +2,9 @@
 
 import importlib
 import inspect
+import io
 import json
+import pickle
 
 import pytest
 from pyspark.ml.classification import LogisticRegression, RandomForestClassifier
@@ -153,3 +155,16 @@ def test_a_stage_that_was_saved_under_looser_rules_loads_and_fits(spark, tmp_pat
     description.write_text(description.read_text().replace('"row"', '"nonsense"'))
     model = KMeans.load(tmp_path / "saved").fit(data.small())
     assert model.getSolver() == "nonsense" and model.transform(data.small()).count() == 5
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        ("mllib.ml.settings", "Setting"),
+        ("mllib.ml.converters", "_is_number"),
+        ("mllib.ml.converters", "_is_sequence"),
+        ("mllib.ml.feature.numbers", "_are_rising"),
+    ],
+)
+def test_a_stage_that_an_earlier_release_pickled_finds_its_parameters_checks(module, name):
+    assert callable(pickle.Unpickler(io.BytesIO()).find_class(module, name))
