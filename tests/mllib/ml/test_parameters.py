@@ -10,11 +10,11 @@ import pytest
 from pyspark.ml.classification import LogisticRegression, RandomForestClassifier
 from pyspark.ml.clustering import KMeans
 from pyspark.ml.feature import Tokenizer
-from pyspark.ml.param import Param, Params, shared
+from pyspark.ml.param import Param, Params
 from pyspark.ml.util import MLReadable, MLWritable
 
 from engine.core.errors import InputError
-from mllib.ml import stored_names
+from mllib.ml import shared, stored_names
 from mllib.ml.builtin_stage import BuiltInStage
 from mllib.ml.trees import TreeModel
 from tests.mllib.ml import data, parameter_values
