@@ -19,6 +19,5 @@ FORMER_MODULES: dict[str, list[str]] = {
     "engine.rdd.summaries": ["engine.api.rdd.summaries"],
     "engine.sql.functions.special": ["engine.sql.functions", "engine.sql.functions.calls"],
     "engine.sql.functions.table": ["engine.sql.functions.calls"],
-    "engine.sql.readwriter": ["engine.sql.reader", "engine.sql.writer"],
 }
 former_modules.keep_importable(FORMER_MODULES)

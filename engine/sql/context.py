@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from engine.api.rdd.rdd import RDD
     from engine.sql.dataframe import DataFrame
-    from engine.sql.reader import DataFrameReader
+    from engine.sql.readwriter import DataFrameReader
     from engine.sql.types import DataType
     from engine.sql.udf import UDFRegistration, UserDefinedFunction
     from engine.storage.level import StorageLevel

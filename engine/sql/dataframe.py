@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, overload
 
 from engine.api.rdd.rdd import RDD
 from engine.core.unsupported import unsupported
 from engine.sql import group
 from engine.sql.column import Column
+from engine.sql.conf import NOT_GIVEN
 from engine.sql.errors import (
     AnalysisException,
     PySparkAttributeError,
@@ -24,11 +25,11 @@ from engine.sql.expressions.scope import Scope
 from engine.sql.expressions.typed import Attribute
 from engine.sql.frame import actions, display, joins, missing, python, rows, sampling, statistics, storage
 from engine.sql.frame import columns as selecting
-from engine.sql.frame.missing import DataFrameNaFunctions
-from engine.sql.frame.statistics import DataFrameStatFunctions
+from engine.sql.frame.arguments import ColumnOrName, Names
+from engine.sql.frame.missing import NewValues, OldValues, Value
 from engine.sql.plan.nodes import Plan
+from engine.sql.readwriter import DataFrameWriter
 from engine.sql.types import StructType
-from engine.sql.writer import DataFrameWriter
 from engine.storage.level import StorageLevel
 
 if TYPE_CHECKING:
@@ -302,3 +303,55 @@ class DataFrame:
     writeTo = mergeInto = unsupported("The second version of the writer")
     lateralJoin = scalar = exists = asTable = unsupported("A DataFrame as a subquery")
     observe = transpose = sameSemantics = semanticHash = unsupported("This method of DataFrame")
+
+
+class DataFrameNaFunctions:
+    """`df.na`: the methods for missing values, under shorter names."""
+
+    def __init__(self, df: DataFrame) -> None:
+        self._frame = df
+
+    def drop(self, how: str = "any", thresh: int | None = None, subset: Names | None = None) -> DataFrame:
+        """Leave out the rows that miss values, as `DataFrame.dropna` does."""
+        return self._frame.dropna(how, thresh, subset)
+
+    def fill(self, value: Value | Mapping[str, Value], subset: Names | None = None) -> DataFrame:
+        """Put a value in place of the missing ones, as `DataFrame.fillna` does."""
+        return self._frame.fillna(value, subset)
+
+    def replace(self, to_replace: OldValues, value: NewValues = NOT_GIVEN, subset: Names | None = None) -> DataFrame:
+        """Replace some values with others, as `DataFrame.replace` does."""
+        return self._frame.replace(to_replace, value, subset)
+
+
+class DataFrameStatFunctions:
+    """`df.stat`: the methods for statistics, which DataFrame also has itself."""
+
+    def __init__(self, df: DataFrame) -> None:
+        self._frame = df
+
+    def approxQuantile(
+        self, col: Names, probabilities: Sequence[float], relativeError: float
+    ) -> list[float] | list[list[float]]:
+        """Return a column's quantiles, or a list of them for each of several columns."""
+        return self._frame.approxQuantile(col, probabilities, relativeError)
+
+    def corr(self, col1: str, col2: str, method: str | None = None) -> float:
+        """Return Pearson's correlation of two columns."""
+        return self._frame.corr(col1, col2, method)
+
+    def cov(self, col1: str, col2: str) -> float:
+        """Return the sample covariance of two columns."""
+        return self._frame.cov(col1, col2)
+
+    def crosstab(self, col1: str, col2: str) -> DataFrame:
+        """Count the rows that have each pair of values, as `DataFrame.crosstab` does."""
+        return self._frame.crosstab(col1, col2)
+
+    def freqItems(self, cols: Sequence[str], support: float | None = None) -> DataFrame:
+        """For each column, list the values that are in at least the share `support` of the rows, by default 1%."""
+        return self._frame.freqItems(cols, support)
+
+    def sampleBy(self, col: ColumnOrName, fractions: Mapping[Any, float], seed: int | None = None) -> DataFrame:
+        """Take a stratified sample, with a fraction for each value of the column."""
+        return self._frame.sampleBy(col, fractions, seed)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from engine.api.rdd.rdd import RDD
     from engine.sql.catalog import Catalog
     from engine.sql.dataframe import DataFrame
-    from engine.sql.reader import DataFrameReader
+    from engine.sql.readwriter import DataFrameReader
     from engine.sql.sources.source import Source
     from engine.sql.types import DataType
     from engine.sql.udf import UDFRegistration
@@ -148,7 +148,7 @@ class SparkSession:
     @property
     def read(self) -> DataFrameReader:
         """A new reader, which makes a DataFrame of files, of a table or of a database."""
-        from engine.sql.reader import DataFrameReader
+        from engine.sql.readwriter import DataFrameReader
 
         return DataFrameReader(self)
 

@@ -12,10 +12,9 @@ if TYPE_CHECKING:
     from engine.sql.column import Column
     from engine.sql.dataframe import DataFrame, DataFrameNaFunctions, DataFrameStatFunctions
     from engine.sql.group import GroupedData
-    from engine.sql.reader import DataFrameReader
+    from engine.sql.readwriter import DataFrameReader, DataFrameWriter
     from engine.sql.udf import UDFRegistration
     from engine.sql.window import Window, WindowSpec
-    from engine.sql.writer import DataFrameWriter
 
 __all__ = [
     "Catalog",
@@ -41,8 +40,8 @@ _ON_FIRST_USE = {
     "DataFrame": "engine.sql.dataframe",
     "DataFrameNaFunctions": "engine.sql.dataframe",
     "DataFrameStatFunctions": "engine.sql.dataframe",
-    "DataFrameReader": "engine.sql.reader",
-    "DataFrameWriter": "engine.sql.writer",
+    "DataFrameReader": "engine.sql.readwriter",
+    "DataFrameWriter": "engine.sql.readwriter",
     "Window": "engine.sql.window",
     "WindowSpec": "engine.sql.window",
     "Catalog": "engine.sql.catalog",

@@ -1,8 +1,7 @@
 """`pyspark.sql.readwriter`, as Kindling provides it."""
 
 from engine.core import compat
-from engine.sql.reader import DataFrameReader
-from engine.sql.writer import DataFrameWriter
+from engine.sql.readwriter import DataFrameReader, DataFrameWriter
 
 __all__ = ["DataFrameReader", "DataFrameWriter"]
 __all__ += compat.refused_names(__name__)

@@ -27,25 +27,6 @@ OldValues = Value | Sequence[Value] | Mapping[Any, Value | None]
 NewValues = Value | Sequence[Value | None] | None
 
 
-class DataFrameNaFunctions:
-    """`df.na`: the methods for missing values, under shorter names."""
-
-    def __init__(self, df: DataFrame) -> None:
-        self._frame = df
-
-    def drop(self, how: str = "any", thresh: int | None = None, subset: Names | None = None) -> DataFrame:
-        """Leave out the rows that miss values, as `DataFrame.dropna` does."""
-        return dropna(self._frame, how, thresh, subset)
-
-    def fill(self, value: Value | Mapping[str, Value], subset: Names | None = None) -> DataFrame:
-        """Put a value in place of the missing ones, as `DataFrame.fillna` does."""
-        return fillna(self._frame, value, subset)
-
-    def replace(self, to_replace: OldValues, value: NewValues = NOT_GIVEN, subset: Names | None = None) -> DataFrame:
-        """Replace some values with others, as `DataFrame.replace` does."""
-        return replace(self._frame, to_replace, value, subset)
-
-
 def dropna(frame: DataFrame, how: str = "any", thresh: int | None = None, subset: Names | None = None) -> DataFrame:
     """Leave out the rows that miss "any" of their values, or "all" of them, or that have fewer than `thresh`.
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -23,9 +23,8 @@ from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import mismatch
 from engine.sql.expressions.resolver import resolve
 from engine.sql.expressions.typed import Attribute, Expr
-from engine.sql.frame.arguments import ColumnOrName, Names
+from engine.sql.frame.arguments import Names
 from engine.sql.frame.columns import resolved
-from engine.sql.frame.sampling import sampleBy
 from engine.sql.plan.grouping import select_or_total
 from engine.sql.plan.nodes import MapBatches
 from engine.sql.row import Row
@@ -34,39 +33,6 @@ from engine.sql.values.text import as_text
 
 if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
-
-
-class DataFrameStatFunctions:
-    """`df.stat`: the methods for statistics, which DataFrame also has itself."""
-
-    def __init__(self, df: DataFrame) -> None:
-        self._frame = df
-
-    def approxQuantile(
-        self, col: Names, probabilities: Sequence[float], relativeError: float
-    ) -> list[float] | list[list[float]]:
-        """Return a column's quantiles, or a list of them for each of several columns."""
-        return approxQuantile(self._frame, col, probabilities, relativeError)
-
-    def corr(self, col1: str, col2: str, method: str | None = None) -> float:
-        """Return Pearson's correlation of two columns."""
-        return corr(self._frame, col1, col2, method)
-
-    def cov(self, col1: str, col2: str) -> float:
-        """Return the sample covariance of two columns."""
-        return cov(self._frame, col1, col2)
-
-    def crosstab(self, col1: str, col2: str) -> DataFrame:
-        """Count the rows that have each pair of values, as `DataFrame.crosstab` does."""
-        return crosstab(self._frame, col1, col2)
-
-    def freqItems(self, cols: Sequence[str], support: float | None = None) -> DataFrame:
-        """For each column, list the values that are in at least the share `support` of the rows, by default 1%."""
-        return freqItems(self._frame, cols, support)
-
-    def sampleBy(self, col: ColumnOrName, fractions: Mapping[Any, float], seed: int | None = None) -> DataFrame:
-        """Take a stratified sample, with a fraction for each value of the column."""
-        return sampleBy(self._frame, col, fractions, seed)
 
 
 def describe(frame: DataFrame, *cols: Names) -> DataFrame:
