@@ -11,11 +11,11 @@ import numpy as np
 from engine.core.errors import require
 from engine.io.filesystem import Split
 from engine.io.inputs import Input
+from engine.tables.detection import detect_layout
 from engine.tables.edges import usual_ends
 from engine.tables.options import ReadOptions
 from engine.tables.reading import TableScan
 from engine.tables.rows import Selection
-from engine.tables.weighing import weigh
 from graphx.arrays import edge_list
 from graphx.arrays.records import edge_rdd, vertex_rdd
 from graphx.graph import Graph
@@ -52,7 +52,7 @@ class GraphLoader:
 
 def _read_edges(sc: SparkContext, file: Split, partitions: int | None) -> RDD:
     """As in GraphX, a line that starts with # is always a comment."""
-    reading = weigh(file.file, "edges", ReadOptions(comment="#"))
+    reading = detect_layout(file.file, "edges", ReadOptions(comment="#"))
     for doubt in reading.doubts:
         warnings.warn(f"{file.file.name}: {doubt.text}", stacklevel=2)
     selection = Selection(reading.layout, (), usual_ends(reading.layout), ragged=True)

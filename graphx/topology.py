@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from engine.api.rdd.reshaping import one_after_another, zip_partitions
+from engine.api.rdd.reshaping import concatenate, zip_partitions
 from engine.storage.level import StorageLevel
 from graphx.arrays import adjacency, numbering
 from graphx.edges import SOURCE, TARGET, Edge, EdgeTriplet, TripletFields, Vertex, VertexId
@@ -33,7 +33,7 @@ class Topology:
         """The graph as array blocks, for the algorithms."""
         edges = self._edges.mapPartitions(numbering.chunk_of_edges)
         vertices = self._vertices.keys().mapPartitions(numbering.chunk_of_vertices)
-        return adjacency.build(one_after_another([edges, vertices]), edges.getNumPartitions())
+        return adjacency.build(concatenate([edges, vertices]), edges.getNumPartitions())
 
     @cached_property
     def _routing_table(self) -> RDD:

@@ -48,5 +48,5 @@ class Libsvm(LineFormat):
                 rows.append((point.label, features))
             yield to_batch(rows, schema, wanted)
 
-    def spelt(self, batch: Any, schema: t.StructType) -> list[str]:
+    def to_lines(self, batch: Any, schema: t.StructType) -> list[str]:
         return [as_libsvm(LabeledPoint(*row)) for row in to_rows(schema, batch)]

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from engine.core.settings import count, setting
+from engine.core.settings import parse_count, setting
 from engine.core.units import MB, parse_size
 from sparkui import home
 
@@ -16,7 +16,7 @@ HOME = home.prepare()
 
 UPLOAD_LIMIT = setting("KINDLING_UPLOAD_LIMIT", parse_size, "2g")
 USER_QUOTA = setting("KINDLING_USER_QUOTA", parse_size, "10g")
-DRIVERS_PER_USER = setting("KINDLING_DRIVERS_PER_USER", count, "4")
+DRIVERS_PER_USER = setting("KINDLING_DRIVERS_PER_USER", parse_count, "4")
 
 SECRET_KEY = home.secret_key()
 DEBUG = False

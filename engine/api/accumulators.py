@@ -8,7 +8,7 @@ from types import GenericAlias
 from typing import Any, Self
 
 from engine.core.callsite import call_site
-from engine.lineage.accumulators import register
+from engine.lineage.ledger import register
 from engine.lineage.taskcontext import current_task
 
 __all__ = ["Accumulator", "AccumulatorParam", "AddingAccumulatorParam"]

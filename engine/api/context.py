@@ -199,7 +199,7 @@ class SparkContext(local_properties.LocalProperties):
 
     def union(self, rdds: Iterable[RDD]) -> RDD:
         """The records of all of them, in one step of the lineage."""
-        return reshaping.one_after_another(list(rdds) or [self.emptyRDD()])
+        return reshaping.concatenate(list(rdds) or [self.emptyRDD()])
 
     def broadcast(self, value: T) -> Broadcast[T]:
         """Share a value that tasks only read. Each runner fetches it once, however many tasks use it.

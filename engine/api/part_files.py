@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any
 
-from engine.core.conf import boolean
+from engine.core.conf import parse_boolean
 from engine.io import commit
 from engine.io.directory_sink import DirectorySink, Draft, Mode, is_taken
 from engine.io.filesystem import Location
@@ -24,7 +24,7 @@ def save(
     sc: SparkContext, node: LineageNode, directory: Location, write: Write, name: str = PART_NAME
 ) -> list[Location]:
     """Run a job that writes the files, and return them. An extension in `name`, such as `.gz`, has them compressed."""
-    mode = Mode.CREATE if sc.conf.parsed("spark.hadoop.validateOutputSpecs", boolean) else Mode.REPLACE_FILES
+    mode = Mode.CREATE if sc.conf.parsed("spark.hadoop.validateOutputSpecs", parse_boolean) else Mode.REPLACE_FILES
     if mode is Mode.CREATE and is_taken(directory):
         raise FileExistsError(f"Output directory {directory.url} already exists. Remove it, or choose another name.")
     sink = DirectorySink(sc.runtime.store, directory, mode, partial(_write_part, name, write))

@@ -24,7 +24,7 @@ from engine.core.events.driver import DriverEvent
 from engine.core.messages import inbox
 from engine.core.messages.supervisor import TaskQueues
 from engine.core.messages.tasks import RUNNER_OUTCOMES
-from engine.lineage.accumulators import merge_updates
+from engine.lineage.ledger import merge_updates
 from engine.lineage.node import LineageNode
 from engine.scheduler import messages as m
 from engine.scheduler.annotations import Annotations
@@ -34,7 +34,7 @@ from engine.scheduler.policy import Policy
 from engine.scheduler.stage import Job, TaskSet
 from engine.scheduler.ticket import Environment, StageCode, Ticket, result_group, task_set_group
 from engine.storage.blocks import BlockId, BlockManager
-from engine.storage.connection import held
+from engine.storage.connection import dedicated_connection
 from engine.storage.shuffle import shuffle_group
 from engine.storage.store import Store
 
@@ -222,7 +222,7 @@ class Runtime:
         pop_inbox = f"BLMPOP {TICK} 1 {self.store.key(inbox.KEY)} LEFT COUNT 1000".encode().split()
         next_tick = 0.0
         try:
-            with held(self.store.redis) as send:
+            with dedicated_connection(self.store.redis) as send:
                 while not self._stopped:
                     if popped := send(*pop_inbox):
                         _, entries = popped

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from engine.cluster import link
 from engine.core import settings
-from engine.core.conf import EXECUTOR_ENV, SparkConf, boolean, launch_settings
+from engine.core.conf import EXECUTOR_ENV, SparkConf, launch_settings, parse_boolean
 from engine.core.messages.supervisor import Open
 from engine.core.units import parse_duration, parse_size
 from engine.scheduler.policy import Policy
@@ -59,13 +59,13 @@ def start(conf: SparkConf) -> tuple[Runtime, int]:
     pools = {} if master.on_cluster else _local_pools(conf)
     locality_wait = conf.parsed("spark.locality.wait", partial(parse_duration, default_unit="ms"))
     task_memory = conf.parsed("spark.python.worker.memory", partial(parse_size, default_unit="m"))
-    show_progress = conf.parsed("spark.ui.showConsoleProgress", boolean)
-    speculation = conf.parsed("spark.speculation", boolean)
-    parallelism = conf.parsed("spark.default.parallelism", lambda text: settings.count(text) if text else None)
+    show_progress = conf.parsed("spark.ui.showConsoleProgress", parse_boolean)
+    speculation = conf.parsed("spark.speculation", parse_boolean)
+    parallelism = conf.parsed("spark.default.parallelism", lambda text: settings.parse_count(text) if text else None)
     request = Open(
         name=conf.parsed("spark.app.name", str),
         conf={key: "(hidden)" if SECRET.search(f"{key} {value}") else value for key, value in conf.getAll()},
-        cap=conf.parsed("spark.cores.max", lambda text: 0 if text == "0" else settings.count(text)),
+        cap=conf.parsed("spark.cores.max", lambda text: 0 if text == "0" else settings.parse_count(text)),
         directory=os.getcwd(),
         pools={name: asdict(pool) for name, pool in pools.items()},
     )
@@ -91,8 +91,8 @@ def start(conf: SparkConf) -> tuple[Runtime, int]:
 
 def _policy(conf: SparkConf) -> Policy:
     return Policy(
-        max_failures=conf.parsed("spark.task.maxFailures", settings.count),
-        max_fetch_failures=conf.parsed("spark.stage.maxConsecutiveAttempts", settings.count),
+        max_failures=conf.parsed("spark.task.maxFailures", settings.parse_count),
+        max_fetch_failures=conf.parsed("spark.stage.maxConsecutiveAttempts", settings.parse_count),
         max_result_size=conf.parsed("spark.driver.maxResultSize", parse_size),
         speculation_quantile=conf.parsed("spark.speculation.quantile", float),
         speculation_multiplier=conf.parsed("spark.speculation.multiplier", float),

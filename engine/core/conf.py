@@ -66,7 +66,7 @@ DEFAULTS: dict[str, str | None] = {
 EXECUTOR_ENV = "spark.executorEnv."
 
 
-def boolean(text: str) -> bool:
+def parse_boolean(text: str) -> bool:
     word = text.strip().lower()
     if word not in ("true", "false"):
         raise ValueError(f"{text!r} is neither true nor false")

@@ -19,7 +19,7 @@ def setting(name: str, parse: Callable[[str], T], default: str) -> T:
         raise SetupError(f"{name}: {error}") from None
 
 
-def count(text: str) -> int:
+def parse_count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ValueError(f"{text!r} is not a whole number above 0")
     return int(text)
@@ -96,7 +96,7 @@ def driver_memory() -> int:
 
 
 def process_limit() -> int:
-    return setting("KINDLING_PROCESS_LIMIT", count, "32")
+    return setting("KINDLING_PROCESS_LIMIT", parse_count, "32")
 
 
 def log_limit() -> int:
@@ -107,7 +107,7 @@ def disk_limit() -> int:
     return setting("KINDLING_DISK_LIMIT", parse_size, "20g")
 
 
-def opened(name: str) -> list[str]:
+def opened_directories(name: str) -> list[str]:
     """Directories that the admin has opened to scripts, separated as in PATH."""
     paths = [os.path.expanduser(path) for path in os.environ.get(name, "").split(os.pathsep) if path]
     for path in paths:
@@ -129,11 +129,11 @@ def time_slice() -> float:
 
 
 def driver_places() -> int:
-    return setting("KINDLING_DRIVERS", count, "24")
+    return setting("KINDLING_DRIVERS", parse_count, "24")
 
 
 def console_places() -> int:
-    return setting("KINDLING_CONSOLES", count, "40")
+    return setting("KINDLING_CONSOLES", parse_count, "40")
 
 
 def console_idle() -> float:
@@ -163,4 +163,4 @@ def check() -> None:
     ):
         read()
     for name in ("KINDLING_READABLE", "KINDLING_WRITABLE"):
-        opened(name)
+        opened_directories(name)

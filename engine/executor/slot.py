@@ -21,7 +21,7 @@ from engine.executor.forkserver import ForkServer
 from engine.executor.runners import Runners
 from engine.scheduler.board import Board, Send, SlotOrders, SlotReport, bell
 from engine.scheduler.board_state import HeldTask
-from engine.storage.connection import connect, held
+from engine.storage.connection import connect, dedicated_connection
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class Slot:
         with self._working:
             try:
                 self._join()
-                with held(self._board.redis) as send:
+                with dedicated_connection(self._board.redis) as send:
                     self._serve(linger, send)
             except RedisError as error:
                 self._start_over(error)

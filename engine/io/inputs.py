@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from engine.core.conf import SparkConf, boolean
+from engine.core.conf import SparkConf, parse_boolean
 from engine.core.errors import InputError
 from engine.io import globs, journal
 from engine.io.filesystem import MAX_SPLIT, Entry, Location, Split, cut
@@ -56,7 +56,7 @@ class Input(NamedTuple):
         names = os.fspath(names)
         as_one_path = Location.of(names, conf)  # a name may itself have a comma in it
         listed = [names] if as_one_path.is_local and as_one_path.exists() else globs.split_at_commas(names)
-        recursive = conf.parsed("spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive", boolean)
+        recursive = conf.parsed("spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive", parse_boolean)
         return cls([Pattern.of(name, conf) for name in listed], recursive)
 
     def matches(self) -> list[Match]:

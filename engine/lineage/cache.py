@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from engine.lineage.accumulators import Ledger
+from engine.lineage.ledger import Ledger
 from engine.storage import records
 from engine.storage.blocks import Block, BlockChange, BlockId, BlockManager
 

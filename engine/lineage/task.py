@@ -10,8 +10,8 @@ from typing import Any
 from engine.core.errors import SparkException
 from engine.core.messages.tasks import TaskIdentity
 from engine.core.units import format_size
-from engine.lineage.accumulators import Ledger
 from engine.lineage.cache import HotBlocks, TaskCache
+from engine.lineage.ledger import Ledger
 from engine.storage.shuffle import MapOutputs
 from engine.storage.spill import MemoryGauge, SpillableList, SpillFile
 from engine.storage.store import Store

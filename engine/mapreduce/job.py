@@ -15,7 +15,7 @@ from engine.api.accumulators import Accumulator
 from engine.api.context import SparkContext
 from engine.api.files import SparkFiles
 from engine.api.rdd.rdd import RDD
-from engine.core.conf import boolean
+from engine.core.conf import parse_boolean
 from engine.core.errors import InputError, require
 from engine.io.filesystem import Location, Split
 from engine.io.inputs import Input
@@ -81,7 +81,7 @@ class Job:
         }
         environment = self.properties.as_environment() | dict(self.variables)
         files = self._ship_files(sc, [command for command in commands.values() if command])
-        must_succeed = boolean(self.properties["stream.non.zero.exit.is.failure"])
+        must_succeed = parse_boolean(self.properties["stream.non.zero.exit.is.failure"])
         return [
             Program(role, command, environment, files, counters, must_succeed) for role, command in commands.items()
         ]

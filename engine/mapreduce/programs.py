@@ -71,7 +71,9 @@ class Program(NamedTuple):
 
         with tempfile.TemporaryFile("w+", errors="replace", dir=task.store.path()) as stderr:
             try:
-                process = piping.started([program, *arguments], lines, env=environment, cwd=directory, stderr=stderr)
+                process = piping.start_process(
+                    [program, *arguments], lines, env=environment, cwd=directory, stderr=stderr
+                )
             except OSError as error:
                 if error.filename != program:
                     raise

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from engine.core.events.driver import ACCUMULATORS_SHOWN, DriverEvent, Place, SourceSeen, StageEnded, StagePlanned
 from engine.core.events.limits import MAX_SOURCE
-from engine.lineage import accumulators
+from engine.lineage import ledger
 
 
 class Annotations:
@@ -21,7 +21,7 @@ class Annotations:
         """The event, after the text of each file that it is the first to name."""
         if isinstance(event, StageEnded):
             updated = sorted(self._accumulators.pop(event.stage, ()))
-            event.accumulators = accumulators.describe(updated[:ACCUMULATORS_SHOWN])
+            event.accumulators = ledger.describe(updated[:ACCUMULATORS_SHOWN])
         new_files = _files_named(event) - self._files_sent
         self._files_sent |= new_files
         return [*map(_source_seen, new_files), event]

@@ -10,7 +10,7 @@ from datetime import UTC, timedelta, timezone, tzinfo
 from typing import Any, ClassVar, TypeVar
 from zoneinfo import ZoneInfo
 
-from engine.core.conf import DEFAULTS, SparkConf, boolean
+from engine.core.conf import DEFAULTS, SparkConf, parse_boolean
 from engine.sql.errors import IllegalArgumentException, not_supported
 from engine.sql.local_zone import local_zone_name
 
@@ -129,7 +129,7 @@ def in_effect() -> RuntimeConfig:
 
 
 def is_ansi() -> bool:
-    return in_effect().parsed("spark.sql.ansi.enabled", boolean)
+    return in_effect().parsed("spark.sql.ansi.enabled", parse_boolean)
 
 
 def session_zone() -> tzinfo:

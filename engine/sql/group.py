@@ -136,7 +136,7 @@ class GroupedData:
         return replace(self, _kind="Pivot", _pivot=_Pivot(column, named_values))
 
     def _distinct_values(self, column: ColumnOrName, label: str) -> list[Any]:
-        most = self._frame.sparkSession.conf.parsed("spark.sql.pivotMaxValues", settings.count)
+        most = self._frame.sparkSession.conf.parsed("spark.sql.pivotMaxValues", settings.parse_count)
         rows = self._frame.select(column).toDF("value").distinct().sort("value").take(most + 1)
         if len(rows) > most:
             raise AnalysisException(f"`{label}` has more than {most:,} values, which is spark.sql.pivotMaxValues.")

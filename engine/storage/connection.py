@@ -36,7 +36,7 @@ def connect(url: str, timeout: float | None = 30) -> Redis:
 
 
 @contextmanager
-def held(redis: Redis) -> Iterator[Callable[..., Any]]:
+def dedicated_connection(redis: Redis) -> Iterator[Callable[..., Any]]:
     """A function that sends a command on one connection, for a hot loop: the client's own way costs twice as much."""
     pool = redis.connection_pool
     connection: Any = pool.get_connection()

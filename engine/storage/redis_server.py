@@ -54,7 +54,7 @@ def _install(prefix: Path) -> None:
             reason = installer.stderr.strip().split("\n")[-1]
             raise SetupError(
                 f"Could not install Redis ({reason}). Install it yourself, with `apt install redis-server` or "
-                "`brew install redis`, or set KINDLING_REDIS_URL."
+                "`brew install redis`. The service, though not local[k], can also use the Redis at KINDLING_REDIS_URL."
             )
         (prefix / "ready").touch()
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from engine.core.conf import SparkConf, boolean
+from engine.core.conf import SparkConf, parse_boolean
 
 MIN_RATE = 100  # records a second, however slow the batches are
 HEADROOM = 0.9  # a batch should fill this share of its interval
@@ -14,7 +14,7 @@ class Backpressure:
 
     def __init__(self, conf: SparkConf, interval: float) -> None:
         self._interval = interval
-        self._is_enabled = conf.parsed("spark.streaming.backpressure.enabled", boolean)
+        self._is_enabled = conf.parsed("spark.streaming.backpressure.enabled", parse_boolean)
         max_rate = conf.parsed("spark.streaming.receiver.maxRate", float)
         initial_rate = conf.parsed("spark.streaming.backpressure.initialRate", float)
         self._min_limit = self._records_at(MIN_RATE)

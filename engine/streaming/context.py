@@ -13,7 +13,7 @@ from engine.api.context import SparkContext
 from engine.api.rdd.rdd import RDD
 from engine.api.reading import fixed_records
 from engine.core.callsite import UserTraceback
-from engine.core.conf import boolean
+from engine.core.conf import parse_boolean
 from engine.core.errors import InputError, SparkException, require
 from engine.core.unsupported import unsupported
 from engine.io.lines import read_lines
@@ -136,7 +136,7 @@ class StreamingContext:
         atexit.register(self._at_exit)
 
     def _at_exit(self) -> None:
-        is_graceful = self.sparkContext.conf.parsed("spark.streaming.stopGracefullyOnShutdown", boolean)
+        is_graceful = self.sparkContext.conf.parsed("spark.streaming.stopGracefullyOnShutdown", parse_boolean)
         self.stop(stopSparkContext=False, stopGraceFully=is_graceful)
 
     def awaitTermination(self, timeout: float | None = None) -> None:

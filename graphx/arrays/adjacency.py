@@ -126,7 +126,7 @@ class Adjacency:
         """Send each sender's value along all its out-edges, and give the sum that reaches each vertex. One job."""
         return interleaved(on_each_block(self.blocks, _multiply, values))
 
-    def among(self, vertices: np.ndarray) -> np.ndarray:
+    def edge_counts_among(self, vertices: np.ndarray) -> np.ndarray:
         """How many edges lead from each of a few vertices (a column) to each (a row). One job."""
         return np.sum(self.blocks.run(partial(_among, vertices)), axis=0)
 

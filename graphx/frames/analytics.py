@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from engine.api.rdd.rdd import RDD
-from engine.api.rdd.reshaping import one_after_another
+from engine.api.rdd.reshaping import concatenate
 from engine.core.errors import require
 from engine.sql import functions as F
 from engine.sql import types as t
@@ -177,7 +177,7 @@ def _as_graph(frame: GraphFrame) -> Graph:
     sc = graph.edges.context
     edge_chunks = RDD(sc, ends._query().lineage()).mapPartitions(_chunk_of_batches)
     vertex_chunks = RDD(sc, ids._query().lineage()).mapPartitions(_chunk_of_batches)
-    chunks = one_after_another([edge_chunks, vertex_chunks])
+    chunks = concatenate([edge_chunks, vertex_chunks])
     graph.topology.adjacency = adjacency.build(chunks, edge_chunks.getNumPartitions())
     return graph
 

@@ -106,8 +106,8 @@ def resolve(user: User, name: str) -> Dataset | Path:
 
 
 def _may_be_read(real_path: Path) -> bool:
-    readable = [os.path.realpath(place) for place in settings.opened("KINDLING_READABLE")]
+    readable = [os.path.realpath(place) for place in settings.opened_directories("KINDLING_READABLE")]
     # Not where scripts may write, since one could swap a link in between this check and the reading.
-    writable = [os.path.realpath(place) for place in settings.opened("KINDLING_WRITABLE")]
+    writable = [os.path.realpath(place) for place in settings.opened_directories("KINDLING_WRITABLE")]
     closed = [str(settings.home()), str(settings.data_directory()), *writable]
     return any(map(real_path.is_relative_to, readable)) and not any(map(real_path.is_relative_to, closed))

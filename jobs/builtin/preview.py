@@ -9,10 +9,10 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from engine.core.errors import InputError, Remedy
+from engine.tables.detection import Kind, Reading
 from engine.tables.options import ReadOptions
 from engine.tables.rows import Selection, Tally, selected_rows
 from engine.tables.text import BadLine
-from engine.tables.weighing import Kind, Reading
 from jobs.builtin.catalog import BuiltIn
 from jobs.builtin.inputs import columns, selecting
 from jobs.builtin.inputs.input_file import InputFile

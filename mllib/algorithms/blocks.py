@@ -74,7 +74,7 @@ class Block(NamedTuple):
         """A block that has each of these points with the probability `share`."""
         return self.part(np.flatnonzero(generator.random(self.size) < share))
 
-    def weights_of(self) -> np.ndarray:
+    def point_weights(self) -> np.ndarray:
         """Each point's weight, which is 1 in a block that has none."""
         return np.ones(self.size) if self.weights is None else self.weights
 

@@ -30,7 +30,7 @@ def _gramian_of_partition(origin: np.ndarray, blocks: Iterable[Block]) -> tuple[
     total = np.zeros((len(origin), len(origin)))
     for block in blocks:
         points = block.features
-        weights = block.weights_of()
+        weights = block.point_weights()
         if is_sparse(points):
             # Subtracting the origin would make the points dense, so the product is multiplied out.
             cross_term = np.outer(origin, points @ weights - weights.sum() * origin / 2)

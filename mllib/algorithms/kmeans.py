@@ -102,7 +102,7 @@ def rounds(points: Points, start: np.ndarray, refill_empty: bool = True, on_sphe
         yield Round(centres, assignment.cost, largest_move)
 
 
-def settled(points: Points, start: np.ndarray, most: int, tolerance: float, on_sphere: bool) -> list[Round]:
+def run_until_converged(points: Points, start: np.ndarray, most: int, tolerance: float, on_sphere: bool) -> list[Round]:
     """Run as Spark does: at most `most` rounds, until no centre moves further than the tolerance."""
     if on_sphere:
         # The tolerance is a cosine distance d, and vectors of length 1 that differ by d are √(2d) apart.
@@ -174,7 +174,7 @@ def _refill_empty_clusters(points: Points, centres: np.ndarray, assignment: Assi
 # Cosine distance
 
 
-def directions(block: Block) -> Block:
+def normalised_block(block: Block) -> Block:
     """The block, with each point scaled to length 1."""
     return block._replace(features=on_unit_sphere(block.features))
 

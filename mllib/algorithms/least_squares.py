@@ -40,7 +40,7 @@ class Moments(NamedTuple):
         loss = (error_variance + mean_error[0] ** 2) / 2
         return Gradient(loss, (with_error + mean_error * mean)[None], mean_error)
 
-    def solved(self, units: np.ndarray) -> tuple[Model, np.ndarray]:
+    def solve(self, units: np.ndarray) -> tuple[Model, np.ndarray]:
         """The best model without an L1 penalty, and the diagonal of (XᵀWX)⁻¹, with any intercept's item last.
 
         `units` multiplies each feature's L2 penalty. Features that repeat one another share their weight, and a
@@ -78,12 +78,12 @@ def moments(points: Points, label_mean: float) -> tuple[np.ndarray, np.ndarray]:
 def _with_label(mean: np.ndarray, label_mean: float, blocks: Iterable[Block]) -> tuple[np.ndarray]:
     total = np.zeros(len(mean))
     for block in blocks:
-        offsets = (block.targets() - label_mean) * block.weights_of()
+        offsets = (block.targets() - label_mean) * block.point_weights()
         total += block.features @ offsets - mean * offsets.sum()
     return (total,)
 
 
-def labels_of(points: Points) -> tuple[float, float]:
+def label_mean_and_variance(points: Points) -> tuple[float, float]:
     """One job: the labels' mean, and their variance as that of a whole population."""
     labels_as_points = points.blocks.map(lambda block: Block(block.targets()[None], weights=block.weights))
     summary = Points.of(labels_as_points).summary

@@ -70,7 +70,7 @@ def labelled_chunks(
     """For each chunk of the blocks: its points, their labels and their weights."""
     for block in blocks:
         targets = block.targets(classes)
-        weights = block.weights_of()
+        weights = block.point_weights()
         for points, span in block.chunks(width):
             yield points, targets[span], weights[span]
 

@@ -30,7 +30,7 @@ class Summary(NamedTuple):
     squared_weight: float = 0  # Σ weight²
 
     @property
-    def freedom(self) -> float:
+    def degrees_of_freedom(self) -> float:
         """The degrees of freedom: one less than the number of points or, with weights, Σw - Σw² / Σw."""
         if self.points <= 1:
             return 1
@@ -39,7 +39,7 @@ class Summary(NamedTuple):
     @property
     def variance(self) -> np.ndarray:
         """Each feature's unbiased variance."""
-        return self.scatter / self.freedom
+        return self.scatter / self.degrees_of_freedom
 
     def merged(self, other: Summary) -> Summary:
         """The scatters add up, with a term for the gap between the means. No large sums of squares are subtracted."""
@@ -114,7 +114,7 @@ class Points:
         return self.gather(partial(_sampled, count / self.summary.points, seed))
 
 
-class PointsInHand(Points):
+class LocalPoints(Points):
     """Points whose blocks are a list in this process, so that one task can run a whole algorithm on a sample."""
 
     def __init__(self, blocks: list[Block]) -> None:
@@ -147,7 +147,7 @@ def summarise(blocks: Iterable[Block]) -> Summary:
 def _summary_of(block: Block) -> Summary:
     if not block.size:
         return NOTHING
-    weights = block.weights_of()
+    weights = block.point_weights()
     total_weight = float(weights.sum())
     if is_sparse(block.features):
         mean, scatter = _sparse_mean_and_scatter(block.features, weights, total_weight)

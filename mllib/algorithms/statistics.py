@@ -58,7 +58,7 @@ def of_blocks(blocks: Iterable[Block]) -> ColumnStatistics | None:
 
 def _of_block(block: Block) -> ColumnStatistics:
     values = block.features
-    weights = block.weights_of()
+    weights = block.point_weights()
     sums = np.array([(values != 0).sum(axis=1), abs(values) @ weights, (values * values) @ weights])
     if is_sparse(values):
         lowest = dense(values.nanmin(axis=1)).ravel()

@@ -33,14 +33,14 @@ class KMeans(KMeansParams, Estimator["KMeansModel"]):
         blocks = inputs.blocks(dataset, self.getFeaturesCol(), weight_column=self._optional(self.weightCol))
         is_cosine = self.getDistanceMeasure() == "cosine"
         if is_cosine:
-            blocks = blocks.map(kmeans.directions)
+            blocks = blocks.map(kmeans.normalised_block)
         seed = self.getSeed() % 2**64
         with Points.cached(blocks) as points:
             if self.getInitMode() == "random":
                 start = seeding.random_points(points, self.getK(), seed)
             else:
                 start = seeding.kmeans_parallel(points, self.getK(), seed, self.getInitSteps())
-            rounds = kmeans.settled(points, start, self.getMaxIter(), self.getTol(), is_cosine)
+            rounds = kmeans.run_until_converged(points, start, self.getMaxIter(), self.getTol(), is_cosine)
 
         centres = rounds[-1].centres if rounds else start
         model = KMeansModel._fitted_by(self, centres=centres, numFeatures=points.dimensions)

@@ -166,6 +166,6 @@ class ClusteringEvaluator(ClusteringEvaluatorParams, _NamedMetricEvaluator):
         blocks = inputs.blocks(dataset, self.getFeaturesCol(), self.getPredictionCol(), "classes", weight_column)
         if self.getDistanceMeasure() == "cosine":
             # Between vectors of length 1, the cosine distance is half the squared one, and the ratio is the same.
-            blocks = blocks.map(kmeans.directions)
+            blocks = blocks.map(kmeans.normalised_block)
         with Points.cached(blocks) as points:
             return silhouette.measure(points)

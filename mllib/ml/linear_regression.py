@@ -60,14 +60,14 @@ class LinearRegression(LinearRegressionParams, Estimator["LinearRegressionModel"
     def _solve(self, points: Points) -> _Solution:
         has_intercept = self.getFitIntercept()
         summary = points.summary
-        mean, variance = least_squares.labels_of(points)
+        mean, variance = least_squares.label_mean_and_variance(points)
         start = linear.Model(np.zeros((1, points.dimensions)), np.array([mean if has_intercept else 0.0]))
         if variance == 0 and (has_intercept or mean == 0):  # the labels are constant, and the start predicts them
             return _Solution(start, [0.0])
 
         # Spark's normal solver standardises as for a whole population, and its L-BFGS as for a sample.
         is_normal = self._uses_normal_equations(points.dimensions)
-        sample_to_population = summary.freedom / summary.weight
+        sample_to_population = summary.degrees_of_freedom / summary.weight
         label_variance = variance if is_normal else variance / sample_to_population
         if label_variance == 0:
             label_variance = mean**2
@@ -80,7 +80,7 @@ class LinearRegression(LinearRegressionParams, Estimator["LinearRegressionModel"
             moments = least_squares.Moments(points, *sums, mean, variance, has_intercept, l1, l2)
             if l1 == 0:  # only an L1 penalty has no closed form
                 penalty_scales = summary.variance if self.getStandardization() else np.ones(points.dimensions)
-                best, inverse_diagonal = moments.solved(penalty_scales)
+                best, inverse_diagonal = moments.solve(penalty_scales)
                 return _Solution(best, [0.0], inverse_diagonal)
             best, history = minimise(self, moments, start)
         else:

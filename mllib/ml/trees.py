@@ -155,5 +155,5 @@ def _total_losses(forest: Forest, loss: str, block: Block) -> np.ndarray:
     """The block's total loss after each tree, and then its total weight."""
     contributions = forest.weights[:, None] * forest.value[forest.leaves(block.features)]
     losses = LOSSES[loss](block.targets(), np.cumsum(contributions, axis=0))
-    weights = block.weights_of()
+    weights = block.point_weights()
     return np.append(losses @ weights, weights.sum())

@@ -166,7 +166,7 @@ class KMeans:
         blocks = as_blocks(rdd)
         on_sphere = distanceMeasure == "cosine"
         seed = numpy_seed(seed)
-        with Points.cached(blocks.map(kmeans.directions) if on_sphere else blocks) as points:
+        with Points.cached(blocks.map(kmeans.normalised_block) if on_sphere else blocks) as points:
             if initialModel:
                 initialModel._require_size(points.dimensions)
                 start = kmeans.on_unit_sphere(initialModel._centres.T).T if on_sphere else initialModel._centres
@@ -174,5 +174,5 @@ class KMeans:
                 start = seeding.random_points(points, k, seed)
             else:
                 start = seeding.kmeans_parallel(points, k, seed, initializationSteps)
-            rounds = kmeans.settled(points, start, maxIterations, epsilon, on_sphere)
+            rounds = kmeans.run_until_converged(points, start, maxIterations, epsilon, on_sphere)
         return KMeansModel(rounds[-1].centres if rounds else start)

@@ -8,7 +8,7 @@ from engine.core.errors import InputError
 from mllib.algorithms import lbfgs, losses
 from mllib.algorithms.blocks import Block
 from mllib.algorithms.linear import Problem
-from mllib.algorithms.points import PointsInHand
+from mllib.algorithms.points import LocalPoints
 
 
 @pytest.mark.parametrize(("kind", "ratio"), [("l2", 0), ("l1", 1)])
@@ -75,7 +75,7 @@ def test_many_correlated_points_take_few_rounds_to_the_same_weights(monkeypatch)
     draw = np.random.default_rng(0)
     features = draw.normal(size=(6, 1)) * draw.normal(size=30_000) + draw.normal(size=(6, 30_000)) / 10 + 3
     labels = (features[0] - features[1] + draw.logistic(size=30_000) > 0).astype(float)
-    problem = Problem(PointsInHand([Block(features, labels)]), losses.logistic, l2=1e-4)
+    problem = Problem(LocalPoints([Block(features, labels)]), losses.logistic, l2=1e-4)
     quick = lbfgs.fit(problem, tolerance=1e-8)
     assert len(lbfgs.fit(problem, start=quick.model).losses) == 1
     monkeypatch.setattr(lbfgs, "MANY_POINTS", 10**9)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.api.hadoop.options import INPUT, HadoopConf, Options, format_name, is_new_api, refuse_converters
 from engine.api.rdd.rdd import RDD
-from engine.core.conf import boolean
+from engine.core.conf import parse_boolean
 from engine.io import sequence_files
 from engine.io.filesystem import Split
 from engine.io.inputs import Input
@@ -37,7 +37,7 @@ def hadoopFile(
     name = format_name(inputFormatClass, _FORMATS)
     options = Options(conf)
     files = Input.of(path or options.require(INPUT + "inputdir"), sc.conf)
-    recursive = boolean(options.take(INPUT + "input.dir.recursive", str(files.recursive)))
+    recursive = parse_boolean(options.take(INPUT + "input.dir.recursive", str(files.recursive)))
     files = files._replace(recursive=recursive)
     read_split = _reader(sc, name, options)
     options.refuse_the_rest()

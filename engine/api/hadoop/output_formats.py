@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from engine.api.hadoop.options import OUTPUT, HadoopConf, Options, format_name, is_new_api, refuse_converters
 from engine.api.part_files import PART_NAME
 from engine.api.rdd import writing
-from engine.core.conf import boolean
+from engine.core.conf import parse_boolean
 
 if TYPE_CHECKING:
     from engine.api.rdd.rdd import RDD
@@ -56,7 +56,7 @@ def saveAsHadoopDataset(
 
 def _configured_codec(options: Options) -> str | None:
     codec = options.take(OUTPUT + "compress.codec", "org.apache.hadoop.io.compress.DefaultCodec")
-    compresses = boolean(options.take(OUTPUT + "compress", "false"))
+    compresses = parse_boolean(options.take(OUTPUT + "compress", "false"))
     return codec if compresses else None
 
 

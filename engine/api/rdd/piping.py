@@ -25,7 +25,7 @@ def pipe(rdd: RDD, command: str, env: Mapping[str, str] | None = None, checkCode
 
 def _piped(command: list[str], environment: dict[str, str], check: bool, records: Iterable[Any]) -> Iterator[str]:
     input_lines = (str(record).rstrip("\n").encode() for record in records)
-    process = started(command, input_lines, env=environment)
+    process = start_process(command, input_lines, env=environment)
     assert process.stdout
     for line in process.stdout:
         yield line.removesuffix(b"\n").decode(errors="replace")
@@ -34,7 +34,7 @@ def _piped(command: list[str], environment: dict[str, str], check: bool, records
         raise RuntimeError(f"The command `{shlex.join(command)}` exited with code {exit_code}.")
 
 
-def started(command: list[str], lines: Iterable[bytes], **options: Any) -> subprocess.Popen[bytes]:
+def start_process(command: list[str], lines: Iterable[bytes], **options: Any) -> subprocess.Popen[bytes]:
     """Start a program with the lines as its input. It is killed when the task ends, if it is still running."""
     task = current_task()
     # Through a file, since feeding a pipe would take a second thread, in which the task's errors would be lost.

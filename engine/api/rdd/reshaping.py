@@ -44,7 +44,7 @@ def union(rdd: RDD, other: RDD) -> RDD:
     require_rdds([rdd, other])
     if partitioner := shared_partitioner([rdd, other]):
         return zip_partitions([rdd, other], itertools.chain, partitioner)
-    return one_after_another([rdd, other])
+    return concatenate([rdd, other])
 
 
 def zip_partitions(
@@ -55,7 +55,7 @@ def zip_partitions(
     return sides[0].derive(ZippedPartitionsRDD(parents, function, partitioner))
 
 
-def one_after_another(sides: Sequence[RDD]) -> RDD:
+def concatenate(sides: Sequence[RDD]) -> RDD:
     """An RDD with all the partitions of all the sides."""
     require_rdds(sides)
     return sides[0].derive(UnionRDD([side.snapshot_node() for side in sides]))

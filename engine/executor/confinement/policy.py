@@ -47,13 +47,13 @@ def rules(readable: Sequence[str], writable: Sequence[str], redis_url: str) -> C
         *python,
         *(os.path.join(ROOT, package) for package in OWN_PACKAGES),
         COMPAT_DIRECTORY,
-        *settings.opened("KINDLING_READABLE"),
+        *settings.opened_directories("KINDLING_READABLE"),
         *_certificates(redis_url),
     ]
     redis = urlsplit(redis_url)
     return Confinement(
         readable=[*_without([*_SYSTEM, *common], service_state), *readable],
-        writable=[*_without(settings.opened("KINDLING_WRITABLE"), service_state), *writable],
+        writable=[*_without(settings.opened_directories("KINDLING_WRITABLE"), service_state), *writable],
         sockets=[unquote(redis.path)] if redis.scheme == "unix" else [],
         file_size=settings.disk_limit(),
     )

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from engine.core import settings
-from engine.core.conf import boolean
+from engine.core.conf import parse_boolean
 from engine.core.units import MB
 from engine.sql import types as t
 from engine.sql.execution import shuffles
@@ -29,8 +29,8 @@ SAMPLE_PER_PARTITION = 100
 
 def partitions_for(session: SparkSession, *inputs: Fragment) -> int:
     """As with Spark's adaptive execution, `spark.sql.shuffle.partitions` is only the most."""
-    most = session.conf.parsed("spark.sql.shuffle.partitions", settings.count)
-    if not session.conf.parsed("spark.sql.adaptive.enabled", boolean):
+    most = session.conf.parsed("spark.sql.shuffle.partitions", settings.parse_count)
+    if not session.conf.parsed("spark.sql.adaptive.enabled", parse_boolean):
         return most
     if (size := sum(it.size for it in inputs)) < WORTH_SHARING:
         return 1

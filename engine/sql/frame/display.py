@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
-from engine.core.conf import boolean
+from engine.core.conf import parse_boolean
 from engine.sql.conf import session_zone
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.execution import explaining
@@ -192,7 +192,7 @@ def _html_row(tag: str, cells: Sequence[str]) -> str:
 
 def _eager_row_count(frame: DataFrame) -> int | None:
     conf = frame.sparkSession.conf
-    if not conf.parsed("spark.sql.repl.eagerEval.enabled", boolean):
+    if not conf.parsed("spark.sql.repl.eagerEval.enabled", parse_boolean):
         return None
     return conf.parsed("spark.sql.repl.eagerEval.maxNumRows", int)
 

@@ -205,7 +205,7 @@ class Csv(LineFormat):
             return []
         return [self._dialect.separator.join(map(self._as_field, schema.names))]
 
-    def spelt(self, batch: pa.Table, schema: t.StructType) -> list[str]:
+    def to_lines(self, batch: pa.Table, schema: t.StructType) -> list[str]:
         columns = [self._as_fields(column, field.dataType) for column, field in zip(batch.columns, schema)]
         return list(map(self._dialect.separator.join, zip(*columns)))
 

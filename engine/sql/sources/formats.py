@@ -114,7 +114,7 @@ class LineFormat(Format):
     def header_lines(self, schema: t.StructType) -> list[str]:
         return []
 
-    def spelt(self, batch: pa.Table, schema: t.StructType) -> list[str]:
+    def to_lines(self, batch: pa.Table, schema: t.StructType) -> list[str]:
         """A line for each row."""
         raise NotImplementedError
 
@@ -126,7 +126,7 @@ class LineFormat(Format):
             file.write(encode(line_end.join([*lines, ""])))
 
         write(self.header_lines(schema))
-        return nullcontext(lambda batch: write(self.spelt(batch, schema)))
+        return nullcontext(lambda batch: write(self.to_lines(batch, schema)))
 
 
 def _over_blocks(line_format: LineFormat, function: Callable[[Blocks, bool], Any], split: Split) -> Any:

@@ -109,7 +109,7 @@ class Json(LineFormat):
         object_count = block.count(b"\n{") + (1 if block.startswith(b"{") else 0)
         return table if len(table) == line_count == object_count else None
 
-    def spelt(self, batch: pa.Table, schema: t.StructType) -> list[str]:
+    def to_lines(self, batch: pa.Table, schema: t.StructType) -> list[str]:
         return list(map(json_conversion.writer(self._options, schema), batch.to_pylist()))
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple, TypeVar, overload
 
-from engine.core.conf import boolean
+from engine.core.conf import parse_boolean
 from engine.sql.errors import IllegalArgumentException, nearest, not_supported
 
 T = TypeVar("T")
@@ -82,7 +82,7 @@ class Options:
         return default
 
     def flag(self, name: str, default: bool = False) -> bool:
-        return self._parsed(name, boolean, default)
+        return self._parsed(name, parse_boolean, default)
 
     def number(self, name: str, default: int = 0) -> int:
         return self._parsed(name, int, default)

@@ -33,5 +33,5 @@ class Text(LineFormat):
             texts = [block.decode(errors="replace")] if self.is_whole_file else self.lines(block)
             yield batch_of([from_texts(texts)])
 
-    def spelt(self, batch: pa.Table, schema: t.StructType) -> list[str]:
+    def to_lines(self, batch: pa.Table, schema: t.StructType) -> list[str]:
         return [line or "" for line in batch.column(0).to_pylist()]

@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from engine.core.errors import InputError, Remedy
+from engine.tables.detection import Reading
 from engine.tables.edges import check_edge_list, spelling_doubts, usual_ends
 from engine.tables.layout import Layout
 from engine.tables.options import Doubt
-from engine.tables.weighing import Reading
 
 _ID_NAME = re.compile(r"(?i:#|no\.?|nr\.?|index|row|(?:.*[ _.-])?id|unnamed: 0)|.*[a-z]I[dD]")
 WIDEST_BY_NAME = 100  # in a wider table columns go by number, since finding a name looks at every column

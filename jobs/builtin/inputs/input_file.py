@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 
 from engine.io.filesystem import Location, Split
+from engine.tables.detection import Kind, Reading, detect_layout
 from engine.tables.options import Doubt, ReadOptions
 from engine.tables.sample import Sample, take_sample
-from engine.tables.weighing import Kind, Reading, weigh
 from jobs.builtin.inputs.columns import Choice
 
 
@@ -38,7 +38,7 @@ class InputFile:
 
     def as_table(self, kind: Kind) -> Reading:
         """Detect its layout, and read its first rows. Doubts about one column wait until that column is used."""
-        reading = weigh(self.location, kind, self.options, self._look_at_end)
+        reading = detect_layout(self.location, kind, self.options, self._look_at_end)
         self.remark(reading.notes, [doubt for doubt in reading.doubts if doubt.column is None])
         return reading
 

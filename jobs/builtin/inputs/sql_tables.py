@@ -21,11 +21,11 @@ from engine.sql.session import SparkSession
 from engine.sql.sources.memory import Records
 from engine.sql.values.layout import batch_of
 from engine.tables.cells import MISSING, is_missing
+from engine.tables.detection import Reading
 from engine.tables.layout import Layout
 from engine.tables.parsing import Columns
 from engine.tables.reading import TableScan
 from engine.tables.rows import Selection
-from engine.tables.weighing import Reading
 from jobs.builtin.inputs.column_types import DAY_FIRST, MONTH_FIRST, ColumnType, candidates, convert_all
 from jobs.builtin.inputs.columns import Choice, present
 from jobs.builtin.inputs.input_file import InputFile

@@ -29,7 +29,7 @@ def top_vertices(ranks: np.ndarray) -> np.ndarray:
 
 def draw(graph: Adjacency, vertices: np.ndarray) -> Drawing:
     graph.blocks.context.setJobDescription("Fetch the edges to draw")
-    counts = graph.among(vertices)
+    counts = graph.edge_counts_among(vertices)
     targets, sources = np.nonzero(counts)
     return Drawing(
         names=[str(name)[:LONGEST_NAME] for name in graph.ids.take(vertices).to_pylist()],

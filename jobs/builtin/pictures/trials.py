@@ -8,7 +8,7 @@ from engine.api.broadcast import Broadcast
 from engine.api.context import SparkContext
 from mllib.algorithms import kmeans, seeding
 from mllib.algorithms.blocks import Block
-from mllib.algorithms.points import PointsInHand
+from mllib.algorithms.points import LocalPoints
 
 LARGEST_K = 50
 SEEDINGS = {"random": seeding.random_points, "k-means||": seeding.kmeans_parallel}
@@ -57,7 +57,7 @@ def _elbow_ks(k: int, points: int) -> list[int]:
 
 
 def _final_cost(sample: Broadcast, trial: Trial) -> float:
-    points = PointsInHand([sample.value])
+    points = LocalPoints([sample.value])
     start = SEEDINGS[trial.seeding](points, trial.k, trial.seed)
     for latest in islice(kmeans.rounds(points, start), MOST_ROUNDS):
         if not latest.largest_move:

@@ -201,8 +201,8 @@ class IDFModel(IDFParams, Model):
         return len(self._learnt["idf"])
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        weigh = partial(VectorBatch.scaled, factors=self.idf.array)
-        return outputs.with_vectors(dataset, self, weigh, self.numFeatures)
+        detect_layout = partial(VectorBatch.scaled, factors=self.idf.array)
+        return outputs.with_vectors(dataset, self, detect_layout, self.numFeatures)
 
     def __repr__(self) -> str:
         return self._describe(numDocs=self.numDocs, numFeatures=self.numFeatures)

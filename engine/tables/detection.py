@@ -38,7 +38,7 @@ class Reading(NamedTuple):
         return [f"In {unit}: {self.layout.names(listed)}." for unit, listed in by_unit.items()]
 
 
-def weigh(file: Location, kind: Kind, options: ReadOptions, look_at_end: bool = True) -> Reading:
+def detect_layout(file: Location, kind: Kind, options: ReadOptions, look_at_end: bool = True) -> Reading:
     """Detect, from a sample of the file, whatever `options` leave open."""
     sample = take_sample(file, options)
     comments = _comments(options.comment)
