@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from abc import ABC
 from collections.abc import Sequence
 from typing import Self
 
+from mllib.ml.builtin_stage import BuiltInStage
 from mllib.ml.converters import TypeConverters
 from mllib.ml.params import Param, Params
 from mllib.ml.settings import Setting, choice, flag, integer, number, text, texts
@@ -46,7 +48,17 @@ __all__ = [
 ]
 
 
-class HasAggregationDepth(Params):
+class _Mixin(Params, ABC):
+    @classmethod
+    def __subclasshook__(cls, other: type) -> bool:
+        """Our stages inherit no mixin, but `isinstance(stage, HasInputCol)` is true of one that has the parameter."""
+        is_our_mixin = cls.__module__ == __name__
+        if is_our_mixin and issubclass(other, BuiltInStage) and cls._declared().keys() <= other._declared().keys():
+            return True
+        return NotImplemented
+
+
+class HasAggregationDepth(_Mixin):
     """Gives a stage the parameter `aggregationDepth`."""
 
     aggregationDepth = integer("the depth of the tree in which partial results are summed", default=2)
@@ -60,7 +72,7 @@ class HasAggregationDepth(Params):
         return self._set(aggregationDepth=value)
 
 
-class HasBlockSize(Params):
+class HasBlockSize(_Mixin):
     """Gives a stage the parameter `blockSize`."""
 
     blockSize = integer("how many rows are stacked into a matrix", default=4096)
@@ -74,7 +86,7 @@ class HasBlockSize(Params):
         return self._set(blockSize=value)
 
 
-class HasCheckpointInterval(Params):
+class HasCheckpointInterval(_Mixin):
     """Gives a stage the parameter `checkpointInterval`."""
 
     checkpointInterval = integer("how many rounds run between checkpoints", default=10)
@@ -88,7 +100,7 @@ class HasCheckpointInterval(Params):
         return self._set(checkpointInterval=value)
 
 
-class HasCollectSubModels(Params):
+class HasCollectSubModels(_Mixin):
     """Gives a stage the parameter `collectSubModels`."""
 
     collectSubModels = flag("whether to keep every model that was tried", default=False)
@@ -102,7 +114,7 @@ class HasCollectSubModels(Params):
         return self._set(collectSubModels=value)
 
 
-class HasElasticNetParam(Params):
+class HasElasticNetParam(_Mixin):
     """Gives a stage the parameter `elasticNetParam`."""
 
     elasticNetParam = number("the share of the penalty that is L1 rather than L2", default=0.0, at_least=0, at_most=1)
@@ -116,7 +128,7 @@ class HasElasticNetParam(Params):
         return self._set(elasticNetParam=value)
 
 
-class HasFeaturesCol(Params):
+class HasFeaturesCol(_Mixin):
     """Gives a stage the parameter `featuresCol`."""
 
     featuresCol = text("the column of feature vectors", default="features")
@@ -130,7 +142,7 @@ class HasFeaturesCol(Params):
         return self._set(featuresCol=value)
 
 
-class HasFitIntercept(Params):
+class HasFitIntercept(_Mixin):
     """Gives a stage the parameter `fitIntercept`."""
 
     fitIntercept = flag("whether to fit an intercept", default=True)
@@ -144,7 +156,7 @@ class HasFitIntercept(Params):
         return self._set(fitIntercept=value)
 
 
-class HasHandleInvalid(Params):
+class HasHandleInvalid(_Mixin):
     """Gives a stage the parameter `handleInvalid`."""
 
     handleInvalid = choice(
@@ -160,7 +172,7 @@ class HasHandleInvalid(Params):
         return self._set(handleInvalid=value)
 
 
-class HasInputCol(Params):
+class HasInputCol(_Mixin):
     """Gives a stage the parameter `inputCol`."""
 
     inputCol = text("the column to read")
@@ -174,7 +186,7 @@ class HasInputCol(Params):
         return self._set(inputCol=value)
 
 
-class HasInputCols(Params):
+class HasInputCols(_Mixin):
     """Gives a stage the parameter `inputCols`."""
 
     inputCols = texts("the columns to read")
@@ -188,7 +200,7 @@ class HasInputCols(Params):
         return self._set(inputCols=value)
 
 
-class HasLabelCol(Params):
+class HasLabelCol(_Mixin):
     """Gives a stage the parameter `labelCol`."""
 
     labelCol = text("the column of labels", default="label")
@@ -202,7 +214,7 @@ class HasLabelCol(Params):
         return self._set(labelCol=value)
 
 
-class HasMaxBlockSizeInMB(Params):
+class HasMaxBlockSizeInMB(_Mixin):
     """Gives a stage the parameter `maxBlockSizeInMB`."""
 
     maxBlockSizeInMB = number("the size of the blocks in which rows are stacked", default=0.0)
@@ -216,7 +228,7 @@ class HasMaxBlockSizeInMB(Params):
         return self._set(maxBlockSizeInMB=value)
 
 
-class HasMaxIter(Params):
+class HasMaxIter(_Mixin):
     """Gives a stage the parameter `maxIter`."""
 
     maxIter = integer("the largest number of iterations", at_least=0)
@@ -230,7 +242,7 @@ class HasMaxIter(Params):
         return self._set(maxIter=value)
 
 
-class HasNumFeatures(Params):
+class HasNumFeatures(_Mixin):
     """Gives a stage the parameter `numFeatures`."""
 
     numFeatures = integer("the length of the vectors", default=262_144, at_least=1)
@@ -244,7 +256,7 @@ class HasNumFeatures(Params):
         return self._set(numFeatures=value)
 
 
-class HasOutputCol(Params):
+class HasOutputCol(_Mixin):
     """Gives a stage the parameter `outputCol`."""
 
     outputCol = text("the column to add", default=rules.default_output_column)
@@ -258,7 +270,7 @@ class HasOutputCol(Params):
         return self._set(outputCol=value)
 
 
-class HasOutputCols(Params):
+class HasOutputCols(_Mixin):
     """Gives a stage the parameter `outputCols`."""
 
     outputCols = texts("the columns to add")
@@ -272,7 +284,7 @@ class HasOutputCols(Params):
         return self._set(outputCols=value)
 
 
-class HasParallelism(Params):
+class HasParallelism(_Mixin):
     """Gives a stage the parameter `parallelism`."""
 
     parallelism = integer("how many models are fitted at once", default=1, at_least=1)
@@ -286,7 +298,7 @@ class HasParallelism(Params):
         return self._set(parallelism=value)
 
 
-class HasPredictionCol(Params):
+class HasPredictionCol(_Mixin):
     """Gives a stage the parameter `predictionCol`."""
 
     predictionCol = text("the column of predictions", default="prediction")
@@ -300,7 +312,7 @@ class HasPredictionCol(Params):
         return self._set(predictionCol=value)
 
 
-class HasProbabilityCol(Params):
+class HasProbabilityCol(_Mixin):
     """Gives a stage the parameter `probabilityCol`."""
 
     probabilityCol = text("the column of each class's probability", default="probability")
@@ -314,7 +326,7 @@ class HasProbabilityCol(Params):
         return self._set(probabilityCol=value)
 
 
-class HasRawPredictionCol(Params):
+class HasRawPredictionCol(_Mixin):
     """Gives a stage the parameter `rawPredictionCol`."""
 
     rawPredictionCol = text("the column of each class's score", default="rawPrediction")
@@ -328,7 +340,7 @@ class HasRawPredictionCol(Params):
         return self._set(rawPredictionCol=value)
 
 
-class HasRegParam(Params):
+class HasRegParam(_Mixin):
     """Gives a stage the parameter `regParam`."""
 
     regParam = number("the strength of the penalty on large weights", default=0.0, at_least=0)
@@ -342,7 +354,7 @@ class HasRegParam(Params):
         return self._set(regParam=value)
 
 
-class HasRelativeError(Params):
+class HasRelativeError(_Mixin):
     """Gives a stage the parameter `relativeError`."""
 
     relativeError = number("the error that a quantile may have", default=0.001, at_least=0, at_most=1)
@@ -356,7 +368,7 @@ class HasRelativeError(Params):
         return self._set(relativeError=value)
 
 
-class HasSeed(Params):
+class HasSeed(_Mixin):
     """Gives a stage the parameter `seed`."""
 
     seed = integer("the seed of the random numbers", default=rules.default_seed)
@@ -370,7 +382,7 @@ class HasSeed(Params):
         return self._set(seed=value)
 
 
-class HasStandardization(Params):
+class HasStandardization(_Mixin):
     """Gives a stage the parameter `standardization`."""
 
     standardization = flag("whether the penalty is on the weights of standardised features", default=True)
@@ -384,7 +396,7 @@ class HasStandardization(Params):
         return self._set(standardization=value)
 
 
-class HasStepSize(Params):
+class HasStepSize(_Mixin):
     """Gives a stage the parameter `stepSize`."""
 
     stepSize = number("the size of each iteration's step", at_least=0)
@@ -398,7 +410,7 @@ class HasStepSize(Params):
         return self._set(stepSize=value)
 
 
-class HasThreshold(Params):
+class HasThreshold(_Mixin):
     """Gives a stage the parameter `threshold`."""
 
     threshold = number("the score above which 1 is predicted", default=0.5)
@@ -412,7 +424,7 @@ class HasThreshold(Params):
         return self._set(threshold=value)
 
 
-class HasThresholds(Params):
+class HasThresholds(_Mixin):
     """Gives a stage the parameter `thresholds`."""
 
     thresholds: Param = Setting(
@@ -429,7 +441,7 @@ class HasThresholds(Params):
         return self._set(thresholds=value)
 
 
-class HasTol(Params):
+class HasTol(_Mixin):
     """Gives a stage the parameter `tol`."""
 
     tol = number("the change below which the search stops", default=1e-06, at_least=0)
@@ -443,7 +455,7 @@ class HasTol(Params):
         return self._set(tol=value)
 
 
-class HasWeightCol(Params):
+class HasWeightCol(_Mixin):
     """Gives a stage the parameter `weightCol`."""
 
     weightCol = text("the column of the rows' weights")

@@ -11,6 +11,7 @@ from pyspark.ml.classification import LogisticRegression, RandomForestClassifier
 from pyspark.ml.clustering import KMeans
 from pyspark.ml.feature import Tokenizer
 from pyspark.ml.param import Param, Params
+from pyspark.ml.param.shared import HasInputCol, HasMaxIter
 from pyspark.ml.util import MLReadable, MLWritable
 
 from engine.core.errors import InputError
@@ -168,3 +169,11 @@ def test_a_stage_that_was_saved_under_looser_rules_loads_and_fits(spark, tmp_pat
 )
 def test_a_stage_that_an_earlier_release_pickled_finds_its_parameters_checks(module, name):
     assert callable(pickle.Unpickler(io.BytesIO()).find_class(module, name))
+
+
+def test_a_stage_is_an_instance_of_the_mixins_whose_parameters_it_has():
+    class UsersMixin(HasInputCol):
+        pass
+
+    assert isinstance(Tokenizer(), HasInputCol)
+    assert not isinstance(Tokenizer(), HasMaxIter | UsersMixin)
