@@ -29,7 +29,9 @@ class KindlingFinder:
         if name in RESERVED_NAMES:  # ours come first, so that a script may be called mllib.py
             return spec_from_file_location(name, join(ROOT, name, "__init__.py"))
         if name == "jobs":  # the program's comes first. Left to Python, one with no __init__.py would lose to ours
-            return PathFinder.find_spec(name, [entry for entry in sys.path if realpath(entry) != realpath(ROOT)])
+            own = PathFinder.find_spec(name, [entry for entry in sys.path if realpath(entry) != realpath(ROOT)])
+            # A confined process cannot list ROOT, so Python would not find ours there.
+            return own or spec_from_file_location(name, join(ROOT, name, "__init__.py"))
         if name in _LIBRARIES:
             return PathFinder.find_spec(name, list(filter(_holds_libraries, sys.path)))
         if name.partition(".")[0] not in COMPAT_PACKAGES:
