@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from engine.core.channel import Channel, ChannelClosed
 from engine.core.errors import SparkException
 from engine.core.messages import supervisor as calls
-from engine.core.messages.envelope import M
+from engine.core.messages.envelope import M, MalformedMessage
 from engine.executor.forkserver import TUNING
 
 if TYPE_CHECKING:
@@ -89,7 +89,8 @@ class Link:
         return self._ask(calls.Look(), calls.Activity).slots
 
     def close(self) -> None:
-        with suppress(ChannelClosed, SparkException):
+        # After Ctrl-C, what comes back may be the answer to the question that was interrupted.
+        with suppress(ChannelClosed, MalformedMessage, SparkException):
             self._ask(calls.Close(), calls.Closed)
         if self._sidecar:
             self._channel.hang_up()

@@ -95,6 +95,16 @@ def test_an_unknown_master_is_refused(new_context):
         new_context(master="yarn")
 
 
+def test_ctrl_c_while_a_context_starts_stays_a_keyboard_interrupt(new_context, monkeypatch):
+    def interrupted(link, application):
+        link._channel.send(application)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("engine.cluster.link.Link.open", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        new_context()
+
+
 def test_classes_can_be_subscripted_in_annotations():
     from pyspark import RDD, Broadcast
     from pyspark.resultiterable import ResultIterable
