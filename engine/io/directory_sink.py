@@ -110,7 +110,7 @@ class DirectorySink(commit.Sink[list[Draft]]):
         for path, name in drafts:
             temporary.child(path).move_to(built.child(name))
         if self._marks_success:
-            Path(built.path, SUCCESS).touch()
+            built.child(SUCCESS).write_bytes(b"")
         return [Draft(f"{_BUILT}/{name}", name) for _, name in drafts]
 
     def _swap_in(self, built: Location) -> bool:

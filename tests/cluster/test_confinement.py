@@ -45,6 +45,7 @@ def test_what_a_script_may_do(run, student):
         "assert open('mine.txt').read() == 'mine'",
         "os.makedirs('a/b', exist_ok=True); open('a/b/c', 'w').write('x'); os.rename('a/b/c', 'd'); os.remove('d')",
         "import shutil; shutil.copy2('mine.txt', 'copy.txt'); os.remove('copy.txt')",
+        "import pathlib; pathlib.Path('touched').touch(); os.utime('touched'); os.remove('touched')",
         "tempfile.NamedTemporaryFile().write(b'x')",
         "import sklearn.cluster, ssl, sqlite3, zoneinfo, graphx",
         "assert subprocess.check_output(['sort', 'mine.txt']) == b'mine\\n'",

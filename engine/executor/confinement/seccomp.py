@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import struct
+from typing import Any
 
 from engine.executor.confinement.kernel import call
 
@@ -91,7 +92,15 @@ def _program(column: int, architecture: int) -> list[bytes]:
     return [*steps, allow]
 
 
+def _utime(
+    path: Any, times: object = None, *, ns: object = None, dir_fd: int | None = None, follow_symlinks: bool = True
+) -> None:
+    """Has no effect, like the real one here, but fails for a missing file, which `Path.touch` then makes."""
+    os.stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks)
+
+
 def restrict() -> None:
+    os.utime = _utime
     steps = _program(*_MACHINES[os.uname().machine])
     program = ctypes.create_string_buffer(b"".join(steps))
     call("prctl", _PR_SET_SECCOMP, _MODE_FILTER, struct.pack("HP", len(steps), ctypes.addressof(program)), 0, 0)
