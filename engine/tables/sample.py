@@ -75,7 +75,10 @@ def _normalize_lines(text: str) -> str:
 def _likeliest_encoding(data: bytes) -> str:
     from charset_normalizer import from_bytes  # slow to import, and executors never need it
 
-    matches = from_bytes(data, cp_isolation=list(_DETECTED), threshold=100, preemptive_behaviour=False)
+    # Every letter of a Cyrillic word is beyond ASCII, so such bytes that only stand alone are Western accents.
+    may_be_cyrillic = re.search(rb"[\x80-\xff]{2}", data)
+    candidates = [encoding for encoding in _DETECTED if may_be_cyrillic or encoding != "cp1251"]
+    matches = from_bytes(data, cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
     likeliest_first = list(matches)
     require(likeliest_first, _NOT_TEXT)
     in_utf8 = [match for match in likeliest_first if "utf_8" in match.could_be_from_charset]
