@@ -31,12 +31,35 @@ settings.load_profile("seeded")
 
 # Each of these starts a service, a server, a browser or a cluster of its own, so `make quick` leaves its tests out.
 SLOW_FIXTURES = {"browser", "install_wheel", "new_context", "new_service", "program", "service", "spread_out", "submit"}
+# These need none of those, but compare so many cases that each takes ten seconds or more.
+SLOW_FILES = (
+    "engine/io/test_commit.py",
+    "engine/rdd/test_against_lists.py",
+    "engine/scheduler/test_board.py",
+    "engine/sql/test_against_duckdb.py",
+    "engine/sql/test_against_spark.py",
+    "engine/sql/test_databases.py",
+    "engine/sql/test_keys.py",
+    "engine/sql/test_plans.py",
+    "engine/test_streaming.py",
+    "graphx/test_algorithms.py",
+    "graphx/test_frames.py",
+    "jobs/builtin/test_doubtful_files.py",
+    "jobs/builtin/test_kmeans.py",
+    "jobs/builtin/test_pick_model.py",
+    "jobs/test_permissions.py",
+    "mllib/ml/test_against_spark.py",
+    "release/test_home.py",
+    "test_docs.py",
+    "test_examples.py",
+)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+        is_in_slow_file = str(item.path.relative_to(Path(__file__).parent)) in SLOW_FILES
+        if is_in_slow_file or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker("slow")
 
 
