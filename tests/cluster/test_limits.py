@@ -12,7 +12,7 @@ LIMITS = {
     "KINDLING_LOG_LIMIT": "100k",
     "KINDLING_DRIVER_MEMORY": "300m",
     "KINDLING_RUNNER_MEMORY": "300m",
-    "KINDLING_PROCESS_LIMIT": "8",
+    "KINDLING_PROCESS_LIMIT": "4",  # few enough that forks pass it before they pass the memory limit
     "KINDLING_DISK_LIMIT": "50m",
     "KINDLING_STORE_MEMORY": "32m",
 }

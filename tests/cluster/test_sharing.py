@@ -49,6 +49,9 @@ def test_busy_pools_weighted_3_to_1_get_that_share_of_slot_time(new_service, sta
         service, "INSERT INTO jobs_pool (name, weight, min_share, mode, open_to_all) VALUES ('user:a', 3, 0, 'FAIR', 0)"
     )
     wait_for(lambda: service.board.look()["pools"]["user:a"]["weight"] == 3)
+    # Starting a runner is charged to its pool, and takes far longer than these tasks, so that must be over first.
+    runners = "SELECT DISTINCT pool, slot FROM jobs_taskattempt WHERE state = 'succeeded'"
+    wait_for(lambda: len(sql(service, runners)) == 2 * slots, period=0.2)
     since = service.board.look()["time"] + 1
 
     def slot_time_once_there_is_enough():

@@ -73,7 +73,8 @@ def test_an_editor_completes_names_and_shows_what_they_do(activated, tmp_path, t
     completions = {completion.name: completion for completion in script.complete()}
     assert expected <= completions.keys()
     for name in expected:
-        assert completions[name].docstring(raw=True, fast=False), name
+        (definition,) = completions[name].infer()
+        assert definition.docstring(raw=True), name
 
 
 def test_undoing_it_and_refusing_where_real_pyspark_is(install_wheel):
