@@ -7,7 +7,7 @@ UV := $(VENV)/bin/uv
 up: $(VENV)/installed
 	@exec $(VENV)/bin/kindling up $(ARGS)
 
-# The tests that need no service, in about a minute.
+# The tests that need no service, less the longest comparisons.
 quick: $(VENV)/installed-dev
 	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile -m "not slow" $(ARGS)
 
