@@ -195,12 +195,12 @@ def cube(frame: DataFrame, *cols: Keys) -> GroupedData:
 def groupingSets(frame: DataFrame, groupingSets: Sequence[Sequence[ColumnOrName]], *cols: Keys) -> GroupedData:
     """Group by each of the given sets of keys. `cols` lists all the keys, and one that a set leaves out is NULL."""
     keys = _keys(frame, cols)
-    positions = {value.sql: position for position, (_, value) in enumerate(keys)}
+    positions = {value: position for position, (_, value) in enumerate(keys)}
 
     def position_of(value: Expr) -> int:
-        if value.sql not in positions:
+        if value not in positions:
             raise AnalysisException(f"[GROUPING_COLUMN_MISMATCH] `{value.label}` is in a set, but not among the keys.")
-        return positions[value.sql]
+        return positions[value]
 
     sets = []
     for members in groupingSets:

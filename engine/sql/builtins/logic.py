@@ -20,7 +20,7 @@ def compare(left: Expr, right: Expr, *, operator: str) -> Expr:
     sql = "IS NOT DISTINCT FROM" if operator == "<=>" else operator
     sides = comparable(left, right) if operator in ("=", "<=>") else map(sortable, comparable(left, right))
     result = formula(f"$0 {sql} $1", t.BOOLEAN, *sides, nullable=False if operator == "<=>" else None)
-    return result.changed(operator=operator)
+    return result.changed(operator=operator, may_raise=False)
 
 
 for _operator in ("=", "<", "<=", ">", ">=", "<=>"):
@@ -40,7 +40,7 @@ def either(left: Expr, right: Expr) -> Expr:
 
 @builtin("not", condition, label="(NOT {0})")
 def negation(operand: Expr) -> Expr:
-    return formula("NOT $0", t.BOOLEAN, operand).changed(operator="not")
+    return formula("NOT $0", t.BOOLEAN, operand, may_raise=False).changed(operator="not")
 
 
 @builtin("in", label=lambda _, value, *choices: f"({value} IN ({', '.join(choices)}))")
@@ -48,7 +48,7 @@ def among(value: Expr, *choices: Expr) -> Expr:
     if not choices:
         return b.FALSE
     sql = f"$0 IN ({b.places(len(choices), start=1)})"
-    return formula(sql, t.BOOLEAN, *comparable(value, *choices)).changed(operator="in")
+    return formula(sql, t.BOOLEAN, *comparable(value, *choices), may_raise=False).changed(operator="in")
 
 
 @builtin("between")
@@ -56,9 +56,17 @@ def between(value: Expr, low: Expr, high: Expr) -> Expr:
     return apply("and", apply(">=", value, low), apply("<=", value, high))
 
 
-template("isnull", [None], t.BOOLEAN, "$0 IS NULL", label="({0} IS NULL)", nullable=False)
-template("isnotnull", [None], t.BOOLEAN, "$0 IS NOT NULL", label="({0} IS NOT NULL)", nullable=False)
-template("isnan", [t.DOUBLE], t.BOOLEAN, "coalesce(isnan($0), false)", nullable=False)
+@builtin("isnull", label="({0} IS NULL)")
+def is_null(value: Expr) -> Expr:
+    return formula("$0 IS NULL", t.BOOLEAN, value, nullable=False, may_raise=False).changed(operator="is null")
+
+
+@builtin("isnotnull", label="({0} IS NOT NULL)")
+def is_not_null(value: Expr) -> Expr:
+    return formula("$0 IS NOT NULL", t.BOOLEAN, value, nullable=False, may_raise=False).changed(operator="is not null")
+
+
+template("isnan", [t.DOUBLE], t.BOOLEAN, "coalesce(isnan($0), false)", nullable=False, may_raise=False)
 
 
 def _case_label(_: str, *parts: str) -> str:
@@ -76,7 +84,9 @@ def case(*parts: Expr) -> Expr:
     otherwise = f" ELSE ${2 * count}" if len(parts) % 2 else ""
     nullable = not otherwise or any(value.nullable for value in values)
     tests = map(condition, parts[: 2 * count : 2])
-    return formula(f"CASE {branches}{otherwise} END", values[0].type, *tests, *values, nullable=nullable)
+    return formula(
+        f"CASE {branches}{otherwise} END", values[0].type, *tests, *values, nullable=nullable, may_raise=False
+    )
 
 
 @builtin("if", label="(IF({all}))")
@@ -88,7 +98,7 @@ def choose(test: Expr, yes: Expr, no: Expr) -> Expr:
 def coalesce(first: Expr, *rest: Expr) -> Expr:
     values = unified(first, *rest)
     nullable = all(value.nullable for value in values)
-    return formula(f"coalesce({b.places(len(values))})", values[0].type, *values, nullable=nullable)
+    return formula(f"coalesce({b.places(len(values))})", values[0].type, *values, nullable=nullable, may_raise=False)
 
 
 @builtin("ifnull nvl")
@@ -116,7 +126,7 @@ def extreme(first: Expr, second: Expr, *rest: Expr, name: str) -> Expr:
     if not isinstance(values[0].type, t.AtomicType):
         return apply("array_min" if name == "least" else "array_max", apply("array", *values))
     nullable = all(value.nullable for value in values)
-    return formula(f"{name}({b.places(len(values))})", values[0].type, *values, nullable=nullable)
+    return formula(f"{name}({b.places(len(values))})", values[0].type, *values, nullable=nullable, may_raise=False)
 
 
 builtin("greatest")(partial(extreme, name="greatest"))

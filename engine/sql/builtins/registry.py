@@ -81,11 +81,12 @@ def template(
     defaults: Sequence[Any] = (),
     label: Label = None,
     nullable: bool | None = None,
+    may_raise: bool = True,
 ) -> None:
     """A function that is one formula. With no `result`, it has the type of its first argument."""
 
     def build(*operands: Expr) -> Expr:
-        return b.formula(sql, result or operands[0].type, *operands, nullable=nullable)
+        return b.formula(sql, result or operands[0].type, *operands, nullable=nullable, may_raise=may_raise)
 
     _fixed_arity(names, build, takes, defaults, label)
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 from engine.core.units import MB
 from engine.lineage import taskcontext
 from engine.sql.errors import from_task
+from engine.sql.execution.expression_sql import to_sql
 from engine.sql.expressions.typed import Expr, Helper, HelperCall
 from engine.sql.values.batch_sizes import UNMEASURED_ROWS, gathered, rows_that_fit
 from engine.sql.values.layout import arrow_type, batch_of, duckdb_type
@@ -72,11 +73,15 @@ def _register(connection: Any, name: str, helper: Helper) -> None:
         values = [function(*row) if helper.takes_nulls or None not in row else None for row in rows]
         return pa.array(values, arrow_type(helper.result))
 
+    def for_all_rows(*columns: pa.ChunkedArray) -> pa.Array:
+        return function(*[column.combine_chunks() for column in columns])
+
+    called: Any = for_all_rows if helper.takes_arrays else for_each_row
     parameters = list(map(duckdb_type, helper.parameters))
     named = [inspect.Parameter(f"column{at}", inspect.Parameter.POSITIONAL_OR_KEYWORD) for at in range(len(parameters))]
-    for_each_row.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]  # DuckDB counts them
+    called.__signature__ = inspect.Signature(named)  # DuckDB counts them
     connection.create_function(
-        name, for_each_row, parameters, duckdb_type(helper.result), type="arrow", null_handling="special"
+        name, called, parameters, duckdb_type(helper.result), type="arrow", null_handling="special"
     )
 
 
@@ -131,5 +136,5 @@ def _explained(error: Exception) -> Exception:
 
 
 def evaluate(constants: Sequence[Expr]) -> pa.Table:
-    select_list = ", ".join(constant.sql for constant in constants)
+    select_list = ", ".join(to_sql(constant) for constant in constants)
     return pa.concat_tables(run(f"SELECT {select_list}", {}, helpers_in(constants)))

@@ -12,6 +12,7 @@ from engine.core.conf import parse_boolean
 from engine.core.units import MB
 from engine.sql import types as t
 from engine.sql.execution import shuffles
+from engine.sql.execution.expression_sql import to_sql
 from engine.sql.execution.fragments import Fragment, listed
 from engine.sql.execution.rdds import MapBatchesRDD
 from engine.sql.execution.shuffles import ExchangeRDD
@@ -70,7 +71,7 @@ def single(fragment: Fragment, why: str) -> Fragment:
 
 
 def hashed(fragment: Fragment, keys: Sequence[Expr], count: int) -> Fragment:
-    key_sql = tuple(key.sql for key in keys)
+    key_sql = tuple(to_sql(key) for key in keys)
     if fragment.partitions == count and (fragment.hashed_by == key_sql or (count == 1 and _follows_shuffle(fragment))):
         return _without_exchange(fragment)
     reducer = b.formula(f"hash({b.places(len(keys))}) % {count}", t.INT, *keys)
@@ -81,7 +82,7 @@ def hashed(fragment: Fragment, keys: Sequence[Expr], count: int) -> Fragment:
 
 def clustered(fragment: Fragment, keys: Sequence[Expr], count: int) -> Fragment:
     """Rows with equal keys together. They may be so already."""
-    if fragment.hashed_by and set(fragment.hashed_by) <= {key.sql for key in keys}:
+    if fragment.hashed_by and set(fragment.hashed_by) <= {to_sql(key) for key in keys}:
         return _without_exchange(fragment)
     return hashed(fragment, keys, count)
 

@@ -10,6 +10,7 @@ from functools import partial
 from engine.lineage.node import LineageNode
 from engine.sql import types as t
 from engine.sql.execution.database import helpers_in
+from engine.sql.execution.expression_sql import to_sql
 from engine.sql.execution.rdds import Batches, MapBatchesRDD, SqlRDD, Statement, Table
 from engine.sql.expressions.typed import Attribute, Expr, Helper
 from engine.sql.plan.nodes import Item, columns_of, kept
@@ -37,7 +38,10 @@ def _value_width(kind: t.DataType) -> int:
 
 
 def select_list(items: Sequence[Item]) -> str:
-    return ", ".join([f"{value.sql} AS {column.sql}" for column, value in items]) or "CAST(NULL AS BOOLEAN) AS nothing"
+    return (
+        ", ".join([f"{to_sql(value)} AS {to_sql(column)}" for column, value in items])
+        or "CAST(NULL AS BOOLEAN) AS nothing"
+    )
 
 
 def _picked(places: Sequence[int], partition: int, batches: Batches) -> Batches:
@@ -63,7 +67,7 @@ class Fragment:
         cls, node: LineageNode, columns: Sequence[Attribute], size: float, hashed_by: tuple[str, ...] = ()
     ) -> Fragment:
         table = Table(f"t{next(_names)}", [column.type for column in columns])
-        relation = f"{table.name} AS {table.name}({', '.join(column.sql for column in columns) or 'nothing'})"
+        relation = f"{table.name} AS {table.name}({', '.join(to_sql(column) for column in columns) or 'nothing'})"
         return cls(relation, list(columns), [node], [table], size, hashed_by)
 
     @property
@@ -94,12 +98,12 @@ class Fragment:
         )
 
     def projected(self, items: Sequence[Item], operator: str = "") -> Fragment:
-        if not self.depth and [value.sql for _, value in items] == [column.sql for column in self.columns]:
+        if not self.depth and [to_sql(value) for _, value in items] == [to_sql(column) for column in self.columns]:
             return Fragment.of(self.parents[0], columns_of(items), self.size, self.hashed_by)
-        places = dict(zip((column.sql for column in self.columns), self.picks or range(len(self.columns))))
-        only_picks = (not self.depth or self.picks is not None) and all(value.sql in places for _, value in items)
+        places = dict(zip((to_sql(column) for column in self.columns), self.picks or range(len(self.columns))))
+        only_picks = (not self.depth or self.picks is not None) and all(to_sql(value) in places for _, value in items)
         if only_picks and self.depth < _DEEPEST:
-            return replace(self.then(operator, items), picks=tuple(places[value.sql] for _, value in items))
+            return replace(self.then(operator, items), picks=tuple(places[to_sql(value)] for _, value in items))
         return self.then(operator, items)
 
     def rdd(self, limit: int | None = None) -> LineageNode:

@@ -9,6 +9,7 @@ from engine.core.units import parse_size
 from engine.core.unsupported import not_supported
 from engine.sql.execution import exchanges
 from engine.sql.execution.database import helpers_in
+from engine.sql.execution.expression_sql import to_sql
 from engine.sql.execution.fragments import Fragment, listed, select_list, width
 from engine.sql.expressions import building as b
 from engine.sql.expressions.typed import Expr, PythonColumn
@@ -104,10 +105,10 @@ def _joined(
     first, second = (side.materialize() if side.depth > 12 else side for side in (first, second))
     columns = [*first.columns, *(second.columns if how in _FLIPPED else ())]
     if join.mark:
-        exists = f"EXISTS (SELECT 1 FROM {second.relation} WHERE {condition.sql}) AS {join.mark.sql}"
-        relation = f"(SELECT {', '.join([*(column.sql for column in columns), exists])} FROM {first.relation})"
+        exists = f"EXISTS (SELECT 1 FROM {second.relation} WHERE {to_sql(condition)}) AS {to_sql(join.mark)}"
+        relation = f"(SELECT {', '.join([*(to_sql(column) for column in columns), exists])} FROM {first.relation})"
     else:
-        tables = f"{first.relation} {how.upper()} JOIN {second.relation} ON {condition.sql}"
+        tables = f"{first.relation} {how.upper()} JOIN {second.relation} ON {to_sql(condition)}"
         relation = f"(SELECT {select_list(kept(columns))} FROM {tables})"
     return Fragment(
         relation,

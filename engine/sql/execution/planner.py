@@ -12,6 +12,7 @@ from engine.lineage.narrow import CoalescedRDD, UnionRDD
 from engine.lineage.node import LineageNode
 from engine.sql import types as t
 from engine.sql.execution import exchanges
+from engine.sql.execution.expression_sql import to_sql
 from engine.sql.execution.fragments import Fragment, listed, width
 from engine.sql.execution.joins import plan_join
 from engine.sql.execution.rdds import Batches, MapBatchesRDD
@@ -24,7 +25,6 @@ from engine.sql.expressions.typed import (
     Now,
     PythonColumn,
     SortKey,
-    WindowCall,
     references,
 )
 from engine.sql.plan import nodes as n
@@ -99,7 +99,7 @@ class Planner:
         for group in groups:
             fragment, (test,) = self.evaluable(fragment, [b.conjunction(group)])
             fragment = fragment.then(
-                f"Filter: {listed([b.conjunction(group)])}", kept(columns), f"WHERE {test.sql}", [test]
+                f"Filter: {listed([b.conjunction(group)])}", kept(columns), f"WHERE {to_sql(test)}", [test]
             )
         return fragment
 
@@ -141,8 +141,8 @@ class Planner:
         keys, order = calls[0][1].partition, calls[-1][1].order
         fragment = self._together(fragment, keys, "as a window without PARTITION BY cannot be split")
         fragment, place = _numbered(fragment)
-        items = [(column, Formula("$0", call.type, True, [_TieBrokenWindow(call, place)])) for column, call in calls]
-        ordering = ", ".join(key.sql for key in [*map(SortKey, keys), *order, place])
+        items = [(column, call.changed(tie_breaker=place)) for column, call in calls]
+        ordering = ", ".join(to_sql(key) for key in [*map(SortKey, keys), *order, place])
         operator = f"Window: {listed(columns_of(calls))}"
         return fragment.then(
             operator, [*kept(below.columns), *items], f"ORDER BY {ordering}", needs_whole_partition=True
@@ -236,14 +236,14 @@ class _PythonColumns:
 
     def __init__(self, fragment: Fragment, now: Constant) -> None:
         self.fragment, self._now = fragment, now
-        self._columns: dict[str, Attribute] = {}
+        self._columns: dict[Expr, Attribute] = {}
 
     def replace(self, node: Expr) -> Expr | None:
         if not isinstance(node, PythonColumn):
             return self._now if isinstance(node, Now) else None
-        if node.sql not in self._columns:
-            self._columns[node.sql] = self._append(node)
-        return self._columns[node.sql]
+        if node not in self._columns:
+            self._columns[node] = self._append(node)
+        return self._columns[node]
 
     def _append(self, node: PythonColumn) -> Attribute:
         arguments = [child.rewritten(self.replace) for child in node.children]
@@ -258,14 +258,6 @@ class _PythonColumns:
 def first_rows(fragment: Fragment, count: int) -> Fragment:
     """Of each partition. It reads no further than it must."""
     return fragment.then(f"Partial limit: {count}", None, f"LIMIT {count}").materialize(count)
-
-
-class _TieBrokenWindow(Expr):
-    """A window function whose ties are broken by the order in which the rows came."""
-
-    def __init__(self, call: WindowCall, place: Attribute) -> None:
-        super().__init__(call.type, True, [call])
-        self._sql = call.to_sql(place.sql)
 
 
 def _numbered(fragment: Fragment) -> tuple[Fragment, Attribute]:
@@ -284,7 +276,7 @@ def _in_order(
 ) -> Fragment:
     """Equal rows keep their order, so that it does not depend on how they were partitioned."""
     fragment, place = _numbered(fragment)
-    clauses = f"ORDER BY {', '.join(key.sql for key in (*keys, place))} {limit}"
+    clauses = f"ORDER BY {', '.join(to_sql(key) for key in (*keys, place))} {limit}"
     return fragment.then(operator, kept(columns), clauses, keys, needs_whole_partition)
 
 

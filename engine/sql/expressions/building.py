@@ -71,14 +71,19 @@ def null(kind: t.DataType) -> Constant:
     return Constant(None, kind)
 
 
-def formula(template: str, kind: t.DataType, *operands: Any, nullable: bool | None = None) -> Expr:
-    """Operands that are not expressions become literals. Unless it is said, it is nullable if any operand is."""
+def formula(
+    template: str, kind: t.DataType, *operands: Any, nullable: bool | None = None, may_raise: bool = True
+) -> Expr:
+    """Operands that are not expressions become literals. Unless it is said, it is nullable if any operand is.
+
+    The optimizer has more freedom with a formula that is known not to raise an error for any row.
+    """
     children = [operand if isinstance(operand, Expr) else literal(operand) for operand in operands]
     if not isinstance(kind, t.BooleanType | t.StringType):  # DuckDB's idea of the type is often not Spark's
         template = f"CAST({template} AS {duckdb_type(kind)})"
     if nullable is None:
         nullable = any(child.nullable for child in children)
-    return Formula(template, kind, nullable, children)
+    return Formula(template, kind, nullable, children, may_raise)
 
 
 def places(count: int, separator: str = ", ", start: int = 0) -> str:
@@ -97,6 +102,13 @@ def in_python(
     return HelperCall(helper, any(operand.nullable for operand in operands), operands)
 
 
+def in_arrow(function: Callable[..., Any], kind: t.DataType, *operands: Expr, fixed: tuple[Any, ...] = ()) -> Expr:
+    """A kernel: `function(*fixed, *arrays)` gives an Arrow array for up to 2,048 rows at once, NULLs and all."""
+    parameters = tuple(operand.type for operand in operands)
+    helper = Helper(function, fixed, parameters, kind, takes_nulls=True, takes_arrays=True)
+    return HelperCall(helper, any(operand.nullable for operand in operands), operands)
+
+
 def function_of(kinds: Sequence[tuple[t.DataType, bool]], body: Callable[..., Expr]) -> Lambda:
     variables = [Variable(kind, nullable) for kind, nullable in kinds]
     return Lambda(variables, body(*variables))
@@ -109,7 +121,7 @@ def each(array: Expr, body: Callable[..., Expr], indexed: bool = False) -> Expr:
         parameters.append((t.LONG, False))
     function = function_of(parameters, body)
     kind = t.ArrayType(function.type, function.nullable)
-    return formula("list_transform($0, $1)", kind, array, function, nullable=array.nullable)
+    return formula("list_transform($0, $1)", kind, array, function, nullable=array.nullable, may_raise=False)
 
 
 def let(value: Expr, body: Callable[[Expr], Expr]) -> Expr:
@@ -117,24 +129,28 @@ def let(value: Expr, body: Callable[[Expr], Expr]) -> Expr:
     if value.weight <= 8:
         return body(value)
     function = function_of([(value.type, value.nullable)], body)
-    return formula("list_transform([$0], $1)[1]", function.type, value, function, nullable=function.nullable)
+    return formula(
+        "list_transform([$0], $1)[1]", function.type, value, function, nullable=function.nullable, may_raise=False
+    )
 
 
 def array_of(items: Sequence[Expr], kind: t.DataType) -> Expr:
     array = t.ArrayType(kind, any(item.nullable for item in items))
-    return formula(f"[{places(len(items))}]", array, *items, nullable=False)
+    return formula(f"[{places(len(items))}]", array, *items, nullable=False, may_raise=False)
 
 
 def struct_of(fields: Iterable[tuple[str, Expr]]) -> Expr:
     fields = list(fields)
     kind = t.StructType([t.StructField(name, value.type, value.nullable) for name, value in fields])
     template = ", ".join(f"f{index} := ${index}" for index in range(len(fields)))
-    return Formula(f"struct_pack({template})", kind, False, [value for _, value in fields])
+    return Formula(f"struct_pack({template})", kind, False, [value for _, value in fields], may_raise=False)
 
 
 def field_of(struct: Expr, index: int) -> Expr:
     field = struct.type.fields[index]
-    return formula(f"($0).f{index}", field.dataType, struct, nullable=struct.nullable or field.nullable)
+    return formula(
+        f"($0).f{index}", field.dataType, struct, nullable=struct.nullable or field.nullable, may_raise=False
+    )
 
 
 def fields_of(struct: Expr) -> list[tuple[str, Expr]]:
@@ -160,13 +176,13 @@ def map_of(entries: Expr) -> Expr:
 def unless_null(operand: Expr, result: Expr) -> Expr:
     if not operand.nullable:
         return result
-    return formula("CASE WHEN $0 IS NOT NULL THEN $1 END", result.type, operand, result)
+    return formula("CASE WHEN $0 IS NOT NULL THEN $1 END", result.type, operand, result, may_raise=False)
 
 
 def conjunction(conditions: Sequence[Expr], operator: str = "and") -> Expr:
     if len(conditions) < 2:
         return conditions[0] if conditions else TRUE
-    joined = formula(places(len(conditions), f" {operator} "), t.BOOLEAN, *conditions)
+    joined = formula(places(len(conditions), f" {operator} "), t.BOOLEAN, *conditions, may_raise=False)
     label = f" {operator.upper()} ".join(condition.label for condition in conditions)
     return joined.changed(operator=operator, label=f"({label})")
 
@@ -209,6 +225,6 @@ def instant_of(clock: Expr, zone: tzinfo | None = None) -> Expr:
 
 def _shifted(moment: Expr, zone: tzinfo, sign: str, regional: str, kind: t.DataType) -> Expr:
     if not isinstance(zone, timezone):
-        return formula(regional, kind, moment, str(zone))
+        return formula(regional, kind, moment, str(zone), may_raise=False)
     seconds = int(zone.utcoffset(None).total_seconds())
-    return formula(f"$0 {sign} to_seconds({seconds})" if seconds else "$0", kind, moment)
+    return formula(f"$0 {sign} to_seconds({seconds})" if seconds else "$0", kind, moment, may_raise=False)

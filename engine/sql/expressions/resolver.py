@@ -103,8 +103,8 @@ def expanded(star: s.Star, scope: Scope) -> list[Expr]:
         if not isinstance((struct := _name(star.parts, scope)).type, t.StructType):
             raise mismatch(struct, "a struct, or the name of a table,")
         columns = [value.changed(name=name) for name, value in b.fields_of(struct)]
-    excluded = {resolve(name, scope).sql for name in star.excluded}
-    return [column for column in columns if column.sql not in excluded]
+    excluded = {resolve(name, scope) for name in star.excluded}
+    return [column for column in columns if column not in excluded]
 
 
 def _call(syntax: s.Call, scope: Scope) -> Expr:

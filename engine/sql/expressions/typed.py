@@ -1,59 +1,86 @@
-"""Expressions whose columns and types are known. Each can write itself in DuckDB's SQL.
+"""Expressions whose columns and types are known.
 
-No text of the user's is ever part of that SQL: columns go by number, and values are quoted by `Constant`.
+They are trees that never change, and two are equal if they compute the same values, whatever their labels.
+`engine.sql.execution.expression_sql` writes them in DuckDB's SQL, once a query has been planned.
 """
 
 from __future__ import annotations
 
 import hashlib
 import itertools
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from engine.sql import types as t
-from engine.sql.values.layout import duckdb_type
 
 if TYPE_CHECKING:
     from engine.sql.plan.nodes import Plan
 
 _ids = itertools.count()
-_PLACE = re.compile(r"\$(\d+|w)")
-_RAISE = "error("  # DuckDB's function by which a template fails the query
-_SHORT = 400  # SQL longer than this is computed once and given a name, rather than repeated
+_DERIVED = ("_hash", "references", "weight", "can_fail", "is_volatile", "_kinds")  # kept until a copy is changed
 
 
 class Expr:
     operator = ""  # for the few that the optimiser looks into, such as "and" and "="
     over_window: Expr | None = None  # a better way to compute an aggregate when it has OVER
+    may_raise = False  # whether this node itself may fail the query for some row, whatever its children do
 
     def __init__(self, kind: t.DataType, nullable: bool, children: Iterable[Expr] = (), label: str = "") -> None:
         self.type: Any = kind
         self.nullable = nullable
         self.children = tuple(children)
         self.label: str = label or (self.children[0].label if self.children else "")  # Spark's name for its column
-        self.weight: int = 1 + sum(child.weight for child in self.children)
         self.lambda_depth: int = max((child.lambda_depth for child in self.children), default=0)
 
-    def to_sql(self) -> str:
+    def identity(self) -> Hashable:
+        """What tells it from another node of its class that has the same children."""
         raise NotImplementedError
 
-    @property
-    def sql(self) -> str:
-        """Also its identity: two expressions with the same SQL have the same values."""
-        if "_sql" not in vars(self):
-            self._sql = self.to_sql()
-        return self._sql
+    def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
+        if type(self) is not type(other) or hash(self) != hash(other):
+            return False
+        assert isinstance(other, Expr)
+        return self.identity() == other.identity() and self.children == other.children
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.identity(), self.children))
+
+    @cached_property
+    def weight(self) -> int:
+        """The number of its nodes."""
+        return 1 + sum([child.weight for child in self.children])
 
     @cached_property
     def references(self) -> frozenset[int]:
-        return frozenset(node.id for node in self.walk() if isinstance(node, Attribute))
+        """The ids of the columns that it reads."""
+        return references(self.children)
+
+    @cached_property
+    def can_fail(self) -> bool:
+        return self.may_raise or any(child.can_fail for child in self.children)
+
+    @cached_property
+    def is_volatile(self) -> bool:
+        """Whether its value depends on which rows came before, as a random number does."""
+        return any(child.is_volatile for child in self.children)
+
+    @cached_property
+    def _kinds(self) -> frozenset[type]:
+        return frozenset([type(self)]).union(*[child._kinds for child in self.children])
+
+    def contains(self, *kinds: type) -> bool:
+        return any(issubclass(kind, kinds) for kind in self._kinds)
 
     def changed(self, **fields: Any) -> Self:
         copy = object.__new__(type(self))
-        kept = {name: value for name, value in vars(self).items() if name not in ("_sql", "references")}
+        kept = {name: value for name, value in vars(self).items() if name not in _DERIVED}
         vars(copy).update(kept, **fields)
         return copy
 
@@ -64,9 +91,6 @@ class Expr:
             yield node
             pending += reversed(node.children)
 
-    def contains(self, *kinds: type) -> bool:
-        return any(isinstance(node, kinds) for node in self.walk())
-
     def rewritten(self, replace: Callable[[Any], Expr | None]) -> Expr:
         """From the top down. What `replace` gives is not looked into."""
         if (replacement := replace(self)) is not None:
@@ -76,20 +100,6 @@ class Expr:
 
     def substituted(self, by_id: dict[int, Any]) -> Expr:
         return self.rewritten(lambda node: by_id.get(node.id) if isinstance(node, Attribute) else None)
-
-    @property
-    def may_raise(self) -> bool:
-        """Whether this node itself may fail the query for some row, whatever its children do."""
-        return False
-
-    @property
-    def can_fail(self) -> bool:
-        return any(node.may_raise for node in self.walk())
-
-    @property
-    def is_volatile(self) -> bool:
-        """Whether its value depends on which rows came before, as a random number does."""
-        return any(isinstance(node, PythonColumn) and node.volatile for node in self.walk())
 
     def __repr__(self) -> str:
         return self.label
@@ -121,8 +131,12 @@ class Attribute(Expr):
     def renewed(self) -> Attribute:
         return self.changed(id=next(_ids))
 
-    def to_sql(self) -> str:
-        return f"c{self.id}"
+    def identity(self) -> Hashable:
+        return self.id
+
+    @cached_property
+    def references(self) -> frozenset[int]:
+        return frozenset([self.id])
 
     @property
     def field(self) -> t.StructField:
@@ -136,8 +150,8 @@ class Outer(Expr):
         super().__init__(attribute.type, attribute.nullable, label=f"outer({attribute.label})")
         self.attribute = attribute
 
-    def to_sql(self) -> str:
-        return self.attribute.sql
+    def identity(self) -> Hashable:
+        return self.attribute.id
 
 
 class Constant(Expr):
@@ -147,47 +161,32 @@ class Constant(Expr):
         super().__init__(kind, value is None, label="NULL" if value is None else str(value))
         self.value = value
 
-    def to_sql(self) -> str:
-        value = self.value
-        if isinstance(value, bytes):
-            return f"unhex('{value.hex()}')"
-        if isinstance(value, str) and not (value.isascii() and value.isprintable()):
-            return f"decode(unhex('{value.encode(errors='replace').hex()}'))"
-        if value is None:
-            return f"CAST(NULL AS {duckdb_type(self.type)})"
-        plain = f"{value:f}" if isinstance(self.type, t.DecimalType) else str(value)
-        return "CAST('{}' AS {})".format(plain.replace("'", "''"), duckdb_type(self.type))
+    def identity(self) -> Hashable:
+        return self.type.simpleString(), str(self.value), self.value is None  # as text, NaN is NaN and 0.0 is not -0.0
 
 
 class Formula(Expr):
-    """A template of DuckDB's SQL, in which $0, $1 and so on stand for the children."""
+    """A function with its lowering: a template of DuckDB's SQL, in which $0, $1 and so on stand for the children."""
 
-    def __init__(self, template: str, kind: t.DataType, nullable: bool, children: Iterable[Expr]) -> None:
+    def __init__(
+        self, template: str, kind: t.DataType, nullable: bool, children: Iterable[Expr], may_raise: bool = True
+    ) -> None:
         super().__init__(kind, nullable, children)
         self.template = template
+        self.may_raise = may_raise
 
-    @property
-    def may_raise(self) -> bool:
-        return _RAISE in self.template
-
-    def to_sql(self) -> str:
-        texts = {str(index): child.sql for index, child in enumerate(self.children)}
-        uses = Counter(_PLACE.findall(self.template))
-        repeated = [place for place, text in texts.items() if uses[place] > 1 and len(text) > _SHORT]
-        sql = _PLACE.sub(lambda found: f"t{found[1]}" if found[1] in repeated else texts[found[1]], self.template)
-        for place in repeated:
-            sql = f"list_transform([{texts[place]}], lambda t{place}: {sql})[1]"
-        return f"({sql})"
+    def identity(self) -> Hashable:
+        return self.template
 
 
 class Variable(Expr):
-    """A lambda's parameter. It is named once the body is known, by depth, so that equal lambdas have equal SQL."""
+    """A lambda's parameter. It is named once the body is known, by depth, so that equal lambdas are equal."""
 
     def __init__(self, kind: t.DataType, nullable: bool) -> None:
         super().__init__(kind, nullable, label="namedlambdavariable()")
         self.names: list[str] = []  # shared with its copies
 
-    def to_sql(self) -> str:
+    def identity(self) -> Hashable:
         return self.names[0]
 
 
@@ -199,8 +198,8 @@ class Lambda(Expr):
         for position, variable in enumerate(variables):
             variable.names.append(f"v{self.lambda_depth}_{position}")
 
-    def to_sql(self) -> str:
-        return f"lambda {', '.join(variable.sql for variable in self.variables)}: {self.children[0].sql}"
+    def identity(self) -> Hashable:
+        return len(self.variables), self.lambda_depth
 
 
 class Helper(NamedTuple):
@@ -211,6 +210,7 @@ class Helper(NamedTuple):
     parameters: tuple[t.DataType, ...]
     result: t.DataType
     takes_nulls: bool
+    takes_arrays: bool = False  # whether it is a kernel, which is given many rows at once
 
     @property
     def name(self) -> str:
@@ -225,8 +225,8 @@ class HelperCall(Expr):
         super().__init__(helper.result, nullable, children)
         self.helper = helper
 
-    def to_sql(self) -> str:
-        return f"{self.helper.name}({', '.join([child.sql for child in self.children])})"
+    def identity(self) -> Hashable:
+        return self.helper.name
 
 
 class AggregateCall(Expr):
@@ -265,30 +265,33 @@ class AggregateCall(Expr):
         assert self.merge
         return AggregateCall(self.merge, self.merge, self.type, self.nullable, [parts]).changed(label=self.label)
 
-    def to_sql(self, over: str = "") -> str:
-        texts = {str(index): child.sql for index, child in enumerate(self.children)}
-        if self.distinct and self.children:
-            texts["0"] = f"DISTINCT {texts['0']}"
-        texts["w"] = (f" FILTER ({self.children[-1].sql})" if self.is_filtered else "") + over
-        return f"CAST({_PLACE.sub(lambda found: texts[found[1]], self.template)} AS {duckdb_type(self.type)})"
+    def identity(self) -> Hashable:
+        return self.template, self.type.simpleString(), self.distinct, self.is_filtered
 
 
 class SortKey(Expr):
     def __init__(self, operand: Expr, descending: bool = False, nulls_first: bool = True) -> None:
+        self.descending, self.nulls_first = descending, nulls_first
         self.direction = f"{'DESC' if descending else 'ASC'} NULLS {'FIRST' if nulls_first else 'LAST'}"
         super().__init__(operand.type, operand.nullable, [operand], f"{operand.label} {self.direction}")
 
-    def to_sql(self) -> str:
-        return f"{self.children[0].sql} {self.direction}"
+    def identity(self) -> Hashable:
+        return self.direction
 
 
 class WindowCall(Expr):
     """Its children are the function's, then the keys of the partition, then those of the order."""
 
+    tie_breaker: Attribute | None = None  # the place in which each row came, for rows that the order leaves equal
+
     def __init__(self, call: AggregateCall, partition: Sequence[Expr], order: Sequence[SortKey], frame: str) -> None:
         super().__init__(call.type, call.nullable, [*call.children, *partition, *order])
         self._call, self.frame = call, frame
         self._ends = len(call.children), len(call.children) + len(partition)
+
+    @property
+    def call(self) -> AggregateCall:
+        return self._call.changed(children=self.children[: self._ends[0]])
 
     @property
     def partition(self) -> tuple[Expr, ...]:
@@ -298,13 +301,8 @@ class WindowCall(Expr):
     def order(self) -> tuple[Expr, ...]:
         return self.children[self._ends[1] :]
 
-    def to_sql(self, tie_breaker: str = "") -> str:
-        counts_rows = not self.frame.startswith("RANGE") and not self._call.ranks_peers_alike
-        order = [key.sql for key in self.order] + ([tie_breaker] if tie_breaker and counts_rows else [])
-        clauses = [f"PARTITION BY {', '.join(key.sql for key in self.partition)}"] if self.partition else []
-        clauses += [f"ORDER BY {', '.join(order)}"] if order else []
-        call = self._call.changed(children=self.children[: self._ends[0]])
-        return call.to_sql(f" OVER ({' '.join([*clauses, self.frame])})")
+    def identity(self) -> Hashable:
+        return self._call.identity(), self._ends, self.frame
 
 
 class Opaque(Expr):
@@ -312,8 +310,8 @@ class Opaque(Expr):
 
     token = ""
 
-    def to_sql(self) -> str:
-        return f"<{self.token}>({', '.join([child.sql for child in self.children])})"
+    def identity(self) -> Hashable:
+        return self.token
 
 
 class PythonColumn(Opaque):
@@ -332,6 +330,10 @@ class PythonColumn(Opaque):
         self.start = start
         self.volatile = not token
         self.token = token or str(next(_ids))
+
+    @cached_property
+    def is_volatile(self) -> bool:
+        return self.volatile or any(child.is_volatile for child in self.children)
 
 
 class Generator(Opaque):
@@ -369,6 +371,9 @@ class Function(Expr):
     def __init__(self, arity: int, apply: Callable[..., Expr]) -> None:
         super().__init__(t.NULL, True, label="lambdafunction")
         self.arity, self.apply = arity, apply
+
+    def identity(self) -> Hashable:
+        return self.apply
 
 
 def references(expressions: Iterable[Expr]) -> frozenset[int]:

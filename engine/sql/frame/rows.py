@@ -62,12 +62,12 @@ def _from_earlier_aggregates(frame: DataFrame, syntax: s.Syntax) -> Expr | None:
         below = below.children[0]
     if not isinstance(below, n.Aggregate):
         return None
-    columns_by_sql = {value.sql: column for column, value in (*below.keys, *below.calls)}
+    columns_by_value = {value: column for column, value in (*below.keys, *below.calls)}
     try:
         over_input = resolve(syntax, replace(frame._scope(), plan=below.child))
     except UnresolvedColumn:
         return None
-    over_output = over_input.rewritten(lambda node: columns_by_sql.get(node.sql))
+    over_output = over_input.rewritten(lambda node: columns_by_value.get(node))
     return over_output if over_output.references <= below.ids else None
 
 

@@ -108,7 +108,7 @@ def _condition(expressions: Expressions, clause: Any, scope: Scope) -> Expr | No
 def _hidden_items(items: Sequence[Item], orders: Sequence[SortKey], qualify: Expr | None) -> list[Item]:
     """One for each sort key that is not selected, and then one for QUALIFY's condition."""
     sorted_by = [key.children[0] for key in orders]
-    needed = [value for value in sorted_by if all(value.sql != selected.sql for _, selected in items)]
+    needed = [value for value in sorted_by if all(value != selected for _, selected in items)]
     if qualify:
         needed.append(qualify)
     return [(Attribute.holding(value), value) for value in needed]
@@ -116,11 +116,11 @@ def _hidden_items(items: Sequence[Item], orders: Sequence[SortKey], qualify: Exp
 
 def _on_columns(orders: Sequence[SortKey], items: Sequence[Item], hidden: Sequence[Item]) -> list[SortKey]:
     """The sort keys, each on the selected or hidden column that holds its value."""
-    selected_columns = {value.sql: column for column, value in items}
+    selected_columns = {value: column for column, value in items}
     hidden_columns = iter(columns_of(hidden))
     keys = []
     for key in orders:
-        column = selected_columns.get(key.children[0].sql) or next(hidden_columns)
+        column = selected_columns.get(key.children[0]) or next(hidden_columns)
         keys.append(key.changed(children=(column,), label=f"{column.name} {key.direction}"))
     return keys
 
@@ -197,10 +197,10 @@ def _hinted(queries: Queries, plan: Plan, node: Any) -> Plan:
 
 def _unambiguous(items: Sequence[Item]) -> dict[str, Expr]:
     """The values of the select list by name, without any name that stands for two different values."""
-    by_name: dict[str, dict[str, Expr]] = {}
+    by_name: dict[str, set[Expr]] = {}
     for column, value in items:
-        by_name.setdefault(column.name.lower(), {})[value.sql] = value
-    return {name: next(iter(values.values())) for name, values in by_name.items() if len(values) == 1}
+        by_name.setdefault(column.name.lower(), set()).add(value)
+    return {name: values.pop() for name, values in by_name.items() if len(values) == 1}
 
 
 def _by_position(syntax: s.Syntax, items: Sequence[Item]) -> s.Syntax:
@@ -233,9 +233,9 @@ def _orders(
 
 def _in_terms_of(items: Sequence[Item], hidden: Sequence[Item]) -> list[Item]:
     """Rewrite the hidden items to use only the selected columns, which are all that DISTINCT leaves."""
-    columns = {value.sql: column for column, value in items}
+    columns = {value: column for column, value in items}
     selected_ids = {column.id for column in columns.values()}
-    rewritten = [(column, value.rewritten(lambda node: columns.get(node.sql))) for column, value in hidden]
+    rewritten = [(column, value.rewritten(lambda node: columns.get(node))) for column, value in hidden]
     for column, value in rewritten:
         if not value.references <= selected_ids or grouping.has_aggregate([value]):
             raise UnresolvedColumn(f"[UNRESOLVED_COLUMN] With DISTINCT, `{column.name}` must be in the select list.")

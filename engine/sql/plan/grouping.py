@@ -62,7 +62,7 @@ def grouped(
         if not call.merge:  # type: ignore[attr-defined]
             raise AnalysisException(f"[WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE] `{call.label}` needs a window.")
         forbid(call.children, "an aggregate", AggregateCall, WindowCall, Generator, Grouping)
-    unique = list({key.sql: key for key in keys}.values())
+    unique = list(dict.fromkeys(keys))
     plan, computed = subqueries.attached(plan, [*unique, *(call for _, call in calls)])
     calls = list(zip(columns_of(calls), computed[len(unique) :]))
     plan, values = with_generators(plan, computed[: len(unique)])
@@ -70,16 +70,15 @@ def grouped(
         (value if isinstance(value, Attribute) else Attribute.holding(value, key.label), value)
         for key, value in zip(unique, values)
     ]
-    places = [key.sql for key in unique]
     if sets is not None:
-        sets = [{places.index(keys[at].sql) for at in chosen} for chosen in sets]  # type: ignore[misc]
+        sets = [{unique.index(keys[at]) for at in chosen} for chosen in sets]  # type: ignore[misc]
         plan, by = _copied_for_sets(plan, by, sets)
     plan = aggregate(plan, by, calls)
 
     def in_terms_of_groups(node: Expr) -> Expr | None:
         if isinstance(node, Grouping):
-            return _grouping_id(node, places, sets, by[-1][0] if by else node)
-        return by[places.index(node.sql)][0] if node.sql in places else None
+            return _grouping_id(node, unique, sets, by[-1][0] if by else node)
+        return by[unique.index(node)][0] if node in unique else None
 
     results = [result.rewritten(in_terms_of_groups) for result in results]
     nodes = (node for result in results for node in result.walk())
@@ -113,8 +112,8 @@ def _copied_for_sets(plan: Plan, keys: list[Item], sets: Sets) -> tuple[Plan, li
     return Project(plan, [*kept(plan.output), *items]), kept([*columns_of(items), number])
 
 
-def _grouping_id(node: Grouping, keys: list[str], sets: Sets | None, number: Expr) -> Expr:
-    asked = [child.sql for child in node.children] or keys
+def _grouping_id(node: Grouping, keys: list[Expr], sets: Sets | None, number: Expr) -> Expr:
+    asked = node.children or keys
     if sets is None or not set(asked) <= set(keys):
         raise AnalysisException(
             f"[UNSUPPORTED_GROUPING_EXPRESSION] `{node.label}` is for the keys of a cube or a rollup."
@@ -125,23 +124,23 @@ def _grouping_id(node: Grouping, keys: list[str], sets: Sets | None, number: Exp
 
 def aggregate(plan: Plan, keys: list[Item], calls: list[Any]) -> Plan:
     """DISTINCT aggregates take two rounds: one that groups by their arguments too, and one that totals those groups."""
-    by_arguments: dict[tuple[str, ...], int] = {}
+    by_arguments: dict[tuple[Expr, ...], int] = {}
     for _, call in calls:
         if call.distinct:
-            by_arguments.setdefault(tuple(child.sql for child in call.children), len(by_arguments) + 1)
+            by_arguments.setdefault(call.children, len(by_arguments) + 1)
     if not by_arguments:
         return Aggregate(plan, keys, calls)
     number = None
     # Each set of arguments gets a copy of the rows, and so do the plain aggregates, whose groups then stay whole.
     if len(by_arguments) > 1 or not all(call.is_splittable or call.distinct for _, call in calls):
         plan, number = _copies(plan, len(by_arguments) + 1)
-    extra: dict[tuple[int, str], Item] = {}
+    extra: dict[tuple[int, Expr], Item] = {}
     first, second = [], []
     for column, call in calls:
         if call.distinct:
-            copy = by_arguments[tuple(child.sql for child in call.children)]
+            copy = by_arguments[call.children]
             values = [_only_in(number, [copy], child) if number else child for child in call.children]
-            columns = [extra.setdefault((copy, value.sql), (Attribute.holding(value), value))[0] for value in values]
+            columns = [extra.setdefault((copy, value), (Attribute.holding(value), value))[0] for value in values]
             again = call.changed(children=tuple(columns), distinct=False)
             second.append((column, again.filtered(apply("=", number, copy)) if number else again))
         else:

@@ -36,10 +36,10 @@ def _split(tests: Sequence[Expr], passes: Callable[[Expr], bool]) -> tuple[list[
 
 def _factored(test: Expr) -> list[Expr]:
     """`(a AND x) OR (a AND y)` implies `a`, which may be what a join needs."""
-    first, *others = [{part.sql: part for part in b.conjuncts(branch)} for branch in b.conjuncts(test, "or")]
+    first, *others = [b.conjuncts(branch) for branch in b.conjuncts(test, "or")]
     if not others:
         return [test]
-    shared = [part for sql, part in first.items() if all(sql in branch for branch in others)]
+    shared = [part for part in first if all(part in branch for branch in others)]
     return [*(part for part in shared if not part.can_fail), test]
 
 

@@ -28,12 +28,12 @@ from engine.sql.plan.nodes import Filter, Generate, Item, Plan, Project, Sort, W
 
 def extracted(expressions: Iterable[Expr], kind: type) -> tuple[list[Expr], list[Item]]:
     """The expressions with a new column in place of each outermost node of that kind, and those columns."""
-    found: dict[str, Item] = {}
+    found: dict[Expr, Item] = {}
 
     def replace(node: Expr) -> Expr | None:
         if not isinstance(node, kind):
             return None
-        return found.setdefault(node.sql, (Attribute.holding(node), node))[0]
+        return found.setdefault(node, (Attribute.holding(node), node))[0]
 
     return [expression.rewritten(replace) for expression in expressions], list(found.values())
 
@@ -61,11 +61,11 @@ def forbid(expressions: Iterable[Expr], place: str, *kinds: type) -> None:
 
 def with_windows(plan: Plan, expressions: list[Expr]) -> tuple[Plan, list[Expr]]:
     expressions, calls = extracted(expressions, WindowCall)
-    by_partition: defaultdict[frozenset[str], list[Any]] = defaultdict(list)
+    by_partition: defaultdict[frozenset[Expr], list[Any]] = defaultdict(list)
     for column, call in calls:
         plan, arguments = with_windows(plan, list(call.children))
         call = call.changed(children=tuple(arguments))
-        by_partition[frozenset(key.sql for key in call.partition)].append((column, call))  # type: ignore[attr-defined]
+        by_partition[frozenset(call.partition)].append((column, call))  # type: ignore[attr-defined]
     for alike in by_partition.values():
         plan = Window(plan, alike)
     return plan, expressions
