@@ -1,4 +1,4 @@
-"""What every row has to work with: a cluster, real Spark, and a way to report against a bar."""
+"""What every row has to work with: a cluster, real Spark, Sail, and a way to report against a bar."""
 
 import json
 import os
@@ -17,7 +17,9 @@ import platformdirs
 from benchmarks import inputs
 from tests.harness.service import KINDLING, Service, outside_environment
 
-SPARK = "pyspark==4.3.0"
+SPARK = ["pyspark==4.3.0", "numpy", "pandas", "pyarrow", "psutil"]
+SAIL = ["pysail==0.7.2", "pyspark-client==4.2.0", "tpcgen-cli==4.0.0"]
+CACHE = platformdirs.user_cache_path("kindling")
 HERE = Path(__file__).parent
 ROWS: dict[str, Callable[["Bench"], None]] = {}
 
@@ -37,8 +39,18 @@ def require(agreed: object, complaint: str) -> None:
 
 
 class Bench:
-    def __init__(self, runs: int, spark: Path | None) -> None:
-        self.runs, self._spark = range(runs), spark
+    def __init__(
+        self,
+        runs: int,
+        spark: Path | None,
+        sail: Path | None = None,
+        tables: Path | None = None,
+        only: Sequence[str] = (),
+    ) -> None:
+        self.runs = range(runs)
+        self._spark, self._sail = spark, sail
+        self.tables = (tables or inputs.DIRECTORY / "suites").resolve()
+        self.only = only  # if there are any, the suites run just the queries with these names
         self.missed = False
 
     @contextmanager
@@ -49,20 +61,27 @@ class Bench:
     @cached_property
     def spark(self) -> Path:
         """A virtualenv with real PySpark, which needs Java 17."""
-        venv = self._spark or platformdirs.user_cache_path("kindling") / "spark"
-        if not (venv / "bin" / "spark-submit").exists():
-            print(f"Installing {SPARK} into {venv} …", file=sys.stderr)
-            subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-            subprocess.run([venv / "bin" / "pip", "install", "--quiet", SPARK, "numpy", "psutil"], check=True)
-        return venv
+        return _installed(self._spark or CACHE / "spark", "spark-submit", SPARK)
 
-    def on_spark(self, script: str, *arguments: str) -> str:
+    @cached_property
+    def sail(self) -> Path:
+        """A virtualenv with Sail, which runs Spark's DataFrames in Rust, and with the generator of TPC's tables."""
+        return _installed(self._sail or CACHE / "sail", "tpcgen-cli", SAIL)
+
+    def output_on_spark(self, script: str, *arguments: str) -> str:
         variables = {"SPARK_LOCAL_IP": "127.0.0.1", "PATH": f"{self.spark / 'bin'}{os.pathsep}{os.environ['PATH']}"}
         command = [str(self.spark / "bin" / "spark-submit"), "--master", "local[2]", "--driver-memory", "4g"]
-        return _last_line([*command, str(HERE / script), *arguments], outside_environment() | variables)
+        return _output([*command, str(HERE / script), *arguments], outside_environment() | variables)
+
+    def output_on_sail(self, script: str, *arguments: str) -> str:
+        return _output([str(self.sail / "bin" / "python"), str(HERE / script), *arguments], outside_environment())
+
+    def on_spark(self, script: str, *arguments: str) -> str:
+        return self.output_on_spark(script, *arguments).splitlines()[-1]
 
     def on_local(self, script: str) -> str:
-        return _last_line([*KINDLING, "submit", "--master", "local[2]", str(HERE / script)], outside_environment())
+        command = [*KINDLING, "submit", "--master", "local[2]", str(HERE / script)]
+        return _output(command, outside_environment()).splitlines()[-1]
 
     def workload_on_spark(self, name: str) -> dict[str, Any]:
         return json.loads(self.on_spark("workloads.py", name, str(inputs.DIRECTORY)))
@@ -84,8 +103,16 @@ class Bench:
         self.report(name, f"{value:.3g} {unit} {note}", f"{at_most:g} {unit} or less", value <= at_most)
 
 
-def _last_line(command: list[str], environment: dict[str, str]) -> str:
+def _installed(venv: Path, program: str, packages: list[str]) -> Path:
+    if not (venv / "bin" / program).exists():
+        print(f"Installing {packages[0]} into {venv} …", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+        subprocess.run([venv / "bin" / "pip", "install", "--quiet", *packages], check=True)
+    return venv
+
+
+def _output(command: list[str], environment: dict[str, str]) -> str:
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr[-3000:])
-    return done.stdout.splitlines()[-1]
+    return done.stdout
