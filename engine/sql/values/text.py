@@ -17,7 +17,7 @@ from engine.sql.values.conversion import loader
 # How many there are in each unit of the two kinds of interval.
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000, "minute": 60_000_000, "second": 1_000_000}
 MONTHS = {"year": 12, "month": 1}
-_SEPARATOR_BEFORE = {"month": "-", "hour": " ", "minute": ":", "second": ":"}
+SEPARATOR_BEFORE = {"month": "-", "hour": " ", "minute": ":", "second": ":"}
 
 
 def double_text(value: float, is_float: bool = False) -> str:
@@ -51,7 +51,7 @@ def _interval_text(value: int, kind: t.IntervalType) -> str:
     for unit in units:
         count, rest = divmod(rest, (MICROSECONDS | MONTHS)[unit])
         if unit != units[0]:
-            text += _SEPARATOR_BEFORE[unit]
+            text += SEPARATOR_BEFORE[unit]
         text += f"{count:02}" if unit in ("hour", "minute", "second") else str(count)
     if rest and units[-1] == "second":
         text += f".{rest:06}".rstrip("0")

@@ -98,7 +98,7 @@ def parse_by_pattern(zone: tzinfo | None, lenient: bool, texts: ArrowColumn, pat
     def parse_one(text: str) -> date | None:
         return time_patterns.parse_by_pattern(zone, lenient, text, pattern)
 
-    return _with_odd_rows(array_of(result, is_read), texts, f"(?i)^{regex.pattern}$", parse_one)
+    return _with_odd_rows(array_of(result, is_read), texts, f"(?is)^{regex.pattern}$", parse_one)
 
 
 def _as_strings(texts: ArrowColumn) -> pa.Array:

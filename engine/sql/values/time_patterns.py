@@ -133,7 +133,7 @@ def regex_for(pattern: str, lenient: bool) -> re.Pattern[str]:
     if lenient:
         parts.append(".*")
     try:
-        return re.compile("".join(parts), re.IGNORECASE | re.ASCII)
+        return re.compile("".join(parts), re.IGNORECASE | re.ASCII | re.DOTALL)
     except re.error:
         raise IllegalArgumentException(f"[INVALID_DATETIME_PATTERN] {pattern!r} cannot be used to read.") from None
 

@@ -6,14 +6,14 @@ from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from engine.sql.values import time_formatting, time_parsing, time_patterns, times, zones
 from engine.sql.values.conversion import instant
 from engine.sql.values.text import in_zone
 
-quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=60, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 TIMESTAMP = pa.timestamp("us")
 # Lord Howe moves by half an hour, Apia skipped a day, Boa Vista had one week of summer time, Dublin's is negative.
 REGIONS = ["Europe/Paris", "America/New_York", "Australia/Lord_Howe", "Pacific/Apia", "America/Boa_Vista"]
@@ -72,7 +72,7 @@ def assert_same(found, texts, parse_one):
             value = value.as_py()
         except OverflowError:  # the year 0, which Spark has and Python has not
             value = None
-        assert value == parse_one(text) if text is not None else value is None, text
+        assert value == (None if text is None else parse_one(text)), repr(text)
 
 
 @pytest.mark.parametrize("lenient", [False, True])
