@@ -35,7 +35,7 @@ from engine.scheduler.stage import Job, TaskSet
 from engine.scheduler.ticket import Environment, StageCode, Ticket, result_group, task_set_group
 from engine.storage.blocks import BlockId, BlockManager
 from engine.storage.connection import dedicated_connection
-from engine.storage.shuffle import shuffle_group
+from engine.storage.shuffle import MapOutput, shuffle_group
 from engine.storage.store import Store
 
 TICK = 0.1  # the seconds between rounds of freeing garbage and looking for slow tasks
@@ -119,6 +119,11 @@ class Runtime:
     def watch_steps(self, rdd_ids: Sequence[int]) -> dict[int, UserDict[int, list[float]]]:
         """For each RDD of a query, the rows and seconds of each partition. It fills for as long as it is held."""
         return {rdd_id: self._steps.setdefault(rdd_id, UserDict()) for rdd_id in rdd_ids}
+
+    def map_outputs(self, shuffle_id: int) -> list[MapOutput]:
+        """Those that a shuffle's map tasks have written so far."""
+        with self.lock:
+            return list(self.scheduler.shuffles[shuffle_id].outputs.values())
 
     def unpersist(self, node: LineageNode) -> None:
         if not self._stopped:

@@ -24,7 +24,7 @@ from engine.sql.expressions import syntax as s
 from engine.sql.expressions.resolver import resolve
 from engine.sql.expressions.scope import Scope
 from engine.sql.expressions.typed import Attribute
-from engine.sql.frame import actions, display, joins, missing, python, rows, sampling, statistics, storage
+from engine.sql.frame import actions, display, explaining, joins, missing, python, rows, sampling, statistics, storage
 from engine.sql.frame import columns as selecting
 from engine.sql.frame.arguments import ColumnOrName, Names
 from engine.sql.frame.missing import NewValues, OldValues, Value
@@ -284,9 +284,9 @@ class DataFrame:
     mapInPandas = python.mapInPandas
     toJSON = python.toJSON
 
-    _explained = display.explained
+    _explained = explaining.explained
     _repr_html_ = display.as_html
-    explain = display.explain
+    explain = explaining.explain
     printSchema = display.printSchema
     show = display.show
 

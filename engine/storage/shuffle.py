@@ -102,11 +102,21 @@ def read_buckets(
     store: Store, shuffle_id: int, outputs: MapOutputs | None, reducer: int
 ) -> Iterator[tuple[list[Any], int]]:
     """One reducer's buckets with their sizes, in the order of the map tasks, so that a rerun sees the same order."""
+    return read_extents(store, shuffle_id, outputs, extents_for(shuffle_id, outputs, reducer))
+
+
+def extents_for(shuffle_id: int, outputs: MapOutputs | None, reducer: int) -> Iterator[Extent]:
     if outputs is None:  # its stage was skipped for a cached block, which has since been lost
         raise FetchFailed(shuffle_id, set())
-    own_extents = chain.from_iterable(output.extents(reducer) for output in outputs.by_reducer[reducer])
+    return chain.from_iterable(output.extents(reducer) for output in outputs.by_reducer[reducer])
+
+
+def read_extents(
+    store: Store, shuffle_id: int, outputs: MapOutputs | None, extents: Iterable[Extent]
+) -> Iterator[tuple[list[Any], int]]:
+    assert outputs
     try:
-        for piece in store.read(own_extents):
+        for piece in store.read(extents):
             yield pickle.loads(piece), len(piece)
     except DataLost:
         # Report the losses of every reducer, so that the scheduler can rerun all those map tasks at once.

@@ -132,6 +132,8 @@ class Fold:
                 job.update(_ending(event))
             case driver.QueryStarted():
                 self._start_query(application, event)
+            case driver.QueryPlanned() if query := self.rows.get(Query, (application, event.query)):
+                query.update(steps=[vars(step) for step in event.steps])
             case driver.QueryEnded() if query := self.rows.get(Query, (application, event.query)):
                 query.update(_ending(event), figures=event.steps)
             case driver.StagePlanned():

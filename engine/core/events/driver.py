@@ -126,13 +126,16 @@ class SourceSeen(Timed):
 
 @dataclass
 class PlanStep:
-    """The operators of a query that one RDD computes."""
+    """Some operators of a query, of which each gives its rows to the next."""
 
-    id: Number  # of that RDD
+    id: Number
     operators: list[Text]
     partitions: Number
     inputs: list[Number]
     is_shuffle: bool
+    rdd: Number  # whose tasks run it
+    estimated_rows: Finite | None
+    changes: list[Text]  # what the sizes of finished shuffles led to
 
 
 @dataclass(kw_only=True)
@@ -142,6 +145,15 @@ class QueryStarted(Timed, Place):
     type: Literal["query_started"] = "query_started"
     query: Number
     text: Text
+    steps: Annotated[list[PlanStep], Limit(max_length=STEPS_SHOWN)]
+
+
+@dataclass(kw_only=True)
+class QueryPlanned(Timed):
+    """More of a query has been planned, now that some of its stages have run."""
+
+    type: Literal["query_planned"] = "query_planned"
+    query: Number
     steps: Annotated[list[PlanStep], Limit(max_length=STEPS_SHOWN)]
 
 
@@ -179,6 +191,7 @@ DriverEvent = (
     | BlocksChanged
     | SourceSeen
     | QueryStarted
+    | QueryPlanned
     | QueryEnded
     | BatchEnded
 )

@@ -208,6 +208,7 @@ def field_name(value: Expr, otherwise: str) -> str:
 def sequence(start: Expr, stop: Expr, step: Expr | None = None) -> Expr:
     if start.type in TIMES:
         return _sequence_of_times(start, stop, step)
+    length = _length_of_sequence(start, stop, step)
     step = step or formula("CASE WHEN $0 <= $1 THEN 1 ELSE -1 END", t.BYTE, *unified(start, stop))
     bounds = unified(*map(integral, (start, stop, step)))
     wrong = "error('[ILLEGAL_SEQUENCE_BOUNDARIES] The step of a sequence must lead from its start to its stop.')"
@@ -215,7 +216,15 @@ def sequence(start: Expr, stop: Expr, step: Expr | None = None) -> Expr:
         f"CASE WHEN $0 = $1 THEN [$0] WHEN sign($1 - CAST($0 AS HUGEINT)) <> sign($2) THEN {wrong} ELSE "
         "generate_series($0, $1, $2) END"
     )
-    return formula(sql, t.ArrayType(bounds[0].type, False), *bounds)
+    return formula(sql, t.ArrayType(bounds[0].type, False), *bounds).changed(length=length)
+
+
+def _length_of_sequence(start: Expr, stop: Expr, step: Expr | None) -> int | None:
+    """For the planner's estimate, if all three are written as numbers."""
+    first, last, stride = [getattr(bound, "value", None) for bound in (start, stop, step or b.literal(1))]
+    if isinstance(first, int) and isinstance(last, int) and isinstance(stride, int) and stride:
+        return abs(last - first) // abs(stride) + 1
+    return None
 
 
 def _sequence_of_times(start: Expr, stop: Expr, step: Expr | None) -> Expr:

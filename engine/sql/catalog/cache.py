@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
 
 from engine.api.rdd.persistence import persist_decoded
 from engine.api.rdd.rdd import RDD
-from engine.sql.execution.planner import Planner
+from engine.sql.execution.query import Query
 from engine.sql.expressions.typed import Attribute
 from engine.sql.plan.nodes import Plan, Project, Scan
 from engine.sql.sources.memory import Cached, PlannedRDD
@@ -17,10 +19,32 @@ if TYPE_CHECKING:
     from engine.sql.session import SparkSession
 
 
-class _Entry(NamedTuple):
+@dataclass
+class _Entry:
+    session: SparkSession
+    plan: Plan
     level: StorageLevel
-    scan: Scan
-    persisted: list[RDD]  # empty until a query has used it
+    persisted: RDD | None = None  # once a query has used it
+
+    def __post_init__(self) -> None:
+        self._columns = list(dict.fromkeys(self.plan.output))
+        schema = StructType([column.field for column in self._columns])
+        self._source = Cached(schema, partial(_planned, self.session, self.plan, self._columns, may_run=False))
+        self.scan = Scan.of(self._source, self._columns)
+
+    def persist(self) -> None:
+        if self.persisted:
+            return
+        planned = _planned(self.session, self.plan, self._columns, may_run=True)
+        rdd = RDD(self.session.sparkContext, planned.node)
+        is_decoded = self.level == StorageLevel.MEMORY_AND_DISK_DESER
+        self.persisted = persist_decoded(rdd) if is_decoded else rdd.persist(self.level)
+        self._source.persisted = planned._replace(node=rdd.node)
+
+
+def _planned(session: SparkSession, plan: Plan, columns: list[Attribute], may_run: bool) -> PlannedRDD:
+    all_columns = Project(plan, [(column.changed(is_hidden=False), column) for column in columns])
+    return Query(session, all_columns, not_cached=plan).planned(may_run)
 
 
 class Cache:
@@ -30,30 +54,14 @@ class Cache:
     def add(self, session: SparkSession, plan: Plan, level: StorageLevel) -> None:
         if not isinstance(level, StorageLevel):
             raise TypeError(f"storageLevel must be a StorageLevel, such as StorageLevel.DISK_ONLY, not {level!r}")
-        if plan in self._entries or level == StorageLevel.NONE:
-            return
-        columns: list[Attribute] = list({column.id: column for column in plan.output}.values())
-        persisted: list[RDD] = []
+        if plan not in self._entries and level != StorageLevel.NONE:
+            self._entries[plan] = _Entry(session, plan, level)
 
-        def plan_and_persist() -> PlannedRDD:
-            def other_cached_scan(part: Plan) -> Plan | None:
-                return None if part is plan else self.scan_of(part)
-
-            all_columns = Project(plan, [(column.changed(is_hidden=False), column) for column in columns])
-            fragment = Planner(session).fragment(all_columns, other_cached_scan)
-            rdd = RDD(session.sparkContext, fragment.rdd())
-            if level == StorageLevel.MEMORY_AND_DISK_DESER:
-                persisted.append(persist_decoded(rdd))
-            else:
-                persisted.append(rdd.persist(level))
-            return PlannedRDD(rdd.node, fragment.size)
-
-        source = Cached(StructType([column.field for column in columns]), plan_and_persist)
-        self._entries[plan] = _Entry(level, Scan.of(source, columns), persisted)
-
-    def scan_of(self, plan: Plan) -> Plan | None:
-        """What takes this plan's place, if it is cached."""
+    def scan_of(self, plan: Plan, may_run: bool = False) -> Plan | None:
+        """What takes this plan's place, if it is cached. Only with `may_run` is that scan fit to be run."""
         entry = self._entries.get(plan)
+        if entry and may_run:
+            entry.persist()
         return entry.scan if entry else None
 
     def level_of(self, plan: Plan) -> StorageLevel:
@@ -61,9 +69,9 @@ class Cache:
         return entry.level if entry else StorageLevel.NONE
 
     def remove(self, plan: Plan) -> None:
-        if entry := self._entries.pop(plan, None):
-            for rdd in entry.persisted:
-                rdd.unpersist()
+        entry = self._entries.pop(plan, None)
+        if entry and entry.persisted:
+            entry.persisted.unpersist()
 
     def remove_all(self) -> None:
         for plan in list(self._entries):

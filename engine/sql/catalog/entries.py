@@ -10,6 +10,7 @@ from engine.lineage.node import LineageNode
 from engine.sql import types as t
 from engine.sql.plan.nodes import Plan, Scan
 from engine.sql.sources.source import Predicate, Source
+from engine.sql.sources.statistics import ColumnStatistics
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession
@@ -38,6 +39,15 @@ class StoredTable(Source):
         self.schema = schema or scan.schema
         self.size = scan.source.size
         self.files = scan.source.files
+
+    def row_count(self) -> float:
+        return self._source.row_count()
+
+    def column_statistics(self, index: int) -> ColumnStatistics:
+        return self._source.column_statistics(index)
+
+    def skips_by(self, column: str) -> bool:
+        return self._source.skips_by(column)
 
     def rdd(
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str

@@ -1,4 +1,4 @@
-"""The DuckDB connection of this process. It sees only the batches that it is handed: no file, and no network."""
+"""The DuckDB connection of this process. It sees only the batches and files that it is handed, and no network."""
 
 from __future__ import annotations
 
@@ -41,6 +41,7 @@ _CONDITIONS = {
     "Map keys must be unique": "DUPLICATED_MAP_KEY",
     "Map keys can not be NULL": "NULL_MAP_KEY",
 }
+HANDED = "handed"  # the protocol of the files that a task has handed over
 _registered: set[str] = set()
 _lock = threading.Lock()
 
@@ -56,12 +57,22 @@ def _connection(process: int) -> duckdb.DuckDBPyConnection:
         settings = {"temp_directory": spill, "memory_limit": f"{max(task.memory, _LEAST_MEMORY)}B"}
     connection = duckdb.connect(config=settings | _SETTINGS)
     connection.execute("SET GLOBAL disabled_optimizers = 'join_order,build_side_probe_side,compressed_materialization'")
+    connection.execute("SET GLOBAL enable_external_file_cache = false")
+    connection.execute("SET GLOBAL parquet_can_have_nan = true")  # a file's statistics leave NaN out
+    connection.execute(f"SET allowed_directories = ['{HANDED}://']")
     connection.execute("SET enable_external_access = false")  # after the spill directory is set, which stays open
     return connection
 
 
+def add_file_system(file_system: Any) -> None:
+    with _lock:
+        connection = _connection(os.getpid())
+        if not connection.filesystem_is_registered(HANDED):
+            connection.register_filesystem(file_system)
+
+
 def helpers_in(expressions: Iterable[Expr]) -> dict[str, Helper]:
-    nodes = (node for expression in expressions for node in expression.walk())
+    nodes = (node for expression in expressions if expression.contains(HelperCall) for node in expression.walk())
     return {node.helper.name: node.helper for node in nodes if isinstance(node, HelperCall)}
 
 

@@ -1,8 +1,7 @@
-"""One run of a plan: its jobs, and what the dashboard is told of it."""
+"""One run of a plan: its planning, and its jobs."""
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -16,39 +15,81 @@ from engine.lineage.node import LineageNode
 from engine.lineage.taskcontext import current_task
 from engine.scheduler.stage import QUERY
 from engine.sql.errors import QueryError, from_task
-from engine.sql.execution import explaining
-from engine.sql.execution.planner import Planner, first_rows
+from engine.sql.execution.lowering import Lowering
 from engine.sql.execution.rdds import Batches
+from engine.sql.execution.reporting import QueryReport
+from engine.sql.physical import operators as p
+from engine.sql.physical.exchanges import WORTH_SHARING
+from engine.sql.physical.planner import first_rows, physical_plan
 from engine.sql.plan import nodes as n
+from engine.sql.plan.optimizer import optimized
+from engine.sql.sources.memory import PlannedRDD
 from engine.sql.values.layout import empty_batch, from_bytes, to_bytes
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession
 
-_numbers = itertools.count()
-
 
 class Query:
-    def __init__(self, session: SparkSession, plan: n.Plan, text: str = "") -> None:
+    def __init__(self, session: SparkSession, plan: n.Plan, text: str = "", not_cached: n.Plan | None = None) -> None:
+        """`not_cached` is a part of the plan to be computed even if it is cached, as when the cache is filled."""
         self._session = session
         self._plan = plan
         self._text = text
+        self._not_cached = not_cached
         self.context = session.sparkContext
+        self._lowering = Lowering()
+        self._report = QueryReport(self.context.runtime, text, self._lowering)
+
+    # Planning
+
+    def optimized(self, may_run: bool = False) -> n.Plan:
+        def cached(part: n.Plan) -> n.Plan | None:
+            return None if part is self._not_cached else self._session.catalog.cache.scan_of(part, may_run)
+
+        self._session.conf.take_effect()
+        return optimized(self._plan, cached)
+
+    def outline(self) -> p.Operator:
+        """The physical plan as it would be if every estimate were right. It runs nothing."""
+        return physical_plan(self._session, self.optimized(), self._plan.visible, stages=None)
+
+    def _adapted(self) -> p.Operator:
+        """The physical plan, for which the map stages of large shuffles are run."""
+        return physical_plan(self._session, self.optimized(may_run=True), self._plan.visible, stages=self)
+
+    def planned(self, may_run: bool = True) -> PlannedRDD:
+        """For jobs that are not the query's own, such as those on `df.rdd`."""
+        with self._reported():
+            root = self._adapted() if may_run else self.outline()
+            node = self._lowering.rdd(root)
+            if self._report.number is not None:
+                self._report.announce(root, node)
+        return PlannedRDD(node, root.estimate.most_rows, root.estimate.most_size)
 
     def lineage(self) -> LineageNode:
-        return Planner(self._session).fragment(self._plan).rdd()
+        return self.planned().node
+
+    def measure(self, exchange: p.Exchange) -> p.ShuffleSizes:
+        """A job of no partitions runs only the map stage that it would read."""
+        self.context.run(self._announced(exchange), list, [])
+        shuffle = self._lowering.shuffle(exchange.shuffle)
+        bucket_bytes, bucket_pieces = [0] * exchange.shuffle.buckets, [0] * exchange.shuffle.buckets
+        for output in self.context.runtime.map_outputs(shuffle.id):
+            for bucket, size in zip(output.reducers, output.sizes):
+                bucket_bytes[bucket] += size
+                bucket_pieces[bucket] += 1
+        return p.ShuffleSizes(self._report.rows_of(shuffle.parent), bucket_bytes, bucket_pieces)
+
+    def values(self, rows: p.Operator) -> list[Any]:
+        return [value for batch in self._fetched(self._announced(rows)) for value in batch.column(0).to_pylist()]
+
+    # Reporting
 
     @contextmanager
-    def running(self, node: LineageNode) -> Iterator[None]:
+    def _reported(self) -> Iterator[None]:
         """The jobs that are started within this belong to the query."""
-        runtime = self.context.runtime
-        properties = local_properties.current()
-        steps = explaining.steps_of(node)
-        number = next(_numbers)
-        outer_query = properties.get(QUERY)
-        measured = runtime.watch_steps([step.id for step in steps])
-        runtime.record(explaining.query_started(number, self._text, steps))
-        properties[QUERY] = str(number)
+        outer_query = local_properties.current().get(QUERY)
         failure: BaseException | None = None
         try:
             yield
@@ -59,11 +100,25 @@ class Query:
             raise
         finally:
             self.context.setLocalProperty(QUERY, outer_query)
-            runtime.record(explaining.query_ended(number, steps, measured, failure))
+            self._report.end(failure)
             del failure
 
+    def _announced(self, root: p.Operator) -> LineageNode:
+        node = self._lowering.rdd(root)
+        self._report.announce(root, node)
+        local_properties.current()[QUERY] = str(self._report.number)
+        return node
+
+    # Actions
+
+    @contextmanager
+    def running(self) -> Iterator[LineageNode]:
+        """The query's last RDD, for jobs that are to be shown as its own."""
+        with self._reported():
+            yield self._announced(self._adapted())
+
     def run(self, function: Callable[[Batches], Any]) -> list[Any]:
-        with self.running(node := self.lineage()):
+        with self.running() as node:
             return self.context.run(node, function)
 
     def _fetched(self, node: LineageNode, partitions: Sequence[int] | None = None) -> list[pa.Table]:
@@ -76,7 +131,10 @@ class Query:
         plan, is_cached = self._plan, self._session.catalog.cache.scan_of(self._plan)
         if isinstance(plan, n.Limit) and plan.count is not None and not plan.offset and not is_cached:
             return Query(self._session, plan.child, self._text).take(plan.count)
-        with self.running(node := self.lineage()):
+        return self._all_rows()
+
+    def _all_rows(self) -> pa.Table:
+        with self.running() as node:
             return self._as_one(self._fetched(node))
 
     def collect_about(self, count: int) -> pa.Table:
@@ -85,10 +143,11 @@ class Query:
 
     def batches(self) -> Batches:
         """A job for each partition, so that the driver holds one at a time."""
-        node = self.lineage()
-        for partition in range(node.num_partitions):
-            with self.running(node):
-                batches = self._fetched(node, [partition])
+        with self._reported():
+            root = self._adapted()
+        for partition in range(root.partitioning.count):
+            with self._reported():
+                batches = self._fetched(self._announced(root), [partition])
             yield from batches
 
     def take(self, count: int) -> pa.Table:
@@ -96,13 +155,14 @@ class Query:
         below = self._plan
         while isinstance(below, n.Project):
             below = below.child
-        is_sorted = isinstance(below, n.Sort) and below.is_global
-        fragment = Planner(self._session).fragment(n.Limit(self._plan, count) if is_sorted else self._plan)
-        node = (fragment if is_sorted else first_rows(fragment, count)).rdd()
+        if isinstance(below, n.Sort) and below.is_global:
+            return Query(self._session, n.Limit(self._plan, count), self._text)._all_rows()
         taken: list[pa.Table] = []
-        unread = range(node.num_partitions)
-        step = 1 if fragment.size > 2**20 else len(unread)
-        with self.running(node):
+        with self._reported():
+            rows = self._adapted()
+            node = self._announced(first_rows(rows, count))
+            unread = range(node.num_partitions)
+            step = 1 if rows.estimate.most_size > WORTH_SHARING else len(unread)
             while unread and sum(map(len, taken)) < count:
                 taken += self._fetched(node, unread[:step])
                 unread, step = unread[step:], 4 * step

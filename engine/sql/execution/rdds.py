@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from engine.core.units import MB
 from engine.lineage.dependency import Dependency, MappedDependency, OneToOneDependency
 from engine.lineage.node import LineageNode
-from engine.sql.execution import database
-from engine.sql.expressions.typed import Helper
-from engine.sql.types import DataType
-from engine.sql.values.batch_sizes import row_bytes, split
-from engine.sql.values.layout import empty_batch
+from engine.sql.values.batch_sizes import split
 
 if TYPE_CHECKING:
+    from engine.io.filesystem import Location
     from engine.lineage.task import Task
 
 Batches = Iterator[pa.Table]
@@ -35,6 +31,7 @@ class BatchRDD(LineageNode):
         self.name = " + ".join(dict.fromkeys(operator.partition(":")[0] for operator in operators))
         last_operation = operators[-1].partition(":")[0]
         self.call_site = self.call_site._replace(operation=last_operation)  # for the picture of the DAG
+        self.is_scan = last_operation == "Scan"
 
     def count_partitions(self) -> int:
         return self.dependencies[0].parent.num_partitions
@@ -43,11 +40,16 @@ class BatchRDD(LineageNode):
         raise NotImplementedError
 
     def compute(self, partition: int, task: Task) -> Batches:
+        return self._measured(self.produce(partition, task), partition, task)
+
+    def _measured(self, batches: Iterable[Any], partition: int, task: Task) -> Iterator[Any]:
         totals = task.steps[self.id, partition] = [0, 0.0]
         started = time.perf_counter()
-        for batch in self.produce(partition, task):
+        for batch in batches:
             totals[:] = totals[0] + len(batch), totals[1] + time.perf_counter() - started
-            if len(batch):
+            if isinstance(batch, RowGroups):
+                yield batch
+            elif len(batch):
                 yield from split(batch)
             started = time.perf_counter()
         totals[1] += time.perf_counter() - started
@@ -56,16 +58,47 @@ class BatchRDD(LineageNode):
         return super().__getstate__() | {"operators": ()}
 
 
+@dataclass(frozen=True)
+class RowGroups:
+    """Neighbouring row groups of a Parquet file, which have not been read. They stand in for a batch."""
+
+    file: Location
+    file_size: int
+    file_columns: int
+    rows: range
+    values: Sequence[str]  # the wanted columns in DuckDB's SQL, where the file's own are p0, p1 and so on
+    nbytes: int  # about what they would take in memory
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
 class ScanRDD(BatchRDD):
-    def __init__(self, splits: Sequence[Any], read: Callable[[Any], Iterable[pa.Table]], operator: str) -> None:
+    """`locate` does what `read` does, but may give `RowGroups` in place of batches."""
+
+    def __init__(
+        self,
+        splits: Sequence[Any],
+        read: Callable[[Any], Iterable[pa.Table]],
+        operator: str,
+        locate: Callable[[Any], Iterable[pa.Table | RowGroups]] | None = None,
+    ) -> None:
         super().__init__([], [operator])
         self._splits, self._read = splits, read
+        self._locate = locate or read
 
     def count_partitions(self) -> int:
         return max(1, len(self._splits))
 
     def produce(self, partition: int, task: Task) -> Batches:
-        for batch in self._read(self._splits[partition]) if self._splits else ():
+        return self._counted(self._read, partition, task)
+
+    def located(self, partition: int, task: Task) -> Iterator[pa.Table | RowGroups]:
+        """For a statement, which DuckDB can run on a file as well as on a batch."""
+        return self._measured(self._counted(self._locate, partition, task), partition, task)
+
+    def _counted(self, read: Callable[[Any], Iterable[Any]], partition: int, task: Task) -> Iterator[Any]:
+        for batch in read(self._splits[partition]) if self._splits else ():
             task.metrics["input_records"] += len(batch)
             yield batch
 
@@ -77,7 +110,7 @@ class BroadcastDependency(MappedDependency):
         return (0,)
 
 
-def _records(dependency: Any, partition: int, task: Task) -> Iterator[Any]:
+def records_of(dependency: Any, partition: int, task: Task) -> Iterator[Any]:
     return dependency.parent.iterator(dependency.parent_partitions(partition)[0], task)
 
 
@@ -91,45 +124,7 @@ class MapBatchesRDD(BatchRDD):
         self._function = function
 
     def produce(self, partition: int, task: Task) -> Batches:
-        return self._function(partition, *[_records(dependency, partition, task) for dependency in self.dependencies])
-
-
-class Table(NamedTuple):
-    """What a name in a step's SQL stands for."""
-
-    name: str
-    types: Sequence[DataType]
-    is_broadcast: bool = False
-
-
-class Statement(NamedTuple):
-    sql: str
-    tables: Sequence[Table]
-    helpers: Mapping[str, Helper]
-    needs_whole_partition: bool  # if not, it is run on one chunk of its first table after another
-    limit: int | None = None  # it stops once it has given so many rows
-
-
-class SqlRDD(BatchRDD):
-    """Operators that are fused into one statement, which DuckDB runs on each partition."""
-
-    def __init__(self, parents: Sequence[LineageNode], statement: Statement, operators: Sequence[str]) -> None:
-        kinds = [BroadcastDependency if table.is_broadcast else OneToOneDependency for table in statement.tables]
-        super().__init__([kind(parent) for kind, parent in zip(kinds, parents)], operators)
-        self._statement = statement
-
-    def produce(self, partition: int, task: Task) -> Batches:
-        sql, tables, helpers, needs_whole_partition, wanted = self._statement
-        first, *others = [_records(dependency, partition, task) for dependency in self.dependencies]
-        held = {table.name: Held(batches, table.types, task) for table, batches in zip(tables[1:], others)}
-        for chunk in [first] if needs_whole_partition else chunks(first, CHUNK if wanted is None else 0):
-            inputs = {tables[0].name: Held(chunk, tables[0].types, task), **held}
-            input_row_bytes = sum(table.row_bytes for table in inputs.values())
-            with closing(database.run(sql, inputs, helpers, input_row_bytes)) as run:  # type: ignore[type-var]
-                for batch in run:
-                    yield batch[:wanted]
-                    if wanted is not None and (wanted := wanted - len(batch)) <= 0:
-                        return
+        yield from self._function(partition, *[records_of(each, partition, task) for each in self.dependencies])
 
 
 def chunks(batches: Iterable[pa.Table], size: int = CHUNK) -> Iterator[list[pa.Table]]:
@@ -141,30 +136,3 @@ def chunks(batches: Iterable[pa.Table], size: int = CHUNK) -> Iterator[list[pa.T
             chunk, filled = [], 0
     if chunk:
         yield chunk
-
-
-class Held:
-    """All of some batches, for DuckDB to read: in memory if they fit, and otherwise in a file."""
-
-    def __init__(self, batches: Iterable[pa.Table], types: Sequence[DataType], task: Task) -> None:
-        self.row_bytes = 0.0  # in the batch that has the longest rows
-        parts = chunks(map(self._measured, batches), max(task.memory // 4, 2 * CHUNK))
-        self._table: pa.Table | None = pa.concat_tables(next(parts, [empty_batch(types)]))
-        if more := next(parts, None):
-            self._file = task.on_exit.enter_context(tempfile.NamedTemporaryFile(dir=task.store.access.directory))  # noqa: SIM115
-            with pa.ipc.new_stream(self._file.name, self._table.schema) as writer:
-                writer.write_table(self._table)
-                self._table = None
-                while more:
-                    writer.write_table(pa.concat_tables(more))
-                    more = next(parts, None)
-            task.metrics["spill_bytes"] += self._file.seek(0, 2)
-
-    def _measured(self, batch: pa.Table) -> pa.Table:
-        self.row_bytes = max(self.row_bytes, row_bytes(batch))
-        return batch
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        if self._table is None:
-            return pa.ipc.open_stream(pa.OSFile(self._file.name)).__arrow_c_stream__()
-        return self._table.__arrow_c_stream__()

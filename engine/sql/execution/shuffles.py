@@ -9,16 +9,16 @@ import numpy as np
 import pyarrow as pa
 
 from engine.lineage.dependency import ShuffleDependency
-from engine.lineage.node import LineageNode
-from engine.lineage.partitioner import Partitioner
+from engine.lineage.sources import even_share
 from engine.lineage.taskcontext import current_task
 from engine.sql.execution import database
 from engine.sql.execution.rdds import Batches, BatchRDD, chunks
 from engine.sql.values.layout import batch_of, from_bytes, from_numpy, to_bytes
-from engine.storage.shuffle import MapOutput, ShuffleWriter, read_buckets
+from engine.storage.shuffle import MapOutput, ShuffleWriter, extents_for, read_extents
 
 if TYPE_CHECKING:
     from engine.lineage.task import Task
+    from engine.sql.physical.partitioning import Slice
 
 
 class BatchShuffle(ShuffleDependency):
@@ -46,17 +46,24 @@ def _by_reducer(batch: pa.Table) -> Iterator[tuple[int, pa.Table]]:
 
 
 class ExchangeRDD(BatchRDD):
+    """Each of its partitions is a slice of the shuffle."""
+
     dependencies: list[Any]
 
-    def __init__(self, parent: LineageNode, partitions: int, operator: str) -> None:
-        super().__init__([BatchShuffle(parent, Partitioner(partitions))], [operator])
+    def __init__(self, shuffle: BatchShuffle, slices: Sequence[Slice], operator: str) -> None:
+        super().__init__([shuffle], [operator])
+        self._slices = slices
 
     def count_partitions(self) -> int:
-        return self.dependencies[0].partitioner.numPartitions
+        return len(self._slices)
 
     def produce(self, partition: int, task: Task) -> Batches:
         shuffle = self.dependencies[0].id
-        for (data,), size in read_buckets(task.store, shuffle, task.map_outputs.get(shuffle), partition):
+        outputs = task.map_outputs.get(shuffle)
+        buckets, part, parts = self._slices[partition]
+        extents = [extent for bucket in buckets for extent in extents_for(shuffle, outputs, bucket)]
+        share = even_share(len(extents), parts, part)
+        for (data,), size in read_extents(task.store, shuffle, outputs, extents[share.start : share.stop]):
             batch = from_bytes(data)
             task.metrics["shuffle_read_records"] += len(batch)
             task.metrics["shuffle_read_bytes"] += size

@@ -121,7 +121,8 @@ def each(array: Expr, body: Callable[..., Expr], indexed: bool = False) -> Expr:
         parameters.append((t.LONG, False))
     function = function_of(parameters, body)
     kind = t.ArrayType(function.type, function.nullable)
-    return formula("list_transform($0, $1)", kind, array, function, nullable=array.nullable, may_raise=False)
+    result = formula("list_transform($0, $1)", kind, array, function, nullable=array.nullable, may_raise=False)
+    return result.changed(length=array.length)
 
 
 def let(value: Expr, body: Callable[[Expr], Expr]) -> Expr:
@@ -136,7 +137,7 @@ def let(value: Expr, body: Callable[[Expr], Expr]) -> Expr:
 
 def array_of(items: Sequence[Expr], kind: t.DataType) -> Expr:
     array = t.ArrayType(kind, any(item.nullable for item in items))
-    return formula(f"[{places(len(items))}]", array, *items, nullable=False, may_raise=False)
+    return formula(f"[{places(len(items))}]", array, *items, nullable=False, may_raise=False).changed(length=len(items))
 
 
 def struct_of(fields: Iterable[tuple[str, Expr]]) -> Expr:

@@ -24,6 +24,7 @@ _DERIVED = ("_hash", "references", "weight", "can_fail", "is_volatile", "_kinds"
 class Expr:
     operator = ""  # for the few that the optimiser looks into, such as "and" and "="
     over_window: Expr | None = None  # a better way to compute an aggregate when it has OVER
+    length: int | None = None  # of an array, if it is the same in every row
     may_raise = False  # whether this node itself may fail the query for some row, whatever its children do
 
     def __init__(self, kind: t.DataType, nullable: bool, children: Iterable[Expr] = (), label: str = "") -> None:

@@ -12,8 +12,6 @@ import pyarrow as pa
 from engine.core.conf import parse_boolean
 from engine.sql.conf import session_zone
 from engine.sql.errors import IllegalArgumentException
-from engine.sql.execution import explaining
-from engine.sql.plan.optimizer import optimized
 from engine.sql.types import DataType, NumericType
 from engine.sql.values.text import as_text
 
@@ -57,30 +55,6 @@ def printSchema(frame: DataFrame, level: int | None = None) -> None:
      |    |-- element: long (containsNull = true)
     """
     print(frame.schema.treeString(level or 0))
-
-
-def explain(frame: DataFrame, extended: bool | str | None = None, mode: str | None = None) -> None:
-    """Print the physical plan and, if `extended`, the logical ones.
-
-    A plan is read from the bottom up. Each Exchange or Broadcast in it ends a stage.
-    """
-    if isinstance(extended, str):
-        mode = extended
-    elif not mode:
-        mode = "extended" if extended else "simple"
-    if mode not in ("simple", "extended", "formatted", "cost", "codegen"):
-        raise IllegalArgumentException(f"The mode is simple or extended, not {mode!r}.")
-    print(explained(frame, is_extended=mode in ("extended", "cost")))
-
-
-def explained(frame: DataFrame, is_extended: bool) -> str:
-    sections = {}
-    if is_extended:
-        sections["Analyzed Logical Plan"] = explaining.logical_plan(frame._plan)
-        optimized_plan = optimized(frame._plan, frame.sparkSession.catalog.cache.scan_of)
-        sections["Optimized Logical Plan"] = explaining.logical_plan(optimized_plan)
-    sections["Physical Plan"] = explaining.physical_plan(frame._query().lineage())
-    return "\n".join(f"== {title} ==\n{text}\n" for title, text in sections.items())
 
 
 class Preview(NamedTuple):

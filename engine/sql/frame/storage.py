@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from engine.api.rdd.rdd import RDD
-from engine.sql.execution.planner import Planner
+from engine.lineage.node import LineageNode
+from engine.sql.execution.rdds import Batches
 from engine.sql.plan.nodes import Scan
 from engine.sql.sources.memory import Records, from_batches
 from engine.storage.level import StorageLevel
@@ -52,21 +53,35 @@ def localCheckpoint(frame: DataFrame, eager: bool = True, storageLevel: StorageL
 
 
 def _checkpointed(frame: DataFrame, eager: bool, local_level: StorageLevel | None) -> DataFrame:
-    fragment = Planner(frame.sparkSession).fragment(frame._plan)
-    batches = RDD(frame.sparkSession.sparkContext, fragment.rdd())
-    if local_level:
-        batches.persist(local_level).localCheckpoint()
-    else:
-        batches.checkpoint()
-    source = Records(batches.node, frame.schema, "checkpoint", from_batches)
-    source.size = fragment.size
+    def marked(node: LineageNode) -> RDD:
+        batches = RDD(frame.sparkSession.sparkContext, node)
+        if local_level:
+            batches.persist(local_level).localCheckpoint()
+        else:
+            batches.checkpoint()
+        return batches
+
     if eager:
-        with frame._query().running(batches.node):
-            source.size = sum(batches.run(lambda partition: sum(batch.nbytes for batch in partition)))
+        with frame._query().running() as node:
+            batches = marked(node)
+            rows, size = map(sum, zip((0, 0), *batches.run(_rows_and_size)))
+    else:
+        node, rows, size = frame._query().planned()
+        batches = marked(node)
+    source = Records(batches.node, frame.schema, "checkpoint", from_batches)
+    source.rows, source.size = rows, size
     # The columns keep their ids, so that `frame.age` still names one, unless one of them occurs twice.
     columns = frame._plan.visible
     are_distinct = len({column.id for column in columns}) == len(columns)
     return frame._derive(Scan.of(source, columns if are_distinct else None))
+
+
+def _rows_and_size(batches: Batches) -> tuple[int, int]:
+    rows = size = 0
+    for batch in batches:
+        rows += len(batch)
+        size += batch.nbytes
+    return rows, size
 
 
 def createTempView(frame: DataFrame, name: str) -> None:

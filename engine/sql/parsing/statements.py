@@ -89,10 +89,10 @@ def _command(session: SparkSession, text: str, parameters: Mapping[Any, s.Syntax
     def match(pattern: str) -> Any:
         return re.fullmatch(pattern.replace(" ", r"\s+").replace("NAME", _NAME), text, re.IGNORECASE | re.DOTALL)
 
-    if found := match("explain( extended| formatted)? (.+)"):
+    if found := match("explain( extended| formatted| cost| codegen)? (.+)"):
         if not isinstance(parse(found[2]), exp.Query):
             return None
-        plan = run(session, found[2], parameters, {})._explained(is_extended=found[1] == " extended")
+        plan = run(session, found[2], parameters, {})._explained((found[1] or "simple").strip().lower())
         return _answer(session, [[plan]], "plan string")
     if found := match("table NAME"):
         return session.table(found[1])

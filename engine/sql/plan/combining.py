@@ -151,7 +151,7 @@ def set_operation(left: Plan, right: Plan, keeps_shared: bool, keeps_duplicates:
         times = f"least(coalesce({times}, 0), 1)"
     copies = b.formula(f"range({times})", t.ArrayType(t.LONG), *counts)
     return Project(
-        Generate(counted, copies.changed(label="the rows that remain"), Attribute("copy", t.LONG)),
+        Generate(counted, copies.changed(label="the rows that remain", length=1), Attribute("copy", t.LONG)),
         kept(sides[0].output),
     )
 

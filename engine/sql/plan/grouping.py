@@ -93,7 +93,7 @@ def grouped(
 
 def _copies(plan: Plan, count: int) -> tuple[Plan, Attribute]:
     number = Attribute("copy", t.LONG, nullable=False)
-    numbers = b.formula(f"range({count})", t.ArrayType(t.LONG, False)).changed(label=f"{count} copies")
+    numbers = b.formula(f"range({count})", t.ArrayType(t.LONG, False)).changed(label=f"{count} copies", length=count)
     return Generate(plan, numbers, number), number
 
 

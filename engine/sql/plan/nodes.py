@@ -5,10 +5,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from engine.sql.expressions.typed import Attribute, Expr, SortKey
-from engine.sql.types import StructType
+from engine.sql.types import ArrayType, StructType
 
 if TYPE_CHECKING:
     from engine.sql.sources.source import Predicate, Source
@@ -53,9 +54,14 @@ class Plan:
     def visible(self) -> list[Attribute]:
         return [column for column in self.output if not column.is_hidden]
 
-    @property
-    def ids(self) -> set[int]:
-        return {column.id for column in self.output}
+    @cached_property
+    def ids(self) -> frozenset[int]:
+        return frozenset([column.id for column in self.output])
+
+    @cached_property
+    def is_volatile(self) -> bool:
+        """Whether what it gives for a row depends on which rows came before."""
+        return any(value.is_volatile for value in self.expressions if not isinstance(value, Attribute))
 
     @property
     def schema(self) -> StructType:
@@ -82,6 +88,16 @@ class Scan(Plan):
 
     def columns(self) -> list[Attribute]:
         return [column for column, _ in self.wanted]
+
+
+@dataclass(eq=False, repr=False)
+class Empty(Plan):
+    """What the optimizer puts in place of a part that can give no row."""
+
+    shape: list[Attribute]
+
+    def columns(self) -> list[Attribute]:
+        return self.shape
 
 
 @dataclass(eq=False, repr=False)
@@ -113,6 +129,11 @@ class Project(Unary):
     def expressions(self) -> Sequence[Expr]:
         return [value for _, value in self.items]
 
+    @property
+    def only_chooses(self) -> bool:
+        """Whether all its columns are its child's, with the same ids."""
+        return all(column == value for column, value in self.items)
+
 
 @dataclass(eq=False, repr=False)
 class Filter(Unary):
@@ -135,6 +156,11 @@ class Aggregate(Unary):
     @property
     def expressions(self) -> Sequence[Expr]:
         return [value for _, value in (*self.keys, *self.calls)]
+
+    @property
+    def gathers_values(self) -> bool:
+        """Whether a result may grow with its group, as that of collect_list does."""
+        return any(isinstance(column.type, ArrayType) for column, _ in self.calls)
 
 
 @dataclass(eq=False, repr=False)

@@ -1,11 +1,10 @@
-"""Parquet and ORC. Only the wanted columns are read, and of Parquet only the row groups that a filter may match."""
+"""What Parquet and ORC have in common, and ORC. Only the wanted columns are read."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from typing import IO, TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -21,11 +20,10 @@ from engine.sql.sources.listing import Listing
 from engine.sql.sources.options import Options
 from engine.sql.sources.source import Predicate
 from engine.sql.values import interchange
-from engine.sql.values.batch_sizes import UNMEASURED_ROWS, row_bytes, rows_that_fit
 from engine.sql.values.layout import arrow_type, batch_of, empty_batch
 
-if TYPE_CHECKING:  # each is imported where it is used, since it is slow to import
-    from pyarrow import orc, parquet
+if TYPE_CHECKING:  # it is imported where it is used, since it is slow to import
+    from pyarrow import orc
 
 SPARKS_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"  # the key under which Spark keeps a file's schema
 
@@ -91,69 +89,8 @@ class Columnar(Format):
                 yield batch_of(columns, len(part))
 
 
-def _empty_table(schema: t.StructType) -> pa.Table:
+def empty_table(schema: t.StructType) -> pa.Table:
     return interchange.exported(empty_batch([field.dataType for field in schema]), schema)
-
-
-class Parquet(Columnar):
-    def __init__(self, options: Options) -> None:
-        super().__init__(options, ["snappy", "gzip", "zstd", "lz4", "brotli"])
-
-    def _open(self, file: IO[bytes]) -> tuple[parquet.ParquetFile, pa.Schema]:
-        from pyarrow import parquet
-
-        reader = parquet.ParquetFile(file, arrow_extensions_enabled=False)
-        return reader, reader.schema_arrow
-
-    def _record_batches(
-        self, reader: parquet.ParquetFile, split: Split, names: list[str], predicates: Sequence[Predicate]
-    ) -> Iterator[pa.RecordBatch]:
-        """A row group belongs to the split in which it starts."""
-        for index in range(reader.num_row_groups):
-            group = reader.metadata.row_group(index)
-            chunks = [group.column(column) for column in range(group.num_columns)]
-            start = chunks[0].data_page_offset if chunks else 0
-            if not split.start <= start < split.end or not _may_match(chunks, predicates):
-                continue
-            wanted = [chunk for chunk in chunks if chunk.path_in_schema.partition(".")[0] in names]
-            current_task().metrics["input_bytes"] += sum(chunk.total_compressed_size for chunk in wanted)
-            stored_row_bytes = sum(chunk.total_uncompressed_size for chunk in wanted) / max(1, group.num_rows)
-            yield from _row_group(reader, index, names, stored_row_bytes)
-
-    @contextmanager
-    def writing(self, file: IO[bytes], schema: t.StructType) -> Iterator[Write]:
-        from pyarrow import parquet
-
-        arrow_schema = _empty_table(schema).schema.with_metadata({SPARKS_SCHEMA: schema.json()})
-        codec = "none" if self._codec == "uncompressed" else self._codec
-        with parquet.ParquetWriter(file, arrow_schema, compression=codec) as writer:
-            yield lambda batch: writer.write_table(interchange.exported(batch, schema))
-
-
-def _row_group(
-    reader: parquet.ParquetFile, index: int, names: list[str], stored_row_bytes: float
-) -> Iterator[pa.RecordBatch]:
-    """A long value that repeats is stored once, so rows are also measured as they are read."""
-    first_rows = min(UNMEASURED_ROWS, rows_that_fit(stored_row_bytes))
-    for part in reader.iter_batches(first_rows, [index], names, use_threads=False):
-        reader.reader.set_batch_size(rows_that_fit(max(stored_row_bytes, row_bytes(part))))
-        yield part
-
-
-def _may_match(chunks: list[parquet.ColumnChunkMetaData], predicates: Sequence[Predicate]) -> bool:
-    """Whether a row group may have a row that passes, to judge by the least and greatest value of each column."""
-    if not predicates:
-        return True
-    by_column = {chunk.path_in_schema: chunk.statistics for chunk in chunks}
-    for predicate in predicates:
-        statistics = by_column.get(predicate.column)
-        if statistics is None or not statistics.has_min_max:
-            continue
-        value = predicate.values[0]
-        is_comparable = not isinstance(value, datetime) and type(statistics.min) is type(value)
-        if is_comparable and not predicate.admits(statistics.min, statistics.max):
-            return False
-    return True
 
 
 class Orc(Columnar):
@@ -181,5 +118,5 @@ class Orc(Columnar):
 
         codec = "uncompressed" if self._codec == "none" else self._codec
         with orc.ORCWriter(file, compression=codec) as writer:
-            writer.write(_empty_table(schema))  # so that a file of no rows has its columns too
+            writer.write(empty_table(schema))  # so that a file of no rows has its columns too
             yield lambda batch: writer.write(interchange.exported(batch, schema))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -15,13 +16,17 @@ from engine.lineage.node import LineageNode
 from engine.sql import types as t
 from engine.sql.conf import session_zone
 from engine.sql.errors import AnalysisException
-from engine.sql.execution.rdds import Batches, ScanRDD
+from engine.sql.execution.expression_sql import to_sql
+from engine.sql.execution.rdds import Batches, RowGroups, ScanRDD
 from engine.sql.expressions import building as b
 from engine.sql.expressions.casts import cast
+from engine.sql.expressions.typed import Constant
 from engine.sql.sources.formats import Format
 from engine.sql.sources.listing import Listing, PartitionedFile
 from engine.sql.sources.options import Options
+from engine.sql.sources.parquet_footers import Footers
 from engine.sql.sources.source import Predicate, Source
+from engine.sql.sources.statistics import ColumnStatistics, usual_width
 from engine.sql.values import times
 from engine.sql.values.layout import arrow_type, batch_of
 
@@ -67,10 +72,33 @@ class Files(Source):
         self.files = [file.split.file.url.replace("file:", "file://", 1) for file in files]
         first_names = [os.path.basename(path.rstrip("/")) for path in paths[:3]]
         self.description = f"{file_format.name} {', '.join(first_names)}"
+        self._statistics: dict[int, ColumnStatistics] = {}
         self.takes_predicates = bool(partition_columns) or file_format.takes_predicates
 
     def _estimated_size(self, file: PartitionedFile) -> int:
         return file.split.end * (_COMPRESSION_RATIO if file.split.file.compression else self._format.expansion)
+
+    @cached_property
+    def _footers(self) -> Footers | None:
+        return self._format.footers([file.split for file in self._listing.files])
+
+    def row_count(self) -> float:
+        return self._footers.rows if self._footers else super().row_count()
+
+    def column_statistics(self, index: int) -> ColumnStatistics:
+        if index not in self._statistics:
+            field = self.schema.fields[index]
+            if self.skips_by(field.name):
+                values = {file.values[field.name] for file in self._listing.files}
+                self._statistics[index] = ColumnStatistics(usual_width(field.dataType), len(values))
+            elif self._footers and isinstance(field.dataType, t.AtomicType):
+                self._statistics[index] = self._footers.column_statistics(field)
+            else:
+                self._statistics[index] = super().column_statistics(index)
+        return self._statistics[index]
+
+    def skips_by(self, column: str) -> bool:
+        return column not in self._file_schema.names
 
     def rdd(
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
@@ -79,7 +107,8 @@ class Files(Source):
         if len(files) < len(self._listing.files):
             operator += f"; {len(files):,} of {len(self._listing.files):,} files"
         read = partial(_read, self._format, self._file_schema, self.schema, wanted, predicates)
-        return ScanRDD(self._listing.partitions(files), read, operator)
+        locate = partial(_locate, self._format, self._file_schema, self.schema, wanted, predicates)
+        return ScanRDD(self._listing.partitions(files), read, operator, locate)
 
 
 def _partition_columns(files: Sequence[PartitionedFile], given: t.StructType | None) -> t.StructType:
@@ -147,3 +176,24 @@ def _read(
             raise InputError(
                 f"[FAILED_READ_FILE.FILE_NOT_EXIST] {split.file.url} has gone since it was listed. Read it again."
             ) from None
+
+
+def _locate(
+    file_format: Format,
+    file_schema: t.StructType,
+    schema: t.StructType,
+    wanted: list[int],
+    predicates: Sequence[Predicate],
+    files: list[PartitionedFile],
+) -> Iterator[pa.Table | RowGroups]:
+    """As `_read`, but what DuckDB can read by itself is left unread."""
+    in_files = [index for index in wanted if index < len(file_schema)]
+    in_directories = [schema.fields[index] for index in wanted[len(in_files) :]]
+    for file in files:
+        located = file_format.locate(file.split, file_schema, in_files, predicates)
+        if located is None:
+            yield from _read(file_format, file_schema, schema, wanted, predicates, [file])
+            continue
+        constants = [to_sql(Constant(file.values[field.name], field.dataType)) for field in in_directories]
+        for row_groups in located:
+            yield replace(row_groups, values=[*row_groups.values, *constants])

@@ -21,9 +21,10 @@ from engine.lineage.taskcontext import current_task
 from engine.sql import types as t
 from engine.sql.conf import session_zone, zone_named
 from engine.sql.errors import IllegalArgumentException
-from engine.sql.execution.rdds import Batches
+from engine.sql.execution.rdds import Batches, RowGroups
 from engine.sql.sources.listing import Listing
 from engine.sql.sources.options import Options
+from engine.sql.sources.parquet_footers import Footers
 from engine.sql.sources.source import Predicate
 from engine.sql.values import time_patterns, times
 
@@ -57,6 +58,16 @@ class Format:
     def read(self, split: Split, schema: t.StructType, wanted: list[int], predicates: Sequence[Predicate]) -> Batches:
         """`wanted` has the indexes in the schema of the columns that the batches must have."""
         raise NotImplementedError
+
+    def locate(
+        self, split: Split, schema: t.StructType, wanted: list[int], predicates: Sequence[Predicate]
+    ) -> list[RowGroups] | None:
+        """Where the rows are that `read` would give, if DuckDB can read them by itself and get the same."""
+        return None
+
+    def footers(self, files: Sequence[Split]) -> Footers | None:
+        """What the files say of their own rows, in a format that keeps statistics."""
+        return None
 
     def writing(self, file: IO[bytes], schema: t.StructType) -> AbstractContextManager[Write]:
         """Within this context, the function that it gives adds a batch to the file."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,6 +17,7 @@ from engine.lineage.sources import even_share
 from engine.sql import types as t
 from engine.sql.execution.rdds import Batches, MapBatchesRDD, ScanRDD
 from engine.sql.sources.source import Predicate, Source
+from engine.sql.sources.statistics import ColumnStatistics
 from engine.sql.values.batch_sizes import BATCH_ROWS
 from engine.sql.values.conversion import to_batch
 from engine.sql.values.layout import batch_of, chosen_columns, from_bytes, from_numpy, to_bytes
@@ -37,6 +38,10 @@ class Records(Source):
         self.schema = schema
         self.description = description
         self.size = math.inf
+        self.rows: float | None = None
+
+    def row_count(self) -> float:
+        return super().row_count() if self.rows is None else self.rows
 
     def rdd(
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
@@ -67,7 +72,7 @@ def local_table(context: SparkContext, table: pa.Table, schema: t.StructType) ->
     shares = (even_share(len(table), slices, index) for index in range(slices))
     node = context.parallelize([to_bytes(table[share.start : share.stop]) for share in shares], slices).node
     source = Records(node, schema, f"{len(table):,} rows from the driver", from_batches)
-    source.size = table.nbytes
+    source.size, source.rows = table.nbytes, len(table)
     return source
 
 
@@ -78,6 +83,11 @@ class Range(Source):
         self.schema = t.StructType().add("id", t.LONG, False)
         self.description = description or str(numbers)
         self.size = 8 * len(numbers)
+
+    def column_statistics(self, index: int) -> ColumnStatistics:
+        count = len(self._numbers)
+        low, high = sorted([self._numbers.start, self._numbers.stop])
+        return ColumnStatistics(8, count, low, high, count)
 
     def rdd(
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
@@ -95,28 +105,35 @@ def _range_batches(wanted: list[int], numbers: range) -> Batches:
 
 
 class PlannedRDD(NamedTuple):
+    """A query's last RDD, with an estimate of what it holds."""
+
     node: LineageNode
-    size: float  # an estimate, in bytes
+    rows: float
+    size: float
 
 
 class Cached(Source):
-    """A DataFrame's persisted RDD, which is planned when it is first used."""
+    """A DataFrame's persisted RDD. Planning it may run stages, so that waits until a query that uses it is run."""
 
     description = "cache"
 
-    def __init__(self, schema: t.StructType, plan: Callable[[], PlannedRDD]) -> None:
+    def __init__(self, schema: t.StructType, outline: Callable[[], PlannedRDD]) -> None:
         self.schema = schema
-        self._plan = plan
+        self.persisted: PlannedRDD | None = None
+        self._outline = cache(outline)  # what `explain` goes by until then
 
-    @cached_property
-    def planned(self) -> PlannedRDD:
-        return self._plan()
+    @property
+    def _planned(self) -> PlannedRDD:
+        return self.persisted or self._outline()
 
     @property
     def size(self) -> float:  # type: ignore[override]
-        return self.planned.size
+        return self._planned.size
+
+    def row_count(self) -> float:
+        return self._planned.rows
 
     def rdd(
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
     ) -> LineageNode:
-        return MapBatchesRDD(self.planned.node, partial(from_batches, wanted), operator)
+        return MapBatchesRDD(self._planned.node, partial(from_batches, wanted), operator)

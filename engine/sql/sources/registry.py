@@ -27,7 +27,8 @@ def format_named(name: str, options: Options) -> Format:
 
         return Json(options)
     if key in ("orc", "parquet"):
-        from engine.sql.sources.columnar import Orc, Parquet
+        from engine.sql.sources.columnar import Orc
+        from engine.sql.sources.parquet_files import Parquet
 
         return Orc(options) if key == "orc" else Parquet(options)
     if key == "text":

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.sql import types as t
-from engine.sql.expressions import building as b
-from engine.sql.expressions.typed import Attribute, Expr
+from engine.sql.expressions.typed import Attribute, Constant, Expr
+from engine.sql.sources.statistics import ColumnStatistics, usual_row_width, usual_width
 
 if TYPE_CHECKING:
     from engine.lineage.node import LineageNode
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from engine.sql.session import SparkSession
 
 # `1 < x` is `x > 1`.
-_MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_COMPARABLE = (t.IntegralType, t.DecimalType, t.StringType, t.BooleanType, t.DateType, t.TimestampType, t.DoubleType)
+MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+COMPARABLE = (t.IntegralType, t.DecimalType, t.StringType, t.BooleanType, t.DateType, t.TimestampType, t.DoubleType)
 
 
 class Predicate(NamedTuple):
@@ -49,6 +49,23 @@ class Source:
     takes_predicates = False
     files: Sequence[str] = ()
 
+    def row_count(self) -> float:
+        """Exact if the source knows it, and otherwise guessed from its size."""
+        return self.size / usual_row_width(field.dataType for field in self.schema)
+
+    def column_statistics(self, index: int) -> ColumnStatistics:
+        """Unless the source knows better, its size is shared among the columns by their types."""
+        kinds = [field.dataType for field in self.schema]
+        width: float = usual_width(kinds[index])
+        rows = self.row_count()
+        if 0 < rows < math.inf:
+            width *= self.size / rows / usual_row_width(kinds)
+        return ColumnStatistics(width, table_rows=rows)
+
+    def skips_by(self, column: str) -> bool:
+        """Whether a predicate on this column saves so much reading that it is worth a job to learn its values."""
+        return False
+
     def rdd(
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
     ) -> LineageNode:
@@ -70,19 +87,17 @@ def _as_predicate(test: Expr, names: dict[int, str]) -> Predicate | None:
     if test.operator == "in":
         operator = "="
         column, *constants = test.children
-    elif test.operator in _MIRRORED:
+    elif test.operator in MIRRORED:
         operator = test.operator
         column, *constants = test.children
         if not isinstance(column, Attribute):
-            operator = _MIRRORED[operator]
+            operator = MIRRORED[operator]
             column, constants = constants[0], [column]
     else:
         return None
-    if not isinstance(column, Attribute) or not isinstance(column.type, _COMPARABLE):
+    if not isinstance(column, Attribute) or not isinstance(column.type, COMPARABLE):
         return None
-    if not all(map(b.is_constant, constants)):
-        return None
-    values = tuple(map(b.value_of, constants))
+    values = tuple(constant.value if isinstance(constant, Constant) else None for constant in constants)
     if None in values:
         return None
     # To Spark NaN is the greatest double, and a file's statistics leave it out.

@@ -11,7 +11,7 @@ from engine.core.units import KB, MB
 from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.execution import database
-from engine.sql.sources import columnar
+from engine.sql.sources import parquet_files
 from engine.sql.values import batch_sizes, interchange
 
 ROWS, LENGTH = 20_000, 4 * KB  # 80 MB: just too much for one batch
@@ -53,7 +53,7 @@ def test_duckdb_is_asked_for_fewer_rows_the_longer_those_that_go_in(small_batche
 
 def test_parquet_is_read_by_the_size_of_its_values_and_not_of_its_dictionary(small_batches, tmp_path):
     parquet.write_table(pa.table({"text": ["x" * 1000] * 20_000}), tmp_path / "file")
-    first, *later = columnar._row_group(parquet.ParquetFile(tmp_path / "file"), 0, ["text"], 1)
+    first, *later = parquet_files._row_group(parquet.ParquetFile(tmp_path / "file"), 0, ["text"], 1)
     assert len(first) + sum(map(len, later)) == 20_000 and max(part.nbytes for part in later) <= 1.1 * MB
 
 

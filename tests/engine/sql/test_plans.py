@@ -15,7 +15,7 @@ from tests.harness.service import wait_for
 
 
 def plan(frame):
-    return frame._explained(False)
+    return frame._explained()
 
 
 def read_by(spark, action, metric="input_records"):

@@ -80,6 +80,9 @@ class Jdbc(Source):
         inner = [(column >= start) & (column < end) for start, end in pairwise(cuts)]
         return [first, *inner, column >= cuts[-1]]
 
+    def skips_by(self, column: str) -> bool:
+        return isinstance(self.schema[column].dataType, t.IntegralType)
+
     def rdd(
         self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
     ) -> LineageNode:

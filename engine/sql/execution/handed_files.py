@@ -1,0 +1,63 @@
+"""Parquet files that DuckDB reads by itself, which is several times faster than passing it batches.
+
+DuckDB may open no path. A task opens the file, and hands it over under a name that holds for one statement.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import IO, Any
+
+from fsspec import AbstractFileSystem
+
+from engine.io.filesystem import Location
+from engine.sql.execution import database
+from engine.sql.execution.rdds import RowGroups
+
+_numbers = itertools.count()
+_handed: dict[str, RowGroups] = {}
+
+
+class _HandedFiles(AbstractFileSystem):
+    protocol = database.HANDED
+
+    def info(self, path: str, **options: Any) -> dict[str, Any]:
+        return {"name": path, "size": self._find(path).file_size, "type": "file"}
+
+    def modified(self, path: str) -> datetime:
+        return datetime.now(UTC)
+
+    def open(self, path: str, mode: str = "rb", **options: Any) -> IO[bytes]:
+        if mode != "rb":
+            raise PermissionError(path)
+        file: Location = self._find(path).file
+        return file.open()
+
+    def _find(self, path: str) -> RowGroups:
+        if (row_groups := _handed.get(self._strip_protocol(path))) is None:
+            raise FileNotFoundError(path)
+        return row_groups
+
+
+@contextmanager
+def query_of(parts: Sequence[RowGroups]) -> Iterator[str]:
+    """A SELECT of their rows, which DuckDB can run within this context."""
+    database.add_file_system(_HandedFiles())
+    by_name = {str(next(_numbers)): part for part in parts}
+    _handed.update(by_name)
+    try:
+        yield " UNION ALL ".join(_select(name, part) for name, part in by_name.items())
+    finally:
+        for name in by_name:
+            del _handed[name]
+
+
+def _select(name: str, part: RowGroups) -> str:
+    """The file's columns are renamed by position, so that none of its names is in the SQL."""
+    names = ", ".join(f"p{position}" for position in range(part.file_columns))
+    file = f"read_parquet('{database.HANDED}://{name}', hive_partitioning = false) AS file({names})"
+    rows = f"file_row_number >= {part.rows.start} AND file_row_number < {part.rows.stop}"
+    return f"SELECT {', '.join(part.values) or 'NULL'} FROM {file} WHERE {rows}"
