@@ -1,7 +1,7 @@
 """What happened on the cluster, as the recorder keeps it. Times are seconds since 1970, as in the events."""
 
 import time
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -111,13 +111,19 @@ class Job(Step):
 
 
 class PlanStep(TypedDict):
-    """An entry of `Query.steps`: the operators that run together as one RDD."""
+    """An entry of `Query.steps`: operators of which each gives its rows to the next.
+
+    In history from the first release it lacks the last three keys, and its id is that of its RDD.
+    """
 
     id: int
     operators: list[str]
     partitions: int
     inputs: list[int]
     is_shuffle: bool
+    rdd: NotRequired[int]
+    estimated_rows: NotRequired[float | None]
+    changes: NotRequired[list[str]]
 
 
 class Query(Step):

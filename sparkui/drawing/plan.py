@@ -1,5 +1,6 @@
 """A query's plan as nested boxes: each step stands below the steps that feed it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,8 +11,10 @@ class Box(NamedTuple):
     operators: list[tuple[str, str]]  # each with its name and its details
     partitions: int
     is_shuffle: bool
+    estimated_rows: int | None
     rows: int | None
     seconds: float | None
+    changes: list[str]
     stages: list[int]
     is_repeat: bool  # it is drawn in full elsewhere, so its inputs are left out here
 
@@ -35,13 +38,16 @@ def draw(query: Query, stages: Sequence[Stage]) -> list[Box | None]:
                 if input_id in steps:
                     yield from boxes(steps[input_id])
         rows, seconds = figures.get(step["id"], (None, None))
+        estimated_rows = step.get("estimated_rows")
         yield Box(
             operators=[_name_and_details(operator) for operator in step["operators"]],
             partitions=step["partitions"],
             is_shuffle=step["is_shuffle"],
+            estimated_rows=None if estimated_rows is None else math.ceil(estimated_rows),
             rows=rows,
             seconds=seconds,
-            stages=stages_by_rdd.get(step["id"], []),
+            changes=step.get("changes", []),
+            stages=stages_by_rdd.get(step.get("rdd", step["id"]), []),
             is_repeat=is_repeat,
         )
 

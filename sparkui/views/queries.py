@@ -34,6 +34,7 @@ def detail(request: HttpRequest, application_id: str, query_id: int) -> HttpResp
         "query": query,
         "jobs": jobs,
         "tree": plan.draw(query, stages),
+        "changes": [change for step in query.steps for change in step.get("changes", [])],
         "source": source.excerpt(application, query.file, query.line) if shows_source else None,
         "stages": [(stage, jobs_by_number.get(stage.job)) for stage in stages[-STAGES_LISTED:]],
     }

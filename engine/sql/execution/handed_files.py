@@ -46,7 +46,7 @@ class _HandedFiles(AbstractFileSystem):
 def query_of(parts: Sequence[RowGroups]) -> Iterator[str]:
     """A SELECT of their rows, which DuckDB can run within this context."""
     database.add_file_system(_HandedFiles())
-    by_name = {str(next(_numbers)): part for part in parts}
+    by_name = {f"files/{next(_numbers)}": part for part in parts}
     _handed.update(by_name)
     try:
         yield " UNION ALL ".join(_select(name, part) for name, part in by_name.items())
