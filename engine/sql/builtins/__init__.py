@@ -15,6 +15,7 @@ from engine.sql.builtins import (
     rows,
     structures,
     text,
+    time_texts,
     windows,
 )
 from engine.sql.builtins.registry import BUILTINS, apply
@@ -36,5 +37,6 @@ __all__ = [
     "rows",
     "structures",
     "text",
+    "time_texts",
     "windows",
 ]

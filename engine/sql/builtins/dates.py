@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import re
-from datetime import datetime
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 
 from engine.sql import types as t
 from engine.sql.builtins.logic import choice_of
-from engine.sql.builtins.registry import apply, builtin, in_python, template
-from engine.sql.conf import ZONE, in_effect, is_ansi, session_zone, zone_named
-from engine.sql.errors import ParseException
+from engine.sql.builtins.registry import apply, builtin, template
+from engine.sql.conf import ZONE, in_effect, is_ansi, zone_named
+from engine.sql.errors import IllegalArgumentException, ParseException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import coerced, integral
 from engine.sql.expressions.typed import Constant, Expr, Generator, Now
 from engine.sql.types import DATE, INT, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ
-from engine.sql.values import time_patterns
-from engine.sql.values.conversion import instant
-from engine.sql.values.text import MICROSECONDS, MONTHS, in_zone
+from engine.sql.values import time_patterns, zones
+from engine.sql.values.text import MICROSECONDS, MONTHS
 
-DEFAULT_PATTERN = "yyyy-MM-dd HH:mm:ss"
 _MICROSECONDS_IN = MICROSECONDS | {"week": 7 * MICROSECONDS["day"], "millisecond": 1000, "microsecond": 1}
 _MONTHS_IN = MONTHS | {"quarter": 3}
 _UNITS = {unit: unit for unit in ("quarter", *MONTHS, *_MICROSECONDS_IN)}
@@ -43,17 +41,6 @@ _FIELDS |= {f"{name}s": name for name in ("year", "month", "day", "hour", "minut
 _FIELDS |= {"week": "weekofyear", "dow": "dayofweek", "doy": "dayofyear"}
 _FIELDS |= {"y": "year", "d": "day", "h": "hour", "m": "minute", "s": "second", "mon": "month"}
 _SECONDS_IN_31_DAYS = 31 * 24 * 60 * 60
-_STRFTIME = {
-    "yyyy": "%Y",
-    "MM": "%m",
-    "dd": "%d",
-    "HH": "%H",
-    "mm": "%M",
-    "ss": "%S",
-    "M": "%-m",
-    "d": "%-d",
-    "H": "%-H",
-}
 
 
 def clock(operand: Expr) -> Expr:
@@ -67,17 +54,17 @@ def days(operand: Expr) -> Expr:
 
 
 for _names, _sql in _PARTS.items():
-    template(_names, [DATE], INT, _sql)
+    template(_names, [DATE], INT, _sql, may_raise=False)
 for _name in ("hour", "minute", "second"):
-    template(_name, [clock], INT, f"{_name}($0)")
-template("dayname", [DATE], STRING, "strftime($0, '%a')")
-template("monthname", [DATE], STRING, "strftime($0, '%b')")
+    template(_name, [clock], INT, f"{_name}($0)", may_raise=False)
+template("dayname", [DATE], STRING, "strftime($0, '%a')", may_raise=False)
+template("monthname", [DATE], STRING, "strftime($0, '%b')", may_raise=False)
 template("date_add dateadd", [DATE, days], DATE, "$0 + $1", label="date_add({all})")
 template("date_sub", [DATE, days], DATE, "$0 - $1")
-template("datediff date_diff", [DATE, DATE], INT, "$0 - $1")
+template("datediff date_diff", [DATE, DATE], INT, "$0 - $1", may_raise=False)
 template("add_months", [DATE, INT], DATE, "$0 + to_months($1)")
 template("last_day", [DATE], DATE, "last_day($0)")
-template("unix_date", [DATE], INT, "$0 - DATE '1970-01-01'")
+template("unix_date", [DATE], INT, "$0 - DATE '1970-01-01'", may_raise=False)
 template("date_from_unix_date", [INT], DATE, "DATE '1970-01-01' + $0")
 for _name, _scale in {"seconds": 10**6, "millis": 1000, "micros": 1}.items():
     template(
@@ -85,6 +72,7 @@ for _name, _scale in {"seconds": 10**6, "millis": 1000, "micros": 1}.items():
         [TIMESTAMP],
         LONG,
         f"(epoch_us($0) - (epoch_us($0) % {_scale} + {_scale}) % {_scale}) // {_scale}",
+        may_raise=False,
     )
     if _scale < 10**6:
         template(f"timestamp_{_name}", [LONG], TIMESTAMP, f"make_timestamp($0 * {_scale})")
@@ -133,13 +121,19 @@ def make_timestamp(
     return b.instant_of(made) if zone is None else apply("to_utc_timestamp", formula("$0", TIMESTAMP, made), zone)
 
 
+def _of_both(sql: str, kind: t.DataType, first: Expr, second: Expr) -> Expr:
+    """A formula that uses two times again and again. Each may have been read from text, or moved to a zone."""
+    pair = b.struct_of([("first", first), ("second", second)])
+    return b.once(pair, lambda both: formula(sql, kind, b.field_of(both, 0), b.field_of(both, 1)))
+
+
 @builtin("months_between", clock, clock, t.BOOLEAN, defaults=[True])
 def months_between(end: Expr, start: Expr, round_off: Expr) -> Expr:
     months = "(year($0) - year($1)) * 12 + month($0) - month($1)"
     same_day = "day($0) = day($1) OR (CAST($0 AS DATE) = last_day($0) AND CAST($1 AS DATE) = last_day($1))"
     into_month = "date_diff('second', date_trunc('month', {0}), {0})"
     rest = f"({into_month.format('$0')} - {into_month.format('$1')}) / {_SECONDS_IN_31_DAYS}"
-    exact = formula(f"{months} + CASE WHEN {same_day} THEN 0 ELSE {rest} END", t.DOUBLE, end, start)
+    exact = _of_both(f"{months} + CASE WHEN {same_day} THEN 0 ELSE {rest} END", t.DOUBLE, end, start)
     return formula("CASE WHEN $1 THEN round($0, 8) ELSE $0 END", t.DOUBLE, exact, round_off)
 
 
@@ -165,7 +159,8 @@ def _truncated(moment: Expr, unit: Expr, units: dict[str, str]) -> Expr:
         given = str(unit.value).lower()
         units = {given: units[given]} if given in units else {}
     cases = " ".join(f"WHEN '{word}' THEN date_trunc('{name}', $0)" for word, name in units.items())
-    return formula(f"CASE lower($1) {cases} END" if cases else "NULL", moment.type, moment, unit, nullable=True)
+    sql = f"CASE lower($1) {cases} END" if cases else "NULL"
+    return formula(sql, moment.type, moment, unit, nullable=True, may_raise=False)
 
 
 _CALENDAR = {word: name for word, name in _TRUNCATIONS.items() if name in ("year", "quarter", "month", "week")}
@@ -192,88 +187,16 @@ def extract(field: Expr, source: Expr) -> Expr:
 builtin("extract", STRING, None, label="extract({0} FROM {1})")(extract)
 
 
-def _strftime(pattern: Expr) -> str | None:
-    """DuckDB's form of a pattern, if it has only numbers and plain separators."""
-    if not isinstance(pattern, Constant) or not pattern.value:
-        return None
-    runs = time_patterns.tokens_of(pattern.value)
-    if all(run in _STRFTIME if is_field else re.fullmatch("[ T:/.,-]", run) for is_field, run in runs):
-        return "".join(_STRFTIME[run] if is_field else run for is_field, run in runs)
-    return None
+def _shifted(moment: Expr, zone_name: Expr, *, towards_clock: bool) -> Expr:
+    if isinstance(zone_name, Constant) and zone_name.value is not None:
+        with suppress(IllegalArgumentException):  # as in Spark, an unknown zone is an error only once a row needs it
+            shift = b.local_time if towards_clock else b.instant_of
+            return formula("$0", TIMESTAMP, shift(moment, zone_named(zone_name.value)), may_raise=False)
+    return b.in_arrow(zones.shifted_by_name, TIMESTAMP, moment, zone_name, fixed=(towards_clock,))
 
 
-@builtin("date_format", None, STRING)
-def format_time(moment: Expr, pattern: Expr) -> Expr:
-    if duckdb_pattern := _strftime(pattern):
-        return formula("strftime($0, $1)", STRING, clock(moment), duckdb_pattern)
-    if moment.type == TIMESTAMP_NTZ:
-        return b.in_python(time_patterns.format_by_pattern, STRING, moment, pattern, fixed=(None,))
-    return b.in_python(
-        time_patterns.format_by_pattern, STRING, coerced(moment, TIMESTAMP), pattern, fixed=(session_zone(),)
-    )
-
-
-builtin("from_unixtime", LONG, STRING, defaults=[DEFAULT_PATTERN])(
-    lambda seconds, pattern: format_time(cast(seconds, TIMESTAMP), pattern)
-)
-
-
-def parse_time(value: Expr, pattern: Expr | None = None, *, kind: t.DataType, is_try: bool = False) -> Expr:
-    if pattern is None or value.type != STRING:
-        return cast(value, kind, is_try).changed(nullable=True)
-    lenient = str(in_effect().get("spark.sql.legacy.timeParserPolicy")).upper() == "LEGACY"
-    zone = None if kind == TIMESTAMP_NTZ else session_zone()
-
-    def read(text: Expr) -> Expr:
-        result = b.in_python(
-            time_patterns.parse_by_pattern, TIMESTAMP if zone else kind, text, pattern, fixed=(zone, lenient)
-        )
-        if isinstance(pattern, Constant) and pattern.value:
-            shape = time_patterns.regex_for(pattern.value, lenient).pattern
-            duckdb_pattern = _strftime(pattern)
-            if duckdb_pattern and "%Y" in duckdb_pattern and not lenient:
-                sql = "CASE WHEN regexp_full_match($0, $1) THEN try_strptime($0, $2) END"
-                result = formula(sql, TIMESTAMP_NTZ, text, shape.replace("\\ ", " "), duckdb_pattern)
-                result = b.instant_of(result) if zone else result
-        if is_try or not is_ansi():
-            return result
-        advice = "'. Use try_to_timestamp or try_to_date to get NULL for such values."
-        complaint = "'[CANNOT_PARSE_TIMESTAMP] The text ''' || $1 || ''' does not fit the pattern ''' || $2 || $3"
-        sql = f"coalesce($0, CASE WHEN $1 || $2 IS NOT NULL THEN error({complaint}) END)"
-        return formula(sql, result.type, result, text, pattern, advice)
-
-    return cast(b.let(value, read), kind).changed(nullable=True)
-
-
-for _name, _kind in {
-    "date": DATE,
-    "timestamp": TIMESTAMP,
-    "timestamp_ltz": TIMESTAMP,
-    "timestamp_ntz": TIMESTAMP_NTZ,
-}.items():
-    builtin(f"to_{_name}", None, STRING)(partial(parse_time, kind=_kind))
-    builtin(f"try_to_{_name}", None, STRING)(partial(parse_time, kind=_kind, is_try=True))
-
-
-def _unix_label(name: str, value: str = "current_timestamp()", pattern: str = DEFAULT_PATTERN) -> str:
-    return f"{name}({value}, {pattern})"
-
-
-@builtin("unix_timestamp to_unix_timestamp", None, STRING, label=_unix_label)
-def unix_timestamp(value: Expr | None = None, pattern: Expr | None = None) -> Expr:
-    value = value or now()
-    moment = parse_time(value, pattern or b.literal(DEFAULT_PATTERN), kind=TIMESTAMP) if value.type == STRING else value
-    return cast(coerced(moment, TIMESTAMP), LONG)
-
-
-@in_python("from_utc_timestamp", [TIMESTAMP, STRING], TIMESTAMP)
-def from_utc(moment: datetime, zone: str) -> datetime:
-    return in_zone(moment, zone_named(zone)).replace(tzinfo=None)
-
-
-@in_python("to_utc_timestamp", [TIMESTAMP, STRING], TIMESTAMP)
-def to_utc(moment: datetime, zone: str) -> datetime:
-    return instant(moment.replace(tzinfo=zone_named(zone)))
+builtin("from_utc_timestamp", TIMESTAMP, STRING)(partial(_shifted, towards_clock=True))
+builtin("to_utc_timestamp", TIMESTAMP, STRING)(partial(_shifted, towards_clock=False))
 
 
 @builtin("timestampadd", STRING, LONG, TIMESTAMP)
@@ -296,7 +219,7 @@ def timestamp_difference(unit: Expr, start: Expr, end: Expr) -> Expr:
     unfinished = (
         f"CASE WHEN sign({into.format('$1')} - {into.format('$0')}) = -sign({months}) THEN sign({months}) ELSE 0 END"
     )
-    return formula(f"({months} - {unfinished}) // {_MONTHS_IN[name]}", LONG, start, end)
+    return _of_both(f"({months} - {unfinished}) // {_MONTHS_IN[name]}", LONG, start, end)
 
 
 @builtin("make_dt_interval", LONG, LONG, LONG, t.DecimalType(18, 6), defaults=[0, 0, 0, Decimal("0.000000")])

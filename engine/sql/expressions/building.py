@@ -25,7 +25,7 @@ from engine.sql.expressions.typed import (
     Outer,
     Variable,
 )
-from engine.sql.values import conversion
+from engine.sql.values import conversion, zones
 from engine.sql.values.layout import duckdb_type
 from engine.sql.values.text import as_text
 
@@ -127,7 +127,12 @@ def each(array: Expr, body: Callable[..., Expr], indexed: bool = False) -> Expr:
 
 def let(value: Expr, body: Callable[[Expr], Expr]) -> Expr:
     """`body(value)`, for a body that uses it many times. Without this, nested calls would grow exponentially."""
-    if value.weight <= 8:
+    return body(value) if value.weight <= 8 else once(value, body)
+
+
+def once(value: Expr, body: Callable[[Expr], Expr]) -> Expr:
+    """As `let`, for a value that may be costly however small it is, such as a text from a regular expression."""
+    if not value.children:
         return body(value)
     function = function_of([(value.type, value.nullable)], body)
     return formula(
@@ -213,19 +218,16 @@ def value_of(expression: Expr, what: str = "This argument") -> Any:
 
 def local_time(instant: Expr, zone: tzinfo | None = None) -> Expr:
     """The time on a clock in the zone, which by default is the session's."""
-    return _shifted(instant, zone or session_zone(), "+", "timezone($1, timezone('UTC', $0))", t.TIMESTAMP_NTZ)
+    return _shifted(instant, zone or session_zone(), towards_clock=True)
 
 
 def instant_of(clock: Expr, zone: tzinfo | None = None) -> Expr:
-    # In the hour that is lived twice, DuckDB takes the later instant and Spark the earlier.
-    later = "timezone('UTC', timezone($1, $0))"
-    earlier = f"({later} - INTERVAL 1 HOUR)"
-    template = f"CASE WHEN timezone($1, timezone('UTC', {earlier})) = $0 THEN {earlier} ELSE {later} END"
-    return _shifted(clock, zone or session_zone(), "-", template, t.TIMESTAMP)
+    return _shifted(clock, zone or session_zone(), towards_clock=False)
 
 
-def _shifted(moment: Expr, zone: tzinfo, sign: str, regional: str, kind: t.DataType) -> Expr:
-    if not isinstance(zone, timezone):
-        return formula(regional, kind, moment, str(zone), may_raise=False)
+def _shifted(moment: Expr, zone: tzinfo, towards_clock: bool) -> Expr:
+    kind, sign = (t.TIMESTAMP_NTZ, "+") if towards_clock else (t.TIMESTAMP, "-")
+    if not isinstance(zone, timezone):  # DuckDB's own zones take three times as long
+        return in_arrow(zones.shifted, kind, moment, fixed=(towards_clock, zone)).changed(may_raise=False)
     seconds = int(zone.utcoffset(None).total_seconds())
     return formula(f"$0 {sign} to_seconds({seconds})" if seconds else "$0", kind, moment, may_raise=False)

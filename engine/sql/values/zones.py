@@ -5,7 +5,6 @@ A zone is a list of periods, in each of which its offset from UTC stays the same
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -15,8 +14,6 @@ import pyarrow as pa
 
 from engine.sql.conf import zone_named
 from engine.sql.values.time_arrays import DAY, SECOND, array_of, has_value, microseconds_of, rows_by_value
-
-Shift = Callable[[tzinfo, np.ndarray], np.ndarray]
 
 _BEFORE_ANY_CHANGE = int(datetime(1800, 1, 1, tzinfo=UTC).timestamp()) * SECOND
 # From here on clocks change only by yearly rules, and those repeat when the calendar does, every 400 years.
@@ -55,13 +52,15 @@ def period_starts(zone: tzinfo, instants: np.ndarray) -> np.ndarray:
     return periods.first_instants[periods.first_instants.searchsorted(keys, "right") - 1]
 
 
-def shifted(shift: Shift, zone: tzinfo, moments: pa.Array) -> pa.Array:
-    """`to_clock` or `to_instant`, of an Arrow array."""
+def shifted(towards_clock: bool, zone: tzinfo, moments: pa.Array) -> pa.Array:
+    """`to_clock`, or else `to_instant`, of an Arrow array."""
+    shift = to_clock if towards_clock else to_instant
     return array_of(shift(zone, microseconds_of(moments)), has_value(moments))
 
 
-def shifted_by_name(shift: Shift, moments: pa.Array, zone_names: pa.Array) -> pa.Array:
+def shifted_by_name(towards_clock: bool, moments: pa.Array, zone_names: pa.Array) -> pa.Array:
     """The same, where each row names its own zone."""
+    shift = to_clock if towards_clock else to_instant
     result = microseconds_of(moments).copy()
     is_present = has_value(moments) & has_value(zone_names)
     for name, rows in rows_by_value(zone_names):

@@ -127,9 +127,9 @@ def test_writing_by_a_pattern(pattern, zone, moments):
 def assert_shifts_agree(moments, name):
     zone, array = ZoneInfo(name), column(moments, TIMESTAMP)
     clock_times = [it and in_zone(it, zone).replace(tzinfo=None) for it in moments]
-    assert zones.shifted(zones.to_clock, zone, array).to_pylist() == clock_times
+    assert zones.shifted(True, zone, array).to_pylist() == clock_times
     instants = [it and instant(it.replace(tzinfo=zone)) for it in moments]
-    assert zones.shifted(zones.to_instant, zone, array).to_pylist() == instants
+    assert zones.shifted(False, zone, array).to_pylist() == instants
 
 
 @quick
@@ -162,4 +162,4 @@ def test_shifting_while_the_clocks_change(name, day):
 def test_shifting_by_each_row_s_own_zone(rows):
     moments, names = column([row[0] for row in rows], TIMESTAMP), column([row[1] for row in rows], pa.string())
     expected = [moment and name and in_zone(moment, ZoneInfo(name)).replace(tzinfo=None) for moment, name in rows]
-    assert zones.shifted_by_name(zones.to_clock, moments, names).to_pylist() == expected
+    assert zones.shifted_by_name(True, moments, names).to_pylist() == expected
