@@ -48,9 +48,8 @@ def _in_python(kind: t.DataType, zone: Any, value: Any) -> str:
 def _floating_point(number: Expr) -> Expr:
     """Java's way: the fewest digits that tell the number apart, with an exponent below 0.001 and from ten million."""
     shortest = b.in_arrow(_shortest_digits, t.STRING, number).changed(may_raise=False)
-    if number.type == t.DOUBLE:
-        plain = _text("CAST($0 AS VARCHAR)", t.STRING, number)
-    else:  # DuckDB gives some floats the digits of a double
+    plain = _text("CAST($0 AS VARCHAR)", t.STRING, number)
+    if number.type == t.FLOAT:  # DuckDB gives some floats the digits of a double
         plain = b.once(shortest, _with_point)
     sql = (
         "CASE WHEN $0 = 0 OR (abs($0) >= 0.001 AND abs($0) < 1e7) THEN $1 WHEN isnan($0) THEN 'NaN' "
