@@ -11,6 +11,7 @@ from engine.sql.execution.rdds import Batches
 from engine.sql.sources.formats import Blocks, LineFormat
 from engine.sql.sources.options import Options
 from engine.sql.values.conversion import to_batch, to_rows
+from engine.sql.values.layout import from_texts
 from mllib.linalg.vectors import DenseVector, VectorUDT
 from mllib.rdd_api.regression import LabeledPoint
 from mllib.rdd_api.util import LibsvmRow, as_libsvm, libsvm_point, parse_libsvm
@@ -48,5 +49,5 @@ class Libsvm(LineFormat):
                 rows.append((point.label, features))
             yield to_batch(rows, schema, wanted)
 
-    def to_lines(self, batch: Any, schema: t.StructType) -> list[str]:
-        return [as_libsvm(LabeledPoint(*row)) for row in to_rows(schema, batch)]
+    def to_lines(self, batch: Any, schema: t.StructType) -> Any:
+        return from_texts([as_libsvm(LabeledPoint(*row)) for row in to_rows(schema, batch)])

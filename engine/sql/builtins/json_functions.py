@@ -1,24 +1,21 @@
-"""Functions that read and write JSON within a column."""
+"""Functions that turn JSON within a column into values of a type, and back. json_paths.py has those with no schema."""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+
+import pyarrow as pa
 
 from engine.sql import types as t
-from engine.sql.builtins.arrays import array
-from engine.sql.builtins.registry import builtin, in_python
+from engine.sql.builtins.registry import builtin
 from engine.sql.ddl import as_type
-from engine.sql.errors import SparkRuntimeException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.coercion import a_map, mismatch
-from engine.sql.expressions.typed import Expr, Generator
-from engine.sql.sources import json_conversion, json_inference, json_values
+from engine.sql.expressions.typed import Expr
+from engine.sql.sources import json_inference, json_values
 from engine.sql.sources.options import Options
 from engine.sql.types import STRING
-
-_STEP = re.compile(r"\.([^.\[]+)|\['([^']*)'\]|\[(\d+|\*)\]")
 
 
 def _options(given: Expr | None) -> json_values.JsonOptions:
@@ -28,73 +25,21 @@ def _options(given: Expr | None) -> json_values.JsonOptions:
     return json_options
 
 
-def _parsed(text: str) -> Any:
-    try:
-        return json_values.parse(text)
-    except ValueError:
-        return None
-
-
-def _follow(node: Any, steps: list[tuple[str, str, str]]) -> Any:
-    """What a JSON path leads to. Each step is the groups of `_STEP`: `.name`, `['quoted']` or `[index]`."""
-    for position, (name, quoted, index) in enumerate(steps):
-        if index == "*":
-            found = [_follow(item, steps[position + 1 :]) for item in node] if isinstance(node, list) else []
-            found = [item for item in found if item is not None]
-            if len(found) == 1:
-                return json_values.compact(found[0])
-            return found or None
-        if index:
-            node = node[int(index)] if isinstance(node, list) and int(index) < len(node) else None
-        else:
-            node = node.get(name or quoted) if isinstance(node, dict) else None
-    return node
-
-
-@in_python("get_json_object", [STRING, STRING], STRING)
-def get_json_object(text: str, path: str) -> str | None:
-    is_valid_path = _STEP.sub("", path) == "$"
-    if not is_valid_path:
-        return None
-    found = _follow(_parsed(text), _STEP.findall(path))
-    return None if found is None else json_values.as_string(found)
-
-
-def _json_fields(text: str | None, *names: str) -> dict[str, str | None]:
-    document = _parsed(text or "")
-    fields = document if isinstance(document, dict) else {}
-    values = map(fields.get, names)
-    return {f"f{index}": None if value is None else json_values.as_string(value) for index, value in enumerate(values)}
-
-
-@builtin("json_tuple", STRING)
-def json_tuple(text: Expr, first: Expr, *rest: Expr) -> Expr:
-    kind = t.StructType([t.StructField(f"c{index}", STRING) for index in range(1 + len(rest))])
-    return Generator(array(b.in_python(_json_fields, kind, text, first, *rest, takes_nulls=True)))
-
-
-@in_python("json_array_length", [STRING], t.INT)
-def json_array_length(text: str) -> int | None:
-    document = _parsed(text)
-    return len(document) if isinstance(document, list) else None
-
-
-@in_python("json_object_keys", [STRING], t.ArrayType(STRING))
-def json_object_keys(text: str) -> list[str] | None:
-    document = _parsed(text)
-    return list(document) if isinstance(document, dict) else None
-
-
 @lru_cache(20)
-def _reader(kind: t.DataType, options: json_values.JsonOptions) -> json_conversion.RecordReader:
-    return json_conversion.RecordReader(kind, options)
+def _reader(kind: t.DataType, options: json_values.JsonOptions) -> Callable[[pa.Array], pa.Array]:
+    from engine.sql.sources.json_columns import ColumnReader  # slow to import
+
+    return ColumnReader(kind, options).read_all
 
 
-def _from_json(kind: t.DataType, options: json_values.JsonOptions, text: str) -> Any:
-    value, all_fitted = _reader(kind, options).from_text(text)
-    if not all_fitted and options.mode == "failfast":
-        raise SparkRuntimeException(f"[MALFORMED_RECORD_IN_PARSING] {text[:200]!r} does not fit {kind.simpleString()}.")
-    return value
+def _from_json(kind: t.DataType, options: json_values.JsonOptions, texts: pa.Array) -> pa.Array:
+    return _reader(kind, options)(texts)
+
+
+def _to_json(kind: t.DataType, options: json_values.JsonOptions, values: pa.Array) -> pa.Array:
+    from engine.sql.sources.json_writing import json_of  # slow to import
+
+    return json_of(options, kind, values)
 
 
 @builtin("from_json", STRING, STRING, None, label="from_json({0})")
@@ -103,15 +48,14 @@ def from_json(text: Expr, schema: Expr, options: Expr | None = None) -> Expr:
     kind = t.all_nullable(t.from_json(json_values.parse(written)) if written.startswith("{") else as_type(written))
     if isinstance(kind, t.AtomicType):
         raise mismatch(schema, "the schema of a struct, an array or a map")
-    return b.in_python(_from_json, kind, text, fixed=(kind, _options(options))).changed(nullable=True)
+    return b.in_arrow(_from_json, kind, text, fixed=(kind, _options(options))).changed(nullable=True)
 
 
 @builtin("to_json", label="to_json({0})")
 def to_json(value: Expr, options: Expr | None = None) -> Expr:
     if isinstance(value.type, t.AtomicType):
         raise mismatch(value, "a struct, an array or a map")
-    text = b.in_python(json_conversion.write, STRING, value, fixed=(_options(options), value.type))
-    return text.changed(nullable=True)
+    return b.in_arrow(_to_json, STRING, value, fixed=(value.type, _options(options))).changed(nullable=True)
 
 
 @builtin("schema_of_json", STRING, None, label="schema_of_json({0})")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -14,13 +15,16 @@ import pyarrow.compute as pc
 
 from engine.sql import types as t
 from engine.sql.expressions.coercion import TIMES, wider
-from engine.sql.sources.formats import TimeFormat
 from engine.sql.sources.options import Options
+from engine.sql.sources.text_columns import NO_ROWS, Rows, by_cases, bytes_of, for_each_distinct, matches, rows_where
+from engine.sql.sources.time_format import TimeFormat
+from engine.sql.sources.value_patterns import decimal_within, integer_within
 from engine.sql.values.conversion import rounded
-from engine.sql.values.layout import ArrowColumn, arrow_type
+from engine.sql.values.layout import arrow_type, from_texts
 
 _INTEGER = re.compile(r"[+-]?\d+", re.ASCII)
 _FLOAT = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[dDfF]?|Infinity|NaN)", re.ASCII)
+_USUAL_FLOAT = r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d\d?)?"
 
 
 def merged(one: t.DataType, other: t.DataType) -> t.DataType:
@@ -86,41 +90,63 @@ class ValueParser:
             return self._special_floats[text]
         return float(text.rstrip("dDfF"))  # Java's suffixes
 
-    def column(self, texts: pa.ChunkedArray, kind: t.DataType) -> tuple[ArrowColumn, set[int]]:
+    def column(self, texts: pa.Array, kind: t.DataType) -> tuple[pa.Array, Rows]:
         """The values, with NULL for the texts that do not fit the type, and the rows of those."""
-        if kind == t.STRING:
-            return texts, set()
-        if (values := self._cast_with_arrow(texts, kind)) is not None:
-            return values, set()
-        parsed: dict[str | None, Any] = {None: None}
-        for text in pc.unique(texts.drop_null()).to_pylist():
-            try:
-                parsed[text] = self.value(kind, text)
-            except (ValueError, ArithmeticError):
-                continue
-        rows = texts.to_pylist()
-        malformed = {row for row, text in enumerate(rows) if text not in parsed}
-        return pa.array(list(map(parsed.get, rows)), arrow_type(kind)), malformed
+        values = self._values(texts, kind)
+        if values.null_count == texts.null_count:
+            return values, NO_ROWS
+        return values, rows_where(pc.and_(texts.is_valid(), values.is_null()))
 
-    def widened(self, kind: t.DataType, texts: pa.ChunkedArray) -> t.DataType:
+    def _values(self, texts: pa.Array, kind: t.DataType) -> pa.Array:
+        if kind in (t.STRING, t.BINARY):
+            return texts.view(arrow_type(kind))
+        if (values := self._cast_with_arrow(texts, kind)) is not None:
+            return values
+        if kind in TIMES:
+            return self.times.read_all(kind, texts)
+        in_python = partial(for_each_distinct, partial(self._value_or_null, kind), arrow_type(kind))
+        if not isinstance(kind, t.NumericType):
+            return in_python(texts)
+        return by_cases(texts, self._is_usual(texts, kind), lambda usual: usual.cast(arrow_type(kind)), in_python)
+
+    def _value_or_null(self, kind: t.DataType, text: str) -> Any:
+        try:
+            return self.value(kind, text)
+        except (ValueError, ArithmeticError):
+            return None
+
+    def _is_usual(self, texts: pa.Array, kind: t.NumericType) -> pa.Array:
+        """Whether each text is a number of this type that Arrow reads as Spark does."""
+        if isinstance(kind, t.IntegralType):
+            return matches(texts, integer_within(kind))
+        if isinstance(kind, t.DecimalType):
+            return matches(texts, decimal_within(kind))
+        is_special = pc.is_in(texts, from_texts(list(self._special_floats)))
+        return pc.and_not(matches(texts, _USUAL_FLOAT), is_special)
+
+    def widened(self, kind: t.DataType, texts: pa.Array) -> t.DataType:
         """The type that holds these texts as well as the values of `kind`."""
-        if kind == t.STRING:
-            return kind
         texts = texts.drop_null()
-        if not len(texts):
-            return kind
-        # The first text's type usually suits them all, and Arrow can check that quickly.
-        kind = merged(kind, self._type_of(texts[0].as_py()))
-        if kind == t.STRING or self._cast_with_arrow(texts, kind) is not None:
-            return kind
-        if kind in (t.INT, t.LONG) and self._cast_with_arrow(texts, t.LONG) is not None:
-            return t.LONG
-        for text in pc.unique(texts).to_pylist():
-            if not self._fits(kind, text):
-                kind = merged(kind, self._type_of(text))
-                if kind == t.STRING:
-                    break
+        while kind != t.STRING:
+            # The first text's type usually suits them all, and Arrow can check that quickly.
+            suspects = texts[:1] if kind == t.NULL else self._suspects(texts, kind)
+            misfits = (text for text in _distinct(suspects) if not self._fits(kind, text))
+            wider_kinds = (merged(kind, self._type_of(text)) for text in misfits)
+            wider_kind = next((candidate for candidate in wider_kinds if candidate != kind), None)
+            if wider_kind is None:
+                break
+            kind = wider_kind
         return kind
+
+    def _suspects(self, texts: pa.Array, kind: t.DataType) -> pa.Array:
+        """The texts that may not be of this type. The others surely are."""
+        if self._cast_with_arrow(texts, kind) is not None:
+            return texts[:0]
+        if isinstance(kind, t.NumericType):
+            return texts.filter(pc.invert(self._is_usual(texts, kind)))
+        if kind == t.TIMESTAMP or (kind == t.DATE and self.times.date_pattern):
+            return texts.filter(self.times.read_all(kind, texts).is_null())
+        return texts
 
     def _type_of(self, text: str) -> t.DataType:
         """The first type that it fits, in Spark's order."""
@@ -139,7 +165,7 @@ class ValueParser:
             return len(text) == len("2000-01-01") and text == text.strip()
         return True
 
-    def _cast_with_arrow(self, texts: pa.ChunkedArray, kind: t.DataType) -> pa.ChunkedArray | None:
+    def _cast_with_arrow(self, texts: pa.Array, kind: t.DataType) -> pa.Array | None:
         """It is None unless Arrow is sure to read all the texts as Spark would."""
         if kind in TIMES:
             pattern = self.times.date_pattern if kind == t.DATE else self.times.timestamp_pattern
@@ -154,10 +180,13 @@ class ValueParser:
                 return pc.assume_timezone(values, zone, ambiguous="earliest").cast(arrow_type(kind))
         except pa.ArrowException:
             return None
-        if isinstance(kind, t.IntegralType):
-            characters = (chunk.buffers()[2].to_pybytes() for chunk in texts.chunks)
-            if any(map(has_hexadecimal, characters)):
-                return None
+        if isinstance(kind, t.IntegralType) and has_hexadecimal(bytes_of(texts).to_pybytes()):
+            return None
         if kind in (t.FLOAT, t.DOUBLE) and not pc.all(pc.is_finite(values), min_count=0).as_py():
             return None  # Arrow has more words for NaN and infinity than Spark has
         return values
+
+
+def _distinct(texts: pa.Array) -> Iterator[str]:
+    """One at a time, since the first is often enough."""
+    return (text.as_py() for text in pc.unique(texts))

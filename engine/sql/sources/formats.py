@@ -5,8 +5,6 @@ from __future__ import annotations
 import codecs
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
-from datetime import date, tzinfo
 from functools import partial
 from itertools import islice
 from typing import IO, Any
@@ -19,14 +17,13 @@ from engine.io.filesystem import Split
 from engine.io.lines import line_blocks
 from engine.lineage.taskcontext import current_task
 from engine.sql import types as t
-from engine.sql.conf import session_zone, zone_named
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.execution.rdds import Batches, RowGroups
 from engine.sql.sources.listing import Listing
 from engine.sql.sources.options import Options
 from engine.sql.sources.parquet_footers import Footers
 from engine.sql.sources.source import Predicate
-from engine.sql.values import time_patterns, times
+from engine.sql.values.layout import from_texts
 
 MODES = ("permissive", "dropmalformed", "failfast")  # what to do with a record that does not fit the schema
 CORRUPT_COLUMN = "_corrupt_record"
@@ -81,6 +78,7 @@ class LineFormat(Format):
         self.is_whole_file = options.flag(whole_file_option)  # if so, a record may span lines
         self.line_end = options.text("lineSep")
         self.encoding = options.text("encoding", "utf-8", alias="charset")
+        self._is_utf8 = self.encoding.lower().replace("-", "") == "utf8"
         compression = options.choice("compression", _COMPRESSION_EXTENSIONS, "none", alias="codec")
         self.extension = extension + _COMPRESSION_EXTENSIONS[compression]
         try:
@@ -95,7 +93,7 @@ class LineFormat(Format):
             current_task().metrics["input_bytes"] += split.end
             with split.file.open() as file:
                 blocks = iter([file.read().removeprefix(codecs.BOM_UTF8)])
-        if self.encoding.lower().replace("-", "") == "utf8":
+        if self._is_utf8:
             return blocks
         return (block.decode(self.encoding, "replace").encode() for block in blocks)
 
@@ -123,19 +121,21 @@ class LineFormat(Format):
     def parse(self, blocks: Blocks, starts_a_file: bool, schema: t.StructType, wanted: list[int]) -> Batches:
         raise NotImplementedError
 
-    def header_lines(self, schema: t.StructType) -> list[str]:
-        return []
+    def header_lines(self, schema: t.StructType) -> pa.Array:
+        return from_texts([])
 
-    def to_lines(self, batch: pa.Table, schema: t.StructType) -> list[str]:
+    def to_lines(self, batch: pa.Table, schema: t.StructType) -> pa.Array:
         """A line for each row."""
         raise NotImplementedError
 
     def writing(self, file: IO[bytes], schema: t.StructType) -> AbstractContextManager[Write]:
-        encode = codecs.getincrementalencoder(self.encoding)("replace").encode
-        line_end = self.line_end or "\n"
+        from engine.sql.sources.text_columns import bytes_of, concatenated  # slow to import
 
-        def write(lines: list[str]) -> None:
-            file.write(encode(line_end.join([*lines, ""])))
+        encode = codecs.getincrementalencoder(self.encoding)("replace").encode
+
+        def write(lines: pa.Array) -> None:
+            text = memoryview(bytes_of(concatenated(lines, self.line_end or "\n"))).cast("B")
+            file.write(text if self._is_utf8 else encode(str(text, "utf-8")))
 
         write(self.header_lines(schema))
         return nullcontext(lambda batch: write(self.to_lines(batch, schema)))
@@ -149,48 +149,3 @@ def blocks_of(lines: Iterator[object]) -> Blocks:
     """An RDD's lines, as if they had been read from a file."""
     while part := list(islice(lines, _LINES_PER_BLOCK)):
         yield b"".join((line if isinstance(line, bytes) else str(line).encode()) + b"\n" for line in part)
-
-
-@dataclass(frozen=True)
-class TimeFormat:
-    """How a file of text writes dates and timestamps."""
-
-    zone: tzinfo
-    date_pattern: str | None
-    timestamp_pattern: str | None
-
-    @classmethod
-    def of(cls, options: Options) -> TimeFormat:
-        zone_name = options.text("timeZone")
-        zone = zone_named(zone_name) if zone_name else session_zone()
-        return cls(zone, options.text("dateFormat"), options.text("timestampFormat"))
-
-    def read(self, kind: t.DataType, text: str) -> date:
-        """A date or a datetime. It raises ValueError if the text is neither."""
-        value = self._read_date(text) if kind == t.DATE else self._read_timestamp(kind, text)
-        if value is None:
-            raise ValueError(text)
-        return value
-
-    def _read_date(self, text: str) -> date | None:
-        if not self.date_pattern:
-            return times.parse_date(text)
-        moment = time_patterns.parse_by_pattern(None, False, text, self.date_pattern)
-        return moment.date() if moment else None
-
-    def _read_timestamp(self, kind: t.DataType, text: str) -> date | None:
-        if kind != t.TIMESTAMP:
-            return times.parse_timestamp(None, text)
-        if self.timestamp_pattern:
-            return time_patterns.parse_by_pattern(self.zone, False, text, self.timestamp_pattern)
-        return times.parse_timestamp(self.zone, text)
-
-    def write(self, kind: t.DataType, value: Any) -> str:
-        if kind == t.DATE:
-            if not self.date_pattern:
-                return value.isoformat()
-            return time_patterns.format_by_pattern(None, times.midnight(value), self.date_pattern)
-        if kind == t.TIMESTAMP_NTZ:
-            return value.isoformat(timespec="milliseconds")
-        pattern = self.timestamp_pattern or "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"
-        return time_patterns.format_by_pattern(self.zone, value, pattern)

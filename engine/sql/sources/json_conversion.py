@@ -1,22 +1,19 @@
-"""Between JSON and the stored form of a given type. The function for a type is put together once, for all the rows."""
+"""From JSON to the stored form of a type, a record at a time. The function for a type is put together once."""
 
 from __future__ import annotations
 
 import base64
-import json
-import math
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 from engine.sql import types as t
 from engine.sql.expressions.coercion import TIMES
-from engine.sql.sources.json_values import JsonOptions, Node, as_string
+from engine.sql.sources.json_values import JsonOptions, Node, valid_text
 from engine.sql.values.conversion import rounded
 from engine.sql.values.layout import arrow_type
-from engine.sql.values.text import text_writer
 
 Number = TypeVar("Number", int, Decimal)
 Read = Callable[[Node], Any]
@@ -91,7 +88,7 @@ class RecordReader:
                 accepted = (dict,) if kind.keyType == t.STRING else ()
                 return accepted, lambda node: [(key, read_value(value)) for key, value in node.items()]
             case t.StringType():
-                return _ANY_NODE, _valid_text
+                return _ANY_NODE, valid_text
             case t.IntegralType():
                 limit = 2 ** (arrow_type(kind).bit_width - 1)
                 return (int,), lambda node: _within(node, -limit, limit)
@@ -114,11 +111,6 @@ class RecordReader:
         return _EPOCH + timedelta(seconds=node)
 
 
-def _valid_text(node: Node) -> str:
-    """JSON can hold half of a surrogate pair, and Arrow cannot."""
-    return as_string(node).encode(errors="replace").decode()
-
-
 def _within(number: Number, low: int, high: int) -> Number:
     if not low <= number < high:
         raise ValueError(number)
@@ -129,48 +121,3 @@ def _float(node: int | Decimal | float | str) -> float:
     if isinstance(node, str) and node.lstrip("+-") not in ("NaN", "Infinity", "INF"):
         raise ValueError(node)
     return float(node)
-
-
-def write(options: JsonOptions, kind: t.DataType, value: Any) -> str:
-    return writer(options, kind)(value)
-
-
-@lru_cache(100)
-def writer(options: JsonOptions, kind: t.DataType) -> Callable[[Any], str]:
-    """The function from a stored value to its JSON."""
-    to_json = _writer_without_null(options, kind.sqlType() if isinstance(kind, t.UserDefinedType) else kind)
-    return lambda value: "null" if value is None else to_json(value)
-
-
-def _writer_without_null(options: JsonOptions, kind: t.DataType) -> Callable[[Any], str]:
-    quoted = json.encoder.encode_basestring
-    to_text = partial(options.times.write, kind) if kind in TIMES else text_writer(kind, options.times.zone)
-    match kind:
-        case t.StructType():
-            fields = [(f"{quoted(field.name)}:", writer(options, field.dataType)) for field in kind]
-
-            def write_struct(struct: dict[str, Any]) -> str:
-                members = [
-                    name + to_json(value)
-                    for (name, to_json), value in zip(fields, struct.values())
-                    if value is not None or not options.skips_nulls
-                ]
-                return "{" + ",".join(members) + "}"
-
-            return write_struct
-        case t.MapType():
-            key_text = text_writer(kind.keyType, options.times.zone)
-            value_json = writer(options, kind.valueType)
-
-            def write_map(pairs: list[tuple[Any, Any]]) -> str:
-                return "{" + ",".join([f"{quoted(key_text(key))}:{value_json(value)}" for key, value in pairs]) + "}"
-
-            return write_map
-        case t.ArrayType():
-            element_json = writer(options, kind.elementType)
-            return lambda elements: f"[{','.join(map(element_json, elements))}]"
-        case t.BinaryType():
-            return lambda value: quoted(base64.b64encode(value).decode())
-        case t.NumericType() | t.BooleanType():
-            return lambda value: to_text(value) if math.isfinite(value) else quoted(to_text(value))
-    return lambda value: quoted(to_text(value))

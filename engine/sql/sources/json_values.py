@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from engine.sql.sources.formats import CORRUPT_COLUMN, MODES, TimeFormat
+from engine.sql.sources.formats import CORRUPT_COLUMN, MODES
 from engine.sql.sources.options import Options
+from engine.sql.sources.time_format import TimeFormat
 from engine.sql.values.text import double_text
 
 Node = Any  # a dict, list, str, int, Decimal, bool or None, or a float that is not finite
-_DECODER = json.JSONDecoder(parse_float=Decimal)
+AS_DICTS = json.JSONDecoder(parse_float=Decimal)
+AS_MEMBERS = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=tuple)  # it keeps a name that comes twice
 _STRING = "|".join(rf"{quote}(?>(?:[^{quote}\\]|\\.)*){quote}" for quote in "\"'")
 # These match strings first, so as to leave alone what is inside them.
 _STRING_OR_COMMENT = rf"(?s)({_STRING})|//[^\n]*|/\*.*?\*/"
@@ -50,18 +52,18 @@ class JsonOptions:
         return parse(text)
 
 
-def parse(text: str) -> Node:
+def parse(text: str, decoder: json.JSONDecoder = AS_DICTS) -> Node:
     """As in Spark, strings may be in single quotes, and what follows the first value is ignored."""
-    text = text.lstrip()
+    text = text.lstrip(" \t\r\n")
     try:
-        return _first_value(text)
+        return _first_value(text, decoder)
     except ValueError:
-        return _first_value(re.sub(_STRING, _double_quoted, text))
+        return _first_value(re.sub(_STRING, _double_quoted, text), decoder)
 
 
-def _first_value(text: str) -> Node:
+def _first_value(text: str, decoder: json.JSONDecoder) -> Node:
     try:
-        return _DECODER.raw_decode(text)[0]
+        return decoder.raw_decode(text)[0]
     except RecursionError:
         raise ValueError("It is nested too deeply.") from None
 
@@ -75,16 +77,29 @@ def _double_quoted(found: re.Match[str]) -> str:
     return f'"{inside}"'
 
 
-def as_string(node: Node) -> str:
-    return node if isinstance(node, str) else compact(node)
+def valid_text(node: Node) -> str:
+    """A string itself, and the JSON of any other node. JSON can hold half of a surrogate pair, and Arrow cannot."""
+    text = node if isinstance(node, str) else compact(node)
+    return text.encode(errors="replace").decode()
 
 
 def compact(node: Node) -> str:
     """As JSON with no spaces, and with numbers as Spark writes them."""
-    if isinstance(node, dict):
-        return "{" + ",".join(f"{compact(name)}:{compact(value)}" for name, value in node.items()) + "}"
+    if isinstance(node, str):
+        return quoted(node)
+    if isinstance(node, dict | tuple):
+        members = node.items() if isinstance(node, dict) else node
+        return "{" + ",".join(f"{quoted(name)}:{compact(value)}" for name, value in members) + "}"
     if isinstance(node, list):
         return f"[{','.join(map(compact, node))}]"
     if isinstance(node, Decimal):
         return double_text(float(node))
-    return json.dumps(node, ensure_ascii=False)
+    return json.dumps(node)
+
+
+def quoted(text: str) -> str:
+    written = json.encoder.encode_basestring(text)
+    if "\\u" not in written:
+        return written
+    # Spark writes the digits of an escape in capitals.
+    return re.sub(r"\\u(....)|\\.", lambda found: rf"\u{found[1].upper()}" if found[1] else found[0], written)

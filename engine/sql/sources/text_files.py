@@ -10,6 +10,7 @@ from engine.sql.execution.rdds import Batches
 from engine.sql.sources.formats import Blocks, LineFormat
 from engine.sql.sources.listing import Listing
 from engine.sql.sources.options import Options
+from engine.sql.sources.text_columns import as_array, lines_of, or_else
 from engine.sql.values.layout import batch_of, from_texts
 
 
@@ -30,8 +31,10 @@ class Text(LineFormat):
 
     def parse(self, blocks: Blocks, starts_a_file: bool, schema: t.StructType, wanted: list[int]) -> Batches:
         for block in blocks:
-            texts = [block.decode(errors="replace")] if self.is_whole_file else self.lines(block)
-            yield batch_of([from_texts(texts)])
+            if self.is_whole_file:
+                yield batch_of([from_texts([block.decode(errors="replace")])])
+            else:
+                yield batch_of([lines_of(block, self.line_end)])
 
-    def to_lines(self, batch: pa.Table, schema: t.StructType) -> list[str]:
-        return [line or "" for line in batch.column(0).to_pylist()]
+    def to_lines(self, batch: pa.Table, schema: t.StructType) -> pa.Array:
+        return or_else(as_array(batch.column(0)), "")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from itertools import groupby
+from itertools import accumulate, groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -90,6 +90,15 @@ def _escaped(text: str) -> str:
     return re.sub(r"""[\x00-\x1f"#%'*/:=?\\\x7f{\[\]^]""", lambda found: f"%{ord(found[0]):02X}", text)
 
 
+def _run_ends(column: pa.ChunkedArray) -> Iterable[int]:
+    """The positions after each run of equal values."""
+    import pyarrow.compute as pc  # slow to import
+
+    if pa.types.is_nested(column.type):
+        return accumulate(len(list(run)) for _, run in groupby(column.to_pylist()))
+    return pc.run_end_encode(column.combine_chunks()).run_ends.to_pylist()
+
+
 class _File(NamedTuple):
     directory: str  # such as "year=2024/month=3/", or empty
     number: int  # among the task's files in that directory
@@ -152,9 +161,10 @@ class _PartitionWriter:
             if not self.keys:
                 yield "", rows
                 continue
+            keys = batch.columns[width:]
             start = 0
-            for values, run in groupby(zip(*(column.to_pylist() for column in batch.columns[width:]))):
-                end = start + sum(1 for _ in run)
+            for end in sorted({end for key in keys for end in _run_ends(key)}):
+                values = [key[start].as_py() for key in keys]
                 yield "".join(map(self._directory_name, self.keys, values)), rows[start:end]
                 start = end
 

@@ -10,9 +10,6 @@ from hypothesis import strategies as st
 from pyspark.errors import AnalysisException, PythonException
 from pyspark.sql import functions as F
 
-from engine.sql.sources.csv_fields import Dialect
-from engine.sql.sources.options import Options
-
 SCHEMA = "n long, x double, money decimal(9,2), word string, yes boolean, day date, at timestamp"
 ROWS = [
     (1, 0.5, Decimal("1.25"), 'a, "b"', True, datetime.date(2025, 1, 2), datetime.datetime(2025, 1, 2, 3, 4, 5)),
@@ -53,19 +50,6 @@ def test_any_text_survives_csv(spark, tmp_path, rows):
         path := str(tmp_path / str(next(_names))), header=True
     )
     assert spark.read.csv(path, header=True, multiLine=True).collect() == rows
-
-
-@settings(max_examples=400)
-@given(
-    st.lists(st.text('a,"\\ ', max_size=7), min_size=1, max_size=3),
-    st.sampled_from([{}, {"escape": '"'}, {"nullValue": "a"}]),
-)
-def test_arrow_cuts_fields_only_where_it_agrees_with_the_slow_way(lines, options):
-    dialect = Dialect(Options(options), is_multiline=False)
-    slowly = [dialect.fields(line) for line in lines if dialect.is_content(line)]
-    width = len(slowly[0]) if slowly else 1
-    table = dialect.read_with_arrow("\n".join(lines).encode(), width, dict.fromkeys(range(width), "string"))
-    assert table is None or [list(row.values()) for row in table.to_pylist()] == slowly
 
 
 @pytest.mark.parametrize("size", [7, 40, 10**6])
