@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any, NoReturn
 
 from engine.sql.errors import PySparkAttributeError, PySparkValueError, nearest
@@ -80,6 +81,16 @@ def named_row(names: Sequence[str], values: Iterable[Any]) -> Row:
     row = tuple.__new__(Row, values)
     row.__dict__["__fields__"] = names
     return row
+
+
+def named_rows(names: Sequence[str], tuples: Iterable[tuple[Any, ...]]) -> list[Row]:
+    """Quicker still, for many rows. They are read-only, and so can share one dictionary of attributes."""
+    rows = list(map(tuple.__new__, repeat(Row), tuples))
+    attributes = {"__fields__": names}
+    set_attributes = vars(Row)["__dict__"].__set__
+    for row in rows:
+        set_attributes(row, attributes)
+    return rows
 
 
 def _no_such_field(row: Row, name: str) -> str:

@@ -8,6 +8,7 @@ from functools import lru_cache
 import pyarrow as pa
 
 from engine.sql import types as t
+from engine.sql.builtins.json_paths import map_of_strings
 from engine.sql.builtins.registry import builtin
 from engine.sql.ddl import as_type
 from engine.sql.expressions import building as b
@@ -48,7 +49,14 @@ def from_json(text: Expr, schema: Expr, options: Expr | None = None) -> Expr:
     kind = t.all_nullable(t.from_json(json_values.parse(written)) if written.startswith("{") else as_type(written))
     if isinstance(kind, t.AtomicType):
         raise mismatch(schema, "the schema of a struct, an array or a map")
-    return b.in_arrow(_from_json, kind, text, fixed=(kind, _options(options))).changed(nullable=True)
+    fixed = (kind, _options(options))
+
+    def by_kernel(texts: Expr) -> Expr:
+        return b.in_arrow(_from_json, kind, texts, fixed=fixed).changed(nullable=True)
+
+    if kind == t.MapType(STRING, STRING):  # Arrow's parser has no maps
+        return map_of_strings(text, by_kernel)
+    return by_kernel(text)
 
 
 @builtin("to_json", label="to_json({0})")

@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from engine.sql import types as t
 from engine.sql.builtins.arrays import array
@@ -111,10 +111,10 @@ def _rewritten(found: str) -> str:
 # The forms for DuckDB
 
 
-def _with_variable(text: Expr, body: Callable[[Expr], Expr]) -> Expr:
+def _with_variable(value: Expr, body: Callable[[Expr], Expr]) -> Expr:
     """As `b.let`, but even for a short expression, since `try` refuses aggregates and would hide errors."""
-    function = b.function_of([(STRING, text.nullable)], body)
-    return formula("list_transform([$0], $1)[1]", function.type, text, function, nullable=True)
+    function = b.function_of([(value.type, value.nullable)], body)
+    return formula("list_transform([$0], $1)[1]", function.type, value, function, nullable=True)
 
 
 def _if_strict(template: str, kind: t.DataType, text: Expr, *operands: object) -> Expr:
@@ -153,6 +153,10 @@ def _as_string(found: Expr) -> Expr:
     string = r"CASE WHEN contains($0, '\') THEN json_extract_string($0, '$') ELSE trim($0, '" + "\"') END"
     template = f"""CASE WHEN starts_with($0, '"') THEN {string} ELSE $1 END"""
     return formula(template, STRING, found, _as_spark_writes(found))
+
+
+def _as_string_or_null(found: Expr) -> Expr:
+    return formula("CASE WHEN $0 <> 'null' THEN $1 END", STRING, found, _as_string(found), nullable=True)
 
 
 def _repeats_a_name(text: Expr, steps: Sequence[Step]) -> Expr:
@@ -214,14 +218,29 @@ def json_tuple(text: Expr, first: Expr, *rest: Expr) -> Expr:
         has_no_repeats = "list_transform([json_keys($0)], lambda names: len(names) = list_unique(names))[1]"
         extracted = f"CAST(json_extract($0, [{b.places(len(paths), start=1)}]) AS VARCHAR[])"
         found = _if_strict(f"CASE WHEN {has_no_repeats} THEN {extracted} END", _TEXTS, document, *paths)
-        strings = b.each(found, lambda it: formula("CASE WHEN $0 <> 'null' THEN $1 END", STRING, it, _as_string(it)))
-        return formula("coalesce($0, $1)", _TEXTS, strings, plainly)
+        return formula("coalesce($0, $1)", _TEXTS, b.each(found, _as_string_or_null), plainly)
 
     def as_row(texts: Expr) -> Expr:
         columns = [formula(f"$0[{index + 1}]", STRING, texts, nullable=True) for index in range(len(names))]
         return b.struct_of((f"c{index}", column) for index, column in enumerate(columns))
 
     return Generator(array(b.let(_with_variable(text, values), as_row)))
+
+
+def map_of_strings(text: Expr, plainly: Callable[[Expr], Expr]) -> Expr:
+    """An object as a map from each name to the text of its value. `plainly` makes it from any other text."""
+    kind = t.MapType(STRING, STRING)
+
+    def from_names(document: Expr, names: Expr) -> Expr:
+        found = formula("CAST(json_extract($0, '$.*') AS VARCHAR[])", _TEXTS, document)
+        is_usual = "len($0) > 0 AND len($0) = list_unique($0)"
+        template = f"CASE WHEN {is_usual} THEN map($0, $1) ELSE $2 END"
+        return formula(template, kind, names, b.each(found, _as_string_or_null), plainly(document))
+
+    def result(document: Expr) -> Expr:
+        return _with_variable(_if_strict("json_keys($0)", _TEXTS, document), partial(from_names, document))
+
+    return _with_variable(text, result)
 
 
 def _of_container(bracket: str, template: str, plain: Callable[[str], object], kind: t.DataType, text: Expr) -> Expr:

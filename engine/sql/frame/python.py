@@ -11,6 +11,7 @@ from itertools import chain, groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 
 from engine.api.rdd.rdd import RDD
@@ -153,12 +154,15 @@ def _run_in_arrow(user: _UserFunction, partition: int, batches: Batches) -> Batc
 def _run_by_group(width: int, user: _UserFunction, partition: int, batches: Batches) -> Batches:
     """`width` is the number of the DataFrame's own columns."""
     takes_key = len(inspect.signature(user.function).parameters) == 2
+    own_schema, key_schema = user.input_schema[:width], user.input_schema[width:-1]
     for _, pieces in groupby(_cut_between_groups(batches), key=itemgetter(0)):
         group = pa.concat_tables([piece for _, piece in pieces])
-        first_keys = batch_of(group[:1].columns[width:-1], 1)
-        key = tuple(next(to_rows(user.input_schema[width:-1], first_keys)))
-        rows = interchange.to_pandas(group, user.input_schema[:width], user.zone)
-        result = user.function(key, rows) if takes_key else user.function(rows)
+        rows = interchange.to_pandas(group, own_schema, user.zone)
+        if takes_key:
+            key = next(to_rows(key_schema, batch_of(group[:1].columns[width:-1], 1)))
+            result = user.function(tuple(key), rows)
+        else:
+            result = user.function(rows)
         yield interchange.from_pandas(result, user.output_schema, user.zone)
 
 
@@ -166,8 +170,7 @@ def _cut_between_groups(batches: Batches) -> Iterator[tuple[int, pa.Table]]:
     """Pieces of the batches, each with its group's number. A group may go on into the next batch."""
     group_number = 0
     for batch in batches:
-        row_numbers = batch.columns[-1].to_pylist()
-        starts = [index for index, row_number in enumerate(row_numbers) if row_number == 1]
+        starts = np.flatnonzero(batch.columns[-1].to_numpy() == 1).tolist()
         for start, end in zip([0, *starts], [*starts, len(batch)]):
             if end > start:
                 yield group_number, batch[start:end]

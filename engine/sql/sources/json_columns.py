@@ -6,7 +6,6 @@ is not so. Those texts are the odd ones, which `RecordReader` reads in Python.
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,15 +49,10 @@ class ColumnReader:
         self._kind_in_text = kind
         if isinstance(kind, t.StructType):
             self._kind_in_text = t.StructType([field for field in kind if field.name != options.corrupt_column])
-        self._expects_odd_texts = False
-
-    @cached_property
-    def _pattern(self) -> str:
-        return json_patterns.readable_as(self._kind_in_text)
-
-    @cached_property
-    def _record_reader(self) -> RecordReader:
-        return RecordReader(self._kind, self._options)
+        self._pattern = json_patterns.readable_as(self._kind_in_text)
+        self._unquoted_strings = json_patterns.unquoted_strings(self._kind_in_text)
+        self._record_reader = RecordReader(kind, options)
+        self._expects_odd_texts = False  # because the last column had some
 
     def read_all(self, texts: pa.Array) -> pa.Array:
         """A value for each text, as `from_json` gives."""
@@ -84,12 +78,22 @@ class ColumnReader:
         if parsed is None:
             matching = rows_matching(texts, self._pattern)
             self._expects_odd_texts = len(matching) < len(rows)
+            if self._expects_odd_texts and 0 < len(self._unquoted_strings) < LONGEST_PATTERN:
+                texts, matching = self._with_strings_quoted(texts, matching)
             rows, parsed = self._parse_in_parts(texts, matching)
         values, misfits = self._stored(parsed, self._kind)
         if len(misfits) or parsed.null_count:
             fitting = other_rows(np.union1d(misfits, rows_where(parsed.is_null())), len(values))
             return rows[fitting], taken(values, fitting)
         return rows, values
+
+    def _with_strings_quoted(self, texts: pa.Array, matching: Rows) -> tuple[pa.Array, Rows]:
+        """Schemas often say `string` for a number. With quotes round it, the text may be a usual one after all."""
+        odd = other_rows(matching, len(texts))
+        odd_bytes = taken(texts, odd).view(pa.binary())
+        mended = pc.replace_substring_regex(odd_bytes, self._unquoted_strings, r'\1"\2"\3').view(pa.string())
+        now_matching = odd[rows_matching(mended, self._pattern)]
+        return in_row_order((matching, taken(texts, matching)), (odd, mended)), np.union1d(matching, now_matching)
 
     def _parse_unchecked(self, texts: pa.Array) -> pa.Array | None:
         characters = bytes_of(texts).to_pybytes()

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 
 from engine.sql import types as t
 from engine.sql.sources.value_patterns import decimal_within, integer_within, literal_pattern
@@ -30,6 +30,7 @@ _STRING = r'"(?:[^"\\]|\\.)*"'
 _NUMBER = r"-?\d[\d.eE+-]*"
 _BOOLEAN = "true|false"
 _SCALAR = f"{_STRING}|{_NUMBER}|{_BOOLEAN}"
+_NUMBER_AS_SPARK_WRITES = r"0|-?[1-9]\d{0,40}|-?[1-9]\d{0,6}\.(?:0|\d{0,7}[1-9])|-?0\.0{0,2}[1-9](?:\d{0,12}[1-9])?"
 _DEEPEST_SKIPPED = 8  # levels of nesting, in a value that is not wanted
 
 
@@ -78,6 +79,29 @@ def _within(kind: t.DataType) -> str:
         case _:
             pattern = "null"
     return f'(?:{pattern}|null|"")'
+
+
+def unquoted_strings(kind: t.DataType) -> str:
+    """Finds a number or a boolean in a field of strings. It is empty if there is no such field.
+
+    Its groups are the name, the value, and what ends the value.
+    """
+    fields = list(_fields_in(kind))
+    other_names = {field.name for field in fields if field.dataType != t.STRING}
+    names = sorted({field.name for field in fields} - other_names)
+    if not names:
+        return ""
+    return rf"((?:{'|'.join(map(_name, names))})\s*:\s*)({_NUMBER_AS_SPARK_WRITES}|{_BOOLEAN})(\s*[,}}])"
+
+
+def _fields_in(kind: t.DataType) -> Iterator[t.StructField]:
+    """At any depth."""
+    if isinstance(kind, t.ArrayType):
+        yield from _fields_in(kind.elementType)
+    elif isinstance(kind, t.StructType):
+        for field in kind:
+            yield field
+            yield from _fields_in(field.dataType)
 
 
 def repeating(names: Collection[str]) -> str:

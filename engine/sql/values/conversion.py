@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from engine.sql import types as t
 from engine.sql.errors import PySparkTypeError, PySparkValueError
-from engine.sql.row import Row, named_row
+from engine.sql.row import Row, named_row, named_rows
 from engine.sql.values.layout import ArrowColumn, arrow_type, batch_of
 
 Convert = Callable[[Any], Any]
@@ -195,7 +195,6 @@ def to_values(column: ArrowColumn, kind: t.DataType) -> list[Any]:
 
 
 def to_rows(schema: t.StructType, batch: pa.Table) -> Iterator[Row]:
-    make_row = partial(named_row, schema.names)
     for part in batch.to_batches(max_chunksize=16_384):
         columns = [to_values(column, field.dataType) for column, field in zip(part.columns, schema)]
-        yield from map(make_row, zip(*columns) if columns else [()] * part.num_rows)
+        yield from named_rows(schema.names, zip(*columns) if columns else [()] * part.num_rows)

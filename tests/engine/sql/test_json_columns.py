@@ -72,6 +72,15 @@ def test_several_fields_at_once(random):
         assert list(row.values()) == json_paths.plain_json_tuple(text, "a", "é", "b"), text
 
 
+@settings(max_examples=3)
+@given(randoms)
+def test_a_map_of_strings(random):
+    texts = untidy_texts(random)
+    reader = RecordReader(t.MapType(t.STRING, t.STRING), json_values.JsonOptions.of(Options({})))
+    found = for_each(texts, lambda text: apply("from_json", text, "map<string,string>"))
+    assert_agree(texts, found, lambda text: reader.from_text(text)[0])
+
+
 @pytest.mark.parametrize("path", ["$.a", "$.b", "$.b[*].c", "$.missing"])
 def test_python_follows_a_path_only_in_the_odd_text(path):
     texts = [f'{{"a": "x\\"{number}", "b": [{{"c": {number}.5}}]}}' for number in range(50)] + ["{'a': 1}"]
@@ -125,6 +134,13 @@ def test_inferring_a_schema(schema, primitives_as_string, random, oddness):
     reader = Json(Options({"primitivesAsString": primitives_as_string}))
     short_blocks = [b"\n".join(lines[start : start + 50]) for start in range(0, len(lines), 50)]  # Python reads these
     assert schema_of(reader, [b"\n".join(lines)]) == schema_of(reader, short_blocks)
+
+
+def test_a_number_in_a_field_of_strings_is_not_odd():
+    reader = ColumnReader(as_type("a string, b string"), json_values.JsonOptions.of(Options({})))
+    usual, values = reader.read_usual(pa.array(['{"a": 12, "b": true}', '{"a": 1e3}', '{"b":-0.25}']))
+    assert list(usual) == [0, 2]
+    assert values.to_pylist() == [{"f0": "12", "f1": "true"}, {"f0": None, "f1": "-0.25"}]
 
 
 @pytest.mark.parametrize(
