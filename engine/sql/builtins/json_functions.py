@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -46,7 +47,7 @@ def _to_json(kind: t.DataType, options: json_values.JsonOptions, values: pa.Arra
 @builtin("from_json", STRING, STRING, None, label="from_json({0})")
 def from_json(text: Expr, schema: Expr, options: Expr | None = None) -> Expr:
     written = b.value_of(schema, "The schema")
-    kind = t.all_nullable(t.from_json(json_values.parse(written)) if written.startswith("{") else as_type(written))
+    kind = t.all_nullable(t.from_json(json.loads(written)) if written.startswith("{") else as_type(written))
     if isinstance(kind, t.AtomicType):
         raise mismatch(schema, "the schema of a struct, an array or a map")
     fixed = (kind, _options(options))

@@ -32,9 +32,9 @@ _WRITTEN_DIFFERENTLY = r"\d{8}\.\d|\b0\.000|\de-?\d+\b|\\u|\d{300}"
 
 
 def _parsed(text: str) -> Node:
-    """An object is a tuple of its members, since a name may come twice. It is None for a text that is not JSON."""
+    """None for a text that is not JSON."""
     try:
-        return json_values.parse(text, json_values.AS_MEMBERS)
+        return json_values.parse(text, allows_nan=False)
     except ValueError:
         return None
 

@@ -25,6 +25,7 @@ from engine.sql.sources.text_columns import (
     as_array,
     bytes_of,
     concatenated,
+    constant,
     elements_of,
     for_each_distinct,
     in_row_order,
@@ -130,7 +131,7 @@ class ColumnReader:
         return as_array(table.column(0)) if len(table) == len(texts) else None
 
     def _stored(self, parsed: pa.Array, kind: t.DataType) -> tuple[pa.Array, Rows]:
-        """The values in their stored form, and the rows in which a date or a time cannot be read."""
+        """The values in their stored form, and the rows that prove to be odd, such as for a bad date."""
         if isinstance(kind, t.StructType):
             return self._stored_struct(parsed, kind)
         if isinstance(kind, t.ArrayType):
@@ -142,6 +143,9 @@ class ColumnReader:
         if kind in TIMES:
             values = self._options.times.read_all(kind, parsed)
             return values, rows_where(pc.and_(parsed.is_valid(), values.is_null()))
+        if kind in (t.FLOAT, t.DOUBLE):  # to Spark, -0 is an integer, which has no sign
+            zeros = rows_where(pc.equal(parsed, constant("0").cast(parsed.type)))
+            return parsed, zeros[rows_where(pc.starts_with(taken(parsed, zeros).cast(pa.string()), "-"))]
         return parsed, NO_ROWS
 
     def _stored_struct(self, parsed: pa.Array, kind: t.StructType) -> tuple[pa.Array, Rows]:

@@ -17,7 +17,7 @@ from engine.sql.values.layout import arrow_type
 
 Number = TypeVar("Number", int, Decimal)
 Read = Callable[[Node], Any]
-_ANY_NODE = (str, int, Decimal, float, bool, dict, list)
+_ANY_NODE = (str, int, Decimal, float, bool, tuple, list)
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -51,7 +51,7 @@ class RecordReader:
             node = self._options.parse(text)
         except ValueError:
             return self.from_node(None, text) if text.strip() else (None, True)
-        if isinstance(self._kind, t.ArrayType) and isinstance(node, dict):
+        if isinstance(self._kind, t.ArrayType) and isinstance(node, tuple):
             node = [node]
         return self.from_node(node, text)
 
@@ -79,14 +79,14 @@ class RecordReader:
         match kind:
             case t.StructType():
                 fields = [(f"f{index}", field.name, self._reader(field.dataType)) for index, field in enumerate(kind)]
-                return (dict,), lambda node: {key: self._or_null(read, node.get(name)) for key, name, read in fields}
+                return (tuple,), partial(self._struct, fields)
             case t.ArrayType():
                 read_element = self._reader(kind.elementType)
                 return (list,), lambda node: list(map(read_element, node))
             case t.MapType():
                 read_value = self._reader(kind.valueType)
-                accepted = (dict,) if kind.keyType == t.STRING else ()
-                return accepted, lambda node: [(key, read_value(value)) for key, value in node.items()]
+                accepted = (tuple,) if kind.keyType == t.STRING else ()
+                return accepted, lambda node: [(valid_text(key), read_value(item)) for key, item in dict(node).items()]
             case t.StringType():
                 return _ANY_NODE, valid_text
             case t.IntegralType():
@@ -104,6 +104,10 @@ class RecordReader:
             case _ if kind in TIMES:
                 return (str,), partial(self._options.times.read, kind)
         return (bool,), bool
+
+    def _struct(self, fields: list[tuple[str, str, Read]], node: Node) -> dict[str, Any]:
+        members = dict(node)
+        return {key: self._or_null(read, members.get(name)) for key, name, read in fields}
 
     def _timestamp(self, node: str | int) -> date:
         if isinstance(node, str):

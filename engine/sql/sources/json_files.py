@@ -34,7 +34,7 @@ class Json(LineFormat):
     def _texts(self, block: bytes) -> pa.Array:
         return from_texts([block.decode(errors="replace")]) if self.is_whole_file else lines_of(block, self.line_end)
 
-    def _records(self, text: str) -> list[dict[str, Node] | None]:
+    def _records(self, text: str) -> list[Node]:
         """An array gives each of its elements, and what is not an object comes as None."""
         if not text.strip():
             return []
@@ -43,7 +43,7 @@ class Json(LineFormat):
         except ValueError:
             node = None
         nodes = node if isinstance(node, list) else [node]
-        return [record if isinstance(record, dict) else None for record in nodes]
+        return [record if isinstance(record, tuple) else None for record in nodes]
 
     def _malformed(self, text: str) -> SparkRuntimeException:
         advice = "" if self.is_whole_file else " If a record spans lines, pass multiLine=True."

@@ -14,8 +14,9 @@ MAX_NESTING = 100
 def type_of(node: Node, options: JsonOptions, depth: int = 0) -> t.DataType:
     if depth > MAX_NESTING:
         raise ValueError("It is nested too deeply.")
-    if isinstance(node, dict):
-        return t.StructType([t.StructField(name, type_of(node[name], options, depth + 1)) for name in sorted(node)])
+    if isinstance(node, tuple):
+        fields = dict(node)
+        return t.StructType([t.StructField(name, type_of(fields[name], options, depth + 1)) for name in sorted(fields)])
     if isinstance(node, list):
         element: t.DataType = t.NULL
         for item in node:
@@ -37,8 +38,8 @@ def type_of(node: Node, options: JsonOptions, depth: int = 0) -> t.DataType:
 def shape_of(node: Node) -> Hashable:
     """Nodes of one shape have one type, and the shape is much quicker to find."""
     kind: type = type(node)
-    if kind is dict:
-        return (*node, *map(shape_of, node.values()))
+    if kind is tuple:
+        return tuple([(name, shape_of(value)) for name, value in node])
     if kind is list:
         return frozenset(map(shape_of, node))
     if node == "" or (kind is int and abs(node) >= 2**63):  # the type of these depends on their value

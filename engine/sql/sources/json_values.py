@@ -13,9 +13,11 @@ from engine.sql.sources.options import Options
 from engine.sql.sources.time_format import TimeFormat
 from engine.sql.values.text import double_text
 
-Node = Any  # a dict, list, str, int, Decimal, bool or None, or a float that is not finite
-AS_DICTS = json.JSONDecoder(parse_float=Decimal)
-AS_MEMBERS = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=tuple)  # it keeps a name that comes twice
+# An object is a tuple of its members, since a name may come twice. Each member is a pair of a name and a node.
+Node = Any  # a tuple, list, str, int, Decimal, bool or None, or a float that is not finite
+_DECODER = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=tuple)
+# `int` refuses the words NaN and Infinity.
+_FINITE_DECODER = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=tuple, parse_constant=int)
 _STRING = "|".join(rf"{quote}(?>(?:[^{quote}\\]|\\.)*){quote}" for quote in "\"'")
 # These match strings first, so as to leave alone what is inside them.
 _STRING_OR_COMMENT = rf"(?s)({_STRING})|//[^\n]*|/\*.*?\*/"
@@ -52,8 +54,9 @@ class JsonOptions:
         return parse(text)
 
 
-def parse(text: str, decoder: json.JSONDecoder = AS_DICTS) -> Node:
+def parse(text: str, allows_nan: bool = True) -> Node:
     """As in Spark, strings may be in single quotes, and what follows the first value is ignored."""
+    decoder = _DECODER if allows_nan else _FINITE_DECODER
     text = text.lstrip(" \t\r\n")
     try:
         return _first_value(text, decoder)
@@ -87,9 +90,8 @@ def compact(node: Node) -> str:
     """As JSON with no spaces, and with numbers as Spark writes them."""
     if isinstance(node, str):
         return quoted(node)
-    if isinstance(node, dict | tuple):
-        members = node.items() if isinstance(node, dict) else node
-        return "{" + ",".join(f"{quoted(name)}:{compact(value)}" for name, value in members) + "}"
+    if isinstance(node, tuple):
+        return "{" + ",".join(f"{quoted(name)}:{compact(value)}" for name, value in node) + "}"
     if isinstance(node, list):
         return f"[{','.join(map(compact, node))}]"
     if isinstance(node, Decimal):

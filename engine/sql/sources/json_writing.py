@@ -93,7 +93,7 @@ def _with_commas(lists: pa.Array, elements: pa.Array) -> pa.Array:
 
 
 def _key_texts(options: JsonOptions, kind: t.DataType, keys: pa.Array) -> pa.Array:
-    if isinstance(kind, t.StringType | t.NumericType):
+    if isinstance(kind, t.StringType | t.IntegralType):
         return texts_of(keys, kind, options.times)
     return pa.array(map(text_writer(kind, options.times.zone), keys.to_pylist()), pa.string())
 

@@ -20,25 +20,13 @@ def texts_of(values: pa.Array, kind: t.DataType, times: TimeFormat) -> pa.Array:
     match kind:
         case t.StringType():
             return values
-        case t.IntegralType() | t.BooleanType() | t.NullType():
-            return _cast_to_text(values)
-        case t.DecimalType():
-            texts = _cast_to_text(values)
-            has_exponent = pc.match_substring(texts, "E")
-            return (
-                by_cases(values, pc.invert(has_exponent), _cast_to_text, in_python)
-                if has_exponent.true_count
-                else texts
-            )
+        case t.IntegralType() | t.DecimalType() | t.BooleanType() | t.NullType():
+            return values.cast(pa.string())
         case t.FractionalType():
             return by_cases(values, _needs_no_exponent(values), _with_decimal_point, in_python)
         case _ if kind in TIMES:
             return times.write_all(kind, values)
     return in_python(values)
-
-
-def _cast_to_text(values: pa.Array) -> pa.Array:
-    return values.cast(pa.string())
 
 
 def _needs_no_exponent(numbers: pa.Array) -> pa.Array:
@@ -50,7 +38,7 @@ def _needs_no_exponent(numbers: pa.Array) -> pa.Array:
 
 def _with_decimal_point(numbers: pa.Array) -> pa.Array:
     is_integer = pc.equal(pc.floor(numbers), numbers)
-    texts = _cast_to_text(numbers)
+    texts = numbers.cast(pa.string())
     if not is_integer.true_count:
         return texts
     return concatenated(texts, pc.if_else(is_integer, constant(".0"), constant("")))

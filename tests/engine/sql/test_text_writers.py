@@ -73,7 +73,7 @@ def column_of_type(random, kind):
 def plain_text(value, kind):
     if kind in (t.TIMESTAMP, t.TIMESTAMP_NTZ):
         return (in_zone(value, PARIS) if kind == t.TIMESTAMP else value).isoformat(timespec="milliseconds")
-    return as_text(value, kind, PARIS)
+    return str(value) if isinstance(value, Decimal) else as_text(value, kind, PARIS)
 
 
 def plain_string(text):
