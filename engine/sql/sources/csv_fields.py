@@ -10,6 +10,7 @@ from engine.sql.sources.options import Options
 
 Fields = list[str | None]
 WHITE_SPACE = "".join(map(chr, range(ord(" ") + 1)))  # to Spark, the control characters count too
+_NO_CHARACTER = "\ud800"  # half of a surrogate pair, which no decoded text has
 _REST_OF_LINE = re.compile(r".*\n?")
 
 
@@ -33,8 +34,8 @@ class Dialect:
         self.trims = self.trims_start or self.trims_end
 
         separator = re.escape(self.separator)
-        quote = re.escape(self.quote or "\0")
-        escape = re.escape(self.escape or "\0")
+        quote = re.escape(self.quote or _NO_CHARACTER)
+        escape = re.escape(self.escape or _NO_CHARACTER)
         self._field = self._field_pattern(separator, quote, escape, is_multiline)
         self._escaped = re.compile(rf"{escape}([{quote}{escape}])")
 

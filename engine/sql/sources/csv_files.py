@@ -152,7 +152,7 @@ class Csv(LineFormat):
     def _read_numbers(self, cutter: BlockCutter, block: bytes, kinds: dict[int, t.DataType]) -> pa.Table | None:
         """The fastest way, straight from the bytes. It is None unless that is sure to give what Spark does."""
         are_numbers = all(isinstance(kind, t.IntegralType | t.DoubleType) for kind in kinds.values())
-        if not are_numbers:
+        if not are_numbers or self._parser.has_special_numbers:
             return None
         has_spaces = any(space != self._dialect.separator and space.encode() in block for space in " \t")
         if has_spaces or has_hexadecimal(block):  # Arrow would trim the spaces

@@ -59,6 +59,8 @@ class ValueParser:
             options.text("positiveInf", "Inf"): math.inf,
             options.text("negativeInf", "-Inf"): -math.inf,
         }
+        # As with nanValue=-999, which Arrow would take for what it seems.
+        self.has_special_numbers = any(character.isdigit() for text in self._special_floats for character in text)
 
     def value(self, kind: t.DataType, text: str) -> Any:
         """It raises ValueError or ArithmeticError if the text is no value of that type."""
@@ -171,7 +173,7 @@ class ValueParser:
             pattern = self.times.date_pattern if kind == t.DATE else self.times.timestamp_pattern
             if pattern:
                 return None
-        elif not isinstance(kind, t.NumericType):
+        elif not isinstance(kind, t.NumericType) or self.has_special_numbers:
             return None
         try:
             values = texts.cast(arrow_type(kind))

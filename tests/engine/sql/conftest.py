@@ -1,5 +1,7 @@
 import pytest
 
+from engine.core.conf import SparkConf
+from engine.sql.conf import RuntimeConfig
 from engine.sql.plan import nodes  # noqa: F401 - it raises the recursion limit, which Hypothesis minds mid-test
 from engine.sql.session import SparkSession
 
@@ -12,3 +14,9 @@ def spark(sc):
     session.conf.take_effect()
     yield session
     session.catalog.clearCache()
+
+
+@pytest.fixture
+def without_session():
+    """The settings that expressions and formats need, for a test that runs no job."""
+    RuntimeConfig(SparkConf(False).set("spark.sql.session.timeZone", "UTC")).take_effect()

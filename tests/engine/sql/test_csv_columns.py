@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.sql import types as t
@@ -15,7 +15,9 @@ from engine.sql.sources.formats import LineFormat
 from engine.sql.sources.options import Options
 from engine.sql.sources.text_columns import lines_of
 from engine.sql.values.layout import arrow_type
-from tests.engine.sql.untidy import FRACTIONS, INTEGERS, TIMES, counting, randoms
+from tests.engine.sql.untidy import FRACTIONS, INTEGERS, TIMES, counting, examples, randoms
+
+pytestmark = pytest.mark.usefixtures("without_session")
 
 DIALECTS = [
     {},
@@ -86,7 +88,7 @@ def untidy_block(random, options, width, oddness):
 
 
 @pytest.mark.parametrize("options", DIALECTS, ids=str)
-@settings(max_examples=4)
+@examples(4)
 @given(randoms)
 def test_cutting_a_block(options, random):
     for _ in range(15):
@@ -107,7 +109,7 @@ def test_cutting_a_block(options, random):
             assert column.to_pylist() == [[*fields, *[None] * width][position] for fields, _ in records], block
 
 
-@settings(max_examples=200)
+@examples(200)
 @given(
     st.lists(st.sampled_from([b"a", b"\n", b"\r", b"|", b"\xc3", b"\xa9"])), st.sampled_from([None, "|", "\r\n", "||"])
 )
@@ -138,7 +140,7 @@ PARSERS = st.sampled_from(
 @pytest.mark.parametrize(
     "type_name", ["tinyint", "int", "bigint", "float", "double", "decimal(4,2)", "boolean", "date", "timestamp"]
 )
-@settings(max_examples=5)
+@examples(5)
 @given(PARSERS, randoms)
 def test_reading_values(type_name, parser, random):
     kind = as_type(type_name)
@@ -150,7 +152,7 @@ def test_reading_values(type_name, parser, random):
         assert list(misfits) == [row for row, text in enumerate(texts) if text and expected[row] is None]
 
 
-@settings(max_examples=15)
+@examples(15)
 @given(PARSERS, randoms)
 def test_inferring_a_type(parser, random):
     for _ in range(20):

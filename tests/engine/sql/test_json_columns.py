@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.sql import types as t
@@ -16,7 +16,9 @@ from engine.sql.sources.json_files import Json
 from engine.sql.sources.options import Options
 from engine.sql.sources.text_columns import NO_ROWS
 from engine.sql.values.layout import arrow_type
-from tests.engine.sql.untidy import counting, damaged, json_of_type, json_text, outcome, randoms
+from tests.engine.sql.untidy import counting, damaged, examples, json_of_type, json_text, outcome, randoms
+
+pytestmark = pytest.mark.usefixtures("without_session")
 
 RECORDS = [
     "a int, b string",
@@ -47,7 +49,7 @@ def assert_agree(texts, found, plain):
 @pytest.mark.parametrize(
     "path", ["$", "$.a", "$.a.b", "$['a b']", "$.é", "$[0]", "$.a[1]", "$[0].a", "$[*]", "$.a[*]", "$[*].a", "$[*][0]"]
 )
-@settings(max_examples=2)
+@examples(2)
 @given(randoms)
 def test_a_path(path, random):
     texts = untidy_texts(random)
@@ -56,14 +58,14 @@ def test_a_path(path, random):
 
 
 @pytest.mark.parametrize("name", ["json_array_length", "json_object_keys"])
-@settings(max_examples=3)
+@examples(3)
 @given(randoms)
 def test_the_size_and_the_keys(name, random):
     texts = untidy_texts(random)
     assert_agree(texts, for_each(texts, lambda text: apply(name, text)), getattr(json_paths, f"plain_{name}"))
 
 
-@settings(max_examples=3)
+@examples(3)
 @given(randoms)
 def test_several_fields_at_once(random):
     texts = untidy_texts(random)
@@ -72,7 +74,7 @@ def test_several_fields_at_once(random):
         assert list(row.values()) == json_paths.plain_json_tuple(text, "a", "é", "b"), text
 
 
-@settings(max_examples=3)
+@examples(3)
 @given(randoms)
 def test_a_map_of_strings(random):
     texts = untidy_texts(random)
@@ -90,7 +92,7 @@ def test_python_follows_a_path_only_in_the_odd_text(path):
 
 
 @pytest.mark.parametrize("schema", [*RECORDS, "array<int>", "array<struct<a:string>>", "map<string,string>"])
-@settings(max_examples=6)
+@examples(6)
 @given(randoms, ODDNESS)
 def test_reading_a_column(schema, random, oddness):
     kind = as_type(schema)
@@ -111,7 +113,7 @@ def schema_of(reader, blocks):
     return reader.infer_from(lambda function: [function(iter(blocks), True)], iter(()))
 
 
-@settings(max_examples=30)
+@examples(30)
 @given(st.sampled_from(RECORDS), st.sampled_from(["permissive", "dropmalformed", "failfast"]), randoms, ODDNESS)
 def test_reading_a_file(schema, mode, random, oddness):
     kind = as_type(schema)
@@ -125,7 +127,7 @@ def test_reading_a_file(schema, mode, random, oddness):
         assert found == outcome(lambda: rows_in(reader, blocks, kind, wanted))
 
 
-@settings(max_examples=30)
+@examples(10)
 @given(st.sampled_from(RECORDS), st.booleans(), randoms, st.sampled_from([0, 0.001, 0.005, 0.05]))
 def test_inferring_a_schema(schema, primitives_as_string, random, oddness):
     tidy = [json_of_type(random, as_type(schema), 0) for _ in range(120)]

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.sql import types as t
@@ -21,7 +21,7 @@ from engine.sql.sources.json_writing import json_of
 from engine.sql.sources.options import Options
 from engine.sql.values.layout import arrow_type, batch_of
 from engine.sql.values.text import as_text, in_zone
-from tests.engine.sql.untidy import STRINGS, randoms
+from tests.engine.sql.untidy import STRINGS, examples, randoms
 
 PARIS = ZoneInfo("Europe/Paris")
 PLAIN = "i int, x double, f float, m decimal(12,9), s string, b boolean, d date, at timestamp, n timestamp_ntz"
@@ -104,7 +104,7 @@ def plain_json(value, kind, skips_nulls):
 
 
 @pytest.mark.parametrize("type_name", [PLAIN, *NESTED])
-@settings(max_examples=12)
+@examples(12)
 @given(randoms, st.booleans())
 def test_json(type_name, random, skips_nulls):
     kind = as_type(type_name)
@@ -141,7 +141,7 @@ def plain_field(value, kind, options):
     ],
     ids=str,
 )
-@settings(max_examples=6)
+@examples(6)
 @given(randoms)
 def test_csv(options, random):
     schema = as_type(PLAIN)

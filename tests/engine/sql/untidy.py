@@ -8,12 +8,19 @@ from contextlib import contextmanager
 from random import Random
 from unittest.mock import patch
 
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 
 from engine.sql import types as t
 from engine.sql.errors import SparkRuntimeException
 
 randoms = st.integers(0, 2**32).map(Random)
+
+
+def examples(count):
+    """A smaller seed is no simpler, so a failure is not shrunk."""
+    return settings(max_examples=count, phases=[Phase.generate], report_multiple_bugs=False)
+
 
 NAMES = ["a", "b", "ab", "A", "é", "", "a b", 'a"', "_corrupt_record"]
 INTEGERS = [
