@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial, reduce
@@ -20,6 +21,8 @@ from engine.sql.sources.formats import CORRUPT_COLUMN, MODES, Blocks, LineFormat
 from engine.sql.sources.options import Options
 from engine.sql.sources.text_columns import NO_ROWS, Rows, as_array, in_row_order, other_rows, taken
 from engine.sql.values.layout import arrow_type, batch_of, from_numpy, from_texts
+
+_LINE_END = re.compile(rb"\r\n?|\n")
 
 
 class Csv(LineFormat):
@@ -145,7 +148,8 @@ class Csv(LineFormat):
     def _first_line(self, block: bytes) -> bytes:
         """With its line end."""
         if not self.line_end:
-            return block.splitlines(keepends=True)[0]
+            found = _LINE_END.search(block)
+            return block[: found.end()] if found else block
         line_end = self.line_end.encode()
         return block.partition(line_end)[0] + line_end
 

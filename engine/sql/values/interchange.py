@@ -127,7 +127,9 @@ def to_pandas(batch: pa.Table, schema: t.StructType, zone: tzinfo) -> pd.DataFra
     import pandas as pd
 
     series = [to_series(column, field.dataType, zone) for column, field in zip(batch.columns, schema)]
-    return pd.DataFrame(dict(enumerate(series)), index=range(len(batch))).set_axis(schema.names, axis=1)
+    frame = pd.DataFrame(dict(enumerate(series)), index=pd.RangeIndex(len(batch)))
+    frame.columns = schema.names  # afterward, since two may be the same
+    return frame
 
 
 def series_type(series: pd.Series) -> t.DataType:
@@ -147,7 +149,8 @@ def from_series(series: Any, field: t.StructField, zone: tzinfo) -> ArrowColumn:
     if isinstance(series, pd.DataFrame) and isinstance(field.dataType, t.StructType):
         columns = [column.combine_chunks() for column in from_pandas(series, field.dataType, zone).columns]
         return pa.StructArray.from_arrays(columns, fields=list(arrow_type(field.dataType)))
-    series = pd.Series(series)
+    if not isinstance(series, pd.Series):
+        series = pd.Series(series)
     if field.dataType == t.TIMESTAMP:
         series = pd.to_datetime(series)
         if series.dt.tz is None:
@@ -161,12 +164,12 @@ def from_pandas(frame: pd.DataFrame, schema: t.StructType, zone: tzinfo, by_name
     """Even `by_name`, columns that pandas has only numbered are matched by position."""
     if by_name and not len(frame):
         frame = frame.reindex(columns=schema.names)
-    elif by_name and any(isinstance(name, str) for name in frame.columns):
+    elif by_name and list(frame.columns) != schema.names and any(isinstance(name, str) for name in frame.columns):
         if set(frame.columns) != set(schema.names):
             raise PySparkValueError(f"The function gave the columns {list(frame.columns)}, not {schema.names}.")
         frame = frame[schema.names]
     require_width(frame.columns, schema)
-    columns = [from_series(frame.iloc[:, index], field, zone) for index, field in enumerate(schema)]
+    columns = [from_series(series, field, zone) for (_, series), field in zip(frame.items(), schema)]
     return batch_of(columns, len(frame))
 
 
