@@ -134,7 +134,7 @@ def _scan_date(scanner: Scanner) -> Fields:
 def _scan_time(scanner: Scanner) -> Fields:
     """The time may be missing, or stop after any field. Only one with seconds can have a zone."""
     fields: Fields = {}
-    has_previous = np.True_
+    has_previous = np.ones_like(scanner.fits)
     for name, separators in {"hour": b" T", "minute": b":", "second": b":"}.items():
         has_field = scanner.skip(separators)
         fields[name], digit_count = scanner.digits(0, 2)
