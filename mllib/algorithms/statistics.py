@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from operator import add
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from engine.core.errors import InputError, require
+from engine.sql.values.quantile_sketch import QuantileSketch, Samples
 from mllib.algorithms.blocks import Block, dense, is_sparse, stored_values
 from mllib.algorithms.points import NOTHING, Points, Summary, summarise
 
@@ -112,31 +114,23 @@ def _keyed_by_row(cell: tuple[tuple[int, float], tuple[int, float]]) -> tuple[in
     return row_id, (column, rank)
 
 
-def quantiles(blocks: RDD, shares: Sequence[float]) -> np.ndarray:
-    """Exact quantiles, with a row for each share and a column for each feature. NaN is left out.
-
-    One task holds all of a feature's values, except the zeros of sparse blocks, which are only counted.
-    """
-    by_feature = blocks.flatMap(_values_by_feature).groupByKey()
-    quantiles_of = by_feature.mapValues(functools.partial(_quantiles_of, shares)).collectAsMap()
+def quantiles(blocks: RDD, shares: Sequence[float], relative_error: float) -> np.ndarray:
+    """A row for each share and a column for each feature. NaN is left out. Each task makes a sketch of each feature."""
+    accuracy = 1 / relative_error if relative_error else math.inf
+    sketches = blocks.mapPartitions(functools.partial(_sketches_by_feature, accuracy)).reduceByKey(QuantileSketch.merge)
+    quantiles_of = sketches.mapValues(lambda sketch: sketch.finish(shares)).collectAsMap()
     require(quantiles_of, "There are no rows to summarise.")
     return np.array([quantiles_of[feature] for feature in sorted(quantiles_of)]).T
 
 
-def _values_by_feature(block: Block) -> Iterator[tuple[int, tuple[np.ndarray, int]]]:
-    for feature, values in enumerate(stored_values(block.features)):
-        zero_count = block.size - len(values)
-        yield feature, (values[~np.isnan(values)], zero_count)
-
-
-def _quantiles_of(shares: Sequence[float], parts: Iterable[tuple[np.ndarray, int]]) -> np.ndarray:
-    stored, zero_counts = zip(*parts)
-    # One last 0, with their number as its weight, stands for all the zeros that were left out.
-    values = np.concatenate([*stored, [0]])
-    weights = np.append(np.ones(len(values) - 1), sum(zero_counts))
-    if not weights.any():
-        return np.full(len(shares), np.nan)
-    return np.quantile(values, shares, method="inverted_cdf", weights=weights)
+def _sketches_by_feature(accuracy: float, blocks: Iterable[Block]) -> Iterable[tuple[int, QuantileSketch]]:
+    sketches: defaultdict[int, QuantileSketch] = defaultdict(lambda: QuantileSketch(accuracy))
+    for block in blocks:
+        for feature, values in enumerate(stored_values(block.features)):
+            sketches[feature].update(values[~np.isnan(values)])
+            if zeros := block.size - len(values):  # which a sparse block leaves out
+                sketches[feature].add(Samples(np.zeros(1), np.array([zeros]), np.array([zeros])))
+    return sketches.items()
 
 
 def document_frequencies(blocks: RDD) -> tuple[np.ndarray, int]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
+import pickle
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import pyarrow as pa
 from engine.core.errors import InputError, require
 from engine.sql import functions as F
 from engine.sql import types as t
-from engine.sql.builtins import apply
+from engine.sql.builtins.sketches import summarising
 from engine.sql.column import Column, column_syntax
 from engine.sql.dataframe import DataFrame
 from engine.sql.expressions import building as b
@@ -34,6 +35,7 @@ from mllib.ml.vector_arrays import VECTOR
 
 __all__ = ["ChiSquareTest", "Correlation", "Summarizer", "SummaryBuilder"]
 
+_MOST_VECTORS = 256  # that a group holds before they are summed
 _METRICS: dict[str, Callable[[ColumnStatistics], Any]] = {
     "mean": lambda stats: stats.summary.mean,
     "sum": lambda stats: stats.summary.mean * stats.summary.weight,
@@ -95,7 +97,7 @@ class SummaryBuilder:
         self._type = t.StructType([t.StructField(name, t.LONG if name == "count" else VECTOR, False) for name in names])
 
     def summary(self, featuresCol: Column, weightCol: Column | None = None) -> Column:
-        """An aggregate, whose value is a struct of the metrics. One task holds all of a group's vectors."""
+        """An aggregate, whose value is a struct of the metrics."""
         weights = F.lit(1.0) if weightCol is None else weightCol
         arguments = (column_syntax(featuresCol), column_syntax(weights))
         return Column(s.Apply("aggregate_metrics", self._resolve, arguments))
@@ -103,15 +105,31 @@ class SummaryBuilder:
     def _resolve(self, vectors: Expr, weights: Expr) -> Expr:
         if vectors.type != VECTOR:
             raise mismatch(vectors, "a vector")
-        groups = apply("collect_list", b.struct_of([("vector", vectors), ("weight", cast(weights, t.DOUBLE))]))
-        return outputs.python_column("aggregate_metrics", partial(_summarise, self._type), self._type, groups)
+        row = b.struct_of([("vector", vectors), ("weight", cast(weights, t.DOUBLE))])
+        state = summarising(row, t.BINARY, _partial_sums, most_values=_MOST_VECTORS, most_summaries=1)
+        rows, sums = b.field_of(state, 0), b.field_of(state, 1)
+        return outputs.python_column("aggregate_metrics", partial(_summarise, self._type), self._type, rows, sums)
 
 
-def _summarise(result_type: t.StructType, groups: pa.Array) -> pa.Array:
+def _statistics_of_groups(rows: Any, sums: Any) -> Iterator[ColumnStatistics | None]:
+    """Each group has some rows of a vector and a weight, and the pickled statistics of its other rows."""
+    for own_rows, own_sums in zip(rows, sums):
+        parts = [pickle.loads(part) for part in own_sums.as_py() or []]
+        if own_rows.is_valid:
+            blocks = inputs.blocks_of_batch(None, True, batch_of(own_rows.values.flatten()))
+            parts.append(statistics.of_blocks(blocks))
+        present = [part for part in parts if part]
+        yield reduce(ColumnStatistics.merged, present) if present else None
+
+
+def _partial_sums(rows: pa.Array, sums: pa.Array) -> pa.Array:
+    pickled = [[pickle.dumps(stats)] for stats in _statistics_of_groups(rows, sums)]
+    return pa.array(pickled, pa.list_(pa.binary()))
+
+
+def _summarise(result_type: t.StructType, rows: pa.Array, sums: pa.Array) -> pa.Array:
     summaries = []
-    for group in groups:
-        vectors_and_weights = batch_of(group.values.flatten())
-        stats = statistics.of_blocks(inputs.blocks_of_batch(None, True, vectors_and_weights))
+    for stats in _statistics_of_groups(rows, sums):
         if stats is None:
             raise InputError("There are no rows to summarise.")
         summaries.append([_metric(name, stats) for name in result_type.names])

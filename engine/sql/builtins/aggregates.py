@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
-
-import numpy as np
 
 from engine.sql import types as t
 from engine.sql.builtins.arithmetic import decimal_arithmetic, signed
 from engine.sql.builtins.registry import apply, builtin
 from engine.sql.builtins.text import joined
-from engine.sql.errors import AnalysisException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import condition, integral, numeric, orderable, sortable
+from engine.sql.expressions.coercion import condition, integral, orderable, sortable
 from engine.sql.expressions.typed import AggregateCall, Expr, Grouping
 from engine.sql.types import BOOLEAN, DOUBLE, LONG
 
@@ -41,9 +37,7 @@ def count(first: Expr, *rest: Expr) -> Expr:
 builtin("count_if", condition)(lambda test: count(formula("nullif($0, false)", BOOLEAN, test)))
 
 
-@builtin("approx_count_distinct", None, DOUBLE, label="{name}({0})")
-def count_distinct(value: Expr, error: Expr | None = None) -> Expr:
-    """The count is exact, so it is within any error that is asked for."""
+def count_distinct(value: Expr) -> Expr:
     over_window = AggregateCall("count(DISTINCT $0)$w", None, LONG, False, [value])
     return count(value).changed(distinct=True, over_window=over_window)
 
@@ -146,73 +140,6 @@ def join_all(value: Expr, separator: Expr) -> Expr:
     texts = collect_list(value)
     between = b.literal(b.value_of(separator, "The separator") or "")
     return formula("CASE WHEN len($0) > 0 THEN $1 END", t.STRING, texts, joined(texts, between), nullable=True)
-
-
-# These need all of a group's values in one place.
-
-
-def _fractions(given: Expr) -> Any:
-    kind = t.ArrayType(DOUBLE) if isinstance(given.type, t.ArrayType) else DOUBLE
-    fractions = b.value_of(cast(given, kind), "The percentage")
-    listed = [fractions] if kind == DOUBLE else fractions
-    if not all(fraction is not None and 0 <= fraction <= 1 for fraction in listed):
-        raise AnalysisException(f"[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] A percentage is from 0 to 1, not {fractions}.")
-    return fractions
-
-
-def _quantile(name: str, value: Expr, fractions: Any) -> Expr:
-    kind = t.ArrayType(value.type, False) if isinstance(fractions, list) else value.type
-    fractions_type = "DOUBLE[]" if isinstance(fractions, list) else "DOUBLE"
-    sql = f"{name}($0, CAST({fractions} AS {fractions_type}))$w"
-    return AggregateCall(sql, "any_value($0)$w", kind, True, [value]).changed(skips_nulls=True, is_splittable=False)
-
-
-def _weighted_quantile(fractions: Any, pairs: list[dict[str, Any]]) -> Any:
-    """Each pair is a value, and the number of times that it counts."""
-    values, counts = zip(*sorted((pair["f0"], pair["f1"]) for pair in pairs)) if pairs else ((), ())
-    if not sum(counts):
-        return None
-    ends = np.cumsum(counts)
-    places = np.multiply(fractions, sum(counts) - 1)
-    low = np.take(values, np.searchsorted(ends, np.floor(places), "right"))
-    high = np.take(values, np.searchsorted(ends, np.ceil(places), "right"))
-    return (low + (high - low) * (places % 1)).tolist()
-
-
-@builtin("percentile", DOUBLE, None, LONG, defaults=[1])
-def percentile(value: Expr, percentage: Expr, frequency: Expr) -> Expr:
-    fractions = _fractions(percentage)
-    if b.is_constant(frequency) and b.value_of(frequency) == 1:
-        return _quantile("quantile_cont", value, fractions)
-    null_if_either_is = apply("+", value, frequency)
-    pairs = collect_list(b.unless_null(null_if_either_is, b.struct_of([("value", value), ("count", frequency)])))
-    kind = t.ArrayType(DOUBLE, False) if isinstance(fractions, list) else DOUBLE
-    return b.in_python(_weighted_quantile, kind, pairs, fixed=(fractions,)).changed(nullable=True)
-
-
-@builtin("median", signed)
-def median(value: Expr) -> Expr:
-    if isinstance(value.type, t.IntervalType):
-        return formula("$0", type(value.type)(), _quantile("quantile_cont", formula("$0", DOUBLE, value), 0.5))
-    return _quantile("quantile_cont", cast(value, DOUBLE), 0.5)
-
-
-@builtin("percentile_approx approx_percentile", None, None, LONG, defaults=[10_000])
-def nearest_rank(value: Expr, percentage: Expr, accuracy: Expr) -> Expr:
-    """The percentile is exact, so it meets any accuracy that is asked for."""
-    if not isinstance(value.type, t.DateType | t.TimestampType):
-        value = numeric(value)
-    return _quantile("quantile_disc", value, _fractions(percentage))
-
-
-def _mode_label(_: str, value: str, deterministic: str = "false") -> str:
-    return f"mode() WITHIN GROUP (ORDER BY {value} DESC)" if deterministic == "true" else f"mode({value})"
-
-
-@builtin("mode", orderable, BOOLEAN, label=_mode_label)
-def mode(value: Expr, deterministic: Expr | None = None) -> Expr:
-    """Of values that are equally common, it always gives the lowest."""
-    return formula("list_mode(list_sort($0))", value.type, collect_list(value), nullable=True)
 
 
 builtin("grouping")(lambda key: Grouping(t.BYTE, False, [key]))

@@ -70,49 +70,69 @@ for _name, _sql in {
     builtin(_name, DOUBLE)(partial(_of_pairs, sql=_sql))
 
 
-def _from_parts(power: int, parts: list[list[float]]) -> float | None:
-    """Each part is its count, its mean, and its sums of second, third and fourth powers about that."""
-    count = sum(part[0] for part in parts)
-    if not count:
-        return None
-    present = [part for part in parts if part[0]]
-    first_mean = present[0][1]
-    mean = first_mean + sum(n * (own_mean - first_mean) for n, own_mean, *_ in present) / count
-
-    def moment(order: int) -> float:
-        """The sum of that power of the distances from the overall mean, by the binomial theorem."""
-        return sum(
-            math.comb(order, k) * about_own * math.prod([own_mean - mean] * (order - k))
-            for n, own_mean, *sums in present
-            for k, about_own in enumerate([n, 0, *sums][: order + 1])
-        )
-
-    squares = moment(2)
-    if power == 2:
-        return math.sqrt(squares / (count - 1)) if count > 1 else None
-    if not squares:
-        return None
-    if power == 3:
-        return math.sqrt(count) * moment(3) / math.sqrt(squares * squares * squares)
-    return count * moment(4) / (squares * squares) - 3
+def _higher_moments(value: Expr) -> Expr:
+    """A struct of the count, the mean, and the sums of the second, third and fourth powers about that mean."""
+    of_values = _moments_sql(
+        "list($0)$w",
+        "count($0)$w",
+        _mean_sql("$0", "avg($0)$w"),
+        ["{d} * {d}", "{d} * {d} * {d}", "{d} * {d} * {d} * {d}"],
+        distance="(item - whole.mean)",
+    )
+    # By the binomial theorem. A part's first powers about its own mean sum to 0.
+    of_parts = _moments_sql(
+        "list($0)$w",
+        "coalesce(sum(($0).f0)$w, 0)",
+        _mean_sql("($0).f1", "sum(($0).f0 * ($0).f1)$w / sum(($0).f0)$w"),
+        [
+            "item.f2 + item.f0 * {d} * {d}",
+            "item.f3 + 3 * item.f2 * {d} + item.f0 * {d} * {d} * {d}",
+            "item.f4 + 4 * item.f3 * {d} + 6 * item.f2 * {d} * {d} + item.f0 * {d} * {d} * {d} * {d}",
+        ],
+        distance="(item.f1 - whole.mean)",
+    )
+    kind = t.StructType([t.StructField(str(index), DOUBLE) for index in range(5)])
+    return AggregateCall(of_values, of_parts, kind, True, [value]).changed(skips_nulls=True)
 
 
-def _skewness_or_kurtosis(value: Expr, *, power: int) -> Expr:
-    group = "[struct_pack(items := list($0)$w, mean := avg($0)$w)]"
-    sums = ", ".join(f"list_sum(list_transform(g.items, lambda x: pow(x - g.mean, {order})))" for order in (2, 3, 4))
-    own = f"list_transform({group}, lambda g: [coalesce(list_count(g.items), 0), g.mean, {sums}])"
-    return _merged_in_python(own, value, power)
+def _mean_sql(value: str, mean: str) -> str:
+    """Rounding could put the mean of equal values beside them, and so give them a spread."""
+    return f"CASE WHEN min({value})$w = max({value})$w THEN min({value})$w ELSE {mean} END"
+
+
+def _moments_sql(items: str, count: str, mean: str, terms: list[str], distance: str) -> str:
+    """Each term is summed over the items, with the item's distance from the mean in place of {d}."""
+    sums = [f"list_sum(list_transform(whole.items, lambda item: {term.format(d=distance)}))" for term in terms]
+    whole = f"struct_pack(items := {items}, n := {count}, mean := {mean})"
+    return f"list_transform([{whole}], lambda whole: {_struct_sql(['whole.n', 'whole.mean', *sums])})[1]"
+
+
+@builtin("skewness", DOUBLE)
+def skewness(value: Expr) -> Expr:
+    sql = "sqrt(($0).f0) * ($0).f3 / nullif(sqrt(($0).f2 * ($0).f2 * ($0).f2), 0)"
+    return formula(sql, DOUBLE, _higher_moments(value), nullable=True)
+
+
+@builtin("kurtosis", DOUBLE)
+def kurtosis(value: Expr) -> Expr:
+    sql = "($0).f0 * ($0).f4 / nullif(($0).f2 * ($0).f2, 0) - 3"
+    return formula(sql, DOUBLE, _higher_moments(value), nullable=True)
 
 
 def deviation_of_all(value: Expr) -> Expr:
     """`stddev` for `describe`, which has one group and may have a thousand columns: it asks DuckDB for far less."""
-    return _merged_in_python("[[count($0)$w, avg($0)$w, covar_pop($0, $0)$w * count($0)$w]]", value, 2)
-
-
-def _merged_in_python(own: str, value: Expr, power: int) -> Expr:
+    own = "[[count($0)$w, avg($0)$w, covar_pop($0, $0)$w * count($0)$w]]"
     parts = AggregateCall(own, "coalesce(flatten(list($0)$w), [])", t.ArrayType(t.ArrayType(DOUBLE)), False, [value])
-    return b.in_python(_from_parts, DOUBLE, parts, fixed=(power,)).changed(nullable=True)
+    return b.in_python(_deviation_from_parts, DOUBLE, parts).changed(nullable=True)
 
 
-builtin("skewness", DOUBLE)(partial(_skewness_or_kurtosis, power=3))
-builtin("kurtosis", DOUBLE)(partial(_skewness_or_kurtosis, power=4))
+def _deviation_from_parts(parts: list[list[float]]) -> float | None:
+    """Each part is its count, its mean, and its sum of squares about that."""
+    present = [part for part in parts if part[0]]
+    count = sum(n for n, _, _ in present)
+    if count < 2:
+        return None
+    first_mean = present[0][1]
+    mean = first_mean + sum(n * (own_mean - first_mean) for n, own_mean, _ in present) / count
+    squares = sum(n * (own_mean - mean) * (own_mean - mean) + own_squares for n, own_mean, own_squares in present)
+    return math.sqrt(squares / (count - 1))

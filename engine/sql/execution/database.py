@@ -16,7 +16,7 @@ from engine.core.units import MB
 from engine.lineage import taskcontext
 from engine.sql.errors import from_task
 from engine.sql.execution.expression_sql import to_sql
-from engine.sql.expressions.typed import Expr, Helper, HelperCall
+from engine.sql.expressions.typed import AggregateCall, Expr, Helper, HelperCall, WindowCall
 from engine.sql.values.batch_sizes import UNMEASURED_ROWS, gathered, rows_that_fit
 from engine.sql.values.layout import arrow_type, batch_of, duckdb_type
 from engine.storage.store import new_token
@@ -72,8 +72,18 @@ def add_file_system(file_system: Any) -> None:
 
 
 def helpers_in(expressions: Iterable[Expr]) -> dict[str, Helper]:
-    nodes = (node for expression in expressions if expression.contains(HelperCall) for node in expression.walk())
-    return {node.helper.name: node.helper for node in nodes if isinstance(node, HelperCall)}
+    helpers = {}
+    for expression in expressions:
+        if not expression.contains(HelperCall, AggregateCall, WindowCall):
+            continue
+        for node in expression.walk():
+            if isinstance(node, WindowCall):
+                node = node.call
+            if isinstance(node, HelperCall):
+                helpers[node.helper.name] = node.helper
+            elif isinstance(node, AggregateCall) and node.kernel:
+                helpers[node.kernel.name] = node.kernel
+    return helpers
 
 
 def _register(connection: Any, name: str, helper: Helper) -> None:
@@ -132,8 +142,10 @@ def _explained(error: Exception) -> Exception:
     message = re.split(r"\n\nLINE \d+:|\n\nAt:\n", message)[0].strip()
     if kind == "Out of Memory":
         return from_task(
-            "[OUT_OF_MEMORY] One partition of this query needs more than spark.python.worker.memory. To have more "
-            "of them, set spark.sql.adaptive.enabled to false, and raise spark.sql.shuffle.partitions."
+            "[OUT_OF_MEMORY] One task of this query needs more than spark.python.worker.memory. The usual cause is one "
+            "very large group, which more partitions cannot split. median, percentile, collect_list and collect_set "
+            "hold all of a group's values: use percentile_approx or approx_count_distinct, or group by more columns. "
+            "Otherwise select fewer columns, or raise spark.python.worker.memory before the application starts."
         )
     if "Arrow Appender" in str(error):
         return from_task(

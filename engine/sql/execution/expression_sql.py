@@ -25,7 +25,7 @@ from engine.sql.expressions.typed import (
 )
 from engine.sql.values.layout import duckdb_type
 
-_PLACE = re.compile(r"\$(\d+|w)")
+_PLACE = re.compile(r"\$(\d+|w|k)")
 _SHORT = 400  # SQL longer than this is computed once and given a name, rather than repeated
 
 
@@ -108,5 +108,7 @@ def _aggregate(call: AggregateCall, over: str = "") -> str:
     if call.distinct and call.children:
         texts["0"] = f"DISTINCT {texts['0']}"
     texts["w"] = condition + over
+    if call.kernel:
+        texts["k"] = call.kernel.name
     sql = _PLACE.sub(lambda found: texts[found[1]], call.template)
     return f"CAST({sql} AS {duckdb_type(call.type)})"

@@ -242,6 +242,8 @@ class AggregateCall(Expr):
     ranks_peers_alike = False
     skips_nulls = False
     is_splittable = True  # if not, it needs all of a group's rows in one task
+    takes_frequencies = False  # if so, it is given each value once, and the sum of its second argument for that value
+    kernel: Helper | None = None  # a sketch's, which keeps its state small. It is $k in the template and in `merge`.
 
     def __init__(
         self, template: str, merge: str | None, kind: t.DataType, nullable: bool, children: Iterable[Expr]
@@ -264,10 +266,13 @@ class AggregateCall(Expr):
 
     def merging(self, parts: Expr) -> AggregateCall:
         assert self.merge
-        return AggregateCall(self.merge, self.merge, self.type, self.nullable, [parts]).changed(label=self.label)
+        return AggregateCall(self.merge, self.merge, self.type, self.nullable, [parts]).changed(
+            label=self.label, kernel=self.kernel
+        )
 
     def identity(self) -> Hashable:
-        return self.template, self.type.simpleString(), self.distinct, self.is_filtered
+        kernel = self.kernel and self.kernel.name
+        return self.template, self.type.simpleString(), self.distinct, self.is_filtered, kernel
 
 
 class SortKey(Expr):

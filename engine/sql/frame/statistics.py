@@ -13,7 +13,10 @@ import pyarrow as pa
 
 from engine.sql import types as t
 from engine.sql.builtins import apply
+from engine.sql.builtins.aggregates import count_distinct
 from engine.sql.builtins.moments import deviation_of_all
+from engine.sql.builtins.percentiles import checked
+from engine.sql.builtins.sketches import DEFAULT_ACCURACY, MOST_ACCURACY, approximate_quantiles
 from engine.sql.column import Column, flattened
 from engine.sql.errors import IllegalArgumentException, PySparkValueError
 from engine.sql.execution.rdds import Batches
@@ -33,6 +36,8 @@ from engine.sql.values.text import as_text
 
 if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
+
+_PERCENTAGE = re.compile(r"[\d.]+%")
 
 
 def describe(frame: DataFrame, *cols: Names) -> DataFrame:
@@ -57,23 +62,36 @@ def summary(frame: DataFrame, *statistics: Names) -> DataFrame:
     frame.sparkSession.conf.take_effect()
     names = flattened(statistics) or ["count", "mean", "stddev", "min", "25%", "50%", "75%", "max"]
     columns = [column for column in frame._plan.visible if isinstance(column.type, t.NumericType | t.StringType)]
-    cells = [_statistic(name.lower(), column) for column in columns for name in names]
+    percentages = [name for name in names if _PERCENTAGE.fullmatch(name)]
+    others = [name for name in names if name not in percentages]
+    cells = []
+    for column in columns:
+        cells += [_statistic(name.lower(), column) for name in others]
+        if percentages:
+            cells.append(_percentiles(percentages, column))
     aggregates = cells or [apply("count", 1)]  # with no columns to describe, there must still be one row
     one_row = select_or_total(frame._plan, [(Attribute.holding(value), value) for value in aggregates])
     output = [Attribute("summary", t.STRING), *(Attribute(column.name, t.STRING) for column in columns)]
-    transpose = partial(_row_for_each_statistic, names, [cell.type for cell in cells])
+    transpose = partial(_row_for_each_statistic, names, others + percentages, [cell.type for cell in cells])
     return frame._derive(MapBatches(one_row, "a row for each statistic", transpose, one_row.output, output))
 
 
+def _as_number(column: Attribute) -> Expr:
+    return cast(column, t.DOUBLE, is_try=True) if column.type == t.STRING else column
+
+
+def _percentiles(percentages: list[str], column: Attribute) -> Expr:
+    """All in one array, so that they come from one sketch."""
+    number = cast(column, t.DOUBLE) if isinstance(column.type, t.DecimalType) else _as_number(column)
+    fractions = [float(percentage.removesuffix("%")) / 100 for percentage in percentages]
+    return approximate_quantiles(number, checked(fractions), DEFAULT_ACCURACY)
+
+
 def _statistic(name: str, column: Attribute) -> Expr:
-    number = cast(column, t.DOUBLE, is_try=True) if column.type == t.STRING else column
-    if percent := re.fullmatch(r"([\d.]+)%", name):
-        if isinstance(number.type, t.DecimalType):
-            number = cast(number, t.DOUBLE)
-        return apply("percentile_approx", number, float(percent[1]) / 100)
-    if name in ("count_distinct", "approx_count_distinct"):
-        return apply("approx_count_distinct", column)
-    if name in ("count", "min", "max"):
+    number = _as_number(column)
+    if name == "count_distinct":
+        return count_distinct(column)
+    if name in ("count", "approx_count_distinct", "min", "max"):
         return apply(name, column)
     if name == "mean":
         return apply("mean", number)
@@ -84,12 +102,20 @@ def _statistic(name: str, column: Attribute) -> Expr:
     )
 
 
-def _row_for_each_statistic(names: list[str], kinds: list[t.DataType], partition: int, batches: Batches) -> Batches:
-    """The one row that comes in has all the statistics of the first column, then all of the second, and so on."""
+def _row_for_each_statistic(
+    names: list[str], computed: list[str], kinds: list[t.DataType], partition: int, batches: Batches
+) -> Batches:
+    """The one row that comes in has the `computed` statistics of the first column, then of the second, and so on."""
+    percentile_count = sum(1 for name in names if _PERCENTAGE.fullmatch(name))
     for one_row in batches:
-        values = [column[0].as_py() for column in one_row.columns]
-        texts = [None if value is None else as_text(value, kind, UTC) for value, kind in zip(values, kinds)]
-        columns = [texts[start : start + len(names)] for start in range(0, len(texts), len(names))]
+        texts: list[str | None] = []
+        for cell, kind in zip(one_row.columns, kinds):
+            values = [cell[0].as_py()]
+            if isinstance(kind, t.ArrayType):
+                values, kind = values[0] or [None] * percentile_count, kind.elementType
+            texts += [None if value is None else as_text(value, kind, UTC) for value in values]
+        starts = range(0, len(texts), len(names))
+        columns = [[texts[start + computed.index(name)] for name in names] for start in starts]
         yield batch_of([pa.array(column, pa.string()) for column in (names, *columns)])
 
 
@@ -98,7 +124,8 @@ def approxQuantile(
 ) -> list[float] | list[list[float]]:
     """Return a column's quantiles, or a list of them for each of several columns. NULL and NaN are left out.
 
-    They are exact, and so within any `relativeError`.
+    Of n values, a quantile's rank is off by at most n × `relativeError`. It is exact if that is 0, or if there are no
+    more than 20,000 values.
 
     >>> spark.range(1, 101).approxQuantile("id", [0.5, 0.9], 0.01)
     [50.0, 90.0]
@@ -107,7 +134,12 @@ def approxQuantile(
         raise PySparkValueError("Probabilities are from 0 to 1, and the error is not negative.")
     numbers = [apply("nanvl", _as_double(frame, name), None) for name in flattened([col])]
     wanted = apply("array", *map(float, probabilities))
-    found = _aggregated(frame, [apply("percentile_approx", number, wanted) for number in numbers])
+    if relativeError < 1 / MOST_ACCURACY:
+        aggregates = [apply("percentile_disc", number, wanted) for number in numbers]
+    else:
+        accuracy = max(1, math.ceil(1 / relativeError))
+        aggregates = [apply("percentile_approx", number, wanted, accuracy) for number in numbers]
+    found = _aggregated(frame, aggregates)
     by_column = [quantiles or [] for quantiles in found]
     return by_column[0] if isinstance(col, str) else by_column
 

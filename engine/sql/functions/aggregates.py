@@ -42,9 +42,9 @@ def countDistinct(col: ColumnOrName, *cols: ColumnOrName) -> Column:
 
 
 def approx_count_distinct(col: ColumnOrName, rsd: float | None = None) -> Column:
-    """The number of different values, skipping NULLs.
+    """An estimate of the number of different values, skipping NULLs. Under 4,096 it is exact.
 
-    Kindling counts exactly, so the answer is within any relative error `rsd`.
+    Its relative standard deviation is at most `rsd`, by default 0.05.
     """
     return call("approx_count_distinct", col, *optional(rsd))
 

@@ -115,7 +115,7 @@ def percentile_approx(
     col: ColumnOrName, percentage: Column | float | Sequence[float], accuracy: Column | int = 10000
 ) -> Column:
     """The smallest value that has at least `percentage`, from 0 to 1, of the values at or below it, or an array of
-    them for a list. Kindling finds it exactly, whatever the `accuracy`.
+    them for a list. Of n values, its rank is off by at most n / `accuracy`. Of up to 20,000 it is exact.
 
     >>> df = spark.createDataFrame([(1,), (2,), (4,), (100,)], "logs int")
     >>> df.select(F.percentile_approx("logs", [0.5, 0.75])).first()[0]

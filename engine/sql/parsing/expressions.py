@@ -318,7 +318,7 @@ class Expressions:
     def _withingroup(self, node: Any) -> s.Syntax:
         function = self._call_in(node)
         order, *others = node.expression.expressions
-        name = {"percentile_cont": "percentile", "percentile_disc": "percentile_approx"}.get(function.name.lower())
+        name = {"percentile_cont": "percentile", "percentile_disc": "percentile_disc"}.get(function.name.lower())
         if not name or others or order.args.get("desc"):
             raise refused(node)
         return call(name, call("double", self.of(order.this)), *function.arguments)

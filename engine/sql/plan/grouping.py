@@ -123,31 +123,47 @@ def _grouping_id(node: Grouping, keys: list[Expr], sets: Sets | None, number: Ex
 
 
 def aggregate(plan: Plan, keys: list[Item], calls: list[Any]) -> Plan:
-    """DISTINCT aggregates take two rounds: one that groups by their arguments too, and one that totals those groups."""
+    """DISTINCT aggregates take two rounds: one that groups by their arguments too, and one that totals those groups.
+
+    So do those that take frequencies, which the first round counts.
+    """
     by_arguments: dict[tuple[Expr, ...], int] = {}
     for _, call in calls:
-        if call.distinct:
-            by_arguments.setdefault(call.children, len(by_arguments) + 1)
+        if arguments := _first_round_keys(call):
+            by_arguments.setdefault(arguments, len(by_arguments) + 1)
     if not by_arguments:
         return Aggregate(plan, keys, calls)
     number = None
     # Each set of arguments gets a copy of the rows, and so do the plain aggregates, whose groups then stay whole.
-    if len(by_arguments) > 1 or not all(call.is_splittable or call.distinct for _, call in calls):
+    plain = [call for _, call in calls if not _first_round_keys(call)]
+    keeps_order = plain and any(call.takes_frequencies for _, call in calls)
+    if len(by_arguments) > 1 or keeps_order or not all(call.is_splittable for call in plain):
         plan, number = _copies(plan, len(by_arguments) + 1)
     extra: dict[tuple[int, Expr], Item] = {}
-    first, second = [], []
+    first: list[Any] = []
+    second = []
     for column, call in calls:
-        if call.distinct:
-            copy = by_arguments[call.children]
-            values = [_only_in(number, [copy], child) if number else child for child in call.children]
+        if arguments := _first_round_keys(call):
+            copy = by_arguments[arguments]
+            values = [_only_in(number, [copy], child) if number else child for child in arguments]
             columns = [extra.setdefault((copy, value), (Attribute.holding(value), value))[0] for value in values]
-            again = call.changed(children=tuple(columns), distinct=False)
+            if not call.distinct:
+                frequency = apply("sum", call.children[1])
+                columns.append(Attribute.holding(frequency))
+                first.append((columns[-1], frequency))
+            again = call.changed(children=tuple(columns), distinct=False, takes_frequencies=False)
             second.append((column, again.filtered(apply("=", number, copy)) if number else again))
         else:
             first.append((part := column.renewed(), call.filtered(apply("=", number, 0)) if number else call))
             second.append((column, call.merging(part)))
     inner = Aggregate(plan, [*keys, *kept([number] if number else []), *extra.values()], first)
     return Aggregate(inner, kept(columns_of(keys)), second)
+
+
+def _first_round_keys(call: AggregateCall) -> tuple[Expr, ...]:
+    if call.distinct:
+        return call.children
+    return call.children[:1] if call.takes_frequencies else ()
 
 
 def distinct(plan: Plan) -> Plan:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -105,7 +106,8 @@ class QuantileDiscretizer(QuantileDiscretizerParams, Estimator[Bucketizer]):
         splits = []
         for name, buckets in zip(self._input_columns(), self._for_each_column(self.numBuckets, self.numBucketsArray)):
             values = inputs.select(dataset, inputs.number_column(dataset, name))
-            quantiles = values.approxQuantile("c0", [step / buckets for step in range(1, buckets)], 0)
+            shares = [step / buckets for step in range(1, buckets)]
+            quantiles = values.approxQuantile("c0", shares, self.getRelativeError())
             require(quantiles, f"`{name}` has no numbers to learn from.")
             splits.append(sorted({-math.inf, *quantiles, math.inf}))
         model = Bucketizer._fitted_by(self)
@@ -145,10 +147,9 @@ class Imputer(ImputerParams, Estimator["ImputerModel"]):
         if self.getStrategy() == "mode":
             return [_mode(values, name) for name in values.columns]
         if self.getStrategy() == "mean":
-            aggregates = [F.avg(name) for name in values.columns]
-        else:
-            aggregates = [F.percentile_approx(name, 0.5) for name in values.columns]
-        return list(values.select(aggregates).collect()[0])
+            return list(values.select([F.avg(name) for name in values.columns]).collect()[0])
+        medians: list[Any] = values.approxQuantile(values.columns, [0.5], self.getRelativeError())
+        return [median[0] if median else None for median in medians]
 
 
 class ImputerModel(ImputerParams, Model):

@@ -129,7 +129,8 @@ class RobustScaler(RobustScalerParams, Estimator["RobustScalerModel"]):
     def _fit(self, dataset: DataFrame) -> RobustScalerModel:
         require(self.getLower() < self.getUpper(), "lower must be below upper.")
         blocks = inputs.blocks(dataset, self._required(self.inputCol))
-        lower, median, upper = statistics.quantiles(blocks, [self.getLower(), 0.5, self.getUpper()])
+        shares = [self.getLower(), 0.5, self.getUpper()]
+        lower, median, upper = statistics.quantiles(blocks, shares, self.getRelativeError())
         return RobustScalerModel._fitted_by(self, median=median, range=upper - lower)
 
 

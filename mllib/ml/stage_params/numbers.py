@@ -139,12 +139,7 @@ class QuantileDiscretizerParams(ManyColumnParams):
     handleInvalid = choice(
         "what to do with a value that is missing or unknown", ["error", "skip", "keep"], default="error"
     )
-    relativeError = number(
-        "the error that a quantile may have (no effect here, where they are exact)",
-        default=0.001,
-        at_least=0,
-        at_most=1,
-    )
+    relativeError = number("the error that a quantile may have", default=0.001, at_least=0, at_most=1)
 
     @sets_params
     def __init__(
@@ -202,11 +197,11 @@ class QuantileDiscretizerParams(ManyColumnParams):
         return self._set(handleInvalid=value)
 
     def getRelativeError(self) -> float:
-        """The error that a quantile may have (no effect here, where they are exact)."""
+        """The error that a quantile may have."""
         return self.getOrDefault(self.relativeError)
 
     def setRelativeError(self, value: float) -> Self:
-        """Set the error that a quantile may have (no effect here, where they are exact): from 0 to 1."""
+        """Set the error that a quantile may have: from 0 to 1."""
         return self._set(relativeError=value)
 
 
@@ -215,12 +210,7 @@ class ImputerParams(ManyColumnParams):
 
     strategy = choice("what takes the place of a missing value", ["mean", "median", "mode"], default="mean")
     missingValue = number("the value that, like NULL, stands for a missing one", default=math.nan)
-    relativeError = number(
-        "the error that a quantile may have (no effect here, where they are exact)",
-        default=0.001,
-        at_least=0,
-        at_most=1,
-    )
+    relativeError = number("the error that a quantile may have", default=0.001, at_least=0, at_most=1)
 
     @sets_params
     def __init__(
@@ -268,9 +258,9 @@ class ImputerParams(ManyColumnParams):
         return self._set(missingValue=value)
 
     def getRelativeError(self) -> float:
-        """The error that a quantile may have (no effect here, where they are exact)."""
+        """The error that a quantile may have."""
         return self.getOrDefault(self.relativeError)
 
     def setRelativeError(self, value: float) -> Self:
-        """Set the error that a quantile may have (no effect here, where they are exact): from 0 to 1."""
+        """Set the error that a quantile may have: from 0 to 1."""
         return self._set(relativeError=value)

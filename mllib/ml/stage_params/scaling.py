@@ -114,12 +114,7 @@ class RobustScalerParams(OneColumnParams):
     upper = number("the quantile at which the range ends", default=0.75, above=0, below=1)
     withCentering = flag("whether to subtract the median", default=False)
     withScaling = flag("whether to divide by the range", default=True)
-    relativeError = number(
-        "the error that a quantile may have (no effect here, where they are exact)",
-        default=0.001,
-        at_least=0,
-        at_most=1,
-    )
+    relativeError = number("the error that a quantile may have", default=0.001, at_least=0, at_most=1)
 
     @sets_params
     def __init__(
@@ -183,11 +178,11 @@ class RobustScalerParams(OneColumnParams):
         return self._set(withScaling=value)
 
     def getRelativeError(self) -> float:
-        """The error that a quantile may have (no effect here, where they are exact)."""
+        """The error that a quantile may have."""
         return self.getOrDefault(self.relativeError)
 
     def setRelativeError(self, value: float) -> Self:
-        """Set the error that a quantile may have (no effect here, where they are exact): from 0 to 1."""
+        """Set the error that a quantile may have: from 0 to 1."""
         return self._set(relativeError=value)
 
 
