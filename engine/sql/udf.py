@@ -11,6 +11,7 @@ import inspect
 import itertools
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -216,7 +217,7 @@ def _through_iterator(function: Callable[..., Any], *series: pd.Series) -> pd.Se
 
 
 def _by_row(call: _Call, row_count: int, *columns: pa.Array) -> pa.Array:
-    from engine.sql.values.conversion import to_column, to_values
+    from engine.sql.values.conversion import to_values
 
     if columns:
         results = list(map(call.function, *map(to_values, columns, call.argument_types)))
@@ -224,7 +225,25 @@ def _by_row(call: _Call, row_count: int, *columns: pa.Array) -> pa.Array:
         results = [call.function() for _ in range(row_count)]
     if len(results) < row_count:  # `map` takes a StopIteration from the function for the end of the rows
         raise RuntimeError(f"{call.name} raised StopIteration.")
-    return to_column(results, call.result, lenient=True)
+    return _column_of(results, call.result)
+
+
+def _column_of(results: list[Any], field: t.StructField) -> pa.Array:
+    """The usual results are stored here, since `to_column` has Arrow import pandas, which is slow."""
+    import numpy as np
+
+    from engine.sql.values.conversion import to_column
+    from engine.sql.values.layout import from_numpy, from_texts
+
+    classes = set(map(type, results))
+    with suppress(OverflowError, UnicodeError):  # `to_column` explains these
+        if classes == {str} and field.dataType == t.STRING:
+            return from_texts(results)
+        if classes == {float} and field.dataType == t.DOUBLE:
+            return from_numpy(np.array(results, np.float64))
+        if classes == {int} and field.dataType in (t.INT, t.LONG):
+            return from_numpy(np.array(results, np.int32 if field.dataType == t.INT else np.int64))
+    return to_column(results, field, lenient=True)
 
 
 def _by_series(call: _Call, row_count: int, *columns: pa.Array) -> pa.Array:
