@@ -111,7 +111,8 @@ _BY_CONDITION = {
 
 def from_task(message: str) -> QueryError:
     """An error leaves its task as text. This gives it back its class."""
-    error_class = _BY_CONDITION.get(condition_of(message) or "", SparkRuntimeException)
+    main_condition = (condition_of(message) or "").partition(".")[0]
+    error_class = _BY_CONDITION.get(main_condition, SparkRuntimeException)
     return error_class(message)
 
 

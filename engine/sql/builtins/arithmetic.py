@@ -6,55 +6,18 @@ from decimal import Decimal
 from functools import partial
 
 from engine.sql import types as t
+from engine.sql.builtins.decimals import decimal_arithmetic
 from engine.sql.builtins.logic import INFIX
 from engine.sql.builtins.registry import builtin, template
 from engine.sql.conf import is_ansi
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import TIMES, coerced, decimal_type_of, integral, mismatch, numeric, unified
+from engine.sql.expressions.coercion import TIMES, coerced, integral, mismatch, numeric, unified
 from engine.sql.expressions.typed import Constant, Expr
-from engine.sql.values.conversion import EXACT, rounded
 from engine.sql.values.text import MICROSECONDS
 
-_EXACTLY = {"*": EXACT.multiply, "/": EXACT.divide, "+": EXACT.add, "-": EXACT.subtract}
 _MAY_OVERFLOW = (2**7, 2**15, 2**31, 2**63)  # the lowest integer of each width has no positive counterpart
-
-
-def bounded_decimal(precision: int, scale: int) -> t.DecimalType:
-    """A decimal has at most 38 digits. To fit, Spark drops digits after the point, but keeps six of them."""
-    if precision <= 38:
-        return t.DecimalType(precision, scale)
-    return t.DecimalType(38, max(38 - (precision - scale), min(scale, 6)))
-
-
-def _decimal_result(operator: str, left: t.DecimalType, right: t.DecimalType) -> t.DecimalType:
-    left_integer_digits = left.precision - left.scale
-    right_integer_digits = right.precision - right.scale
-    if operator == "*":
-        return bounded_decimal(left.precision + right.precision + 1, left.scale + right.scale)
-    if operator == "/":
-        scale = max(6, left.scale + right.precision + 1)
-        return bounded_decimal(left_integer_digits + right.scale + scale, scale)
-    scale = max(left.scale, right.scale)
-    if operator == "%":
-        return bounded_decimal(min(left_integer_digits, right_integer_digits) + scale, scale)
-    return bounded_decimal(max(left_integer_digits, right_integer_digits) + 1 + scale, scale)
-
-
-def _exactly(operator: str, scale: int, left: Decimal | int, right: Decimal | int) -> Decimal:
-    return rounded(_EXACTLY[operator](left, right), scale)
-
-
-def decimal_arithmetic(operator: str, left: Expr, right: Expr, result: t.DecimalType | None = None) -> Expr:
-    kinds = decimal_type_of(left), decimal_type_of(right)
-    result = result or _decimal_result(operator, *kinds)
-    scale = sum(kind.scale for kind in kinds) if operator == "*" else max(kind.scale for kind in kinds)
-    if operator == "/" or (operator != "%" and scale > result.scale):  # DuckDB would use doubles, or overflow
-        return b.in_python(_exactly, result, left, right, fixed=(operator, result.scale)).changed(nullable=True)
-    digits = 38 if result.precision > 18 else 0  # DuckDB keeps narrow operands narrow, and then overflows
-    left_type, right_type = (f"DECIMAL({digits or kind.precision},{kind.scale})" for kind in kinds)
-    return formula(f"CAST($0 AS {left_type}) {operator} CAST($1 AS {right_type})", result, left, right, nullable=True)
 
 
 def _numbers(left: Expr, right: Expr) -> list[Expr]:
@@ -79,9 +42,8 @@ def _are_decimal(*operands: Expr) -> bool:
 def _on_numbers(operator: str, left: Expr, right: Expr, is_try: bool = False) -> Expr:
     left, right = _numbers(left, right)
     if _are_decimal(left, right):
-        result = decimal_arithmetic(operator, left, right)
-    else:
-        result = formula(f"$0 {operator} $1", left.type, left, right)
+        return decimal_arithmetic(operator, left, right, is_try=is_try)
+    result = formula(f"$0 {operator} $1", left.type, left, right, may_raise=left.type != t.DOUBLE)
     if not is_try:
         return result
 
@@ -170,7 +132,9 @@ def divide(left: Expr, right: Expr, *, is_try: bool = False) -> Expr:
         return _scaled(left, "/", _not_zero(numeric(right), "DIVIDE_BY_ZERO", is_try))
     if isinstance(left.type, t.IntervalType):
         left, right = (formula("$0", t.DOUBLE, side) for side in (left, right))
-    elif not _are_decimal(left, right):
+    elif _are_decimal(left, right):
+        return decimal_arithmetic("/", left, right, is_try=is_try)
+    else:
         left, right = coerced(left, t.DOUBLE), coerced(right, t.DOUBLE)
     return _dividing(left, right, "DIVIDE_BY_ZERO", is_try, partial(_on_numbers, "/"))
 
@@ -225,32 +189,3 @@ for _name, _operator in {"try_add": "+", "try_subtract": "-", "try_multiply": "*
     builtin(_name)(partial(_try_arithmetic, operator=_operator))
 template("positive", [signed], None, "$0", label="(+ {0})")
 template("abs", [signed], None, "abs($0)")
-
-
-def _bitwise(left: Expr, right: Expr, *, sql: str) -> Expr:
-    left, right = unified(left, right)
-    return formula(sql, left.type, left, right)
-
-
-for _name, _sql in {"&": "$0 & $1", "|": "$0 | $1", "^": "xor($0, $1)"}.items():
-    builtin(_name, integral, label=INFIX)(partial(_bitwise, sql=_sql))
-template("~ bitwise_not", [integral], None, "~$0", label="~{0}")
-template("bit_count", [integral], t.INT, "bit_count(CAST($0 AS BIGINT))")
-
-
-def _shift(direction: str, bits: int, value: int, by: int) -> int:
-    """Shift as Java does, in a signed integer of that many bits."""
-    by %= bits
-    if direction == "rightunsigned":
-        value %= 2**bits
-    moved = value << by if direction == "left" else value >> by
-    return (moved + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
-
-
-def _shifted(value: Expr, by: Expr, *, direction: str) -> Expr:
-    kind = t.LONG if value.type == t.LONG else t.INT
-    return b.in_python(_shift, kind, value, by, fixed=(direction, 64 if kind == t.LONG else 32))
-
-
-for _name in ("left", "right", "rightunsigned"):
-    builtin(f"shift{_name}", integral, t.INT)(partial(_shifted, direction=_name))

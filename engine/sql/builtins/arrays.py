@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 from engine.sql import types as t
+from engine.sql.builtins import text_kernels
+from engine.sql.builtins.kernels import kernel
 from engine.sql.builtins.registry import apply, builtin, template
 from engine.sql.builtins.text import joined
 from engine.sql.conf import is_ansi
@@ -164,7 +166,7 @@ def concat(*parts: Expr) -> Expr:
         operands = unified(*parts)
     else:
         operands = [coerced(part, STRING) for part in parts] or [b.literal("")]
-    return formula(b.places(len(operands), " || "), operands[0].type, *operands)
+    return formula(b.places(len(operands), " || "), operands[0].type, *operands, may_raise=False)
 
 
 @builtin("reverse")
@@ -173,7 +175,7 @@ def reverse(value: Expr) -> Expr:
         return formula("list_reverse($0)", value.type, value)
     if value.type == t.BINARY:
         return formula("unhex(regexp_replace(reverse(hex($0)), '(.)(.)', '\\2\\1', 'g'))", t.BINARY, value)
-    return formula("reverse($0)", STRING, coerced(value, STRING))
+    return kernel(text_kernels.reverse, STRING, coerced(value, STRING))
 
 
 def longest(*arrays: Expr) -> Expr:

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
 from engine.sql import types as t
+from engine.sql.builtins import text_kernels
+from engine.sql.builtins.java_patterns import LINE_BREAKS, Simple, compiled, simple
+from engine.sql.builtins.kernels import NOT_ASCII, kernel, known, with_odd_rows
 from engine.sql.builtins.registry import apply, builtin
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.expressions import building as b
@@ -16,85 +21,38 @@ from engine.sql.expressions.typed import Constant, Expr
 from engine.sql.types import BOOLEAN, INT, STRING
 
 _WORDS = t.ArrayType(STRING, False)
-_CLASSES = {"w": "a-zA-Z0-9_", "d": "0-9", "s": r" \t\n\x0b\f\r", "h": r" \t\xa0\u1680\u2000-\u200a\u202f\u205f\u3000"}
-_POSIX = {"Alpha": "a-zA-Z", "Digit": "0-9", "Alnum": "a-zA-Z0-9", "Lower": "a-z", "Upper": "A-Z", "Blank": r" \t"}
-_POSIX |= {"Punct": r"!-/:-@\[-`{-~", "Space": _CLASSES["s"], "Graph": "!-~", "Print": " -~", "XDigit": "0-9a-fA-F"}
-_SAME_IN_BOTH = re.compile(
-    r"""(?: \\[dDwWsStnr] | \\[!-/:-@\[-`{-~]                    # escapes
-          | \[ \^? (?: \\[dDwWsStnr] | \\[!-/:-@\[-`{-~] | [^\\\[\]&] )+ \]   # a plain class
-          | \(\?: | \((?!\?) | [*+?](?!\+) | \{\d{1,2}(?:,\d{0,2})?\}(?!\+)
-          | [^\\\[(*+?{] )*""",
-    re.VERBOSE,
-)
-
-
-def _character_class(members: str, is_negated: bool) -> str:
-    return f"[^{members}]" if is_negated else f"[{members}]"
-
-
-def _from_java(found: re.Match[str]) -> str:
-    """Translate one of Java's escapes."""
-    quoted, p_or_capital_p, posix, letter = found.groups()
-    if quoted is not None:
-        return re.escape(quoted)
-    if posix:
-        return _character_class(_POSIX[posix], is_negated=p_or_capital_p == "P") if posix in _POSIX else found[0]
-    if letter.lower() in _CLASSES:
-        return _character_class(_CLASSES[letter.lower()], is_negated=letter.isupper())
-    return {"z": r"\Z", "Z": r"(?=\n?\Z)"}.get(letter, found[0])
-
-
-def _with_java_dot(pattern: str) -> str:
-    """Rewrite each `.` so that, as in Java, it matches neither a line feed nor a carriage return."""
-    if re.search(r"\(\?[a-z]*s|\\Q", pattern):
-        return pattern
-    return re.sub(r"(\\.|\[\^?\]?(?:\\.|[^\]])*\])|\.", lambda found: found[1] or r"[^\n\r]", pattern)
-
-
-@lru_cache(200)
-def compiled(pattern: str) -> Any:
-    import regex  # slow to import
-
-    try:
-        translated = re.sub(
-            r"\\(?:Q(.*?)(?:\\E|$)|([pP])\{(\w+)\}|(.))", _from_java, _with_java_dot(pattern), flags=re.DOTALL
-        )
-        return regex.compile(re.sub(r"\\k<(\w+)>", r"(?P=\1)", translated), regex.VERSION1)
-    except regex.error as error:
-        raise IllegalArgumentException(
-            f"[INVALID_PARAMETER_VALUE.PATTERN] {pattern!r} is no pattern: {error}."
-        ) from None
-
-
-def _suits_duckdb(pattern: Expr, consumes: bool = False) -> bool:
-    """DuckDB and Java disagree about empty matches, so a pattern that is applied repeatedly must consume something."""
-    if not isinstance(pattern, Constant) or pattern.value is None:
-        return False
-    is_empty_somewhere = compiled(pattern.value).match("")
-    return bool(_SAME_IN_BOTH.fullmatch(pattern.value)) and not (consumes and is_empty_somewhere)
+_ENDS_WITH_BREAK = " OR ".join(f"ends_with($0, chr({ord(character)}))" for character in LINE_BREAKS)
+_MANY_GROUPS = 3
+_MOST_GROUPS = 9  # that DuckDB can name
+_REPLACEMENT_PART = re.compile(r"\\(.)|\$(\d\d?)|\$\{(\w+)\}|[$\\]")
 
 
 def _in_duckdb(
-    sql: str, function: Callable[..., Any], kind: t.DataType, value: Expr, pattern: Any, *others: Expr
+    pattern: Simple, sql: str, constants: list[Any], plain: Callable[..., Any], kind: t.DataType, *operands: Expr
 ) -> Expr:
-    """Java's `$` also matches before a final line break, so such a value goes to `function`, in Python."""
-    pattern = b.literal(_with_java_dot(pattern.value))
-    if "$" not in pattern.value:
-        return formula(sql, kind, value, pattern, *others)
-    guarded = f"CASE WHEN ends_with($0, chr(10)) THEN ${2 + len(others)} ELSE {sql} END"
+    """The template `sql`, of the first operand and the constants. `plain` takes the operands, in the odd rows.
 
-    def either_way(text: Expr) -> Expr:
-        in_python = b.in_python(function, kind, text, pattern, *others)
-        return formula(guarded, kind, text, pattern, *others, in_python)
+    Java's `$` also matches before a final line break, and its word boundaries know the letters beyond ASCII.
+    """
 
-    return b.let(value, either_way)
+    def fast(text: Expr, *_: Expr) -> Expr:
+        return formula(sql, kind, text, *constants, may_raise=False)
+
+    odd_cases = []
+    if pattern.has_end:
+        odd_cases.append(_ENDS_WITH_BREAK)
+    if pattern.has_boundary:
+        odd_cases.append(NOT_ASCII)
+    if not odd_cases:
+        return fast(*operands)
+    return with_odd_rows(fast, " OR ".join(odd_cases), plain, kind, *operands, may_raise=False)
 
 
 def _like(value: Expr, pattern: Expr, escape: Expr | None = None, *, operator: str) -> Expr:
     """DuckDB is given the escape character only if the pattern may hold it."""
     escape = escape or b.literal("\\")
     if isinstance(pattern, Constant) and b.value_of(escape) not in (pattern.value or ""):
-        return formula(f"$0 {operator} $1", BOOLEAN, value, pattern)
+        return formula(f"$0 {operator} $1", BOOLEAN, value, pattern, may_raise=False)
     return formula(f"$0 {operator} $1 ESCAPE $2", BOOLEAN, value, pattern, escape)
 
 
@@ -102,21 +60,22 @@ builtin("like", STRING, label="{0} LIKE {1}")(partial(_like, operator="LIKE"))
 builtin("ilike", STRING, label="ilike({0}, {1})")(partial(_like, operator="ILIKE"))
 
 
-def _is_found(value: str, pattern: str) -> bool:
+def is_found(value: str, pattern: str) -> bool:
     return bool(compiled(pattern).search(value))
 
 
 @builtin("rlike regexp regexp_like", STRING, label="{NAME}({all})")
 def rlike(value: Expr, pattern: Expr) -> Expr:
-    if _suits_duckdb(pattern):
-        return _in_duckdb("regexp_matches($0, $1)", _is_found, BOOLEAN, value, pattern)
-    return b.in_python(_is_found, BOOLEAN, value, pattern)
+    if form := simple(known(pattern)):
+        return _in_duckdb(form, "regexp_matches($0, $1)", [form.for_duckdb()], is_found, BOOLEAN, value, pattern)
+    return b.in_python(is_found, BOOLEAN, value, pattern)
 
 
 def _matches(value: str, pattern: str, start: int = 0) -> list[Any]:
     """As in Java, the search moves on by a character after an empty match."""
     matches = []
-    while start <= len(value) and (found := compiled(pattern).search(value, start)):
+    search = compiled(pattern).search
+    while start <= len(value) and (found := search(value, start)):
         matches.append(found)
         start = found.end()
         if start == found.start():
@@ -132,41 +91,56 @@ def _require_group(pattern: str, group: int) -> None:
         )
 
 
-def _all_groups(value: str, pattern: str, group: int) -> list[str]:
+def all_groups(value: str, pattern: str, group: int) -> list[str]:
     _require_group(pattern, group)
     return [found[group] or "" for found in _matches(value, pattern)]
 
 
-def _first_group(value: str, pattern: str, group: int) -> str:
+def first_group(value: str, pattern: str, group: int) -> str:
     _require_group(pattern, group)
     found = compiled(pattern).search(value)
     return (found[group] or "") if found else ""
 
 
-def _has_group(pattern: Any, group: Expr) -> bool:
-    return isinstance(group, Constant) and group.value in range(min(9, compiled(pattern.value).groups) + 1)
+def _has_group(pattern: Expr, group: Expr) -> bool:
+    return known(group) in range(compiled(known(pattern)).groups + 1)
+
+
+def _capturing(form: Simple, group: int) -> list[Any]:
+    """The pattern with no group but this one, and the number that the group then has."""
+    return [form.for_duckdb(only_group=group), min(group, 1)]
 
 
 @builtin("regexp_extract", STRING, STRING, INT, defaults=[1])
 def extract(value: Expr, pattern: Expr, group: Expr) -> Expr:
-    if _suits_duckdb(pattern) and _has_group(pattern, group):
-        return _in_duckdb("regexp_extract($0, $1, $2)", _first_group, STRING, value, pattern, group)
-    return b.in_python(_first_group, STRING, value, pattern, group)
+    form = simple(known(pattern))
+    if not form or not _has_group(pattern, group):
+        return b.in_python(first_group, STRING, value, pattern, group)
+    # A pattern of many groups takes a line apart, with a call for each. The kernel matches once for them all.
+    if compiled(known(pattern)).groups >= _MANY_GROUPS and (translated := form.for_python()):
+        return kernel(text_kernels.extract_group, STRING, value, fixed=(translated, known(group)))
+    sql = "regexp_extract($0, $1, $2)"
+    return _in_duckdb(form, sql, _capturing(form, known(group)), first_group, STRING, value, pattern, group)
 
 
 @builtin("regexp_extract_all", STRING, STRING, INT, defaults=[1])
 def extract_all(value: Expr, pattern: Expr, group: Expr) -> Expr:
-    if _suits_duckdb(pattern, consumes=True) and _has_group(pattern, group):
-        sql = "list_transform(regexp_extract_all($0, $1, $2), lambda s: coalesce(s, ''))"
-        return _in_duckdb(sql, _all_groups, t.ArrayType(STRING), value, pattern, group)
-    return b.in_python(_all_groups, t.ArrayType(STRING), value, pattern, group)
+    """DuckDB and Java disagree about where the search goes on after an empty match."""
+    kind = t.ArrayType(STRING)
+    form = simple(known(pattern))
+    if not form or form.may_match_nothing or not _has_group(pattern, group):
+        return b.in_python(all_groups, kind, value, pattern, group)
+    sql = "regexp_extract_all($0, $1, $2)"
+    if known(group) > 0:  # a group may take no part in a match
+        sql = f"list_transform({sql}, lambda s: coalesce(s, ''))"
+    return _in_duckdb(form, sql, _capturing(form, known(group)), all_groups, kind, value, pattern, group)
 
 
 builtin("regexp_count", STRING)(lambda value, pattern: apply("size", extract_all(value, pattern, b.literal(0))))
 builtin("regexp_substr", STRING)(lambda value, pattern: apply("nullif", extract(value, pattern, b.literal(0)), ""))
 
 
-def _replace(value: str, pattern: str, replacement: str, position: int) -> str:
+def replace_matches(value: str, pattern: str, replacement: str, position: int) -> str:
     def expanded(found: Any, part: re.Match[str]) -> str:
         escaped, number, name = part.groups()
         if number:
@@ -184,23 +158,48 @@ def _replace(value: str, pattern: str, replacement: str, position: int) -> str:
     for found in _matches(value, pattern, position - 1):
         pieces += [
             value[end : found.start()],
-            re.sub(r"\\(.)|\$(\d\d?)|\$\{(\w+)\}|[$\\]", partial(expanded, found), replacement),
+            _REPLACEMENT_PART.sub(partial(expanded, found), replacement),
         ]
         end = found.end()
     return "".join([*pieces, value[end:]])
 
 
+def _replacement_for_duckdb(replacement: str | None, group_count: int) -> str | None:
+    """Java names a group as $1, and DuckDB as \\1. This is None unless each part is plainly right."""
+    if replacement is None:
+        return None
+    groups = [str(group) for group in range(min(group_count, _MOST_GROUPS) + 1)]
+    if not all(part[1] or part[2] in groups for part in _REPLACEMENT_PART.finditer(replacement)):
+        return None
+
+    def translated(part: re.Match[str]) -> str:
+        escaped, number, _ = part.groups()
+        return f"\\{number}" if number else escaped.replace("\\", "\\\\")
+
+    return _REPLACEMENT_PART.sub(translated, replacement)
+
+
 @builtin("regexp_replace", STRING, STRING, STRING, INT, defaults=[1])
 def replace(value: Expr, pattern: Expr, replacement: Expr, position: Expr) -> Expr:
-    is_plain = isinstance(replacement, Constant) and not re.search(r"[$\\]", replacement.value or "")
-    if _suits_duckdb(pattern, consumes=True) and is_plain and b.value_of(position, "The position") == 1:
-        return _in_duckdb("regexp_replace($0, $1, $2, 'g')", _replace, STRING, value, pattern, replacement, position)
-    return b.in_python(_replace, STRING, value, pattern, replacement, position)
+    operands = value, pattern, replacement, position
+    form = simple(known(pattern))
+    new = _replacement_for_duckdb(known(replacement), compiled(known(pattern)).groups) if form else None
+    # DuckDB finds no empty match just after another match. That is no matter if matches are only deleted.
+    if form is None or new is None or known(position) != 1 or (new and form.may_match_nothing):
+        return b.in_python(replace_matches, STRING, *operands)
+    if (characters := form.byte_class) and not new:
+        return kernel(text_kernels.delete_class, STRING, value, fixed=(characters.members,))
+    if characters and "\\" not in new:
+        return kernel(text_kernels.replace_class, STRING, value, b.literal(new), fixed=tuple(characters))
+    if form.text and "\\" not in new:
+        return formula("replace($0, $1, $2)", STRING, value, form.text, new, may_raise=False)
+    sql = "regexp_replace($0, $1, $2, 'g')"
+    return _in_duckdb(form, sql, [form.for_duckdb(), new], replace_matches, STRING, *operands)
 
 
 def split_at(value: str, pattern: str, limit: int) -> list[str]:
     if not pattern and value:
-        return list(value if limit <= 0 else value[:limit])
+        return [*value[: limit - 1], value[limit - 1 :]] if 0 < limit < len(value) else list(value)
     separators = [found.span() for found in _matches(value, pattern) if found.end()]
     if limit > 0:
         separators = separators[: limit - 1]
@@ -213,13 +212,36 @@ def split_at(value: str, pattern: str, limit: int) -> list[str]:
     return pieces
 
 
+def _split_in_arrow(pattern: str, limit: int, texts: pa.Array) -> pa.Array:
+    import pyarrow.compute as pc  # slow to import
+
+    return pc.split_pattern_regex(texts, pattern, max_splits=limit - 1)
+
+
 @builtin("split", STRING, STRING, INT, defaults=[-1])
 def split(value: Expr, pattern: Expr, limit: Expr) -> Expr:
-    if _suits_duckdb(pattern, consumes=True) and isinstance(limit, Constant) and limit.value == -1:
-        is_word = re.fullmatch(r"[\w ,;:/-]+", b.value_of(pattern))
-        sql = "string_split($0, $1)" if is_word else "regexp_split_to_array($0, $1)"
-        return _in_duckdb(sql, split_at, _WORDS, value, pattern, limit)
-    return b.in_python(split_at, _WORDS, value, pattern, limit)
+    form = simple(known(pattern))
+    most = known(limit)
+    if form is None or most is None:
+        return b.in_python(split_at, _WORDS, value, pattern, limit)
+    if most <= 0 and form.text == "":
+        return formula("CASE WHEN $0 = '' THEN [''] ELSE string_split($0, '') END", _WORDS, value, may_raise=False)
+    if most <= 0 and form.text:
+        return formula("string_split($0, $1)", _WORDS, value, form.text, may_raise=False)
+    if most == 2 and form.text:
+        at = "instr($0, $1)"
+        halves = f"[left($0, {at} - 1), substring($0, {at} + length($1))]"
+        sql = f"CASE WHEN {at} > 0 THEN {halves} WHEN {at} = 0 THEN [$0] END"
+        return formula(sql, _WORDS, value, form.text, may_raise=False)
+    if most <= 0 and (characters := form.byte_class):
+        return kernel(text_kernels.split_at_class, _WORDS, value, fixed=tuple(characters))
+    # DuckDB and Arrow search each piece as if it were a whole text.
+    if form.may_match_nothing or form.looks_back or (most > 0 and form.has_end):
+        return b.in_python(split_at, _WORDS, value, pattern, limit)
+    if most > 0:
+        return kernel(_split_in_arrow, _WORDS, value, fixed=(form.for_duckdb(), most))
+    sql = "regexp_split_to_array($0, $1)"
+    return _in_duckdb(form, sql, [form.for_duckdb()], split_at, _WORDS, value, pattern, limit)
 
 
 @builtin("str_to_map", STRING, defaults=[",", ":"])

@@ -1,114 +1,148 @@
-"""Functions of text and of bytes."""
+"""Functions that measure, cut, search, join and recase text."""
 
 from __future__ import annotations
 
-import base64
-import hashlib
-import itertools
-import re
-import zlib
-from decimal import ROUND_HALF_EVEN, Decimal
 from functools import partial
-from typing import Any
-from urllib.parse import quote_plus, unquote_plus
 
 from engine.sql import types as t
-from engine.sql.builtins.logic import choice_of
-from engine.sql.builtins.registry import apply, builtin, in_python, template
-from engine.sql.conf import is_ansi, session_zone
+from engine.sql.builtins import text_kernels
+from engine.sql.builtins.kernels import NOT_ASCII, kernel, known, with_odd_rows
+from engine.sql.builtins.registry import apply, builtin, template
+from engine.sql.conf import is_ansi
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.expressions import building as b
-from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import coerced, numeric
+from engine.sql.expressions.coercion import coerced
 from engine.sql.expressions.typed import Expr
 from engine.sql.types import BINARY, BOOLEAN, INT, STRING
-from engine.sql.values.conversion import rounded
-from engine.sql.values.text import as_text
 
-_CHARSETS = {"us-ascii": "ascii", "iso-8859-1": "latin-1", "utf-8": "utf-8", "utf-16be": "utf-16-be"}
-_CHARSETS |= {"utf-16le": "utf-16-le", "utf-16": "utf-16", "utf-32": "utf-32-be"}
+# Most functions of text have an answer for any arguments.
+_safe_formula = partial(b.formula, may_raise=False)
+_safe_template = partial(template, may_raise=False)
 
-template("ascii", [STRING], INT, "CASE WHEN $0 = '' THEN 0 ELSE unicode($0) END")
-template("char chr", [t.LONG], STRING, "CASE WHEN $0 < 0 THEN '' ELSE chr(CAST($0 % 256 AS INTEGER)) END")
-template("left", [STRING, INT], STRING, "CASE WHEN $1 IS NOT NULL THEN left($0, greatest($1, 0)) END")
-template("right", [STRING, INT], STRING, "CASE WHEN $1 IS NOT NULL THEN right($0, greatest($1, 0)) END")
+_safe_template("ascii", [STRING], INT, "CASE WHEN $0 = '' THEN 0 ELSE unicode($0) END")
+_safe_template("char chr", [t.LONG], STRING, "CASE WHEN $0 < 0 THEN '' ELSE chr(CAST($0 % 256 AS INTEGER)) END")
+_safe_template("left", [STRING, INT], STRING, "CASE WHEN $1 IS NOT NULL THEN left($0, greatest($1, 0)) END")
+_safe_template("right", [STRING, INT], STRING, "CASE WHEN $1 IS NOT NULL THEN right($0, greatest($1, 0)) END")
 template("repeat", [STRING, INT], STRING, "repeat($0, $1)")
 template("space", [INT], STRING, "repeat(' ', $0)")
-template("replace", [STRING] * 3, STRING, "replace($0, $1, $2)", defaults=[""])
-template("translate", [STRING] * 3, STRING, "translate($0, $1, $2)")
-template("btrim", [STRING] * 2, STRING, "trim($0, $1)", defaults=[" "], label="btrim({0})")
-template("find_in_set", [STRING] * 2, INT, "coalesce(list_position(string_split($1, ','), $0), 0 * length($0 || $1))")
-template("octet_length", [BINARY], INT, "octet_length($0)")
+_safe_template("replace", [STRING] * 3, STRING, "replace($0, $1, $2)", defaults=[""])
+_safe_template(
+    "find_in_set", [STRING] * 2, INT, "coalesce(list_position(string_split($1, ','), $0), 0 * length($0 || $1))"
+)
+_safe_template("octet_length", [BINARY], INT, "octet_length($0)")
 template("bit_length", [BINARY], INT, "8 * octet_length($0)")
-template("md5", [BINARY], STRING, "md5($0)")
-template("sha sha1", [BINARY], STRING, "sha1($0)")
-template("unhex", [STRING], BINARY, "CASE WHEN regexp_full_match($0, '[0-9a-fA-F]*') THEN unhex($0) END", nullable=True)
 for _name in ("lpad", "rpad"):
     _sql = f"CASE WHEN $1 <= 0 THEN left($0 || $2, 0) WHEN $2 = '' THEN left($0, $1) ELSE {_name}($0, $1, $2) END"
     template(_name, [STRING, INT, STRING], STRING, _sql, defaults=[" "])
 
 
-def _holds(value: Expr, part: Expr, *, name: str, method: str) -> Expr:
-    if value.type == part.type == BINARY:
-        return b.in_python(_call_method, BOOLEAN, value, part, fixed=(method,))
-    return formula(f"{name}($0, $1)", BOOLEAN, coerced(value, STRING), coerced(part, STRING))
-
-
-builtin("contains")(partial(_holds, name="contains", method="__contains__"))
-builtin("startswith")(partial(_holds, name="starts_with", method="startswith"))
-builtin("endswith")(partial(_holds, name="ends_with", method="endswith"))
-
-
-def _recased(value: Expr, *, name: str) -> Expr:
-    """DuckDB changes one letter at a time, so it gets ß and Σ wrong. Python does all that is not ASCII."""
-    sql = f"CASE WHEN strlen($0) = length($0) THEN {name}($0) ELSE $1 END"
-    return b.let(value, lambda text: formula(sql, STRING, text, b.in_python(_call_method, STRING, text, fixed=(name,))))
-
-
-def _call_method(name: str, value: str | bytes, *arguments: Any) -> Any:
-    return getattr(value, name)(*arguments)
-
-
-builtin("upper ucase", STRING)(partial(_recased, name="upper"))
-builtin("lower lcase", STRING)(partial(_recased, name="lower"))
-template(
-    "initcap",
-    [STRING],
-    STRING,
-    "array_to_string(list_transform(string_split(lower($0), ' '), lambda w: upper(left(w, 1)) || w[2:]), ' ')",
-)
-
-
 @builtin("length len char_length character_length")
 def length(value: Expr) -> Expr:
     if value.type == BINARY:
-        return formula("octet_length($0)", INT, value)
-    return formula("length($0)", INT, coerced(value, STRING))
+        return _safe_formula("octet_length($0)", INT, value)
+    return _safe_formula("length($0)", INT, coerced(value, STRING))
+
+
+def _holds(value: Expr, part: Expr, *, name: str) -> Expr:
+    if value.type == part.type == BINARY:
+        # With a space after each byte, half of one cannot pair with half of the next.
+        spaced = "regexp_replace(hex($0), '..', '\\0 ', 'g')" if name == "contains" else "hex($0)"
+        value, part = _safe_formula(spaced, STRING, value), _safe_formula(spaced, STRING, part)
+    return _safe_formula(f"{name}($0, $1)", BOOLEAN, coerced(value, STRING), coerced(part, STRING))
+
+
+builtin("contains")(partial(_holds, name="contains"))
+builtin("startswith")(partial(_holds, name="starts_with"))
+builtin("endswith")(partial(_holds, name="ends_with"))
+
+# DuckDB changes the case of one letter at a time. These become several letters, as ß does, or depend on their place.
+_HARD_TO_RAISE = r"[ßŉǰΐΰևẖ-ẚ\x{1f50}-\x{1fff}\x{fb00}-\x{fb17}]"
+_HARD_TO_LOWER = "[İΣ]"
+
+
+def _upper(value: str) -> str:
+    return value.upper()
+
+
+def _lower(value: str) -> str:
+    return value.lower()
+
+
+def _has_any(letters: str) -> str:
+    return f"CASE WHEN {NOT_ASCII} THEN regexp_matches($0, '{letters}') END"
+
+
+@builtin("upper ucase", STRING)
+def upper(value: Expr) -> Expr:
+    return with_odd_rows("upper($0)", _has_any(_HARD_TO_RAISE), _upper, STRING, value, may_raise=False)
+
+
+@builtin("lower lcase", STRING)
+def lower(value: Expr) -> Expr:
+    return with_odd_rows("lower($0)", _has_any(_HARD_TO_LOWER), _lower, STRING, value, may_raise=False)
+
+
+def plain_initcap(value: str) -> str:
+    return " ".join([word[:1].title() + word[1:] for word in value.lower().split(" ")])
+
+
+@builtin("initcap", STRING)
+def initcap(value: Expr) -> Expr:
+    fast = partial(kernel, text_kernels.capitalize_words, STRING)
+    return with_odd_rows(fast, NOT_ASCII, plain_initcap, STRING, value, may_raise=False)
+
+
+@builtin("translate", STRING)
+def translate(value: Expr, old: Expr, new: Expr) -> Expr:
+    """DuckDB builds its table of characters anew for each row."""
+    olds, news = known(old), known(new)
+    if olds is None or news is None or not (olds + news).isascii():
+        return _safe_formula("translate($0, $1, $2)", STRING, value, old, new)
+    table = bytearray(range(256))
+    deleted = bytearray(256)
+    for character in set(olds):
+        place = olds.index(character)  # the first, if it is there twice
+        if place < len(news):
+            table[ord(character)] = ord(news[place])
+        else:
+            deleted[ord(character)] = 1
+    if any(deleted):
+        value = kernel(text_kernels.delete_class, STRING, value, fixed=(bytes(deleted),))
+    return kernel(text_kernels.translate_bytes, STRING, value, fixed=(bytes(table),))
+
+
+def _is_positive(operand: Expr) -> bool:
+    return (known(operand) or 0) > 0
 
 
 @builtin("substring substr", None, INT, defaults=[2**31 - 1])
 def substring(value: Expr, start: Expr, count: Expr) -> Expr:
+    if value.type != BINARY:
+        value = coerced(value, STRING)
+        if _is_positive(start) and _is_positive(count):
+            return _safe_formula("substring($0, $1, $2)", STRING, value, start, count)
+    size = "octet_length($0)" if value.type == BINARY else "length($0)"
+    first = f"(CASE WHEN $1 < 0 THEN {size} + $1 + 1 WHEN $1 = 0 THEN 1 ELSE CAST($1 AS BIGINT) END)"
     if value.type == BINARY:
-        return b.in_python(_slice_bytes, BINARY, value, start, count)
-    first = "(CASE WHEN $1 < 0 THEN length($0) + $1 + 1 WHEN $1 = 0 THEN 1 ELSE CAST($1 AS BIGINT) END)"
-    sql = (
-        f"CASE WHEN {first} + $2 IS NOT NULL THEN substring($0, greatest({first}, 1), "
-        f"greatest($2 + least({first} - 1, 0), 0)) END"
-    )
-    return formula(sql, STRING, coerced(value, STRING), start, count)
+        part = f"($0)[greatest({first}, 1):greatest({first} + $2 - 1, 0)]"
+    else:
+        part = f"substring($0, greatest({first}, 1), greatest($2 + least({first} - 1, 0), 0))"
+    return _safe_formula(f"CASE WHEN {first} + $2 IS NOT NULL THEN {part} END", value.type, value, start, count)
 
 
-def _slice_bytes(value: bytes, start: int, count: int) -> bytes:
-    first = len(value) + start if start < 0 else max(0, start - 1)
-    return value[max(0, first) : max(0, first + count)]
+def _trim(name: str, value: Expr, characters: Expr) -> Expr:
+    """DuckDB builds its set of characters anew for each row."""
+    if known(characters):
+        return kernel(text_kernels.trim, STRING, value, fixed=(name, known(characters)))
+    return _safe_formula(f"{name}($0, $1)", STRING, value, characters)
 
 
 def _trimmed(first: Expr, second: Expr | None = None, *, name: str) -> Expr:
     """With two arguments, the characters come first."""
     if second is None:
-        return formula(f"{name}($0, $1)", STRING, first, " ")
-    return formula(f"{name}($0, $1)", STRING, second, first)
+        return _trim(name, first, b.literal(" "))
+    return _trim(name, second, first)
 
 
 def _trim_label(name: str, *labels: str) -> str:
@@ -118,8 +152,9 @@ def _trim_label(name: str, *labels: str) -> str:
 
 for _name in ("trim", "ltrim", "rtrim"):
     builtin(_name, STRING, label=_trim_label)(partial(_trimmed, name=_name))
+builtin("btrim", STRING, defaults=[" "], label="btrim({0})")(partial(_trim, "trim"))
 
-template(
+_safe_template(
     "locate position",
     [STRING, STRING, INT],
     INT,
@@ -138,28 +173,46 @@ def _instr_label(name: str, *labels: str) -> str:
 @builtin("instr", STRING, STRING, INT, label=_instr_label)
 def instr(value: Expr, part: Expr, start: Expr | None = None, occurrence: Expr | None = None) -> Expr:
     if start is None:
-        return formula("instr($0, $1)", INT, value, part)
-    return b.in_python(_nth_place, INT, value, part, start, occurrence or b.literal(1))
+        return _safe_formula("instr($0, $1)", INT, value, part)
+    occurrence = occurrence or b.literal(1)
+    if known(part) and _is_positive(start) and known(occurrence) == 1:
+        return apply("locate", part, value, start)
+    return b.in_python(nth_place, INT, value, part, start, occurrence)
 
 
-def _nth_place(value: str, part: str, start: int, occurrence: int) -> int:
+def nth_place(value: str, part: str, start: int, occurrence: int) -> int:
+    """The places may overlap. A negative start counts from the end, and searches backwards."""
     if occurrence < 1:
         raise IllegalArgumentException(f"[INVALID_PARAMETER_VALUE] An occurrence counts from 1, not {occurrence}.")
     if start == 0:
         return 0
-    # A negative start counts from the end, and searches backwards.
-    indexes = range(start - 1, len(value) + 1) if start > 0 else range(len(value) + start, -1, -1)
-    found = [index + 1 for index in indexes if value.startswith(part, index)]
-    return found[occurrence - 1] if occurrence <= len(found) else 0
+    index = start - 2 if start > 0 else len(value) + start + 1  # just outside of where the search begins
+    for _ in range(occurrence):
+        if start > 0:
+            index = value.find(part, index + 1)
+        else:
+            index = value.rfind(part, 0, index - 1 + len(part)) if index > 0 else -1
+        if index < 0:
+            return 0
+    return index + 1
 
 
-@in_python("substring_index", [STRING, STRING, INT], STRING)
-def substring_index(value: str, separator: str, count: int) -> str:
+def plain_substring_index(value: str, separator: str, count: int) -> str:
     if not separator or not count:
         return ""
-    if count > 0:
-        return separator.join(value.split(separator, count)[:count])
-    return separator.join(value.rsplit(separator, -count)[count:])
+    place = nth_place(value, separator, 1 if count > 0 else -1, abs(count))
+    if not place:
+        return value
+    return value[: place - 1] if count > 0 else value[place - 1 + len(separator) :]
+
+
+@builtin("substring_index", STRING, STRING, INT)
+def substring_index(value: Expr, separator: Expr, count: Expr) -> Expr:
+    if known(separator) and known(count):
+        result = kernel(text_kernels.outer_parts, STRING, value, fixed=(known(separator).encode(), known(count)))
+    else:
+        result = b.in_python(plain_substring_index, STRING, value, separator, count)
+    return result.changed(nullable=True, may_raise=False)
 
 
 template(
@@ -175,17 +228,36 @@ template(
 @builtin("overlay", STRING, STRING, INT, defaults=[-1])
 def overlay(value: Expr, part: Expr, start: Expr, count: Expr) -> Expr:
     sql = "left($0, greatest($2 - 1, 0)) || $1 || substring($0, $2 + CASE WHEN $3 < 0 THEN length($1) ELSE $3 END)"
-    return formula(sql, STRING, value, part, start, count)
+    return b.formula(sql, STRING, value, part, start, count)
 
 
 @builtin("levenshtein", STRING, STRING, INT)
 def levenshtein(left: Expr, right: Expr, threshold: Expr | None = None) -> Expr:
-    distance = formula("levenshtein($0, $1)", INT, left, right)
-    return distance if threshold is None else formula("CASE WHEN $0 > $1 THEN -1 ELSE $0 END", INT, distance, threshold)
+    distance = _safe_formula("levenshtein($0, $1)", INT, left, right)
+    if threshold is None:
+        return distance
+    return _safe_formula("CASE WHEN $0 > $1 THEN -1 ELSE $0 END", INT, distance, threshold)
+
+
+@builtin("soundex", STRING)
+def soundex(value: Expr) -> Expr:
+    """A text that does not start with an ASCII letter stays as it is."""
+
+    def code_or_itself(text: Expr) -> Expr:
+        code = kernel(text_kernels.soundex_codes, STRING, text)
+        sql = "CASE WHEN unicode($0) | 32 BETWEEN unicode('a') AND unicode('z') THEN $1 ELSE $0 END"
+        return _safe_formula(sql, STRING, text, code)
+
+    return b.let(value, code_or_itself).changed(nullable=True)
 
 
 @builtin("concat_ws", STRING, None)
 def join_with(separator: Expr, *parts: Expr) -> Expr:
+    if parts and not any(isinstance(part.type, t.ArrayType) for part in parts):
+        texts = [coerced(part, STRING) for part in parts]
+        sql = f"concat_ws({b.places(1 + len(texts))})"
+        return _safe_formula(sql, STRING, separator, *texts, nullable=separator.nullable)
+
     def as_array(part: Expr) -> Expr:
         if isinstance(part.type, t.ArrayType):
             return cast(part, t.ArrayType(STRING))
@@ -193,145 +265,15 @@ def join_with(separator: Expr, *parts: Expr) -> Expr:
 
     lists = [as_array(part) for part in parts]
     items = f"list_filter(flatten(CAST([{b.places(len(lists), start=1)}] AS VARCHAR[][])), lambda s: s IS NOT NULL)"
-    return joined(formula(items, t.ArrayType(STRING), separator, *lists, nullable=False), separator)
+    return joined(_safe_formula(items, t.ArrayType(STRING), separator, *lists, nullable=False), separator)
 
 
 def joined(texts: Expr, separator: Expr) -> Expr:
     """The texts of an array that has no NULLs in it, with the separator between them."""
-    sql = "substring(list_reduce($0, lambda a, s: a || $1 || s, left($1, 0)), length($1) + 1)"
-    if b.is_constant(separator) and b.value_of(separator) is not None:
-        sql = "CASE WHEN len($0) = 0 THEN '' ELSE list_aggregate($0, 'string_agg', $1) END"
-    return formula(sql, STRING, texts, separator)
+    return kernel(text_kernels.join, STRING, texts, separator)
 
 
 @builtin("elt", INT, STRING)
 def nth_argument(index: Expr, first: Expr, *rest: Expr) -> Expr:
     choices = b.array_of([first, *rest], STRING)
     return apply("[]" if is_ansi() else "get", choices, apply("-", index, 1))
-
-
-@builtin("hex")
-def hexadecimal(value: Expr) -> Expr:
-    return formula("hex($0)", STRING, value if value.type in (STRING, BINARY) else coerced(value, t.LONG))
-
-
-@in_python("base64", [BINARY], STRING)
-def to_base64(value: bytes) -> str:
-    return base64.encodebytes(value).decode().rstrip().replace("\n", "\r\n")
-
-
-@in_python("unbase64", [STRING], BINARY)
-def from_base64(value: str) -> bytes:
-    return base64.b64decode(value + "==")
-
-
-@builtin("to_binary", STRING)
-def to_binary(value: Expr, encoding: Expr | None = None) -> Expr:
-    names = {"hex": "unhex", "base64": "unbase64", "utf-8": "binary", "utf8": "binary"}
-    result = apply(choice_of(encoding, names, "The format") if encoding else "unhex", value)
-    sql = "CASE WHEN $0 IS NOT NULL THEN coalesce($1, error('[CONVERSION_INVALID_INPUT] Not hexadecimal: ' || $0)) END"
-    return formula(sql, BINARY, value, result, nullable=True)
-
-
-@in_python("crc32", [BINARY], t.LONG)
-def crc32(value: bytes) -> int:
-    return zlib.crc32(value)
-
-
-@in_python("sha2", [BINARY, INT], STRING)
-def sha2(value: bytes, bits: int) -> str | None:
-    return hashlib.new(f"sha{bits or 256}", value).hexdigest() if bits in (0, 224, 256, 384, 512) else None
-
-
-def _codec(charset: str) -> str:
-    if charset.lower() not in _CHARSETS:
-        raise IllegalArgumentException(f"[INVALID_PARAMETER_VALUE.CHARSET] Use one of {', '.join(_CHARSETS)}.")
-    return _CHARSETS[charset.lower()]
-
-
-@in_python("encode", [STRING, STRING], BINARY)
-def encode(value: str, charset: str) -> bytes:
-    return ("\ufeff" + value).encode("utf-16-be") if _codec(charset) == "utf-16" else value.encode(_codec(charset))
-
-
-@in_python("decode", [BINARY, STRING], STRING)
-def decode(value: bytes, charset: str) -> str:
-    is_unmarked = _codec(charset) == "utf-16" and value[:2] not in (b"\xff\xfe", b"\xfe\xff")
-    return value.decode("utf-16-be" if is_unmarked else _codec(charset))
-
-
-@in_python("url_encode", [STRING], STRING)
-def url_encode(value: str) -> str:
-    return quote_plus(value, safe="*").replace("~", "%7E")
-
-
-@in_python("url_decode", [STRING], STRING)
-def url_decode(value: str) -> str:
-    return unquote_plus(value)
-
-
-@in_python("soundex", [STRING], STRING)
-def soundex(value: str) -> str:
-    if not re.match("[A-Za-z]", value):
-        return value
-    letters = value[0].upper() + re.sub("[HW]", "", value[1:].upper())
-    codes = re.sub("[^A-Z]", "A", letters).translate(str.maketrans("BFPVCGJKQSXZDTLMNR", "111122222222334556"))
-    without_repeats = re.sub(r"(.)\1+", r"\1", codes)
-    digits = re.sub(r"\D", "", without_repeats[1:])
-    return (letters[0] + digits + "000")[:4]
-
-
-def _with_thousands(value: Any, digits: int) -> str | None:
-    if digits < 0:
-        return None
-    number = Decimal(value)
-    if number.is_nan():
-        return "NaN"
-    if number.is_infinite():
-        return "∞" if number > 0 else "-∞"
-    return f"{rounded(number, digits, ROUND_HALF_EVEN):,f}"
-
-
-@builtin("format_number", numeric, INT)
-def format_number(value: Expr, digits: Expr) -> Expr:
-    return b.in_python(_with_thousands, STRING, value, digits).changed(nullable=True)
-
-
-def _printf(kinds: list[t.DataType], zone: Any, pattern: str | None, *values: Any) -> str | None:
-    """Java's format strings."""
-    next_indexes = itertools.count()
-
-    def field(found: re.Match[str]) -> str:
-        position, flags, width, precision, letter = found.groups("")
-        if letter in "%n":
-            return "%" if letter == "%" else "\n"
-        index = int(position) - 1 if position else next(next_indexes)
-        if index >= len(values):
-            raise IllegalArgumentException(f"[INVALID_PARAMETER_VALUE] The format {pattern!r} needs more arguments.")
-        value = values[index]
-        align = "<" if "-" in flags else ">"
-        if letter in "bB":
-            text = "false" if value in (None, False) else "true"
-        elif letter in "sS" or value is None:
-            text = as_text(value, kinds[index], zone, null="null")[: int(precision[1:]) if precision else None]
-        else:
-            if isinstance(value, int) != (letter in "dxXoc") or letter not in "dxXocfeE" or "(" in flags:
-                raise IllegalArgumentException(
-                    f"[INVALID_PARAMETER_VALUE] {found[0]} cannot write the value {value!r}."
-                )
-            if letter == "f" and (number := Decimal(str(value))).is_finite():
-                value = rounded(number, int(precision[1:] or 6))
-            sign = "".join(flag for flag in "+ #" if flag in flags)
-            zero_padding = f"0{width}" if "0" in flags else ""
-            grouping = "," if "," in flags else ""
-            text = format(value, f"{sign}{zero_padding}{grouping}{precision}{letter}")
-        return format(text.upper() if letter.isupper() else text, f"{align}{width}")
-
-    return pattern and re.sub(r"%(?:(\d+)\$)?([-+ 0,#(]*)(\d*)(\.\d+)?(.)", field, pattern)
-
-
-@builtin("format_string printf", STRING, None)
-def format_string(pattern: Expr, *values: Expr) -> Expr:
-    fixed = [value.type for value in values], session_zone()
-    text = b.in_python(_printf, STRING, pattern, *values, fixed=fixed, takes_nulls=True)
-    return text.changed(nullable=pattern.nullable)

@@ -37,6 +37,7 @@ _SETTINGS = {
 }
 _CONDITIONS = {
     "Overflow|out of range|can't be cast to the destination|Could not cast value": "ARITHMETIC_OVERFLOW",
+    r"Overflow in \w+ of DECIMAL": "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
     "Date out of range|Time out of range": "DATETIME_FIELD_OUT_OF_BOUNDS",
     "Map keys must be unique": "DUPLICATED_MAP_KEY",
     "Map keys can not be NULL": "NULL_MAP_KEY",

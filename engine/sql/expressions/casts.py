@@ -81,7 +81,7 @@ def _unchecked(operand: Expr, kind: Any, is_try: bool) -> Expr | None:
         case t.NumericType(), t.BooleanType():
             return _safe("$0 <> 0", kind, operand)
         case t.DecimalType(), t.DoubleType() if source.precision > 15:
-            return _safe("CAST($0 AS VARCHAR)", kind, operand)  # the nearest double, which dividing may miss
+            return _nearest_double(operand)
         case t.DoubleType(), t.FloatType():
             return _safe("coalesce(TRY_CAST($0 AS FLOAT), $0 * CAST('Infinity' AS DOUBLE))", kind, operand)
         case t.BooleanType(), t.DecimalType():
@@ -114,6 +114,16 @@ def _unchecked(operand: Expr, kind: Any, is_try: bool) -> Expr | None:
             unit = 1 if kind.endField == t.DAY_TIME.SECOND else _unit(kind)
             return _safe(f"$0 // {unit} * {unit}", kind, operand)
     return _nested(operand, kind, is_try)
+
+
+def _nearest_double(decimal: Expr) -> Expr:
+    """DuckDB divides by a power of ten. Past 15 digits that may miss the nearest double, which the text gives."""
+    by_text = "CAST(CAST($0 AS VARCHAR) AS DOUBLE)"
+    if decimal.type.scale > 15:
+        return _safe(by_text, t.DOUBLE, decimal)
+    is_short = f"abs(CAST($0 AS DOUBLE)) < 9e{15 - decimal.type.scale}"
+    sql = f"CASE WHEN {is_short} THEN CAST($0 AS DOUBLE) ELSE {by_text} END"
+    return b.let(decimal, partial(_safe, sql, t.DOUBLE))
 
 
 def _unit(interval: Any) -> int:
