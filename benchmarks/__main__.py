@@ -8,6 +8,7 @@ from benchmarks import (  # noqa: F401 - they register their rows
     as_a_service,
     chaos,
     dashboard,
+    functions,
     lecture_hall,
     notebooks,
     stream,
