@@ -15,7 +15,7 @@ from engine.sql.builtins.arrays import array
 from engine.sql.builtins.registry import builtin
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
-from engine.sql.expressions.typed import Constant, Expr, Generator
+from engine.sql.expressions.typed import Attribute, Constant, Expr, Generator
 from engine.sql.sources import json_patterns, json_values
 from engine.sql.sources.json_values import Node
 from engine.sql.types import STRING
@@ -112,7 +112,9 @@ def _rewritten(found: str) -> str:
 
 
 def _with_variable(value: Expr, body: Callable[[Expr], Expr]) -> Expr:
-    """As `b.let`, but even for a short expression, since `try` refuses aggregates and would hide errors."""
+    """As `b.let`, but for anything other than a column, since `try` refuses aggregates and would hide errors."""
+    if isinstance(value, Attribute):
+        return body(value).changed(nullable=True)
     function = b.function_of([(value.type, value.nullable)], body)
     return formula("list_transform([$0], $1)[1]", function.type, value, function, nullable=True)
 
@@ -150,7 +152,7 @@ def _as_spark_writes(found: Expr) -> Expr:
 
 def _as_string(found: Expr) -> Expr:
     """A string loses its quotes, and any other value stays JSON."""
-    string = r"CASE WHEN contains($0, '\') THEN json_extract_string($0, '$') ELSE trim($0, '" + "\"') END"
+    string = r"CASE WHEN contains($0, '\') THEN json_extract_string($0, '$') ELSE $0[2:-2] END"
     template = f"""CASE WHEN starts_with($0, '"') THEN {string} ELSE $1 END"""
     return formula(template, STRING, found, _as_spark_writes(found))
 

@@ -159,3 +159,15 @@ def test_python_reads_only_the_odd_lines_of_a_file(odd, most_in_python):
         parse.reset_mock()
         assert {"a", "at", "other"} <= set(schema_of(reader, blocks).names)
         assert parse.call_count <= 110
+
+
+def test_json_functions_take_columns_aggregates_and_random_texts(spark):
+    texts = ['{"a": "é😀", "b": [1]}', '{"a": ""}', "{'a': 2}", "{", None]
+    spark.createDataFrame(list(enumerate(texts)), "n int, text string").repartition(2).createOrReplaceTempView("texts")
+    rows = spark.sql("""
+        select get_json_object(text, '$.a'), get_json_object(max(text), '$.a'),
+            get_json_object(if(rand() < 2, text, ''), '$.a'), from_json(text, 'map<string,string>')['a'],
+            from_json(text, 'a string').a, json_object_keys(text)[0]
+        from texts group by n, text order by n
+    """).collect()
+    assert rows == [*[(*[value] * 5, "a") for value in ("é😀", "", "2")], (None,) * 6, (None,) * 6]
