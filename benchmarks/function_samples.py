@@ -142,7 +142,7 @@ _OF_EACH_GROUP = {
     "x": "median variance var_samp var_pop stddev stddev_samp std stddev_pop skewness kurtosis",
     "unit": "product",
     "flag": "count_if bool_and every bool_or some any",
-    "x, 0.9": "percentile percentile_approx approx_percentile",
+    "x, 0.9": "percentile percentile_disc percentile_approx approx_percentile",
     "x, n": "max_by min_by covar_pop covar_samp corr regr_slope regr_intercept",
     "word, ','": "listagg string_agg",
 }

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
+import numpy as np
+import pyarrow as pa
+
 from engine.sql import types as t
 from engine.sql.builtins import text_kernels
-from engine.sql.builtins.kernels import kernel
+from engine.sql.builtins.kernels import kernel, numbers_of, valid_rows, validity_of
 from engine.sql.builtins.registry import apply, builtin, template
 from engine.sql.builtins.text import joined
 from engine.sql.conf import is_ansi
@@ -16,9 +19,8 @@ from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import TIMES, an_array, coerced, common_type, integral, mismatch, sortable, unified
 from engine.sql.expressions.typed import Attribute, Expr
 from engine.sql.types import BOOLEAN, INT, STRING
+from engine.sql.values.layout import from_numpy
 
-# list_distinct would drop NULLs and change the order.
-_DISTINCT = "list_filter({0}, lambda x, i: list_position({0}, x) = i)"
 _HAS_NULL = "len(list_filter({}, lambda x: x IS NULL)) > 0"
 
 
@@ -91,7 +93,6 @@ builtin("arrays_overlap", an_array)(
         is_set=False,
     )
 )
-template("array_distinct", [an_array], None, _DISTINCT.format("$0"))
 template("array_compact", [an_array], None, "list_filter($0, lambda x: x IS NOT NULL)")
 template(
     "slice",
@@ -101,6 +102,29 @@ template(
     "and its length is not negative.') "
     "WHEN $1 < -len($0) THEN $0[1:0] WHEN $1 < 0 THEN $0[$1:][1:$2] ELSE $0[$1:CAST($1 AS BIGINT) + $2 - 1] END",
 )
+
+
+def _first_of_each(arrays: pa.Array) -> pa.Array:
+    """A kernel that keeps the first of the equal elements in each array."""
+    elements = arrays.flatten()
+    if not len(elements):
+        return arrays
+    lengths = np.where(valid_rows(arrays), np.diff(numbers_of(arrays.offsets)), 0)
+    owners = np.repeat(np.arange(len(arrays)), lengths)
+    codes = numbers_of(elements.dictionary_encode(null_encoding="encode").indices)
+    _, firsts = np.unique(owners * len(elements) + codes, return_index=True)
+    firsts.sort()
+    offsets = np.searchsorted(owners[firsts], np.arange(len(arrays) + 1)).astype(np.int32)
+    buffers = [validity_of(arrays), pa.py_buffer(offsets)]
+    return pa.Array.from_buffers(arrays.type, len(arrays), buffers, children=[elements.take(from_numpy(firsts))])
+
+
+@builtin("array_distinct", an_array)
+def array_distinct(items: Expr) -> Expr:
+    """DuckDB's list_distinct would drop NULLs and change the order, and searching for each element is quadratic."""
+    if isinstance(items.type.elementType, t.IntegralType | t.StringType | t.DateType):
+        return kernel(_first_of_each, items.type, items)
+    return formula("list_filter($0, lambda x, i: list_position($0, x) = i)", items.type, items)
 
 
 def _extreme(items: Expr, *, name: str) -> Expr:

@@ -1,4 +1,4 @@
-"""LIKE, and regular expressions. Spark's are Java's: DuckDB runs those that it reads alike, and Python the rest."""
+"""LIKE, and regular expressions. DuckDB or a kernel runs the usual patterns, and Python the rest."""
 
 from __future__ import annotations
 

@@ -154,14 +154,16 @@ for _name in ("trim", "ltrim", "rtrim"):
     builtin(_name, STRING, label=_trim_label)(partial(_trimmed, name=_name))
 builtin("btrim", STRING, defaults=[" "], label="btrim({0})")(partial(_trim, "trim"))
 
-_safe_template(
-    "locate position",
-    [STRING, STRING, INT],
-    INT,
-    "CASE WHEN $2 IS NULL THEN 0 WHEN $0 || $1 IS NULL THEN NULL WHEN $2 < 1 THEN 0 WHEN $0 = '' THEN 1 "
-    "ELSE coalesce(nullif(instr(substring($1, $2), $0), 0) + $2 - 1, 0) END",
-    defaults=[1],
-)
+
+@builtin("locate position", STRING, STRING, INT, defaults=[1])
+def locate(part: Expr, value: Expr, start: Expr) -> Expr:
+    if known(start) == 1:
+        return _safe_formula("instr($0, $1)", INT, value, part)
+    sql = (
+        "CASE WHEN $2 IS NULL THEN 0 WHEN $0 IS NULL OR $1 IS NULL THEN NULL WHEN $2 < 1 THEN 0 WHEN $0 = '' THEN 1 "
+        "ELSE coalesce(nullif(instr(substring($1, $2), $0), 0) + $2 - 1, 0) END"
+    )
+    return _safe_formula(sql, INT, part, value, start)
 
 
 def _instr_label(name: str, *labels: str) -> str:

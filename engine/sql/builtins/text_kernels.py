@@ -6,13 +6,12 @@ Arrow keeps the UTF-8 of all the texts end to end, with their offsets: text i is
 from __future__ import annotations
 
 import re
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 import pyarrow as pa
 
 from engine.sql.builtins.kernels import validity_of
-from engine.sql.values.layout import from_texts
 
 
 def _bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -30,6 +29,10 @@ def _texts_of(data: np.ndarray, offsets: np.ndarray, validity: pa.Buffer | None 
 def _looked_up(data: np.ndarray, table: bytes) -> np.ndarray:
     """Each byte's entry in a table of 256. This is several times as fast as indexing an array."""
     return np.frombuffer(data.tobytes().translate(table), np.uint8)
+
+
+def _without(data: np.ndarray, members: bytes) -> np.ndarray:
+    return np.frombuffer(data.tobytes().translate(None, bytes(compress(range(256), members))), np.uint8)
 
 
 def _after(flags: np.ndarray, offsets: np.ndarray, at_start: bool) -> np.ndarray:
@@ -55,7 +58,7 @@ def delete_class(members: bytes, texts: pa.Array) -> pa.Array:
     data, offsets = _bytes_of(texts)
     is_member = _looked_up(data, members).view(bool)
     deleted_before = np.searchsorted(np.flatnonzero(is_member), offsets)
-    return _texts_of(data[~is_member], offsets - deleted_before, validity_of(texts))
+    return _texts_of(_without(data, members), offsets - deleted_before, validity_of(texts))
 
 
 def translate_bytes(table: bytes, texts: pa.Array) -> pa.Array:
@@ -77,7 +80,7 @@ def split_at_class(members: bytes, by_runs: bool, texts: pa.Array) -> pa.Array:
     text_starts = offsets - np.searchsorted(deleted, offsets)
     separator_starts = deleted[separators] - separators
     separators_before = np.searchsorted(deleted[separators], offsets)
-    pieces = _texts_of(data[~is_member], np.insert(separator_starts, separators_before, text_starts))
+    pieces = _texts_of(_without(data, members), np.insert(separator_starts, separators_before, text_starts))
 
     first_pieces = (separators_before + np.arange(len(offsets))).astype(np.int32)
     buffers = [validity_of(texts), pa.py_buffer(first_pieces)]
@@ -148,8 +151,11 @@ class _Matches:
 
     def group(self, number: int) -> pa.Array:
         if number not in self._groups:
-            parts = from_texts([(found and found[number]) or "" for found in self._found])
-            self._groups[number] = _texts_of(*_bytes_of(parts), validity_of(self.texts))
+            parts = [(found and found[number]) or "" for found in self._found]
+            whole = "".join(parts)
+            sizes = map(len, parts if whole.isascii() else map(str.encode, parts))
+            offsets = np.concatenate([[0], np.fromiter(sizes, np.int64, len(parts)).cumsum()])
+            self._groups[number] = _texts_of(np.frombuffer(whole.encode(), np.uint8), offsets, validity_of(self.texts))
         return self._groups[number]
 
 

@@ -10,7 +10,7 @@ from decimal import Decimal
 from urllib.parse import quote, quote_plus
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from engine.sql import types as t
@@ -106,6 +106,14 @@ def test_concat_ws_passes_over_null(values):
     assert computed("concat_ws", "-", *parts) == expected
     assert computed("concat_ws", "-", arrays) == expected
     assert computed("array_join", arrays, "-") == expected
+
+
+@examples(15)
+@given(columns_of(st.lists(st.sampled_from([None, "", "a", "b", "é"]), max_size=6)))
+@example([[], None])
+def test_array_distinct_keeps_the_first_of_each(arrays):
+    expected = for_each(lambda items: list(dict.fromkeys(items)), arrays)
+    assert computed("array_distinct", Column(arrays, t.ArrayType(t.STRING))) == expected
 
 
 def test_a_kernel_takes_long_texts_a_few_at_a_time():
