@@ -14,7 +14,12 @@ LISTED = 20
 
 
 @row
-def functions(bench: Bench, names: Sequence[str] = (), row_count: int = ROW_COUNT) -> None:
+def functions(bench: Bench) -> None:
+    list_slowest(bench, [], ROW_COUNT)
+
+
+def list_slowest(bench: Bench, names: Sequence[str], row_count: int) -> None:
+    """Of the named functions or, with no names, of all."""
     from engine.sql.builtins import BUILTINS  # slow to import, and no other row needs it
 
     names = names or list(BUILTINS)
@@ -38,4 +43,4 @@ if __name__ == "__main__":
     parser.add_argument("--rows", type=int, default=ROW_COUNT, help=f"the size of the table (default {ROW_COUNT:,})")
     parser.add_argument("--runs", type=int, default=3, help="how many runs the median is taken of (default 3)")
     options = parser.parse_args()
-    functions(Bench(options.runs, None), options.names, options.rows)
+    list_slowest(Bench(options.runs, None), options.names, options.rows)

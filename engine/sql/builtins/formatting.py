@@ -88,9 +88,9 @@ def _parsed(pattern: str) -> list[str | _Field]:
 
 
 def _number_text(field: _Field, kind: t.DataType, value: Any) -> str:
-    wanted = {"d": int, "x": int, "o": int, "c": int, "f": float | Decimal, "e": float | Decimal}
     letter = field.letter.lower()
-    if not isinstance(value, wanted.get(letter, ())) or isinstance(value, bool) or "(" in field.flags:  # type: ignore[arg-type]
+    letters = {int: "dxoc", float: "fe", Decimal: "fe"}.get(type(value), "")
+    if letter not in letters or "(" in field.flags:
         raise IllegalArgumentException(f"[INVALID_PARAMETER_VALUE] %{field.letter} cannot write the value {value!r}.")
     if letter == "c":
         return chr(value)
