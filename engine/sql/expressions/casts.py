@@ -159,8 +159,11 @@ def _attempt(operand: Expr, kind: t.DataType) -> Expr:
     match operand.type, kind:
         case t.StringType(), t.NumericType() | t.BooleanType():
             return b.once(operand, partial(_read_number_or_boolean, kind))
-        case t.StringType(), t.DateType() | t.TimestampType() | t.TimestampNTZType():
-            return b.once(operand, partial(_read_time, kind))
+        case t.StringType(), t.DateType():
+            return b.once(operand, _read_date)
+        case t.StringType(), t.TimestampType() | t.TimestampNTZType():
+            zone = session_zone() if kind == t.TIMESTAMP else None
+            return b.in_arrow(time_parsing.parse_timestamps, kind, operand, fixed=(zone,)).changed(may_raise=False)
         case (t.IntegralType(), t.IntegralType()) | (t.IntegralType() | t.DecimalType(), t.DecimalType()):
             return _safe(f"TRY_CAST($0 AS {target})", kind, operand)
         case t.FractionalType(), t.IntegralType():
@@ -193,17 +196,9 @@ def _read_number_or_boolean(kind: t.DataType, text: Expr) -> Expr:
     return _safe(f"CASE WHEN {word} IN {yes} THEN true WHEN {word} IN {no} THEN false END", kind, text)
 
 
-def _read_time(kind: t.DataType, text: Expr) -> Expr:
+def _read_date(text: Expr) -> Expr:
     """DuckDB reads the usual form, and a kernel the rest."""
-    if kind == t.DATE:
-        usual = r"\d{4}-\d\d-\d\d(?:[ T].*)?"
-        by_duckdb = _safe("TRY_CAST(left($0, 10) AS DATE)", kind, text)
-        by_kernel = b.in_arrow(time_parsing.parse_dates, kind, text)
-    else:
-        zone = session_zone() if kind == t.TIMESTAMP else None
-        usual = r"\d{4}-\d\d-\d\d(?:[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?)?"
-        clock_time = _safe("TRY_CAST($0 AS TIMESTAMP)", t.TIMESTAMP_NTZ, text)
-        by_duckdb = b.instant_of(clock_time) if zone else clock_time
-        by_kernel = b.in_arrow(time_parsing.parse_timestamps, kind, text, fixed=(zone,))
-    sql = "CASE WHEN regexp_full_match($0, $1) THEN $2 WHEN $0 IS NOT NULL THEN $3 END"
-    return _safe(sql, kind, text, usual, by_duckdb, by_kernel.changed(may_raise=False))
+    usual = r"\d{4}-\d\d-\d\d(?:[ T].*)?"
+    by_kernel = b.in_arrow(time_parsing.parse_dates, t.DATE, text).changed(may_raise=False)
+    sql = "CASE WHEN regexp_full_match($0, $1) THEN TRY_CAST(left($0, 10) AS DATE) WHEN $0 IS NOT NULL THEN $2 END"
+    return _safe(sql, t.DATE, text, usual, by_kernel)

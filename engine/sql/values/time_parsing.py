@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import string
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, tzinfo
 from functools import cache, lru_cache, partial
 from typing import Any
@@ -46,6 +47,7 @@ _HOURS = {name for name in _RANGES if "hour" in name}
 _MONTHS = [name.upper().encode() for name in MONTH_NAMES]
 _SHORT_MONTHS = [name[:3] for name in _MONTHS]
 _MOST_OPTIONAL_PARTS = 4  # each doubles the number of layouts to try
+_ROWS_TO_TRY_FIRST = 8  # Arrow is slow to refuse a column, since it goes on to the end
 _NANOSECONDS_IN_LAST_DIGIT = 10 ** np.arange(9, -1, -1)  # by the number of digits after the point
 _STARTS_WITH_A_TIME_OR_YEAR = r"^[^0-9]*(\d\d?:|\d{4}[^0-9]*$|\d{4}-\d)"
 
@@ -53,8 +55,10 @@ _STARTS_WITH_A_TIME_OR_YEAR = r"^[^0-9]*(\d\d?:|\d{4}[^0-9]*$|\d{4}-\d)"
 def parse_timestamps(zone: tzinfo | None, texts: ArrowColumn) -> pa.Array:
     """`times.parse_timestamp` of each text."""
     texts = _as_strings(texts)
-    if not len(texts):
-        return pa.nulls(0, TIMESTAMP)
+    with suppress(pa.ArrowInvalid):  # Arrow is much the fastest, but only if every text is ISO 8601's with no zone
+        texts[:_ROWS_TO_TRY_FIRST].cast(TIMESTAMP)
+        clock_times = texts.cast(TIMESTAMP)
+        return zones.shifted(False, zone, clock_times) if zone else clock_times
     scanner = Scanner(texts)
     fields = _scan_date(scanner) | _scan_time(scanner)
     scanner.expect_end()

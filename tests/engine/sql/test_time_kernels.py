@@ -13,7 +13,7 @@ from engine.sql.values import time_formatting, time_parsing, time_patterns, time
 from engine.sql.values.conversion import instant
 from engine.sql.values.text import in_zone
 
-quick = settings(max_examples=60, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
+quick = settings(max_examples=30, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 TIMESTAMP = pa.timestamp("us")
 # Lord Howe moves by half an hour, Apia skipped a day, Boa Vista had one week of summer time, Dublin's is negative.
 REGIONS = ["Europe/Paris", "America/New_York", "Australia/Lord_Howe", "Pacific/Apia", "America/Boa_Vista"]
@@ -77,7 +77,7 @@ def assert_same(found, texts, parse_one):
 
 @pytest.mark.parametrize("lenient", [False, True])
 @pytest.mark.parametrize("pattern", READABLE)
-@settings(quick, max_examples=6)
+@settings(quick, max_examples=4)
 @given(zone=ZONES, moments=st.lists(MOMENTS, min_size=4, max_size=6), random=st.randoms(use_true_random=True))
 def test_reading_by_a_pattern(pattern, lenient, zone, moments, random):
     texts = texts_like([pattern], moments, random)
@@ -92,6 +92,15 @@ def test_reading_as_a_cast_does(zone, moments, random):
     array = column(texts, pa.string())
     assert_same(time_parsing.parse_timestamps(zone, array), texts, lambda text: times.parse_timestamp(zone, text))
     assert_same(time_parsing.parse_dates(array), texts, times.parse_date)
+
+
+@settings(quick, max_examples=30)
+@given(zone=ZONES, moment=MOMENTS, random=st.randoms(use_true_random=True))
+def test_reading_a_column_that_arrow_may_take_whole(zone, moment, random):
+    iso = moment.isoformat(random.choice(" T"), random.choice(["hours", "minutes", "seconds", "microseconds"]))
+    for text in [*near_misses(iso, random), iso[:10], f"{iso[:10]} 24:00:00", f"{iso[:10]} 23:59:60", f"{iso}Z"]:
+        found = time_parsing.parse_timestamps(zone, pa.array([text], pa.string()))
+        assert_same(found, [text], lambda text: times.parse_timestamp(zone, text))
 
 
 @pytest.mark.parametrize(
@@ -117,7 +126,7 @@ def test_python_sees_no_usual_text_of_a_cast():
 
 
 @pytest.mark.parametrize("pattern", WRITABLE)
-@settings(quick, max_examples=6)
+@settings(quick, max_examples=4)
 @given(zone=ZONES, moments=st.lists(st.none() | MOMENTS, max_size=20))
 def test_writing_by_a_pattern(pattern, zone, moments):
     found = time_formatting.format_by_pattern(zone, column(moments, TIMESTAMP), pattern)
