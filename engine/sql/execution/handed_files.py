@@ -14,8 +14,10 @@ from typing import IO, Any
 from fsspec import AbstractFileSystem
 
 from engine.io.filesystem import Location
+from engine.sql.errors import SparkRuntimeException
 from engine.sql.execution import database
 from engine.sql.execution.rdds import RowGroups
+from engine.sql.values.batch_sizes import row_bytes
 
 _numbers = itertools.count()
 _handed: dict[str, RowGroups] = {}
@@ -26,6 +28,9 @@ class _HandedFiles(AbstractFileSystem):
 
     def info(self, path: str, **options: Any) -> dict[str, Any]:
         return {"name": path, "size": self._find(path).file_size, "type": "file"}
+
+    def ls(self, path: str, detail: bool = True, **options: Any) -> list[Any]:
+        return []
 
     def modified(self, path: str) -> datetime:
         return datetime.now(UTC)
@@ -50,9 +55,22 @@ def query_of(parts: Sequence[RowGroups]) -> Iterator[str]:
     _handed.update(by_name)
     try:
         yield " UNION ALL ".join(_select(name, part) for name, part in by_name.items())
+    except Exception:
+        for name, part in by_name.items():
+            _check_readable(name, part)
+        raise
     finally:
         for name in by_name:
             del _handed[name]
+
+
+def _check_readable(name: str, part: RowGroups) -> None:
+    """DuckDB's errors do not tell a damaged file from a faulty query, so the file is read once more by itself."""
+    try:
+        for _ in database.run(_select(name, part), {}, {}, row_bytes(part)):
+            pass
+    except Exception as error:
+        raise SparkRuntimeException(f"[FAILED_READ_FILE] {part.file.url} cannot be read as Parquet: {error}") from None
 
 
 def _select(name: str, part: RowGroups) -> str:

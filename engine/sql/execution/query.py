@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from engine.api import local_properties
 from engine.core.errors import InputError
+from engine.core.units import MB
 from engine.lineage.node import LineageNode
 from engine.lineage.taskcontext import current_task
 from engine.scheduler.stage import QUERY
@@ -19,7 +20,6 @@ from engine.sql.execution.lowering import Lowering
 from engine.sql.execution.rdds import Batches
 from engine.sql.execution.reporting import QueryReport
 from engine.sql.physical import operators as p
-from engine.sql.physical.exchanges import WORTH_SHARING
 from engine.sql.physical.planner import first_rows, physical_plan
 from engine.sql.plan import nodes as n
 from engine.sql.plan.optimizer import optimized
@@ -162,7 +162,7 @@ class Query:
             rows = self._adapted()
             node = self._announced(first_rows(rows, count))
             unread = range(node.num_partitions)
-            step = 1 if rows.estimate.most_size > WORTH_SHARING else len(unread)
+            step = 1 if rows.estimate.most_size > 1 * MB else len(unread)
             while unread and sum(map(len, taken)) < count:
                 taken += self._fetched(node, unread[:step])
                 unread, step = unread[step:], 4 * step

@@ -10,7 +10,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from engine.core.units import MB, format_size
+from engine.core.units import format_size
 from engine.sql.expressions.typed import Expr
 from engine.sql.physical import slicing
 from engine.sql.physical.operators import (
@@ -27,7 +27,6 @@ from engine.sql.physical.reuse import Shuffles
 from engine.sql.physical.settings import PlanSettings
 from engine.sql.plan.estimates import Estimate
 
-WORTH_SHARING = 1 * MB  # less than this is one partition, and is not worth a job to measure it
 _BUCKETS_FOR_A_SLOT = 4
 _BUCKETS_FOR_UNKNOWN_SIZE = 64
 
@@ -55,7 +54,7 @@ class Exchanges:
         if not settings.is_adaptive or not settings.merges_partitions:
             return settings.most_partitions
         size = sum(estimate.most_size for estimate in estimates)
-        if size < min(WORTH_SHARING, settings.partition_bytes):
+        if size < settings.tiny_bytes:
             return 1
         wanted = _BUCKETS_FOR_UNKNOWN_SIZE if math.isinf(size) else 2 * math.ceil(size / settings.partition_bytes)
         return min(settings.most_partitions, max(wanted, _BUCKETS_FOR_A_SLOT * settings.slots))

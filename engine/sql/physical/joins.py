@@ -16,7 +16,6 @@ from engine.sql.expressions import building as b
 from engine.sql.expressions.typed import Attribute, Expr, PythonColumn
 from engine.sql.physical import join_filters, slicing
 from engine.sql.physical import operators as p
-from engine.sql.physical.exchanges import WORTH_SHARING
 from engine.sql.physical.join_filters import JoinFilter
 from engine.sql.plan import nodes as n
 from engine.sql.plan.conditions import equalities
@@ -104,15 +103,19 @@ class _JoinPlanning:
     def _smaller_of_those_allowed(self) -> _Side | None:
         """Of two tiny sides it is the right, so that the rows come in the order of the left."""
         allowed = [side for side in (self._right, self._left) if side.is_only_matched]
-        return min(allowed, key=_size_to_compare, default=None)
+        return min(allowed, key=self._size_to_compare, default=None)
+
+    def _size_to_compare(self, side: _Side) -> float:
+        """Tiny sides all count as the same."""
+        return side.expected.size if side.expected.most_size >= self._settings.tiny_bytes else 0
 
     def _side_to_plan_first(self) -> _Side:
         allowed = self._smaller_of_those_allowed()
         if allowed is None:
-            return min(self._right, self._left, key=_size_to_compare)
+            return min(self._right, self._left, key=self._size_to_compare)
         other = self._other(allowed)
         is_large = allowed.expected.size > self._settings.broadcast_bytes
-        gains_from_filter = allowed.expected.size >= WORTH_SHARING and _has_shuffle(allowed.logical)
+        gains_from_filter = allowed.expected.size >= self._settings.tiny_bytes and _has_shuffle(allowed.logical)
         if (is_large or gains_from_filter) and _FAR_SMALLER * other.expected.rows < allowed.expected.rows:
             return other
         return allowed
@@ -160,7 +163,7 @@ class _JoinPlanning:
             if buckets == 1 and self._exchanges.is_gathered(side.rows):
                 return
             side.rows = self._exchanges.written(side.rows, "hash", side.keys, buckets)
-        if isinstance(side.rows, p.Exchange) and estimate.most_size + other.most_size >= WORTH_SHARING:
+        if isinstance(side.rows, p.Exchange) and estimate.most_size + other.most_size >= self._settings.tiny_bytes:
             side.rows = self._exchanges.measured(side.rows)
 
     def _filters_from(self, side: _Side) -> list[JoinFilter]:
@@ -191,7 +194,7 @@ class _JoinPlanning:
         count = side.rows.partitioning.count
         if count >= self._exchanges.buckets_for(side.rows.estimate, self._other(side).rows.estimate):
             return True
-        is_shared = count >= self._settings.slots or size < 2 * WORTH_SHARING
+        is_shared = count >= self._settings.slots or size < 2 * self._settings.tiny_bytes
         return self._settings.is_adaptive and is_shared and size <= times(count, 4 * self._settings.partition_bytes)
 
     def _partition_alike(self) -> None:
@@ -278,11 +281,6 @@ class _JoinPlanning:
         if strategy == "Shuffle join" and how in ("inner", "right") and own.slices == other.slices:
             keys += other.hashed_by
         return keys
-
-
-def _size_to_compare(side: _Side) -> float:
-    """Tiny sides all count as the same."""
-    return side.expected.size if side.expected.most_size >= WORTH_SHARING else 0
 
 
 def _hint(plan: n.Plan) -> str:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from engine.sql import types as t
 from engine.sql.builtins import apply
@@ -134,12 +134,19 @@ class Planner:
         return self.exchanges.clustered(rows, keys) if keys else self.exchanges.single(rows, why_in_one)
 
     def _window(self, plan: n.Window, below: p.Operator) -> p.Operator:
-        rows, calls = self.rows.evaluable_items(below, plan.calls)
+        rows, calls = self._with_window_keys(*self.rows.evaluable_items(below, plan.calls))
         rows = self._together(rows, calls[0][1].partition, "as a window without PARTITION BY cannot be split")
         output = [*rows.output, *columns_of(calls)]
         estimate = self.estimator.reshaped(rows.estimate, rows.output, output)
         window = p.Window([rows], output, estimate, rows.partitioning, calls)
         return self.rows.narrowed(window, [*below.output, *columns_of(calls)])
+
+    def _with_window_keys(self, rows: p.Operator, calls: list[Any]) -> tuple[p.Operator, list[Any]]:
+        """Keys are computed first, as columns. DuckDB refuses to order a window by what may raise an error."""
+        keys = [key for _, call in calls for key in (*call.partition, *(order.children[0] for order in call.order))]
+        columns = {key: Attribute.holding(key) for key in keys if key.can_fail}
+        rows = self.rows.projected(rows, [*kept(rows.output), *[(column, key) for key, column in columns.items()]])
+        return rows, [(column, call.rewritten(columns.get)) for column, call in calls]
 
     def _generate(self, plan: n.Generate, below: p.Operator) -> p.Operator:
         rows, (array,) = self.rows.evaluable(below, [plan.array])

@@ -10,7 +10,6 @@ from engine.sql.builtins import apply
 from engine.sql.execution.rdds import ScanRDD
 from engine.sql.expressions.typed import Attribute
 from engine.sql.physical import operators as p
-from engine.sql.physical.exchanges import WORTH_SHARING
 from engine.sql.physical.join_filters import JoinFilter
 from engine.sql.physical.partitioning import Partitioning
 from engine.sql.plan import nodes as n
@@ -57,7 +56,9 @@ def _predicates(planner: Planner, scan: n.Scan, join_filter: JoinFilter) -> list
     stages = planner.exchanges.stages
     if not stages or not isinstance(column.type, _LISTABLE) or not scan.source.skips_by(name):
         return []
-    if scan.source.size < WORTH_SHARING or planner.exchanges.measured(small_side).estimate.rows > _MOST_FETCHED_KEYS:
+    if scan.source.size < planner.exchanges.settings.tiny_bytes:
+        return []
+    if planner.exchanges.measured(small_side).estimate.rows > _MOST_FETCHED_KEYS:
         return []
     keys = planner.rows.projected(small_side, [(Attribute.holding(key), key)])
     values = sorted(set(stages.values(keys)) - {None})
@@ -72,7 +73,7 @@ def with_join_filters(planner: Planner, rows: p.Operator, filters: Sequence[Join
         keys = small_side.estimate.rows
         values = planner.estimator.columns.distinct(column) or rows.estimate.rows / _ROWS_FOR_A_KEY
         is_selective = keys < _WORTH_FILTERING * values and keys * _ROWS_FOR_A_KEY < rows.estimate.rows
-        if saves_work and is_selective and rows.estimate.most_size >= WORTH_SHARING:
+        if saves_work and is_selective and rows.estimate.most_size >= planner.exchanges.settings.tiny_bytes:
             # The small side may have a column with this one's id, as in a self-join.
             only_key = Attribute.holding(key)
             wanted = planner.rows.projected(planner.exchanges.broadcast(small_side), [(only_key, key)])

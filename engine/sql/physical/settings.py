@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from engine.core import settings
 from engine.core.conf import parse_boolean
-from engine.core.units import parse_size
+from engine.core.units import MB, parse_size
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession
@@ -32,6 +32,11 @@ class PlanSettings:
     splits_skew: bool
     skew_factor: float
     skew_bytes: int
+
+    @property
+    def tiny_bytes(self) -> int:
+        """Less than this is one partition, and is not worth a job to measure it."""
+        return min(1 * MB, self.partition_bytes)
 
     @classmethod
     def of(cls, session: SparkSession) -> PlanSettings:

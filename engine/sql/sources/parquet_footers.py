@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pyarrow import parquet
 
 _PAGE_HEADER = 16  # about so many bytes come before a page's values
-_STORED_WIDTHS = {"INT32": 4, "FLOAT": 4, "BOOLEAN": 1}
+_NUMBER_BYTES = 4  # what a number, or the length of a text, usually takes once it is compressed
 _GROUPS_READ = 8  # of each file
 
 
@@ -44,8 +44,7 @@ class Footers:
         """A row group lists each of its values once. If they are few, other row groups probably have the same."""
         if not chunk.has_dictionary_page:
             return self.rows
-        is_text = chunk.physical_type == "BYTE_ARRAY"
-        entry_bytes = _length_of_extremes(chunk) + 4 if is_text else _STORED_WIDTHS.get(chunk.physical_type, 8)
+        entry_bytes = _NUMBER_BYTES + (_length_of_extremes(chunk) if chunk.physical_type == "BYTE_ARRAY" else 0)
         entries = (chunk.data_page_offset - chunk.dictionary_page_offset - _PAGE_HEADER) / entry_bytes
         return max(1, entries) if 20 * entries < chunk.num_values else self.rows
 

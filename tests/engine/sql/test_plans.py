@@ -31,7 +31,7 @@ def numbers(spark):
 
 def test_an_aggregate_shuffles_one_row_for_each_group_of_each_task(spark, numbers, stages_run):
     assert read_by(spark, numbers.groupBy("k").avg("id").collect, "shuffle_write_records") == 4 * 5
-    assert [len(partitions) for _, partitions in stages_run] == [4, 2]
+    assert [len(partitions) for _, partitions in stages_run] == [4, 1]
 
 
 def test_explain_runs_no_job(numbers, stages_run, capsys):
@@ -44,6 +44,63 @@ def test_a_small_side_is_broadcast_unless_told_otherwise(spark, numbers):
     assert "Broadcast join" in plan(numbers.join(small, "k")) and "Exchange" not in plan(small.join(numbers, "k"))
     assert "Shuffle join" in plan(numbers.join(small.hint("merge"), "k"))
     assert "Shuffle join" in plan(numbers.join(small, "k", "full"))
+
+
+def test_a_join_stands_above_both_of_its_sides(spark):
+    spark.range(100).selectExpr("id % 7 AS k").createOrReplaceTempView("t")
+    joined = spark.sql("WITH g AS (SELECT k, count(*) n FROM t GROUP BY k) SELECT a.n, b.n FROM g a JOIN g b USING (k)")
+    assert [line.partition(": ")[0] for line in plan(joined).replace(":  ", "|  ").splitlines()[1:]] == [
+        "Broadcast join",
+        ":- Aggregate",
+        "|  +- Exchange",
+        "|     +- Partial aggregate",
+        "|        +- Project",
+        "|           +- Scan",
+        "+- Broadcast",
+        "   +- Aggregate",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("mode", "words"),
+    [
+        ("extended", ["== Analyzed Logical Plan ==", "== Optimized Logical Plan ==", "== Physical Plan =="]),
+        ("cost", ["== Optimized Logical Plan ==", "Filter: (id < 1000) [about 1,000 rows"]),
+        ("formatted", ["+- Scan (6)", "(2) Exchange\nArguments: by hash of k", "Output [2]: [k, count(1)]"]),
+        ("codegen", ["== DuckDB Statements ==", "GROUP BY 1"]),
+    ],
+)
+def test_explain_has_modes(spark, numbers, stages_run, capsys, mode, words):
+    numbers.createOrReplaceTempView("numbers")
+    query = "SELECT k, count(1) FROM numbers WHERE id < 1000 GROUP BY k"
+    spark.sql(query).explain(mode=mode)
+    for text in capsys.readouterr().out, spark.sql(f"EXPLAIN {mode} {query}").first().plan:
+        assert [word for word in words if word not in text] == []
+
+
+def test_a_literal_does_not_change_the_plan(spark):
+    def shape(word):
+        counts = spark.createDataFrame([("a",)], "v string").groupBy("v").count()
+        return plan(counts.where("count > 1").where(F.col("v") != word)).replace(word, "")
+
+    assert shape("error(") == shape("plain")
+
+
+@pytest.mark.parametrize("test", ["v * v > 0", "v + v > 0", "cast(v AS int) > 0", "10 / (v - 5000000000000000000) < 1"])
+def test_a_filter_that_can_fail_sees_no_row_that_an_earlier_one_removed(spark, test):
+    rows = spark.createDataFrame([(2,), (2,), (5 * 10**18,)], "v long")
+    assert rows.groupBy("v").count().where("count > 1").where(test).collect() == [(2, 2)]
+
+
+def test_a_window_may_be_ordered_by_a_quotient_of_decimal_sums(spark):
+    rows = spark.range(6).selectExpr("id % 3 k", "cast(id AS decimal(7, 2)) a", "cast(7 - id AS decimal(7, 2)) b")
+    ranks = spark.sql("SELECT k, rank() OVER (ORDER BY sum(a) / sum(b) DESC) FROM {rows} GROUP BY k", rows=rows)
+    assert sorted(ranks.collect()) == [(0, 3), (1, 2), (2, 1)]
+
+
+def test_a_part_of_a_union_that_a_filter_rules_out_is_not_read(spark, numbers):
+    both = numbers.withColumn("shop", F.lit("web")).union(spark.range(10).selectExpr("id", "id k", "'town' shop"))
+    assert read_by(spark, both.where("shop = 'town'").collect) == 10
 
 
 def test_rows_that_are_already_together_are_not_shuffled_again(numbers):
