@@ -75,14 +75,16 @@ class Exchanges:
     def adapted(self, rows: Operator, how: Dealing, keys: Sequence[Expr]) -> Operator:
         """In as many partitions as their size calls for."""
         buckets = self.buckets_for(rows.estimate)
-        if buckets == 1 and self.is_gathered(rows):
+        if self.is_gathered(rows) and (buckets == 1 or self._is_probably_tiny(rows.estimate)):
             return rows
         exchange = self.written(rows, how, keys, buckets)
-        if buckets == 1 or not self.stages:
-            return exchange
-        exchange = self.measured(exchange)
-        assert exchange.shuffle.sizes
-        return self.sliced(exchange, slicing.merged(exchange.shuffle.sizes.bucket_bytes, self.settings))
+        return self.merged(self.measured(exchange)) if buckets > 1 else exchange
+
+    def _is_probably_tiny(self, estimate: Estimate) -> bool:
+        """And at worst it is not too much for one task."""
+        settings = self.settings
+        may_merge = settings.is_adaptive and settings.merges_partitions
+        return may_merge and estimate.size < settings.tiny_bytes and estimate.most_size < settings.partition_bytes
 
     def is_gathered(self, rows: Operator) -> bool:
         """A small file is shuffled like a large one, so that a query has the same stages, but not twice over."""
@@ -118,6 +120,11 @@ class Exchanges:
         if self.stages and not exchange.shuffle.sizes:
             exchange.shuffle.sizes = self.stages.measure(exchange)
         return self._read_again(exchange, exchange.slices)
+
+    def merged(self, exchange: Exchange) -> Exchange:
+        """With its small partitions together, if it has been measured."""
+        sizes = exchange.shuffle.sizes
+        return self.sliced(exchange, slicing.merged(sizes.bucket_bytes, self.settings)) if sizes else exchange
 
     def sliced(self, exchange: Exchange, slices: Sequence[Slice]) -> Exchange:
         """Read in other partitions than it was written in."""

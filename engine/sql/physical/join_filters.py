@@ -17,7 +17,7 @@ class JoinFilter(NamedTuple):
     column: Attribute
     small_side: Exchange
     key: Expr
-    saves_work: bool = False  # whether there is a shuffle between here and the join
+    saves_work: bool = False  # whether a shuffle or a union lies between here and the join
 
 
 def passed_to(child: n.Plan, plan: n.Plan, filters: Sequence[JoinFilter]) -> list[JoinFilter]:
@@ -33,7 +33,7 @@ def passed_to(child: n.Plan, plan: n.Plan, filters: Sequence[JoinFilter]) -> lis
     ]
 
 
-def before_shuffle(filters: Sequence[JoinFilter]) -> list[JoinFilter]:
+def saving_work(filters: Sequence[JoinFilter]) -> list[JoinFilter]:
     return [each._replace(saves_work=True) for each in filters]
 
 

@@ -37,6 +37,7 @@ class _Side:
     # Whether only its rows that have a match matter. If not, it cannot be broadcast, since every task would keep them.
     is_only_matched: bool
     is_planned: bool = False
+    is_moved: bool = False  # by a shuffle that was written for this join
     rows: p.Operator = field(init=False)  # once it is planned
 
 
@@ -73,25 +74,27 @@ class _JoinPlanning:
     def _without_keys(self) -> p.Join:
         small = self._side_asked_for() or self._smaller_of_those_allowed()
         if small:
-            self._plan(small, is_moved=True)
-            self._plan(self._other(small), is_moved=False)
+            self._plan(small, will_move=True)
+            self._plan(self._other(small), will_move=False)
             return self._broadcast_join(small)
         for side in (self._left, self._right):
-            self._plan(side, is_moved=True)
+            self._plan(side, will_move=True)
             side.rows = self._exchanges.single(side.rows, "as a full join without an equality cannot be split")
         return self._shuffle_join()
 
     def _with_keys(self) -> p.Join:
         first = self._side_asked_for() or self._side_to_plan_first()
         second = self._other(first)
-        self._plan(first, is_moved=True)
+        self._plan(first, will_move=True)
         self._move(first, second.expected)
         broadcasts_first = self._may_be_broadcast(first, second.expected)
-        self._plan(second, is_moved=not broadcasts_first, extra_filters=self._filters_from(first))
+        self._plan(second, will_move=not broadcasts_first, extra_filters=self._filters_from(first))
         if broadcasts_first:
             return self._broadcast_join(first)
         self._move(second, first.rows.estimate)
         if self._may_be_broadcast(second, first.rows.estimate):
+            if isinstance(first.rows, p.Exchange) and first.is_moved:
+                first.rows = self._exchanges.merged(first.rows)
             return self._broadcast_join(second)
         self._partition_alike()
         return self._shuffle_join()
@@ -116,7 +119,9 @@ class _JoinPlanning:
         other = self._other(allowed)
         is_large = allowed.expected.size > self._settings.broadcast_bytes
         gains_from_filter = allowed.expected.size >= self._settings.tiny_bytes and _has_shuffle(allowed.logical)
-        if (is_large or gains_from_filter) and _FAR_SMALLER * other.expected.rows < allowed.expected.rows:
+        if is_large and other.expected.rows < allowed.expected.rows:
+            return other
+        if gains_from_filter and _FAR_SMALLER * other.expected.rows < allowed.expected.rows:
             return other
         return allowed
 
@@ -143,9 +148,9 @@ class _JoinPlanning:
 
     # Preparing the sides
 
-    def _plan(self, side: _Side, is_moved: bool, extra_filters: Sequence[JoinFilter] = ()) -> None:
+    def _plan(self, side: _Side, will_move: bool, extra_filters: Sequence[JoinFilter] = ()) -> None:
         filters = [*join_filters.passed_to(side.logical, self._join, self._filters), *extra_filters]
-        rows = self._planner.plan(side.logical, join_filters.before_shuffle(filters) if is_moved else filters)
+        rows = self._planner.plan(side.logical, join_filters.saving_work(filters) if will_move else filters)
         side.rows, side.keys = self._planner.rows.evaluable(rows, side.keys)
         side.is_planned = True
 
@@ -158,13 +163,18 @@ class _JoinPlanning:
             side.rows = self._exchanges.broadcast(side.rows)
             if side.hint == "broadcast" or estimate.most_size <= self._settings.broadcast_bytes:
                 return
-        elif not self._is_hashed(side):
+        elif not self._is_hashed(side) or self._can_filter(estimate, other):
             buckets = self._buckets(side, other)
             if buckets == 1 and self._exchanges.is_gathered(side.rows):
                 return
             side.rows = self._exchanges.written(side.rows, "hash", side.keys, buckets)
+            side.is_moved = True
         if isinstance(side.rows, p.Exchange) and estimate.most_size + other.most_size >= self._settings.tiny_bytes:
             side.rows = self._exchanges.measured(side.rows)
+
+    def _can_filter(self, own: Estimate, other: Estimate) -> bool:
+        """Then it is shuffled even if its rows are in place, since every task of the other side must read its keys."""
+        return self._exchanges.stages is not None and own.size <= self._settings.broadcast_bytes < other.size
 
     def _filters_from(self, side: _Side) -> list[JoinFilter]:
         other = self._other(side)

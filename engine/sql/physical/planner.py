@@ -17,13 +17,13 @@ from engine.sql.expressions.typed import Attribute, Expr, SortKey, references
 from engine.sql.physical import operators as p
 from engine.sql.physical import scans
 from engine.sql.physical.exchanges import Exchanges, Stages
-from engine.sql.physical.join_filters import JoinFilter, passed_to
+from engine.sql.physical.join_filters import JoinFilter, passed_to, saving_work
 from engine.sql.physical.joins import plan_join
 from engine.sql.physical.partitioning import Partitioning
 from engine.sql.physical.rows import RowSteps
 from engine.sql.physical.settings import PlanSettings
 from engine.sql.plan import nodes as n
-from engine.sql.plan.estimates import Estimator, times
+from engine.sql.plan.estimates import Estimate, Estimator, times
 from engine.sql.plan.nodes import columns_of, kept
 
 if TYPE_CHECKING:
@@ -46,6 +46,13 @@ def first_rows(rows: p.Operator, count: int, keys: Sequence[Expr] = ()) -> p.Ope
     """Of each partition. Without keys, it reads no further than it must."""
     estimate = rows.estimate.at_most(count * rows.partitioning.count)
     return p.Limit([rows], rows.output, estimate, rows.partitioning, count, 0, keys, is_partial=True)
+
+
+def _partial_aggregate(rows: p.Operator, keys: list[n.Item], calls: list[n.Item], groups: Estimate) -> p.Operator:
+    in_every_task = times(groups.rows, rows.partitioning.count)
+    estimate = groups._replace(rows=min(rows.estimate.rows, in_every_task))
+    output = columns_of([*keys, *calls])
+    return p.Aggregate([rows], output, estimate, rows.partitioning.through(keys), keys, calls, is_partial=True)
 
 
 class Planner:
@@ -79,7 +86,7 @@ class Planner:
             case n.Limit():
                 return self._limit(plan)
             case n.Union():
-                return self._union(plan, [self.plan(part, filters) for part in plan.parts])
+                return self._union(plan, [self.plan(part, saving_work(filters)) for part in plan.parts])
         below = self.plan(plan.children[0], passed_to(plan.children[0], plan, filters))
         match plan:
             case n.Project():
@@ -111,12 +118,11 @@ class Planner:
         if not keys and not calls:  # it is one row with no columns, for which SQL needs some aggregate
             calls = [(Attribute("count", t.LONG), apply("count", 1))]
         key_columns = columns_of(keys)
+        if plan.is_partial:
+            return _partial_aggregate(rows, keys, calls, estimate)
         if all(call.is_splittable for _, call in calls):
             parts = [(column.renewed(), call) for column, call in calls]
-            every_task = times(estimate.rows, rows.partitioning.count)
-            part_estimate = estimate._replace(rows=min(below.estimate.rows, every_task))
-            partitioning = rows.partitioning.through(keys)
-            rows = p.Aggregate([rows], columns_of([*keys, *parts]), part_estimate, partitioning, keys, parts, True)
+            rows = _partial_aggregate(rows, keys, parts, estimate)
             rows = self._together(rows, key_columns, "to merge the partial results")
             calls = [(column, call.merging(part)) for column, (part, call) in zip(columns_of(calls), parts)]
             if isinstance(rows, p.Exchange) and rows.shuffle.sizes:

@@ -68,7 +68,7 @@ def _predicates(planner: Planner, scan: n.Scan, join_filter: JoinFilter) -> list
 
 
 def with_join_filters(planner: Planner, rows: p.Operator, filters: Sequence[JoinFilter]) -> p.Operator:
-    """Those that are worth it, as semi joins. Within the join's own stage, DuckDB passes such filters down itself."""
+    """Those that are worth it, as semi joins. Within the join's own statement, DuckDB passes such filters down itself."""
     for column, small_side, key, saves_work in filters:
         keys = small_side.estimate.rows
         values = planner.estimator.columns.distinct(column) or rows.estimate.rows / _ROWS_FOR_A_KEY

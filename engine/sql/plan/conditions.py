@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from engine.sql import types as t
@@ -67,6 +67,23 @@ def implied_for(test: Expr, ids: Set[int]) -> Expr | None:
             return None
         branches.append(b.conjunction(own))
     return b.conjunction(branches, "or")
+
+
+def across(equations: Sequence[Expr], tests: Sequence[Expr]) -> list[Expr]:
+    """`a = b` and `a < 5` imply `b < 5`. These are the new tests."""
+    implied = []
+    for equation in equations:
+        if equation.operator != "=" or not all(isinstance(side, Attribute) for side in equation.children):
+            continue
+        for known, other in (equation.children, reversed(equation.children)):
+            for test in tests:
+                if test.operator in (*_COMPARISONS, "in") and _compares_with_constants(test, known):
+                    implied.append(test.rewritten({known: other}.get))
+    return [test for test in dict.fromkeys(implied) if test not in tests]
+
+
+def _compares_with_constants(test: Expr, column: Expr) -> bool:
+    return column in test.children and all(side == column or isinstance(side, Constant) for side in test.children)
 
 
 def folded(test: Expr) -> Expr:

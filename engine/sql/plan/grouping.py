@@ -72,6 +72,7 @@ def grouped(
     ]
     if sets is not None:
         sets = [{unique.index(keys[at]) for at in chosen} for chosen in sets]  # type: ignore[misc]
+        plan, by, calls = _totalled_before_copying(plan, by, calls)
         plan, by = _copied_for_sets(plan, by, sets)
     plan = aggregate(plan, by, calls)
 
@@ -99,6 +100,15 @@ def _copies(plan: Plan, count: int) -> tuple[Plan, Attribute]:
 
 def _only_in(number: Attribute, copies: Sequence[int], value: Expr) -> Expr:
     return apply("when", apply("in", number, *copies), value).changed(label=value.label)
+
+
+def _totalled_before_copying(plan: Plan, keys: list[Item], calls: list[Any]) -> tuple[Plan, list[Item], list[Item]]:
+    """Sums, counts and extremes are first taken by all the keys, so that far fewer rows are copied."""
+    if not keys or not all(call.skips_nulls and call.is_splittable and not call.distinct for _, call in calls):
+        return plan, keys, calls
+    parts = [(column.renewed(), call) for column, call in calls]
+    merges: list[Item] = [(column, call.merging(part)) for (column, call), part in zip(calls, columns_of(parts))]
+    return Aggregate(plan, keys, parts, is_partial=True), kept(columns_of(keys)), merges
 
 
 def _copied_for_sets(plan: Plan, keys: list[Item], sets: Sets) -> tuple[Plan, list[Item]]:

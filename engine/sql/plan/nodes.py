@@ -149,6 +149,7 @@ class Filter(Unary):
 class Aggregate(Unary):
     keys: list[Item]
     calls: list[Item]
+    is_partial: bool = False  # if so, a group may come out in several parts, which a later aggregate merges
 
     def columns(self) -> list[Attribute]:
         return columns_of([*self.keys, *self.calls])

@@ -9,7 +9,7 @@ from engine.sql.expressions import building as b
 from engine.sql.expressions.typed import Attribute, Expr, PythonColumn
 from engine.sql.plan import join_order
 from engine.sql.plan import nodes as n
-from engine.sql.plan.conditions import implied_for, is_never_true, parts_of, rejects_nulls
+from engine.sql.plan.conditions import across, equalities, implied_for, is_never_true, parts_of, rejects_nulls
 from engine.sql.plan.estimates import Estimator
 from engine.sql.plan.nodes import Plan
 from engine.sql.sources.source import predicates_of
@@ -62,18 +62,20 @@ class Pushdown:
         is_right = join.how == "right"
         preserved, matched = (join.right, join.left) if is_right else (join.left, join.right)
         down, staying = _split(tests, lambda test: test.references <= preserved.ids)
-        own, shared = _split(
-            parts_of(join.condition), lambda test: bool(test.references) and test.references <= matched.ids
-        )
+        pairs, rest = equalities(b.conjunction(parts_of(join.condition)), preserved.ids, matched.ids)
+        equations = [pair.test for pair in pairs]
+        own, others = _split(rest, lambda test: bool(test.references) and test.references <= matched.ids)
+        own += [test for test in across(equations, down) if test.references <= matched.ids]
         sides = [self.pushed(preserved, down), self.pushed(matched, own)]
         if is_right:
             sides.reverse()
-        return _filtered(replace(join.over(*sides), condition=b.conjunction(shared)), staying)
+        return _filtered(replace(join.over(*sides), condition=b.conjunction([*equations, *others])), staying)
 
     def _inner_joins(self, join: n.Join, tests: list[Expr]) -> Plan:
         """Neighbouring inner joins are one set of tables with one set of conditions, whose order is ours to choose."""
         tables, conditions = self._flattened(join)
         conditions += tests
+        conditions += across(conditions, conditions)
         filtered_tables = []
         for table in tables:
             own = [test for test in conditions if test.references <= table.ids]

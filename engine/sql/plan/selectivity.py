@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from engine.sql.expressions import building as b
-from engine.sql.expressions.typed import Constant, Expr
+from engine.sql.expressions.typed import Attribute, Constant, Expr
 from engine.sql.plan.column_facts import ColumnFacts
 from engine.sql.sources.source import MIRRORED
 from engine.sql.sources.statistics import ColumnStatistics, as_number
@@ -14,7 +14,9 @@ from engine.sql.sources.statistics import ColumnStatistics, as_number
 # Guesses, for when the statistics do not help.
 _EQUAL = 0.1
 _NULL = 0.05
-_OTHER = 1 / 3
+_WITHIN_BOUND = 1 / 3
+_FLAG = 0.5
+_OTHER = 0.1  # such as matching a pattern
 
 
 def share_passing(tests: Sequence[Expr], columns: ColumnFacts) -> float:
@@ -37,16 +39,27 @@ def _share(test: Expr, columns: ColumnFacts) -> float:
         case "not":
             return max(_NULL, 1 - share_passing(test.children, columns))
         case "=" | "<=>":
-            counts = [columns.distinct(side) for side in test.children if side.references]
+            counts = [_distinct(side, columns) for side in test.children if side.references]
             return 1 / max([count for count in counts if count], default=1 / _EQUAL)
         case "in":
             choices = len(test.children) - 1
-            return min(1, choices / (columns.distinct(test.children[0]) or choices + 1 / _EQUAL))
+            return min(1, choices / (_distinct(test.children[0], columns) or choices + 1 / _EQUAL))
         case "is null":
             return _NULL
         case "is not null":
             return 1 - _NULL
-    return _OTHER
+        case "<" | "<=" | ">" | ">=":
+            return _WITHIN_BOUND
+    return _FLAG if isinstance(test, Attribute) else _OTHER
+
+
+def _distinct(value: Expr, columns: ColumnFacts) -> float | None:
+    """A function of a column may have far fewer values than the column."""
+    return columns.distinct(value) if _is_column_or_cast(value) else None
+
+
+def _is_column_or_cast(value: Expr) -> bool:
+    return value.weight <= 2
 
 
 def _share_within_bound(test: Expr, columns: ColumnFacts) -> float | None:
@@ -57,8 +70,7 @@ def _share_within_bound(test: Expr, columns: ColumnFacts) -> float | None:
     value, bound = test.children
     if isinstance(value, Constant):
         operator, value, bound = MIRRORED[operator], bound, value
-    is_column_or_cast = value.weight <= 2
-    statistics = columns.behind(value) if is_column_or_cast else None
+    statistics = columns.behind(value) if _is_column_or_cast(value) else None
     number = as_number(bound.value) if isinstance(bound, Constant) else None
     if statistics is None or number is None:
         return None

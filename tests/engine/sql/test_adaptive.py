@@ -124,6 +124,8 @@ QUERIES = [
     "select c.k, g.n from c left join (select a.k, count(b.v) n from a left join b using (k) group by a.k) g using (k)",
     "select c.v, a.v, b.v from a full join b on a.k = b.k join c on c.k = b.k",
     "select c.v, a.v, b.v from a right join b on a.k = b.k right join c on c.k = a.k where b.v is null or b.v > 0",
+    "select a.v, b.v, c.v from a left join b on a.k = b.k and b.v > 0 join c on c.k = a.k where c.k in (0, 1)",
+    "select k, v, count(*), max(v), avg(k) from (select * from a union all select 0, 0) group by rollup(k, v)",
     "select * from a semi join c using (k) anti join b on a.v = b.v",
     "select * from c where v > (select avg(v) from a where a.k = c.k) or exists (select 1 from b where b.k = c.k)",
     "with g as (select k, sum(v) s from a group by k) select x.s, g.s from g x, g, c where x.k = g.k + 1 and c.k = x.k",
