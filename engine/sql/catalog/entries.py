@@ -6,8 +6,8 @@ import math
 from collections.abc import MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from engine.lineage.node import LineageNode
 from engine.sql import types as t
+from engine.sql.execution.rdds import BatchRDD
 from engine.sql.plan.nodes import Plan, Scan
 from engine.sql.sources.source import Predicate, Source
 from engine.sql.sources.statistics import ColumnStatistics
@@ -49,9 +49,7 @@ class StoredTable(Source):
     def skips_by(self, column: str) -> bool:
         return self._source.skips_by(column)
 
-    def rdd(
-        self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
-    ) -> LineageNode:
+    def rdd(self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str) -> BatchRDD:
         return self._source.rdd(session, wanted, predicates, operator)
 
 

@@ -57,7 +57,7 @@ class QueryReport:
         """Each after its inputs. A join starts a new one, so that it stands below both of its sides."""
         steps: dict[p.Operator, PlanStep] = {}
         self._counted = {}
-        listed = []
+        listed: list[PlanStep] = []
         for operator in parents_first(root, lambda each: each.children):
             inputs = [steps[child] for child in operator.children]
             if not operator.describe():

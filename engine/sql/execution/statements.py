@@ -81,8 +81,8 @@ class SqlRDD(BatchRDD):
         elif self.statement.limit is not None:
             yield from chunks(records_of(first, partition, task), 0)
         else:
-            is_scan = isinstance(first.parent, ScanRDD)
-            parts = first.parent.located(partition, task) if is_scan else records_of(first, partition, task)
+            rdd = first.parent
+            parts = rdd.located(partition, task) if isinstance(rdd, ScanRDD) else records_of(first, partition, task)
             size = _CHUNKS_FOR_A_BROADCAST * other_bytes
             for kind, alike in groupby(parts, type):
                 if kind is RowGroups:

@@ -8,7 +8,7 @@ from engine.api.rdd.rdd import RDD
 from engine.lineage.node import LineageNode
 from engine.sql.execution.rdds import Batches
 from engine.sql.plan.nodes import Scan
-from engine.sql.sources.memory import Records, from_batches
+from engine.sql.sources.memory import PlannedRDD, Records, from_batches
 from engine.storage.level import StorageLevel
 
 if TYPE_CHECKING:
@@ -64,12 +64,13 @@ def _checkpointed(frame: DataFrame, eager: bool, local_level: StorageLevel | Non
     if eager:
         with frame._query().running() as node:
             batches = marked(node)
-            rows, size = map(sum, zip((0, 0), *batches.run(_rows_and_size)))
+            measured = batches.run(_rows_and_size)
+        planned = PlannedRDD(node, sum(rows for rows, _ in measured), sum(size for _, size in measured))
     else:
-        node, rows, size = frame._query().planned()
-        batches = marked(node)
+        planned = frame._query().planned()
+        batches = marked(planned.node)
     source = Records(batches.node, frame.schema, "checkpoint", from_batches)
-    source.rows, source.size = rows, size
+    source.rows, source.size = planned.rows, planned.size
     # The columns keep their ids, so that `frame.age` still names one, unless one of them occurs twice.
     columns = frame._plan.visible
     are_distinct = len({column.id for column in columns}) == len(columns)

@@ -33,7 +33,7 @@ class Shuffles:
         if operator not in self._numbers:
             inputs = () if isinstance(operator, Exchange) else tuple(map(self._number, operator.children))
             expressions = _by_position(operator.expressions, operator.children)
-            content = type(operator), operator.options, operator.partitioning.count, expressions, inputs
+            content = type(operator).__name__, operator.options, operator.partitioning.count, expressions, inputs
             self._numbers[operator] = self._numbers_by_content.setdefault(content, len(self._numbers_by_content))
         return self._numbers[operator]
 
@@ -54,4 +54,5 @@ def _by_position(expressions: Iterable[Expr], inputs: Iterable[Operator]) -> Has
 def _shape(expression: Expr, positions: Mapping[int, int]) -> Hashable:
     if isinstance(expression, Attribute):
         return positions[expression.id]
-    return type(expression), expression.identity(), *[_shape(child, positions) for child in expression.children]
+    children = tuple([_shape(child, positions) for child in expression.children])
+    return type(expression).__name__, expression.identity(), children

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from engine.sql.physical import operators as p
 from engine.sql.physical.join_filters import JoinFilter
 from engine.sql.physical.partitioning import Partitioning
 from engine.sql.plan import nodes as n
-from engine.sql.plan.estimates import Estimate
+from engine.sql.plan.estimates import Estimate, times
 from engine.sql.sources.source import Predicate
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def _predicates(planner: Planner, scan: n.Scan, join_filter: JoinFilter) -> list
 
 
 def with_join_filters(planner: Planner, rows: p.Operator, filters: Sequence[JoinFilter]) -> p.Operator:
-    """Those that are worth it, as semi joins. Within the join's own statement, DuckDB passes such filters down itself."""
+    """Those that are worth it, as semi joins. Within one statement, DuckDB passes such filters down by itself."""
     for column, small_side, key, saves_work in filters:
         keys = small_side.estimate.rows
         values = planner.estimator.columns.distinct(column) or rows.estimate.rows / _ROWS_FOR_A_KEY
@@ -77,8 +78,8 @@ def with_join_filters(planner: Planner, rows: p.Operator, filters: Sequence[Join
             # The small side may have a column with this one's id, as in a self-join.
             only_key = Attribute.holding(key)
             wanted = planner.rows.projected(planner.exchanges.broadcast(small_side), [(only_key, key)])
-            share = keys / values if values < float("inf") else 1
-            estimate = rows.estimate._replace(rows=rows.estimate.rows * share if share else 0)
+            share = keys / values if math.isfinite(values) else 1
+            estimate = rows.estimate._replace(rows=times(rows.estimate.rows, share))
             test = apply("=", column, only_key)
             rows = p.Join([rows, wanted], rows.output, estimate, rows.partitioning, "semi", test, "Join filter")
     return rows

@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from engine.core.errors import InputError
-from engine.lineage.node import LineageNode
 from engine.sql import types as t
 from engine.sql.conf import session_zone
 from engine.sql.errors import AnalysisException
 from engine.sql.execution.expression_sql import to_sql
-from engine.sql.execution.rdds import Batches, RowGroups, ScanRDD
+from engine.sql.execution.rdds import Batches, BatchRDD, RowGroups, ScanRDD
 from engine.sql.expressions import building as b
 from engine.sql.expressions.casts import cast
 from engine.sql.expressions.typed import Constant
@@ -100,9 +99,7 @@ class Files(Source):
     def skips_by(self, column: str) -> bool:
         return column not in self._file_schema.names
 
-    def rdd(
-        self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
-    ) -> LineageNode:
+    def rdd(self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str) -> BatchRDD:
         files = [file for file in self._listing.files if _may_match(file, predicates)]
         if len(files) < len(self._listing.files):
             operator += f"; {len(files):,} of {len(self._listing.files):,} files"

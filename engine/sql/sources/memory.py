@@ -15,7 +15,7 @@ from engine.core.units import MB
 from engine.lineage.node import LineageNode
 from engine.lineage.sources import even_share
 from engine.sql import types as t
-from engine.sql.execution.rdds import Batches, MapBatchesRDD, ScanRDD
+from engine.sql.execution.rdds import Batches, BatchRDD, MapBatchesRDD, ScanRDD
 from engine.sql.sources.source import Predicate, Source
 from engine.sql.sources.statistics import ColumnStatistics
 from engine.sql.values.batch_sizes import BATCH_ROWS
@@ -43,9 +43,7 @@ class Records(Source):
     def row_count(self) -> float:
         return super().row_count() if self.rows is None else self.rows
 
-    def rdd(
-        self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
-    ) -> LineageNode:
+    def rdd(self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str) -> BatchRDD:
         if not self._node.num_partitions:
             return ScanRDD([], list, operator)
         return MapBatchesRDD(self._node, partial(self._convert, wanted), operator)
@@ -89,9 +87,7 @@ class Range(Source):
         low, high = sorted([self._numbers.start, self._numbers.stop])
         return ColumnStatistics(8, count, low, high, count)
 
-    def rdd(
-        self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
-    ) -> LineageNode:
+    def rdd(self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str) -> BatchRDD:
         shares = (even_share(len(self._numbers), self._partitions, index) for index in range(self._partitions))
         ranges = [self._numbers[share.start : share.stop] for share in shares]
         return ScanRDD(ranges, partial(_range_batches, wanted), operator)
@@ -133,7 +129,5 @@ class Cached(Source):
     def row_count(self) -> float:
         return self._planned.rows
 
-    def rdd(
-        self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
-    ) -> LineageNode:
+    def rdd(self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str) -> BatchRDD:
         return MapBatchesRDD(self._planned.node, partial(from_batches, wanted), operator)

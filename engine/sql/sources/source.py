@@ -11,7 +11,7 @@ from engine.sql.expressions.typed import Attribute, Constant, Expr
 from engine.sql.sources.statistics import ColumnStatistics, usual_row_width, usual_width
 
 if TYPE_CHECKING:
-    from engine.lineage.node import LineageNode
+    from engine.sql.execution.rdds import BatchRDD
     from engine.sql.plan.nodes import Scan
     from engine.sql.session import SparkSession
 
@@ -66,9 +66,7 @@ class Source:
         """Whether a predicate on this column saves so much reading that it is worth a job to learn its values."""
         return False
 
-    def rdd(
-        self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
-    ) -> LineageNode:
+    def rdd(self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str) -> BatchRDD:
         """Batches of the columns whose indexes are `wanted`. `operator` is the step's text in a physical plan."""
         raise NotImplementedError
 
@@ -97,7 +95,9 @@ def _as_predicate(test: Expr, names: dict[int, str]) -> Predicate | None:
         return None
     if not isinstance(column, Attribute) or not isinstance(column.type, COMPARABLE):
         return None
-    values = tuple(constant.value if isinstance(constant, Constant) else None for constant in constants)
+    values: tuple[Any, ...] = tuple(
+        constant.value if isinstance(constant, Constant) else None for constant in constants
+    )
     if None in values:
         return None
     # To Spark NaN is the greatest double, and a file's statistics leave it out.

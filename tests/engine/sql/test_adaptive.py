@@ -71,11 +71,11 @@ def test_a_skewed_partition_is_split_where_that_keeps_the_answer(spark, final_pl
 
 
 def test_ten_unions_of_a_frame_with_itself_write_one_shuffle(spark):
-    frame = spark.range(0, 100, 1, 2).groupBy(F.col("id") % 5).count()
+    frame = spark.range(0, 100, 1, 2).repartition(1)
     for _ in range(10):
         frame = frame.union(frame)
     assert frame._explained().count("Exchange") == 1
-    assert read_by(spark, frame.coalesce(2).count, "shuffle_write_records") == 2 * 5
+    assert read_by(spark, frame.coalesce(2).count, "shuffle_write_records") == 100
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 
 from engine.core.file_problems import FileProblem, marked
-from engine.lineage.node import LineageNode
 from engine.sql import types as t
 from engine.sql.ddl import as_schema
 from engine.sql.errors import AnalysisException, IllegalArgumentException
-from engine.sql.execution.rdds import Batches, ScanRDD
+from engine.sql.execution.rdds import Batches, BatchRDD, ScanRDD
 from engine.sql.sources.jdbc import column_types
 from engine.sql.sources.jdbc.connections import Database, Mysql, Sqlite, verbatim
 from engine.sql.sources.options import Options
@@ -83,9 +82,7 @@ class Jdbc(Source):
     def skips_by(self, column: str) -> bool:
         return isinstance(self.schema[column].dataType, t.IntegralType)
 
-    def rdd(
-        self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str
-    ) -> LineageNode:
+    def rdd(self, session: SparkSession, wanted: list[int], predicates: Sequence[Predicate], operator: str) -> BatchRDD:
         fields = [self.schema.fields[index] for index in wanted]
         columns: list[sa.ColumnClause[Any]] = [sa.column(field.name) for field in fields] or [sa.literal_column("1")]
         select = sa.select(*columns).select_from(verbatim(self._from))
