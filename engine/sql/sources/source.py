@@ -95,10 +95,8 @@ def _as_predicate(test: Expr, names: dict[int, str]) -> Predicate | None:
         return None
     if not isinstance(column, Attribute) or not isinstance(column.type, COMPARABLE):
         return None
-    values: tuple[Any, ...] = tuple(
-        constant.value if isinstance(constant, Constant) else None for constant in constants
-    )
-    if None in values:
+    values = tuple(constant.value for constant in constants if isinstance(constant, Constant))
+    if len(values) < len(constants) or None in values:
         return None
     # To Spark NaN is the greatest double, and a file's statistics leave it out.
     if column.type == t.DOUBLE and (operator in (">", ">=") or any(map(math.isnan, values))):
