@@ -15,6 +15,7 @@ from engine.io import commit
 from engine.io.directory_sink import DirectorySink, Draft, Mode, is_taken
 from engine.io.filesystem import Location
 from engine.io.journal import Commits
+from engine.io.stored_names import MODEL_ARRAYS, MODEL_DESCRIPTION
 
 if TYPE_CHECKING:
     from engine.api.context import SparkContext
@@ -29,9 +30,9 @@ def write(directory: Location, kind: str, fields: dict[str, Any]) -> None:
     others = {name: value for name, value in fields.items() if name not in arrays}
     description = {"format": FORMAT, "class": kind, "fields": others}
     directory.make_directories()
-    with directory.child("arrays.npz").open("wb") as file:
+    with directory.child(MODEL_ARRAYS).open("wb") as file:
         np.savez(file, **arrays)  # type: ignore[arg-type]
-    with directory.child("model.json").open("wb") as file:  # last, so that a model that has it is complete
+    with directory.child(MODEL_DESCRIPTION).open("wb") as file:  # last, so that a model that has it is complete
         file.write(json.dumps(description).encode())
 
 
@@ -63,7 +64,7 @@ def replace(sc: SparkContext, directory: Location, save: Callable[[Location], No
 
 def read(directory: Location) -> tuple[str, dict[str, Any]]:
     """The name of a saved model's class, and its fields."""
-    description_file = directory.child("model.json")
+    description_file = directory.child(MODEL_DESCRIPTION)
     if Commits.of([directory]).hides(description_file):
         raise FileNotFoundError(f"{directory.url} has no model: the job that was saving it has not finished.")
     if not directory.exists():
@@ -75,7 +76,7 @@ def read(directory: Location) -> tuple[str, dict[str, Any]]:
     version = description["format"]
     if version > FORMAT:
         raise InputError(f"{directory.url} has format {version}, from a later Kindling. Upgrade this one.")
-    with np.load(io.BytesIO(directory.child("arrays.npz").read_bytes()), allow_pickle=False) as arrays:
+    with np.load(io.BytesIO(directory.child(MODEL_ARRAYS).read_bytes()), allow_pickle=False) as arrays:
         return description["class"], description["fields"] | dict(arrays)
 
 

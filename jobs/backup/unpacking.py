@@ -10,9 +10,9 @@ from typing import IO
 
 from engine.core.units import KB
 from jobs.backup.archive import Reader
+from jobs.files.directory import descend
 
 BLOCK = 64 * KB
-_DIRECTORY = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 def unpack(archive: Reader, member: tarfile.TarInfo, top: Path) -> None:
@@ -43,14 +43,8 @@ def _parent_of(path: str, top: Path) -> Iterator[tuple[int, str]]:
     if not steps or not {"", ".", ".."}.isdisjoint(steps):
         raise tarfile.ReadError(f"{path!r} is not a path within it")
     *parents, name = steps
-    directory = os.open(top, _DIRECTORY)
-    try:
-        for step in parents:
-            outer, directory = directory, os.open(step, _DIRECTORY, dir_fd=directory)
-            os.close(outer)
+    with descend(top, parents) as directory:
         yield directory, name
-    finally:
-        os.close(directory)
 
 
 def _copy_with_holes(source: IO[bytes], file: IO[bytes]) -> None:

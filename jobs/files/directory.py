@@ -7,7 +7,7 @@ time, from one descriptor to the next, and no link is followed.
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
@@ -58,6 +58,22 @@ def explained(path: str) -> Iterator[None]:
         raise Conflict(f"{path} cannot be used: {error.strerror}.") from None
 
 
+@contextmanager
+def descend(top: Path, steps: Sequence[str], make: bool = False) -> Iterator[int]:
+    """A descriptor of the directory that the steps lead to, through no link. With `make`, missing ones are made."""
+    directory = os.open(top, _DIRECTORY)
+    try:
+        for step in steps:
+            if make:
+                with suppress(FileExistsError):
+                    os.mkdir(step, dir_fd=directory)
+            outer, directory = directory, os.open(step, _DIRECTORY, dir_fd=directory)
+            os.close(outer)
+        yield directory
+    finally:
+        os.close(directory)
+
+
 def blocks_of(file: BinaryIO, size: int) -> Iterator[bytes]:
     """No more than `size` bytes, since a program may be adding to the file for ever."""
     while block := file.read(min(BLOCK, size)):
@@ -78,18 +94,8 @@ class Directory:
         """A descriptor of the directory that holds it, and its name there. For a top directory, that is `.`."""
         top, steps = self._top_of(paths.steps_of(path))
         *parents, name = steps or ["."]
-        with explained(path):
-            directory = os.open(top, _DIRECTORY)
-            try:
-                for step in parents:
-                    if make:
-                        with suppress(FileExistsError):
-                            os.mkdir(step, dir_fd=directory)
-                    outer, directory = directory, os.open(step, _DIRECTORY, dir_fd=directory)
-                    os.close(outer)
-                yield directory, name
-            finally:
-                os.close(directory)
+        with explained(path), descend(top, parents, make) as directory:
+            yield directory, name
 
     def status(self, path: str) -> os.stat_result:
         with self.parent_of(path) as (directory, name):

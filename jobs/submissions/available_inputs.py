@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 
+from engine.io.stored_names import CATALOG_DIRECTORY, DEFAULT_DATABASE, MODEL_ARRAYS, MODEL_DESCRIPTION, table_path
 from jobs.builtin.inputs.file_kinds import SUCCESS_MARKER, WAREHOUSE, may_hold_a_table
 from jobs.builtin.inputs.table_names import is_plain, table_name
 from jobs.driver.folder_layout import DATASETS, SHARED
@@ -16,8 +17,6 @@ from jobs.models import Dataset
 
 MOST_LISTED = 300
 MOST_DIRECTORIES_OPENED = 40
-CATALOG = "_kindling-catalog"  # as in engine.sql.catalog.metastore, which is too heavy to import here
-MODEL_FILES = {"model.json", "arrays.npz"}  # as in mllib.saving, likewise
 
 Source = Dataset | Entry
 
@@ -59,7 +58,7 @@ def in_folder(folder: Folder, is_wanted: Callable[[str], bool]) -> list[Entry]:
 
 
 def _is_a_model(entries: list[Entry]) -> bool:
-    return {entry.name for entry in entries} >= MODEL_FILES
+    return {entry.name for entry in entries} >= {MODEL_DESCRIPTION, MODEL_ARRAYS}
 
 
 def _is_of_spark_s_output(entry: Entry) -> bool:
@@ -117,11 +116,11 @@ def tables(user: User) -> list[Table]:
 def _saved_tables(folder: Folder, taken: set[str]) -> list[Table]:
     """The catalog has `default.sales.json` for `sales`. If a file has that name too, it needs its full one."""
     saved = []
-    for record in entries_in(folder, f"{WAREHOUSE}/{CATALOG}")[:MOST_LISTED]:
+    for record in entries_in(folder, f"{WAREHOUSE}/{CATALOG_DIRECTORY}")[:MOST_LISTED]:
         database, _, name = record.name.removesuffix(".json").partition(".")
-        directory = name if database == "default" else f"{database}.db/{name}"
+        directory = table_path(database, name)
         if is_plain(name) and is_plain(database) and (entry := folder.find(f"{WAREHOUSE}/{directory}")):
-            is_short = database == "default" and name not in taken
+            is_short = database == DEFAULT_DATABASE and name not in taken
             saved.append(Table(name if is_short else f"{database}.{name}", entry))
     return saved
 

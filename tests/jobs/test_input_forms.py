@@ -10,7 +10,7 @@ import pytest
 from nbformat import v4
 from pyarrow import parquet
 
-from engine.sql.catalog.metastore import DIRECTORY
+from engine.io.stored_names import CATALOG_DIRECTORY
 from jobs.files.folder import Folder
 from jobs.models import Submission
 
@@ -99,7 +99,7 @@ def test_a_query_gets_what_it_uses_as_tables(owner, folder, query, paths, datase
 
 def test_the_sql_form_shows_the_tables_and_starts_on_a_path(owner, folder):
     for name in ("orders", "days"):
-        folder.write(f"spark-warehouse/{DIRECTORY}/default.{name}.json", [b"{}"])
+        folder.write(f"spark-warehouse/{CATALOG_DIRECTORY}/default.{name}.json", [b"{}"])
         folder.write(f"spark-warehouse/{name}/part-0.csv", [b"n\n1\n"])
     form = owner.pages.get("/run/sql?path=data/Sales.csv").context["form"]
     assert "FROM `data/Sales.csv`" in form["query"].value()

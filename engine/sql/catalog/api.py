@@ -8,9 +8,10 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.core.unsupported import refuses_absent_members
+from engine.io.stored_names import DEFAULT_DATABASE
 from engine.sql.catalog.cache import Cache
 from engine.sql.catalog.entries import Entry, stored_table
-from engine.sql.catalog.metastore import DEFAULT, is_plain_name
+from engine.sql.catalog.metastore import is_plain_name
 from engine.sql.catalog.tables import GLOBAL, SharedState, Tables
 from engine.sql.errors import AnalysisException
 from engine.sql.types import quoted
@@ -118,7 +119,7 @@ class Catalog:
         database = self.tables.database(dbName)
         if database and not cascade:
             raise AnalysisException(f"[SCHEMA_NOT_EMPTY] `{dbName}` has tables in it. Use CASCADE to drop them too.")
-        if dbName.lower() in (DEFAULT, GLOBAL, self.tables.current_database):
+        if dbName.lower() in (DEFAULT_DATABASE, GLOBAL, self.tables.current_database):
             raise AnalysisException(f"The database `{dbName}` is built in or in use, so it cannot be dropped.")
         for key in list(database):
             with self.tables.changing(f"{dbName}.{quoted(key)}"):

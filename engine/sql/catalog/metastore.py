@@ -18,6 +18,7 @@ from typing import Any
 
 from engine.core.conf import SparkConf
 from engine.io.filesystem import Location
+from engine.io.stored_names import CATALOG_DIRECTORY, DEFAULT_DATABASE, table_path
 from engine.sql import types as t
 from engine.sql.catalog.entries import Entry, Namespace, StoredTable, StoredView, stored_table
 from engine.sql.errors import AnalysisException
@@ -25,8 +26,6 @@ from engine.sql.plan.nodes import Scan
 from engine.sql.sources.options import as_text
 
 FORMAT = 1
-DIRECTORY = "_kindling-catalog"  # no table's name has a hyphen
-DEFAULT = "default"  # the database that is always there
 Record = dict[str, Any]  # what one of the files holds
 
 
@@ -35,14 +34,14 @@ def is_plain_name(name: str) -> bool:
 
 
 def table_directory(warehouse: Location, database: str, table: str) -> Location:
-    return warehouse.child(table if database == DEFAULT else f"{database}.db/{table}")
+    return warehouse.child(table_path(database, table))
 
 
 class MemoryMetastore:
     """As in Spark without Hive, the names end with the application, and the files stay."""
 
     def __init__(self) -> None:
-        self._databases: dict[str, Namespace] = {DEFAULT: {}}
+        self._databases: dict[str, Namespace] = {DEFAULT_DATABASE: {}}
 
     def database_names(self) -> list[str]:
         return list(self._databases)
@@ -66,15 +65,15 @@ class FileMetastore:
     def __init__(self, warehouse: Location, conf: SparkConf) -> None:
         self.warehouse = warehouse
         self.conf = conf
-        self._directory = warehouse.child(DIRECTORY)
+        self._directory = warehouse.child(CATALOG_DIRECTORY)
         self._databases: dict[str, _StoredDatabase] = {}
         self._locks_held: set[tuple[int, str]] = set()  # each with its thread
 
     def database_names(self) -> list[str]:
-        return sorted({DEFAULT, *filter(is_plain_name, self.names())})
+        return sorted({DEFAULT_DATABASE, *filter(is_plain_name, self.names())})
 
     def database(self, name: str) -> Namespace | None:
-        if name != DEFAULT and not (is_plain_name(name) and self.read(name)):
+        if name != DEFAULT_DATABASE and not (is_plain_name(name) and self.read(name)):
             return None
         return self._databases.setdefault(name, _StoredDatabase(self, name))
 

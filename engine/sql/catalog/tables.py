@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from engine.io.filesystem import Location
+from engine.io.stored_names import DEFAULT_DATABASE
 from engine.sql import types as t
 from engine.sql.catalog.cache import Cache
 from engine.sql.catalog.entries import Entry, Namespace, StoredTable, StoredView, latest_plan, stored_table
 from engine.sql.catalog.metastore import (
-    DEFAULT,
     FileMetastore,
     MemoryMetastore,
     Metastore,
@@ -50,7 +50,7 @@ class Tables:
         self._session = session
         self.shared = shared
         self.views: Namespace = {}
-        self.current_database = DEFAULT
+        self.current_database = DEFAULT_DATABASE
         self._has_names_in_memory = False
 
     @property

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from engine.core.errors import InputError
 from engine.io.filesystem import Location
+from engine.io.stored_names import DEFAULT_DATABASE
 from engine.sql.catalog.entries import stored_table
-from engine.sql.catalog.metastore import DEFAULT, FileMetastore
+from engine.sql.catalog.metastore import FileMetastore
 from engine.sql.dataframe import DataFrame
 from engine.sql.session import SparkSession
 from jobs.builtin.inputs.file_kinds import WAREHOUSE
@@ -21,7 +22,7 @@ def find(spark: SparkSession, folder: Path, name: str) -> DataFrame | None:
     """`name` is a table's, or `database.table`."""
     database_name, _, key = name.lower().rpartition(".")
     metastore = FileMetastore(Location("file", "", str(folder / WAREHOUSE), {}), spark.sparkContext.conf)
-    database = metastore.database(database_name or DEFAULT)
+    database = metastore.database(database_name or DEFAULT_DATABASE)
     entry = None if database is None else database.get(key)
     if entry is None:
         return None
