@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from django.contrib.auth.models import User
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
+from django.db.models.functions import Lower
 
 from jobs.models import Submission, TaskAttempt
 
@@ -22,7 +23,7 @@ def everybody() -> QuerySet[User]:
     """Each has `may_run_code`. For somebody who is suspended, that is what they will have once restored."""
     grants = User.user_permissions.through.objects.filter(user=OuterRef("pk"), permission__codename="run_code")
     people = User.objects.annotate(may_run_code=Q(is_staff=True) | Exists(grants))
-    return people.select_related("own_quota").order_by("username")
+    return people.select_related("own_quota").order_by(Lower("username"), "pk")
 
 
 def search(text: str, group: Group) -> QuerySet[User]:

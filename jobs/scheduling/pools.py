@@ -7,6 +7,7 @@ from django import forms
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models.functions import Lower
 
 from engine.scheduler.pools import read_allocations
 from jobs import cluster
@@ -18,7 +19,7 @@ from jobs.models.pools import OWN_PREFIX, own_pool
 
 class PoolForm(forms.ModelForm):
     members = forms.ModelMultipleChoiceField(
-        User.objects.order_by("username"),
+        User.objects.order_by(Lower("username"), "pk"),
         label="Or only these people, and staff",
         required=False,
         widget=forms.CheckboxSelectMultiple,
