@@ -55,6 +55,7 @@ class Bench:
 
     @contextmanager
     def cluster(self, slots: int = 2, **settings: str) -> Iterator[Service]:
+        settings = {"KINDLING_NICENESS": ""} | settings  # its default, which the tests do without
         with tempfile.TemporaryDirectory() as directory, Service(Path(directory, "home"), slots, settings) as service:
             yield service
 

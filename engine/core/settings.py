@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,10 +26,20 @@ def parse_count(text: str) -> int:
     return int(text)
 
 
+def _real_path(text: str) -> Path:
+    return _without_links(os.path.abspath(os.path.expanduser(text)))
+
+
+@cache
+def _without_links(path: str) -> Path:
+    """Once only, since one request may ask for the home dozens of times."""
+    return Path(path).resolve()
+
+
 def home() -> Path:
     """The database and the secrets. Workers never read it."""
     if chosen := os.environ.get("KINDLING_HOME"):
-        return Path(chosen).expanduser().resolve()
+        return _real_path(chosen)
     import platformdirs  # slow to import, and not needed with KINDLING_HOME
 
     return platformdirs.user_data_path("kindling")
@@ -37,7 +48,7 @@ def home() -> Path:
 def data_directory() -> Path:
     """Datasets, scripts, results and spill: the one directory that every machine mounts."""
     chosen = os.environ.get("KINDLING_DATA")
-    return Path(chosen).expanduser().resolve() if chosen else home() / "data"
+    return _real_path(chosen) if chosen else home() / "data"
 
 
 def scratch_directory() -> Path:
@@ -139,6 +150,17 @@ def time_slice() -> float:
     return setting("KINDLING_TIME_SLICE", parse_duration, "1s")
 
 
+def niceness() -> int:
+    """How far a cluster's drivers and runners give way to other processes."""
+    return setting("KINDLING_NICENESS", _parse_niceness, "10")
+
+
+def _parse_niceness(text: str) -> int:
+    if not text.isdecimal() or int(text) > 19:
+        raise ValueError(f"{text!r} is not a whole number from 0 to 19")
+    return int(text)
+
+
 def driver_places() -> int:
     return setting("KINDLING_DRIVERS", parse_count, "24")
 
@@ -167,6 +189,7 @@ def check() -> None:
         time_limit,
         slot_lease,
         time_slice,
+        niceness,
         driver_places,
         console_places,
         console_idle,

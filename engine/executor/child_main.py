@@ -42,8 +42,8 @@ def become(entry: str, channel_descriptor: int, output_descriptor: int) -> NoRet
 
 
 def _detach(channel_descriptor: int, output_descriptor: int) -> Channel:
-    """Leave the fork server's session, signal handlers and files, keeping only the channel and the output."""
-    os.setsid()
+    """Leave the fork server's process group, signal handlers and files, keeping only the channel and the output."""
+    os.setpgid(0, 0)  # not a session of its own, which would undo `priority.lower`
     signal.set_wakeup_fd(-1)
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)

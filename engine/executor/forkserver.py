@@ -17,6 +17,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from engine.core import settings
+from engine.executor import priority
 
 # One thread for each slot, one hash seed for all runners, and big arrays reused rather than mapped afresh.
 TUNING = {
@@ -54,11 +55,14 @@ class ForkServer:
         with requests, lifeline:
             descriptors = [requests.fileno(), lifeline.fileno()]
             if not copy_this_process:
-                command = [sys.executable, "-P", "-m", __name__, *map(str, descriptors), *self._preload]
-                self._process = subprocess.Popen(command, env=self._environment, pass_fds=descriptors, process_group=0)
+                numbers = [*descriptors, settings.niceness()]
+                command = [sys.executable, "-P", "-m", __name__, *map(str, numbers), *self._preload]
+                self._process = subprocess.Popen(
+                    command, env=self._environment, pass_fds=descriptors, start_new_session=True
+                )
             elif os.fork() == 0:
                 self._lifeline.close()
-                _serve(requests, lifeline, self._preload)
+                _serve(requests, lifeline, self._preload, niceness=0)
 
     def fork(self, entry: str, descriptors: Sequence[int]) -> None:
         """Ask for a child that runs the module `entry`. The descriptors are its channel, its output and its status."""
@@ -157,9 +161,10 @@ class Server:
             os.waitpid(pid, 0)
 
 
-def _serve(requests: socket.socket, lifeline: socket.socket, preload: Sequence[str]) -> NoReturn:
+def _serve(requests: socket.socket, lifeline: socket.socket, preload: Sequence[str], niceness: int) -> NoReturn:
     server = Server(requests, lifeline)
     _preload(["engine.executor.child_main", *preload])
+    priority.lower(niceness)
     try:
         server.serve()
     finally:
@@ -168,4 +173,9 @@ def _serve(requests: socket.socket, lifeline: socket.socket, preload: Sequence[s
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])), socket.socket(fileno=int(sys.argv[2])), sys.argv[3:])
+    _serve(
+        requests=socket.socket(fileno=int(sys.argv[1])),
+        lifeline=socket.socket(fileno=int(sys.argv[2])),
+        niceness=int(sys.argv[3]),
+        preload=sys.argv[4:],
+    )

@@ -2,7 +2,13 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import NamedTuple
+
+LEAST_STARTING = 4
+STARTING_TIME_FOR_EACH_WAITING = timedelta(seconds=0.5)
+SHORTEST_STARTING_TIME = timedelta(seconds=3)  # in which a small job is over
+LONGEST_STARTING_TIME = timedelta(seconds=30)
 
 
 class Waiting(NamedTuple):
@@ -31,3 +37,16 @@ def choose(waiting: Iterable[Waiting], holding: Mapping[int, int], places: int, 
         if not queues[owner]:
             del queues[owner]
     return chosen
+
+
+def room_to_start(ages: Iterable[timedelta], people_waiting: int, slots: int) -> int:
+    """How many more drivers may start now, given how long ago each of those that are running was admitted.
+
+    A few are enough to keep the slots busy. If a class's small jobs all started together, each would take many times
+    as long, and watching over them would take the processor from the work. So only a few may be starting at a time.
+    A driver counts as starting for longer the more people wait, and so hardly holds up somebody who waits alone.
+    """
+    starting_time = max(SHORTEST_STARTING_TIME, people_waiting * STARTING_TIME_FOR_EACH_WAITING)
+    starting_time = min(starting_time, LONGEST_STARTING_TIME)
+    starting = sum(age < starting_time for age in ages)
+    return max(0, max(LEAST_STARTING, 2 * slots) - starting)

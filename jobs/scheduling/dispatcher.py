@@ -87,8 +87,13 @@ class Dispatcher:
         waiting = [admission.Waiting(pk, owner) for pk, owner, after in rows if succeeded.issuperset(after)]
         if not waiting or not self._redis.exists(protocol.alive_key("drivers")):
             return
-        holding = Counter(submissions.exclude(admitted=None).values_list("owner", flat=True))
-        for chosen in admission.choose(waiting, holding, places, per_user):
+        running = list(submissions.exclude(admitted=None).values_list("owner", "admitted"))
+        in_turn = admission.choose(waiting, Counter(owner for owner, _ in running), places, per_user)
+        if not is_console:
+            ages = [timezone.now() - admitted for _, admitted in running]
+            people_waiting = len({submission.owner for submission in waiting})
+            in_turn = in_turn[: admission.room_to_start(ages, people_waiting, len(cluster.board().live_slots()))]
+        for chosen in in_turn:
             is_still_queued = queued.filter(pk=chosen).update(admitted=timezone.now())
             if is_still_queued:
                 self._send(chosen)

@@ -46,7 +46,7 @@ def succeeded_among(needs: Iterable[list[int]]) -> set[int]:
 
 def cancel_stranded() -> None:
     """Cancel each submission that needs one that has failed or been cancelled, and so on down its chain."""
-    needs = {pk: after for pk, after in _queued().order_by("pk").values_list("pk", "after") if after}
+    needs = dict(_queued().exclude(after=[]).order_by("pk").values_list("pk", "after"))
     states = _states_of(needs.values())
     causes: dict[int, str] = {}  # for those cancelled here: what went wrong at the top of the chain
     for pk, after in needs.items():
@@ -74,11 +74,14 @@ def release_followers(ids: Collection[int]) -> None:
 
 
 def around(submission: Submission) -> Chain:
-    own = submission.owner.submissions.defer("code").order_by("pk")
+    own = Submission.objects.filter(owner=submission.owner_id).order_by("pk")
     # Not every database can look inside a JSON list, but its text narrows the search.
-    candidates = own.filter(pk__gt=submission.pk, after__icontains=str(submission.pk))
-    followers = [later for later in candidates if submission.pk in later.after]
-    return Chain(list(own.filter(pk__in=submission.after)), followers[:MOST_FOLLOWERS_SHOWN])
+    candidates = own.filter(pk__gt=submission.pk, after__icontains=str(submission.pk)).values_list("pk", "after")
+    followers = [pk for pk, after in candidates if submission.pk in after][:MOST_FOLLOWERS_SHOWN]
+    if not submission.after and not followers:
+        return Chain([], [])
+    steps = own.defer("code")
+    return Chain(list(steps.filter(pk__in=submission.after)), list(steps.filter(pk__in=followers)))
 
 
 def _queued() -> QuerySet[Submission]:

@@ -1,6 +1,6 @@
 """The forms of the built-in applications, with a field for each of their parameters."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from django import forms
@@ -15,6 +15,11 @@ from jobs.submissions.available_inputs import Table
 from jobs.submissions.queueing import find_datasets
 from sparkui.forms import inputs
 from sparkui.forms.submission import SeveralFiles, SubmissionForm
+
+
+@cache
+def _parameter_schemas(app: str) -> dict[str, dict[str, Any]]:
+    return CATALOG[app].parameters.model_json_schema()["properties"]
 
 
 def _parameter_field(schema: dict[str, Any]) -> forms.Field:
@@ -37,7 +42,7 @@ class FormWithParameters(SubmissionForm):
     def __init__(self, app: BuiltIn, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(user, *args, **kwargs)
         self.app = app
-        for name, schema in app.parameters.model_json_schema()["properties"].items():
+        for name, schema in _parameter_schemas(app.name).items():
             self.fields[name] = _parameter_field(schema)
 
     def reading_fields(self) -> list[forms.BoundField]:

@@ -61,14 +61,24 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _live_context(submission: Submission) -> dict[str, object]:
     """What the part of its page that is refreshed shows."""
+    context = {
+        "submission": submission,
+        "turn": waiting.turn_of(submission),
+        "chain": chains.around(submission),
+        "missing": [] if submission.is_finished else cluster.missing_parts(),
+    }
+    if submission.state == Submission.QUEUED:  # a whole class may be asking, and there is nothing more to look up
+        return context | {"is_live": True}
+    return context | _progress(submission)
+
+
+def _progress(submission: Submission) -> dict[str, object]:
     # Read before the stages, so that the last refresh cannot miss any.
     is_live = not submission.is_finished or submission.applications.filter(ended=None).exists()
     stages = _stages(submission).exclude(state="skipped")
     has_outputs = not submission.app and (submission.is_console or not is_live)
     context = {
-        "submission": submission,
         "is_live": is_live,
-        "turn": waiting.turn_of(submission),
         "stages": _with_jobs(reversed(stages.reverse()[:LATEST_STAGES])),
         "stage_count": stages.count(),
         "log": logs.tail(submission, LOG_TAIL),
@@ -76,14 +86,12 @@ def _live_context(submission: Submission) -> dict[str, object]:
         "outputs": outputs.listing(submission, outputs.MOST_ON_A_PAGE) if has_outputs else None,
         "result": _result_preview(submission) if submission.has_result else None,
         "caveats": submission.caveats,
-        "chain": chains.around(submission),
-        "missing": [] if submission.is_finished else cluster.missing_parts(),
     }
     if application := submission.applications.first():
         context["application"] = application
         context["last_query"] = application.query_set.order_by("number").only("number").last()
         context["is_streaming"] = application.batch_set.exists()
-        if not is_live:
+        if not is_live and not submission.app:
             context["advice"] = applications.advice_for(application, applications.latest_stages(application.stage_set))
     return context
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from jobs.models import Submission
 
-AHEAD_FOR_EACH_SECOND = 10
-LONGEST_PAUSE = 10  # seconds
+AHEAD_FOR_EACH_SECOND = 4
+LONGEST_PAUSE = 20  # seconds
 
 
 class Turn(NamedTuple):

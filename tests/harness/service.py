@@ -100,7 +100,9 @@ class Service:
         kindling: Sequence[str] = KINDLING,
     ) -> None:
         self.home, self._kindling, self._flags = home, list(kindling), ["--slots", str(slots), *flags]
-        self.environment = outside_environment() | {"KINDLING_HOME": str(home), **(settings or {})}
+        # Its jobs do not give way, or the tests that run beside them would slow them tenfold.
+        ours = {"KINDLING_HOME": str(home), "KINDLING_NICENESS": "0"}
+        self.environment = outside_environment() | ours | dict(settings or {})
         self._output_file = home.with_name(home.name + ".log")
         self.port = 0
 

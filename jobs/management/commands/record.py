@@ -1,5 +1,3 @@
-import os
-
 from django.core.management import BaseCommand
 
 from jobs.history.late_outputs import LateOutputs
@@ -13,7 +11,6 @@ class Command(BaseCommand):
     requires_system_checks: list[str] = []
 
     def handle(self, *_: object, **options: object) -> None:
-        os.nice(10)  # when cores are short, tasks come before their history
         LateOutputs().start()
         sizes.measure_in_the_background()
         repeat("recorder", Recorder().step)
