@@ -20,7 +20,8 @@ _JOIN_LISTS = "coalesce(flatten(list($0)$w), [])"
 
 def _self_merging(name: str, value: Expr, kind: t.DataType | None = None) -> AggregateCall:
     """An aggregate that also merges its own partial results, as the sum of sums is the sum."""
-    return AggregateCall(f"{name}($0)$w", f"{name}($0)$w", kind or value.type, True, [value]).changed(skips_nulls=True)
+    call = AggregateCall(f"{name}($0)$w", f"{name}($0)$w", kind or value.type, True, [value])
+    return call.changed(function=name, skips_nulls=True)
 
 
 def _not_null(value: Expr) -> Expr:
@@ -31,15 +32,15 @@ def _not_null(value: Expr) -> Expr:
 def count(first: Expr, *rest: Expr) -> Expr:
     counted = f"CASE WHEN {b.places(1 + len(rest), ' IS NOT NULL AND ')} IS NOT NULL THEN 1 END" if rest else "$0"
     call = AggregateCall(f"count({counted})$w", "coalesce(sum($0)$w, 0)", LONG, False, [first, *rest])
-    return call.changed(skips_nulls=True)
+    return call.changed(function="count", skips_nulls=True)
 
 
 builtin("count_if", condition)(lambda test: count(formula("nullif($0, false)", BOOLEAN, test)))
 
 
 def count_distinct(value: Expr) -> Expr:
-    over_window = AggregateCall("count(DISTINCT $0)$w", None, LONG, False, [value])
-    return count(value).changed(distinct=True, over_window=over_window)
+    over_window = AggregateCall("count(DISTINCT $0)$w", "any_value($0)$w", LONG, False, [value])
+    return count(value).changed(distinct=True, over_window=over_window.changed(is_splittable=False))
 
 
 @builtin("sum", signed)
@@ -82,12 +83,12 @@ def _first_or_last(value: Expr, ignore_nulls: Expr | None = None, *, name: str) 
     """The value is boxed in a struct, to tell a NULL value from a part of the group that had no row."""
     box = b.struct_of([("value", value)])
     merge = "any_value($0)$w" if name == "first" else "list_filter(list($0)$w, lambda x: x IS NOT NULL)[-1]"
-    call = AggregateCall(f"{name}($0)$w", merge, box.type, True, [box])
+    call = AggregateCall(f"{name}($0)$w", merge, box.type, True, [box]).changed(function=name)
     skips = ignore_nulls is not None and b.value_of(ignore_nulls, "ignoreNulls")
     if not skips:
         return b.field_of(call, 0)
     over_window = AggregateCall(f"{name}_value($0 IGNORE NULLS)$w", None, value.type, True, [value])
-    return b.field_of(call.filtered(_not_null(value)), 0).changed(over_window=over_window)
+    return b.field_of(call.filtered(_not_null(value)), 0).changed(over_window=over_window.changed(function=name))
 
 
 builtin("first first_value any_value", None, BOOLEAN, label="{name}({0})")(partial(_first_or_last, name="first"))

@@ -16,6 +16,15 @@ from engine.sql.expressions.building import formula
 from engine.sql.expressions.typed import AggregateCall, Expr
 from engine.sql.types import DOUBLE
 
+# The count, the mean and the sum of squares of two sets of values, from those of each.
+POOLED_VARIANCE = """
+    CASE WHEN coalesce(($0).f0, 0) = 0 THEN coalesce($1, $0) WHEN coalesce(($1).f0, 0) = 0 THEN $0 ELSE struct_pack(
+        f0 := ($0).f0 + ($1).f0,
+        f1 := ($0).f1 + (($1).f1 - ($0).f1) * ($1).f0 / (($0).f0 + ($1).f0),
+        f2 := ($0).f2 + ($1).f2 + pow(($1).f1 - ($0).f1, 2) * ($0).f0 * ($1).f0 / (($0).f0 + ($1).f0)
+    ) END
+"""
+
 
 def _summary(*values: Expr) -> Expr:
     """A struct of the count, then each value's mean, then the sums of products about the means: xx, yy, xy."""
@@ -35,7 +44,9 @@ def _summary(*values: Expr) -> Expr:
 
     kind = t.StructType([t.StructField(str(index), DOUBLE) for index in range(len(of_part))])
     call = AggregateCall(_struct_sql(of_part), _struct_sql(merged), kind, True, values).changed(skips_nulls=True)
-    return call.filtered(b.conjunction([apply("isnotnull", value) for value in values])) if is_pair else call
+    if is_pair:
+        return call.filtered(b.conjunction([apply("isnotnull", value) for value in values]))
+    return call.changed(function="variance")
 
 
 def _struct_sql(fields: list[str]) -> str:

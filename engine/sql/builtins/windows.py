@@ -9,7 +9,7 @@ from engine.sql.builtins.registry import builtin
 from engine.sql.errors import AnalysisException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.casts import cast
-from engine.sql.expressions.typed import AggregateCall, Expr
+from engine.sql.expressions.typed import AggregateCall, Expr, Frame
 
 _SO_FAR = "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
 
@@ -17,7 +17,7 @@ _SO_FAR = "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
 def _ranking(*, name: str, kind: t.DataType) -> Expr:
     frame = _SO_FAR.replace("ROWS", "RANGE") if name == "cume_dist" else _SO_FAR
     return AggregateCall(f"{name}()$w", None, kind, False, []).changed(
-        fixed_frame=frame, ranks_peers_alike=name != "row_number"
+        function=name, fixed_frame=frame, ranks_peers_alike=name != "row_number"
     )
 
 
@@ -36,8 +36,8 @@ def _positive(number: Expr, what: str) -> int:
 
 @builtin("ntile", t.INT, defaults=[1])
 def ntile(buckets: Expr) -> Expr:
-    sql = f"ntile({_positive(buckets, 'The number of buckets')})$w"
-    return AggregateCall(sql, None, t.INT, False, []).changed(fixed_frame=_SO_FAR)
+    count = b.literal(_positive(buckets, "The number of buckets"))
+    return AggregateCall("ntile($0)$w", None, t.INT, False, [count]).changed(function="ntile", fixed_frame=_SO_FAR)
 
 
 def _ignore_nulls_sql(ignore_nulls: Expr) -> str:
@@ -53,8 +53,9 @@ def _lag_or_lead(value: Expr, offset: Expr, default: Expr, ignore_nulls: Expr, *
         True,
         [value, offset, cast(default, value.type)],
     )
-    edge = f"{-rows if name == 'lag' else rows} FOLLOWING"
-    return call.changed(fixed_frame=f"ROWS BETWEEN {edge} AND {edge}")
+    step = -rows if name == "lag" else rows
+    edges = None if _ignore_nulls_sql(ignore_nulls) else Frame("ROWS", step, step)  # past NULLs it may read any row
+    return call.changed(fixed_frame=f"ROWS BETWEEN {step} FOLLOWING AND {step} FOLLOWING", fixed_edges=edges)
 
 
 for _name in ("lag", "lead"):

@@ -13,9 +13,11 @@ from engine.sql import types as t
 from engine.sql.execution import shuffles
 from engine.sql.execution.database import helpers_in
 from engine.sql.execution.expression_sql import list_sql, to_sql
+from engine.sql.execution.folding import FoldRDD
 from engine.sql.execution.fragments import DEEPEST, Fragment, select_list
 from engine.sql.execution.rdds import MapBatchesRDD
 from engine.sql.execution.shuffles import BatchShuffle, ExchangeRDD
+from engine.sql.execution.statements import Statement
 from engine.sql.expressions import building as b
 from engine.sql.expressions.typed import Attribute, Expr, Formula, SortKey
 from engine.sql.physical import operators as p
@@ -72,6 +74,10 @@ class Lowering:
                 return ExchangeRDD(self.shuffle(operator.shuffle), operator.slices, operator.describe())
             case p.Python():
                 return MapBatchesRDD(self.rdd(operator.child), operator.function, operator.describe())
+            case p.Fold():
+                merged = _grouped(Fragment.of(self.rdd(operator.child), operator.child.output), operator)
+                statement = Statement(f"SELECT * FROM {merged.relation}", merged.tables, merged.helpers, False)
+                return FoldRDD(merged.parents, statement, [operator.describe()])
             case p.Coalesce():
                 return CoalescedRDD(self.rdd(operator.child), operator.partitioning.count)
             case p.Union():
@@ -84,6 +90,8 @@ class Lowering:
     def _fused(self, operator: p.Operator) -> Fragment:
         if isinstance(operator, p.Join):
             return self._join(operator)
+        if isinstance(operator, p.Append):
+            return self._append(operator)
         below = self._fragment(operator.child)
         match operator:
             case p.Project():
@@ -95,9 +103,7 @@ class Lowering:
                 each = Formula("unnest($0)", element.type, True, [operator.array])
                 return below.then([*kept(below.columns), (element, each)])
             case p.Aggregate():
-                positions = ", ".join(str(position) for position in range(1, len(operator.keys) + 1))
-                below = below if operator.is_partial else self._whole(below)
-                return below.then([*operator.keys, *operator.calls], f"GROUP BY {positions}" if positions else "")
+                return _grouped(below if operator.is_partial else self._whole(below), operator)
             case p.Window():
                 return _window(self._whole(below), operator)
             case p.Sort():
@@ -138,6 +144,12 @@ class Lowering:
             max(first.depth, second.depth) + 1,
         )
 
+    def _append(self, append: p.Append) -> Fragment:
+        first, second = (Fragment.of(self.rdd(child), child.output) for child in append.children)
+        relation = f"(SELECT * FROM {first.relation} UNION ALL SELECT * FROM {second.relation})"
+        parents, tables = [*first.parents, *second.parents], [*first.tables, *second.tables]
+        return Fragment(relation, append.output, parents, tables, needs_whole_partition=True, depth=1)
+
     def shuffle(self, shuffle: p.Shuffle) -> BatchShuffle:
         if shuffle not in self._shuffles:
             self._shuffles[shuffle] = BatchShuffle(self._dealt(shuffle), Partitioner(shuffle.buckets))
@@ -152,6 +164,8 @@ class Lowering:
             return MapBatchesRDD(self.rdd(shuffle.child), deal, "Deal: round robin")
         if shuffle.how == "range":
             return self._dealt_by_range(shuffle)
+        if shuffle.how == "number":
+            return self._ended(_with_last(self._fragment(shuffle.child), shuffle.keys[0]))
         bucket = b.formula(f"hash({b.places(len(shuffle.keys))}) % {shuffle.buckets}", t.INT, *shuffle.keys)
         return self._ended(_with_last(self._fragment(shuffle.child), bucket))
 
@@ -165,10 +179,15 @@ class Lowering:
         return MapBatchesRDD(keyed.rdd(), partial(shuffles.by_range, shuffle.buckets), "Deal: by range", bounds)
 
 
+def _grouped(below: Fragment, aggregate: p.Aggregate) -> Fragment:
+    positions = ", ".join(str(position) for position in range(1, len(aggregate.keys) + 1))
+    return below.then([*aggregate.keys, *aggregate.calls], f"GROUP BY {positions}" if positions else "")
+
+
 def _window(below: Fragment, window: p.Window) -> Fragment:
     numbered, place = _numbered(below)
     items = [(column, call.changed(tie_breaker=place)) for column, call in window.calls]
-    partition, order = window.calls[0][1].partition, window.calls[-1][1].order
+    partition, order = window.calls[0][1].partition, window.order or window.calls[-1][1].order
     ordering = list_sql([*map(SortKey, partition), *order, place])
     return numbered.then([*kept(below.columns), *items], f"ORDER BY {ordering}")
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from engine.sql import types as t
 from engine.sql.errors import AnalysisException
 from engine.sql.expressions import building as b
 from engine.sql.expressions import syntax as s
 from engine.sql.expressions.coercion import TIMES
-from engine.sql.expressions.typed import AggregateCall, Expr, SortKey, WindowCall
+from engine.sql.expressions.typed import AggregateCall, Expr, Frame, SortKey, WindowCall
 
 _ALL_ROWS = s.Frame("ROWS", None, None)
 _SO_FAR = s.Frame("RANGE", None, s.Literal(0))
@@ -38,7 +39,8 @@ def windowed(
         if node.distinct:
             raise AnalysisException("[DISTINCT_WINDOW_FUNCTION_UNSUPPORTED] Use size(collect_set(…)) over a window.")
         unit = "RANGE" if offsets == [None, None] and not order else frame.unit
-        return WindowCall(node, partition, order, "" if fixed else f"{unit} BETWEEN {start} AND {end}")
+        call = WindowCall(node, partition, order, "" if fixed else f"{unit} BETWEEN {start} AND {end}")
+        return call.changed(edges=node.fixed_edges if fixed else _edges(frame.unit, offsets))
 
     subject = function.over_window or function
     if (result := subject.rewritten(over)) is subject:
@@ -49,6 +51,19 @@ def windowed(
         if keys
     ]
     return result.changed(label=f"{function.label} OVER ({' '.join([*clauses, fixed or frame_label])})")
+
+
+def _edges(unit: str, offsets: Sequence[Expr | None]) -> Frame:
+    start, end = (None if offset is None else b.value_of(offset) or 0 for offset in offsets)
+    if unit == "ROWS" or offsets == [None, None]:
+        return Frame("ROWS", start, end)
+    reaches = [_reach(offset, distance) for offset, distance in zip(offsets, (start, end)) if offset and distance]
+    return Frame("RANGE", start, end, tuple(reaches))
+
+
+def _reach(offset: Expr, distance: Any) -> str:
+    wrap = {t.DayTimeIntervalType: "to_microseconds", t.YearMonthIntervalType: "to_months"}.get(type(offset.type), "")
+    return f"{wrap}({abs(distance)})"
 
 
 def _edge(offset: Expr | None, side: str, unit: str, order: Sequence[SortKey]) -> tuple[str, str]:
@@ -67,5 +82,4 @@ def _edge(offset: Expr | None, side: str, unit: str, order: Sequence[SortKey]) -
         raise AnalysisException(
             "[DATATYPE_MISMATCH.RANGE_FRAME_INVALID_TYPE] Order by the timestamp cast to long, to count in seconds."
         )
-    wrap = {t.DayTimeIntervalType: "to_microseconds", t.YearMonthIntervalType: "to_months"}.get(type(offset.type), "")
-    return f"{wrap}({abs(distance)}) {'PRECEDING' if distance < 0 else 'FOLLOWING'}", f"{offset.label} FOLLOWING"
+    return f"{_reach(offset, distance)} {'PRECEDING' if distance < 0 else 'FOLLOWING'}", f"{offset.label} FOLLOWING"

@@ -236,9 +236,11 @@ class AggregateCall(Expr):
     `merge` is the aggregate that combines its results for parts of a group. Window functions have none.
     """
 
+    function = ""  # its name, if a window over all the rows can compute it a partition at a time
     distinct = False
     is_filtered = False  # if so, the last child is the condition
     fixed_frame = ""  # what Spark writes in the name of a function that takes no frame
+    fixed_edges: Frame | None = None  # of the rows that such a function reads
     ranks_peers_alike = False
     skips_nulls = False
     is_splittable = True  # if not, it needs all of a group's rows in one task
@@ -285,9 +287,19 @@ class SortKey(Expr):
         return self.direction
 
 
+class Frame(NamedTuple):
+    """Where a frame starts and ends, counted from the current row. None is unbounded."""
+
+    unit: str  # ROWS or RANGE
+    start: Any
+    end: Any
+    reaches: tuple[str, ...] = ()  # of a range, how far its ends are from the current value, in DuckDB's SQL
+
+
 class WindowCall(Expr):
     """Its children are the function's, then the keys of the partition, then those of the order."""
 
+    edges: Frame | None = None  # of the rows that it reads, unless it is a ranking
     tie_breaker: Attribute | None = None  # the place in which each row came, for rows that the order leaves equal
 
     def __init__(self, call: AggregateCall, partition: Sequence[Expr], order: Sequence[SortKey], frame: str) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from engine.lineage.node import LineageNode
 
 LABEL_LENGTH = 400
-Dealing = Literal["hash", "range", "round robin"]
+Dealing = Literal["hash", "range", "round robin", "number"]  # by number, the key is the row's bucket
 
 
 def listed(things: Iterable[object]) -> str:
@@ -116,12 +116,21 @@ class Aggregate(Operator):
 
 
 @dataclass(eq=False, repr=False)
+class Fold(Aggregate):
+    """It merges partial results with those that it has merged already, and gives partial results."""
+
+    def describe(self) -> str:
+        return "Fold: sketches are merged as they arrive"
+
+
+@dataclass(eq=False, repr=False)
 class Window(Operator):
     calls: Sequence[Any]
+    order: Sequence[Expr] = ()  # in which the rows come out, if not that of the last call
 
     @property
     def expressions(self) -> Sequence[Expr]:
-        return [call for _, call in self.calls]
+        return [*(call for _, call in self.calls), *self.order]
 
     def describe(self) -> str:
         return f"Window: {listed(columns_of(self.calls))}"
@@ -203,6 +212,14 @@ class Python(Operator):
 class Union(Operator):
     def describe(self) -> str:
         return "Union"
+
+
+@dataclass(eq=False, repr=False)
+class Append(Operator):
+    """Each partition of the first child, with the rows of the same partition of the second."""
+
+    def describe(self) -> str:
+        return "Append: the rows that are borrowed from other partitions"
 
 
 @dataclass(eq=False, repr=False)

@@ -14,8 +14,8 @@ from engine.sql import types as t
 from engine.sql.builtins import apply
 from engine.sql.expressions import building as b
 from engine.sql.expressions.typed import Attribute, Expr, SortKey, references
+from engine.sql.physical import global_windows, scans
 from engine.sql.physical import operators as p
-from engine.sql.physical import scans
 from engine.sql.physical.exchanges import Exchanges, Stages
 from engine.sql.physical.join_filters import JoinFilter, passed_to, saving_work
 from engine.sql.physical.joins import plan_join
@@ -94,7 +94,7 @@ class Planner:
             case n.Filter():
                 return self.rows.filtered(below, b.conjuncts(plan.condition))
             case n.Aggregate():
-                return self._aggregate(plan, below)
+                return self.aggregate(plan, below)
             case n.Window():
                 return self._window(plan, below)
             case n.Generate():
@@ -109,7 +109,7 @@ class Planner:
                 return below
         raise TypeError(f"There is no physical operator for {type(plan).__name__}.")
 
-    def _aggregate(self, plan: n.Aggregate, below: p.Operator) -> p.Operator:
+    def aggregate(self, plan: n.Aggregate, below: p.Operator) -> p.Operator:
         """Each task totals its own rows, so only one row for each of its groups is shuffled."""
         estimate = self.estimator.given(plan, [below.estimate])
         distinct_keys = list(dict(plan.keys).items())
@@ -127,6 +127,10 @@ class Planner:
             calls = [(column, call.merging(part)) for column, (part, call) in zip(columns_of(calls), parts)]
             if isinstance(rows, p.Exchange) and rows.shuffle.sizes:
                 estimate = rows.estimate
+            is_large = below.estimate.most_size > self.exchanges.settings.partition_bytes
+            if is_large and any(call.kernel for _, call in calls):
+                merges = [(part, call.merging(part)) for part, call in parts]
+                rows = p.Fold([rows], rows.output, rows.estimate, rows.partitioning, kept(key_columns), merges, True)
         else:
             used = references(call for _, call in calls) - {key.id for key in key_columns}
             rows = self.rows.projected(rows, [*keys, *kept(column for column in rows.output if column.id in used)])
@@ -141,7 +145,10 @@ class Planner:
 
     def _window(self, plan: n.Window, below: p.Operator) -> p.Operator:
         rows, calls = self._with_window_keys(*self.rows.evaluable_items(below, plan.calls))
-        rows = self._together(rows, calls[0][1].partition, "as a window without PARTITION BY cannot be split")
+        if global_windows.is_worth_splitting(self, rows, calls):
+            rows = global_windows.plan_global_window(self, plan, rows, calls)
+            return self.rows.narrowed(rows, [*below.output, *columns_of(calls)])
+        rows = self._together(rows, calls[0][1].partition, "for a window without PARTITION BY")
         output = [*rows.output, *columns_of(calls)]
         estimate = self.estimator.reshaped(rows.estimate, rows.output, output)
         window = p.Window([rows], output, estimate, rows.partitioning, calls)
