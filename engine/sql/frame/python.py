@@ -104,7 +104,7 @@ def apply_to_groups(
     So the batches have the DataFrame's own columns, then the keys, and last that number.
     """
     row_number: AggregateCall = apply("row_number")  # type: ignore[assignment]
-    extra_values = [*keys, WindowCall(row_number, keys, [SortKey(b.TRUE)], "")]
+    extra_values = [*keys, WindowCall(row_number, keys or [b.TRUE], [SortKey(b.TRUE)], "")]
     extra_items = [(Attribute.holding(value), value) for value in extra_values]
     plan = select(frame._plan, [*n.kept(frame._plan.visible), *extra_items])
     return _map_batches(frame, plan, func, partial(_run_by_group, len(frame.columns)), schema)

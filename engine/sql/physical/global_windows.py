@@ -179,13 +179,12 @@ class _RangedWindow:
         key = self._order[0].children[0]
         lowest, highest = Attribute("lowest", key.type), Attribute("highest", key.type)
         number, table = self._each_partition(ranged, [(lowest, apply("min", key)), (highest, apply("max", key))])
-        # A reach that overflows has no end.
-        near = [
-            f"(coalesce($0 >= try($1 - {reach}), true) AND coalesce($0 <= try($2 + {reach}), true))"
-            for reach in reaches
-        ]
-        sql = f"$3 <> $4 AND $0 IS NOT NULL AND $1 IS NOT NULL AND ({' OR '.join(near)})"
-        is_near = b.formula(sql, t.BOOLEAN, key, lowest, highest, self._partition, number)
+        table = self._planner.rows.filtered(table, [apply("isnotnull", lowest)])
+        start, end = Attribute("start", key.type), Attribute("end", key.type)
+        limits = [(start, _farthest(lowest, "-", reaches)), (end, _farthest(highest, "+", reaches))]
+        table = self._planner.rows.projected(table, [(number, number), *limits])
+        sql = "$3 <> $4 AND $0 IS NOT NULL AND ($1 IS NULL OR $0 >= $1) AND ($2 IS NULL OR $0 <= $2)"
+        is_near = b.formula(sql, t.BOOLEAN, key, start, end, self._partition, number)
         addressed = _joined(self._planner, ranged, table, is_near)
         return self._planner.rows.narrowed(addressed, [*ranged.output, number])
 
@@ -193,6 +192,13 @@ class _RangedWindow:
 def _columns_for(total: AggregateCall) -> parts.Others:
     names = (f"{total.label} before", total.label, f"{total.label} after")
     return parts.Others(*[Attribute(name, total.type) for name in names])
+
+
+def _farthest(key: Expr, sign: str, reaches: Sequence[str]) -> Expr:
+    """The key, moved by the longest of the reaches. If that overflows it is NULL, which stands for no limit."""
+    moved = ", ".join(f"$0 {sign} {reach}" for reach in reaches)
+    farthest = b.formula(f"{'least' if sign == '-' else 'greatest'}({moved})", key.type, key)
+    return b.formula("try($0)", key.type, farthest, nullable=True)
 
 
 def _reversed(key: SortKey) -> SortKey:

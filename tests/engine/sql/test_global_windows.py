@@ -30,6 +30,10 @@ SELECTS = {
         "sum(v) over (order by k desc range between 2 preceding and 1 following)",
         "lag(v) over (order by k desc)",
     ],
+    "ranges of dates and of doubles": [
+        "count(v) over (order by date_add(date '2024-01-28', k * 9) range interval 1 month preceding)",
+        "min(v) over (order by k / 4 range between 0.25 following and 0.75 following)",
+    ],
     "grand totals and two orders": [
         "v / sum(abs(v) + 1) over ()",
         "median(v) over ()",
@@ -51,7 +55,7 @@ def rounded(rows):
 
 
 @pytest.mark.parametrize("name", SELECTS)
-@settings(max_examples=2)
+@settings(max_examples=3)
 @given(rows=ROWS, partitions=st.integers(2, 6))
 @example(rows=MANY, partitions=12)
 def test_several_partitions_give_what_one_gives(spark, name, rows, partitions):
@@ -80,3 +84,9 @@ def test_a_function_that_cannot_be_split_runs_in_one_partition(spark):
     spark.conf.set(PARTITION_BYTES, 1)
     query = spark.range(0, 4, 1, 2).selectExpr("nth_value(id, 2) over (order by id)")
     assert [value for (value,) in query.collect()] == [None, 1, 1, 1]
+
+
+def test_a_pandas_function_of_no_keys_still_gets_all_the_rows(spark):
+    spark.conf.set(PARTITION_BYTES, 1)
+    sizes = spark.range(0, 100, 1, 3).groupBy().applyInPandas(lambda rows: rows.count().to_frame("n"), "n long")
+    assert sizes.collect() == [(100,)]

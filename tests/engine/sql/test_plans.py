@@ -121,7 +121,7 @@ def test_a_sort_is_shared_by_range(numbers):
 
 
 def test_the_plan_says_what_cannot_be_split(numbers):
-    running = numbers.select(F.sum("id").over(Window.orderBy("id")))
+    running = numbers.select(F.nth_value("id", 2).over(Window.orderBy("id")))
     assert "into one partition, for a window without PARTITION BY" in plan(running)
 
 
