@@ -35,7 +35,7 @@ def submit_to_result(bench: Bench) -> None:
         for _ in range(3 * len(bench.runs)):
             wait_for(lambda: all(slot["mode"] == "idle" for slot in service.board.look()["slots"].values()))
             start = time.perf_counter()
-            client.wait(submission := client.submit(app="pagerank", dataset=dataset))
+            client.wait(submission := client.submit(app="pagerank", dataset=dataset), period=0.05)
             samples.append(time.perf_counter() - start)
             require_ranks(client.result(submission), expected)
     bench.report_limit("submit_to_result", statistics.median(samples), "s", 1.5)
@@ -51,7 +51,8 @@ def wide_table(bench: Bench) -> None:
         client.upload("wide.csv", "\n".join(map(",".join, lines)))
         for _ in bench.runs:
             start = time.perf_counter()
-            client.wait(submission := client.submit(app="sql", params={"query": "SELECT count(*) FROM wide"}))
+            submission = client.submit(app="sql", params={"query": "SELECT count(*) FROM wide"})
+            client.wait(submission, period=0.05)
             samples.append(time.perf_counter() - start)
             require(client.result(submission)["rows"] == [[20]], "the count")
     bench.report_limit("wide_table", statistics.median(samples), "s", 3)

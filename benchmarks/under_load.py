@@ -30,7 +30,7 @@ def _short_behind(bench: Bench, name: str, hog: str, bar: float) -> None:
         for _ in range(3 * len(bench.runs)):
             wait_for(lambda: not service.board.look()["apps"])
             blocker = first.submit(code=f"import time, pyspark\npyspark.SparkContext().{hog}")
-            wait_for(lambda: all(slot.get("task") for slot in service.board.look()["slots"].values()))
+            wait_for(lambda: all(slot.get("task") for slot in service.board.look()["slots"].values()), period=0.02)
             require(
                 second.wait(short := second.submit(code=SHORT_JOB), period=0.2)["state"] == "succeeded", "the count"
             )
@@ -61,7 +61,7 @@ def cancel(bench: Bench) -> None:
             runners = wait_for(lambda: len(found := service.runners(1) + service.runners(2)) == 2 and found) or []
             start = time.perf_counter()
             client.cancel(submission)
-            wait_for(lambda: not any(runner.is_running() for runner in runners))  # noqa: B023
+            wait_for(lambda: not any(runner.is_running() for runner in runners), period=0.02)  # noqa: B023
             samples.append(time.perf_counter() - start)
     bench.report_limit("cancel", max(samples), "s", 1, "(the slowest)")
 

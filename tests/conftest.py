@@ -21,6 +21,7 @@ from jobs.builtin import running
 from jobs.builtin.catalog import CATALOG
 from jobs.builtin.outputs.caveats import Caveats
 from jobs.builtin.outputs.frames import FRAMES_FILE
+from tests.harness.homes import migrated
 from tests.harness.installation import Installation, build_wheel
 from tests.harness.service import KINDLING, Service, outside_environment
 
@@ -32,6 +33,8 @@ settings.load_profile("seeded")
 
 # The first has no tabs or toolbars to draw, and so opens a page in a fraction of the time.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+# Emulating a GPU is slow. Tabs that share a process also share the scripts that it has compiled.
+BROWSER_FLAGS = ["--disable-gpu", "--disable-software-rasterizer", "--process-per-site"]
 # Each of these starts a service, a server, a browser or a cluster of its own, so `make quick` leaves its tests out.
 SLOW_FIXTURES = {"browser", "install_wheel", "new_context", "new_service", "program", "service", "spread_out", "submit"}
 # `make quick` does not even import these. The directories need a service, and each of the files takes many seconds.
@@ -82,6 +85,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if is_slow_path(item.path) or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker("slow")
+
+
+def pytest_configure():
+    gc.set_threshold(20_000)  # at its usual pace, the collector takes a tenth of the time of importing
 
 
 def pytest_collection_finish():
@@ -199,7 +206,7 @@ def redis(_redis_server):
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
     """A whole `kindling up`. Tests that share it leave it working."""
-    with Service(tmp_path_factory.mktemp("service") / "home") as running:
+    with Service(migrated(tmp_path_factory.mktemp("service") / "home")) as running:
         yield running
 
 
@@ -232,7 +239,7 @@ def free_ports():
 @pytest.fixture
 def new_service(tmp_path):
     with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(Service(tmp_path / "home", **options))
+        yield lambda **options: stack.enter_context(Service(migrated(tmp_path / "home"), **options))
 
 
 @pytest.fixture(scope="session")
@@ -245,7 +252,7 @@ def browser():
         found = next(filter(None, map(shutil.which, BROWSERS)), None)
         if not found and not shutil.which(playwright.chromium.executable_path):
             pytest.fail("These tests need Chromium on PATH, or from `.venv/bin/playwright install chromium`.")
-        yield playwright.chromium.launch(executable_path=found)
+        yield playwright.chromium.launch(executable_path=found, args=BROWSER_FLAGS)
 
 
 @pytest.fixture(scope="session")

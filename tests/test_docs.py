@@ -99,10 +99,9 @@ def test_the_mapreduce_command(shell):
     assert shell(script) == script.rpartition("# ")[2]
 
 
-def test_the_api_s_commands(shell, new_service, program, capsys):
+def test_the_api_s_commands(shell, service, program, capsys):
     script = "".join(blocks("docs/api.md", "sh"))
     livy = blocks("docs/livy.md", "python")[0]
-    service = new_service()
     token = service.run("token", "me", "--code").strip()
     program("curl")
     output = shell(script.replace("http://127.0.0.1:4040", service.address), KINDLING_TOKEN=token)

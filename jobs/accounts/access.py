@@ -5,7 +5,6 @@ from datetime import timedelta
 from django.contrib.auth.models import Permission, User
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db import transaction
-from django.urls import reverse
 from django.utils import timezone
 
 from jobs.errors import TooMany
@@ -24,7 +23,8 @@ class SignInTokens(PasswordResetTokenGenerator):
 
 
 def sign_in_path(user: User) -> str:
-    return reverse("sign-in-link", args=[user.pk, SignInTokens().make_token(user)])
+    """Spelt out, since `reverse` would have a command import every view, which takes seconds."""
+    return f"/sign-in/{user.pk}/{SignInTokens().make_token(user)}"
 
 
 def can_run_code(user: User) -> bool:

@@ -13,6 +13,7 @@ import psutil
 import psycopg
 import pytest
 
+from tests.harness.homes import migrated
 from tests.harness.metrics import parsed
 from tests.harness.service import KINDLING, Client, Service, outside_environment, wait_for
 
@@ -83,6 +84,8 @@ def test_a_busy_service_comes_back(database, request, tmp_path):
     if database == "PostgreSQL":
         create = request.getfixturevalue("postgres")
         old_settings["DATABASE_URL"], new_settings["DATABASE_URL"] = create("busy"), create("back")
+    else:
+        migrated(tmp_path / "old")
     file = tmp_path / "kindling.tar.gz"
     with Service(tmp_path / "old", slots=1, settings=old_settings) as old:
         teacher = old.client("teacher", "--staff")

@@ -124,7 +124,8 @@ def test_the_admin_opens_more_but_never_the_state(new_service, start, tmp_path):
     for name in ("course", "outbox"):
         (tmp_path / name).mkdir()
     (tmp_path / "course/notes").write_text("shared")
-    service = new_service(settings={"KINDLING_READABLE": str(tmp_path), "KINDLING_WRITABLE": str(tmp_path / "outbox")})
+    opened = {"KINDLING_READABLE": str(tmp_path), "KINDLING_WRITABLE": str(tmp_path / "outbox")}
+    service = new_service(slots=1, settings=opened)
     allowed = [f"open('{tmp_path}/course/notes')", f"open('{tmp_path}/outbox/answer', 'w')"]
     forbidden = [f"open('{tmp_path}/course/notes', 'w')", f"open('{service.home}/secret-key')"]
     assert (

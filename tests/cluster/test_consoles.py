@@ -60,7 +60,7 @@ def test_cancelling_a_statement_stops_its_tasks_and_spares_the_session(service, 
 
 
 def test_only_an_idle_console_times_out_and_none_takes_a_submission_s_place(new_service):
-    service = new_service(settings={"KINDLING_CONSOLE_IDLE": "2s", "KINDLING_DRIVERS": "1"})
+    service = new_service(slots=1, settings={"KINDLING_CONSOLE_IDLE": "2s", "KINDLING_DRIVERS": "1"})
     client = service.client("student", "--code")
     session = livy.LivySession.create(service.address, auth=credentials(client), echo=False)
     busy = session.client.create_statement(session.session_id, "import time; time.sleep(5); print('still here')")

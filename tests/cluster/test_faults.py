@@ -9,7 +9,8 @@ import psutil
 import pytest
 from pyarrow import parquet
 
-from tests.harness.service import wait_for
+from tests.harness.homes import migrated
+from tests.harness.service import Service, wait_for
 
 # Partitions 0 to 3 finish. 4 and 5 then hold both slots, until the test says go.
 HELD_MID_STAGE = """
@@ -127,10 +128,17 @@ def test_a_dead_driver_s_tasks_stop_and_its_keys_are_freed(service, run, victim,
     assert application not in service.board.redis.acl_users() and not (script.work.parent / "scratch").exists()
 
 
+@pytest.fixture(scope="module")
+def one_at_a_time(tmp_path_factory):
+    """A service where a person's second submission waits for their first, and that person."""
+    home = migrated(tmp_path_factory.mktemp("restarts") / "home")
+    with Service(home, settings={"KINDLING_DRIVERS_PER_USER": "1"}) as service:
+        yield service, service.client("student", "--code")
+
+
 @pytest.mark.parametrize("what", ["Redis", "everything"])
-def test_a_restart_loses_no_submission_and_no_result(new_service, start, what):
-    service = new_service(settings={"KINDLING_DRIVERS_PER_USER": "1"})
-    client = service.client("student", "--code")
+def test_a_restart_loses_no_submission_and_no_result(one_at_a_time, start, what):
+    service, client = one_at_a_time
     ranks = client.result(finished := client.submit(app="pagerank", dataset=client.upload("edges", "1 2\n")))
     interrupted = start(service, client, HELD_MID_STAGE).reaches("holding-4", "holding-5")
     queued = start(service, client, "print(SparkContext().range(5).sum())")

@@ -6,8 +6,6 @@ import sys
 import zipfile
 from pathlib import Path
 
-import pytest
-
 PROGRAM = """
     sc = SparkContext(conf=SparkConf().set("spark.hadoop.fs.s3a.secret.key", "hunter2"))
     seen = sc.accumulator(0)
@@ -69,8 +67,7 @@ def test_the_sql_routes(run, student):
     assert get("/99").status_code == 404
 
 
-@pytest.mark.parametrize("specification", ["/api/v1/openapi.json", "/livy/openapi.json"])
-def test_schemathesis_finds_no_server_error(new_service, start, tmp_path, specification):
+def test_schemathesis_finds_no_server_error(new_service, start, tmp_path):
     # With the drivers' worker stopped, the code that it makes up is accepted but never run.
     service = new_service(slots=1)
     client = service.client("tester", "--staff")
@@ -88,8 +85,10 @@ def test_schemathesis_finds_no_server_error(new_service, start, tmp_path, specif
     (tmp_path / "schemathesis.toml").write_text(
         "[parameters]\n" + "".join(f"{name} = {value}\n" for name, value in known.items())
     )
-    command = [Path(sys.executable).with_name("schemathesis"), "run", service.address + specification]
-    command += ["--checks=not_a_server_error", "--max-examples=12", "--seed=1", "--phases=examples,fuzzing"]
-    command += ["--header", f"Authorization: {client.session.headers['Authorization']}"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-4000:] + service.output[-4000:]
+    # Livy's routes come first, since ours can delete the script and its history.
+    for specification in ("/livy/openapi.json", "/api/v1/openapi.json"):
+        command = [Path(sys.executable).with_name("schemathesis"), "run", service.address + specification]
+        command += ["--checks=not_a_server_error", "--max-examples=12", "--seed=1", "--phases=examples,fuzzing"]
+        command += ["--header", f"Authorization: {client.session.headers['Authorization']}"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout[-4000:] + service.output[-4000:]

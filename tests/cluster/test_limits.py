@@ -5,6 +5,7 @@ import subprocess
 import psutil
 import pytest
 
+from tests.harness.homes import migrated
 from tests.harness.service import KINDLING, Service, wait_for
 
 LIMITS = {
@@ -33,7 +34,7 @@ HONEST = "print(SparkContext().range(1000, numSlices=20).keyBy(lambda n: n % 7).
 
 @pytest.fixture(scope="module")
 def strict(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("strict") / "home", settings=LIMITS) as service:
+    with Service(migrated(tmp_path_factory.mktemp("strict") / "home"), settings=LIMITS) as service:
         yield service, service.client("careless", "--code"), service.client("careful", "--code")
 
 

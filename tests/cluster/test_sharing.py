@@ -176,7 +176,7 @@ def test_a_worker_joins_and_drains_while_a_job_runs(service, run):
 
 
 def test_neither_fifty_submissions_nor_idle_shells_hold_up_somebody_s_first(new_service, start):
-    service = new_service(settings={"KINDLING_DRIVERS": "2"})
+    service = new_service(slots=1, settings={"KINDLING_DRIVERS": "2"})
     greedy = service.client("greedy", "--code")
     with ExitStack() as shells:
         for _ in range(2):

@@ -14,6 +14,7 @@ from engine.executor.confinement import policy
 from engine.executor.forkserver import harmless_environment
 from engine.storage.redis_server import PrivateRedis
 from engine.storage.redis_url import as_user
+from tests.harness.homes import migrated
 from tests.harness.service import KINDLING, Service, outside_environment
 
 OTHERS_VARIABLES = {
@@ -67,7 +68,8 @@ def awkward(tls_url, certificate, tmp_path_factory):
     (directory / "gunicorn.conf.py").write_text(IMPOSTOR)
     shutil.copy(certificate, directory / "authority.pem")
     url = f"{tls_url}?ssl_ca_certs=authority.pem&ssl_certfile={certificate}"
-    with Service(directory / "home", slots=1, settings=OTHERS_VARIABLES | {"KINDLING_REDIS_URL": url}) as service:
+    settings = OTHERS_VARIABLES | {"KINDLING_REDIS_URL": url}
+    with Service(migrated(directory / "home"), slots=1, settings=settings) as service:
         yield service, service.client("student", "--code")
 
 

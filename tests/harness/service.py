@@ -23,12 +23,14 @@ T = TypeVar("T")
 KINDLING = [sys.executable, "-P", "-m", "sparkui"]
 
 
-def wait_for(condition: Callable[[], T | None], seconds: float = 60, period: float = 0.02) -> T:
-    deadline = time.monotonic() + seconds
+def wait_for(condition: Callable[[], T | None], seconds: float = 60, period: float | None = None) -> T:
+    """With no `period`, it asks less often as time passes, since asking takes CPU from what is being waited for."""
+    start = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - start
+        if waited > seconds:
             raise TimeoutError(f"waited {seconds} s for {condition}")
-        time.sleep(period)
+        time.sleep(min(0.02 + waited / 5, 0.2) if period is None else period)
     return value
 
 
@@ -75,8 +77,15 @@ class Client:
     def get(self, submission: int) -> dict[str, Any]:
         return self._checked("GET", f"submissions/{submission}").json()
 
-    def wait(self, submission: int, seconds: float = 120, period: float = 0.05) -> dict[str, Any]:
-        return wait_for(lambda: found if (found := self.get(submission))["ended"] else None, seconds, period)
+    def wait(self, submission: int, seconds: float = 120, period: float | None = None) -> dict[str, Any]:
+        """Ask every `period`, as a simple client would. With none, the server holds each request, which costs less."""
+        path = f"submissions/{submission}" if period else f"submissions/{submission}?wait=5"
+
+        def ended() -> dict[str, Any] | None:
+            found = self._checked("GET", path).json()
+            return found if found["ended"] else None
+
+        return wait_for(ended, seconds, period)
 
     def cancel(self, submission: int) -> str:
         return self._checked("POST", f"submissions/{submission}/cancel").json()["state"]

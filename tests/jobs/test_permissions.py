@@ -3,6 +3,8 @@
 import base64
 import json
 import re
+import shutil
+from copy import deepcopy
 
 import pytest
 from django.db import transaction
@@ -24,6 +26,7 @@ from jobs.models import (
     Submission,
     TaskAttempt,
 )
+from sparkui import home
 
 ANYBODY, SIGNED_IN, CODERS = "owner other staff suspended nobody", "owner other staff", "owner staff"
 OWNER_AND_STAFF, OWNER, STAFF = "owner staff", "owner", "staff"
@@ -93,13 +96,33 @@ def all_routes():
             yield from ((path, method.upper(), True) for method in methods)
 
 
-@pytest.mark.parametrize(("route", "method", "is_api"), list(all_routes()))
-def test_a_route(owner, other, staff, suspended, things, route, method, is_api):
+@pytest.fixture
+def data(tmp_path, monkeypatch):
+    """A data directory that holds nothing of other tests', and so is quick to copy."""
+    monkeypatch.setenv("KINDLING_DATA", str(tmp_path / "data"))
+    home.prepare()
+    return tmp_path / "data"
+
+
+@pytest.mark.parametrize("method", sorted({method for _, method, _ in all_routes()}))
+def test_every_route(data, owner, other, staff, suspended, things, subtests, method):
+    """The routes share the people and their things, since making those takes far longer than asking."""
+    callers = {"owner": owner, "other": other, "staff": staff, "suspended": suspended, "nobody": None}
+    untouched = shutil.copytree(data, data.with_name("untouched"), symlinks=True)
+    for route, its_method, is_api in all_routes():
+        if its_method == method:
+            with subtests.test(route):
+                check_route(callers, things, route, method, is_api)
+            shutil.rmtree(data)
+            shutil.copytree(untouched, data, symlinks=True)
+
+
+def check_route(callers, join_code, route, method, is_api):
     named = {"app": "kmeans", "app_id": "app-1", "application_id": "app-1", "path": "out.txt", "name": "lecture"}
     named |= {
         "example": "rings",
         "extension": "csv",
-        "code": things,
+        "code": join_code,
         "pk": 2 if route.startswith(("/console", "/sessions")) else 1,
     }
     if route.startswith("/api/v1/users"):
@@ -107,14 +130,16 @@ def test_a_route(owner, other, staff, suspended, things, route, method, is_api):
     path = re.sub(r"[<{](?:\w+:)?(\w+)[>}]", lambda match: str(named.get(match[1], 1)), route)
     body = next((body for ending, body in BODIES.items() if path.endswith(ending)), {})
     statuses = {}
-    callers = {"owner": owner, "other": other, "staff": staff, "suspended": suspended, "nobody": None}
     for name, person in callers.items():
         with transaction.atomic():
             if is_api:
                 headers = {"Authorization": f"Bearer {person.token}"} if person else {}
                 response = Client().generic(method, path, json.dumps(body), "application/json", headers=headers)
             else:
-                response = getattr(person.pages if person else Client(), method.lower())(path, {"code": "1"})
+                browser = Client(headers={"Host": "localhost"})
+                if person:
+                    browser.cookies = deepcopy(person.pages.cookies)  # which signing out would empty
+                response = getattr(browser, method.lower())(path, {"code": "1"})
             transaction.set_rollback(True)
         sent_to_sign_in = response.get("Location", "").startswith("/sign-in?next")
         statuses[name] = 401 if sent_to_sign_in else response.status_code

@@ -14,8 +14,12 @@ def is_fault(message):
 
 @pytest.fixture(scope="session")
 def _context(browser, service):
-    """The tests share it for its cache, so that Plotly and the editor are fetched and compiled once."""
-    with browser.new_context(base_url=service.address) as context:
+    """The tests share it, so that Plotly and the editor are fetched and compiled once.
+
+    It asks for reduced motion, or a lesson would play, and draw its plots again and again, while a test waits.
+    """
+    with browser.new_context(base_url=service.address, reduced_motion="reduce") as context:
+        context.new_page().goto("/healthz")  # this tab keeps alive the process that has the compiled scripts
         yield context
 
 
@@ -34,7 +38,8 @@ def page(_context, service):
         page.get_by_label("Password").fill(re.search(r"the password is (\S+)", service.output)[1])
         page.get_by_role("button", name="Sign in").click()
     yield page
-    page.close()
+    for tab in _context.pages[1:]:  # a live page that was left open would go on asking for itself
+        tab.close()
     assert errors == []
 
 

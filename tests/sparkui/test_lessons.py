@@ -69,7 +69,8 @@ def test_damping_frees_the_rank_from_a_spider_trap(page):
     expect(page.locator("#picture .dead-end")).to_have_count(1)
 
 
-def test_frames_arrive_while_the_job_runs(page):
+def test_frames_arrive_and_play_while_the_job_runs(page):
+    page.emulate_media(reduced_motion="no-preference")
     upload(page, "cycle.txt", f'"{MARKUP}",b\nb,"{MARKUP}"\nc,b\n'.encode())
     for label, value in {"Damping": "1", "Round limit": "10000"}.items():
         page.get_by_label(label).fill(value)
@@ -178,6 +179,7 @@ def test_a_refusal_s_button_leaves_out_the_rows_with_missing_values(page):
 
 
 def test_the_streaming_word_count_and_its_page(page, check):
+    page.emulate_media(reduced_motion="no-preference")
     page.get_by_role("button", name="Watch Streaming word count").click()
     expect(page.locator("#top th").first).to_have_text("fog")
     page.get_by_role("button", name="Cancel").click()

@@ -1,5 +1,7 @@
 """However a query is cut into partitions and stages, it gives what one DuckDB gives for the whole tables."""
 
+from functools import cache
+
 import duckdb
 import numpy as np
 import pyarrow as pa
@@ -34,10 +36,16 @@ QUERIES = [
     "select * from a order by s desc nulls last, v nulls first, k nulls first",
     "select * from a order by v desc nulls last, s nulls first, k nulls first limit 4 offset 1",
 ]
+SCHEMA = pa.schema({"k": pa.int32(), "v": pa.int32(), "s": pa.string()})
 ROWS = st.lists(
     st.tuples(st.none() | st.integers(0, 3), st.none() | st.integers(-5, 5), st.sampled_from([None, "", "x", "é"])),
     max_size=14,
 )
+
+
+@cache
+def whole_database():
+    return duckdb.connect(config={"threads": 1})
 
 
 def comparable(rows, is_sorted):
@@ -52,11 +60,10 @@ def test_the_number_of_partitions_never_changes_a_result(spark, query, a, b, sli
     spark.conf.set("spark.sql.adaptive.enabled", False)
     spark.conf.set("spark.sql.shuffle.partitions", reducers)
     spark.conf.set("spark.sql.autoBroadcastJoinThreshold", "10m" if broadcasts else -1)
-    reference = duckdb.connect()
+    reference = whole_database().cursor()
     for name, rows in {"a": a, "b": b}.items():
-        frame = spark.createDataFrame(rows, "k int, v int, s string")
-        frame.repartition(slices).createOrReplaceTempView(name)
-        reference.register(name, pa.table(frame.toArrow()))
+        spark.createDataFrame(rows, "k int, v int, s string").repartition(slices).createOrReplaceTempView(name)
+        reference.register(name, pa.Table.from_pylist([dict(zip(SCHEMA.names, row)) for row in rows], SCHEMA))
     is_sorted = query.startswith("select * from a order")
     assert comparable(spark.sql(query).collect(), is_sorted) == comparable(reference.sql(query).fetchall(), is_sorted)
 
