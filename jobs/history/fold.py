@@ -178,6 +178,8 @@ class Fold:
         )
 
     def _plan_stage(self, application: str, event: driver.StagePlanned) -> None:
+        if not event.tasks and not event.skipped:  # its job only runs the stages before it, as a query's planner asks
+            return
         key = (application, event.stage)
         if job := self.rows.get(Job, (application, event.job)):
             job["stages"].append(event.stage)

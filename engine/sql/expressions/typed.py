@@ -302,7 +302,7 @@ class WindowCall(Expr):
     edges: Frame | None = None  # of the rows that it reads, unless it is a ranking
     tie_breaker: Attribute | None = None  # the place in which each row came, for rows that the order leaves equal
 
-    def __init__(self, call: AggregateCall, partition: Sequence[Expr], order: Sequence[SortKey], frame: str) -> None:
+    def __init__(self, call: AggregateCall, partition: Sequence[Expr], order: Sequence[Expr], frame: str) -> None:
         super().__init__(call.type, call.nullable, [*call.children, *partition, *order])
         self._call, self.frame = call, frame
         self._ends = len(call.children), len(call.children) + len(partition)

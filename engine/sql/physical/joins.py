@@ -117,13 +117,13 @@ class _JoinPlanning:
         if allowed is None:
             return min(self._right, self._left, key=self._size_to_compare)
         other = self._other(allowed)
-        is_large = allowed.expected.size > self._settings.broadcast_bytes
-        gains_from_filter = allowed.expected.size >= self._settings.tiny_bytes and _has_shuffle(allowed.logical)
-        if is_large and other.expected.rows < allowed.expected.rows:
-            return other
-        if gains_from_filter and _FAR_SMALLER * other.expected.rows < allowed.expected.rows:
-            return other
-        return allowed
+        if _has_shuffle(allowed.logical):  # its size is a guess, and is often far too high
+            is_worth_filtering = allowed.expected.size >= self._settings.tiny_bytes
+            other_is_smaller = _FAR_SMALLER * other.expected.rows < allowed.expected.rows
+        else:
+            is_worth_filtering = allowed.expected.size > self._settings.broadcast_bytes
+            other_is_smaller = other.expected.rows < allowed.expected.rows
+        return other if is_worth_filtering and other_is_smaller else allowed
 
     def _fits_broadcast(self, size: float, other: Estimate, is_known: bool) -> bool:
         if "shuffle" in (self._left.hint, self._right.hint):

@@ -38,9 +38,10 @@ SELECTS = {
         "v / sum(abs(v) + 1) over ()",
         "median(v) over ()",
         "approx_count_distinct(s) over ()",
-        "first(v, true) over ()",
         "rank() over (order by v)",
     ],
+    # Beside a window that sorts the rows, any of them might be the first.
+    "the first of all": ["first(v, true) over ()"],
 }
 ROWS = st.lists(
     st.tuples(st.none() | st.integers(0, 8), st.none() | st.integers(-5, 5), st.sampled_from([None, "", "x", "é"])),
