@@ -86,7 +86,7 @@ class SqlRDD(BatchRDD):
             size = _CHUNKS_FOR_A_BROADCAST * other_bytes
             for kind, alike in groupby(parts, type):
                 if kind is RowGroups:
-                    yield from chunks(alike, max(size, min(_UNREAD_CHUNK, task.memory // 4)))
+                    yield from chunks(alike, max(size, min(_UNREAD_CHUNK, task.memory // 2)))
                 else:
                     yield from chunks(alike, max(CHUNK, min(size, task.memory // 8)))
 

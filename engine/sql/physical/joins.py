@@ -174,7 +174,10 @@ class _JoinPlanning:
 
     def _can_filter(self, own: Estimate, other: Estimate) -> bool:
         """Then it is shuffled even if its rows are in place, since every task of the other side must read its keys."""
-        return self._exchanges.stages is not None and own.size <= self._settings.broadcast_bytes < other.size
+        if self._exchanges.stages is None or other.size <= self._settings.broadcast_bytes:
+            return False
+        may_be_tiny = own.rows < own.most_rows and _FAR_SMALLER * own.size < other.size  # what a filter keeps is a guess
+        return may_be_tiny or own.size <= self._settings.broadcast_bytes
 
     def _filters_from(self, side: _Side) -> list[JoinFilter]:
         other = self._other(side)
