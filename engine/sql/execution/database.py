@@ -19,6 +19,7 @@ from engine.sql.execution.expression_sql import to_sql
 from engine.sql.expressions.typed import AggregateCall, Expr, Helper, HelperCall, WindowCall
 from engine.sql.values.batch_sizes import UNMEASURED_ROWS, gathered, rows_that_fit
 from engine.sql.values.layout import arrow_type, batch_of, duckdb_type
+from engine.storage.spill import resident_memory
 from engine.storage.store import new_token
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ def _connection(process: int) -> duckdb.DuckDBPyConnection:
     if task := taskcontext.running:
         spill = os.path.join(task.store.access.directory, f"duckdb-{new_token()}")
         settings = {"temp_directory": spill, "memory_limit": f"{max(task.memory, _LEAST_MEMORY)}B"}
+        settings["allocator_bulk_deallocation_flush_threshold"] = f"{max(task.memory, _LEAST_MEMORY) // 2}B"
     connection = duckdb.connect(config=settings | _SETTINGS)
     connection.execute("SET GLOBAL disabled_optimizers = 'join_order,build_side_probe_side,compressed_materialization'")
     connection.execute("SET GLOBAL enable_external_file_cache = false")
@@ -117,6 +119,7 @@ def run(
         for name in helpers.keys() - _registered:
             _register(connection, name, helpers[name])
             _registered.add(name)
+        _give_back_memory()
         cursor = connection.cursor()  # of its own, since a step reads its input while its output is being read
     with cursor:
         try:
@@ -127,6 +130,13 @@ def run(
                 yield batch_of(batch.columns)
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             raise _explained(error) from None
+
+
+def _give_back_memory() -> None:
+    """Arrow's allocator keeps what it has freed. DuckDB cannot use that, and it counts against the runner's limit."""
+    task = taskcontext.running
+    if task and resident_memory() > 2 * max(task.memory, _LEAST_MEMORY):
+        pa.default_memory_pool().release_unused()
 
 
 def _rows_per_fetch(types: Sequence[Any], input_row_bytes: float) -> int:
