@@ -61,6 +61,7 @@ def _connection(process: int) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(config=settings | _SETTINGS)
     connection.execute("SET GLOBAL disabled_optimizers = 'join_order,build_side_probe_side,compressed_materialization'")
     connection.execute("SET GLOBAL enable_external_file_cache = false")
+    connection.execute("SET GLOBAL parquet_metadata_cache = true")
     connection.execute("SET GLOBAL parquet_can_have_nan = true")  # a file's statistics leave NaN out
     connection.execute(f"SET allowed_directories = ['{HANDED}://files/']")
     connection.execute("SET enable_external_access = false")  # after the spill directory is set, which stays open

@@ -1,11 +1,12 @@
 """Parquet files that DuckDB reads by itself, which is several times faster than passing it batches.
 
 DuckDB may open no path. A task opens the file, and hands it over under a name that holds for one statement.
+One version of a file always gets the same name, by which DuckDB remembers its footer.
 """
 
 from __future__ import annotations
 
-import itertools
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -19,8 +20,7 @@ from engine.sql.execution import database
 from engine.sql.execution.rdds import RowGroups
 from engine.sql.values.batch_sizes import row_bytes
 
-_numbers = itertools.count()
-_handed: dict[str, RowGroups] = {}
+_handed: dict[str, list[RowGroups]] = {}  # by name, the parts of that file that statements are reading
 
 
 class _HandedFiles(AbstractFileSystem):
@@ -33,7 +33,7 @@ class _HandedFiles(AbstractFileSystem):
         return []
 
     def modified(self, path: str) -> datetime:
-        return datetime.now(UTC)
+        return datetime.fromtimestamp(self._find(path).file_modified, UTC)
 
     def open(self, path: str, mode: str = "rb", **options: Any) -> IO[bytes]:
         if mode != "rb":
@@ -42,26 +42,34 @@ class _HandedFiles(AbstractFileSystem):
         return file.open()
 
     def _find(self, path: str) -> RowGroups:
-        if (row_groups := _handed.get(self._strip_protocol(path))) is None:
+        if not (parts := _handed.get(self._strip_protocol(path))):
             raise FileNotFoundError(path)
-        return row_groups
+        return parts[0]
 
 
 @contextmanager
 def query_of(parts: Sequence[RowGroups]) -> Iterator[str]:
     """A SELECT of their rows, which DuckDB can run within this context."""
     database.add_file_system(_HandedFiles())
-    by_name = {f"files/{next(_numbers)}": part for part in parts}
-    _handed.update(by_name)
+    named = [(_name_of(part), part) for part in parts]
+    for name, part in named:
+        _handed.setdefault(name, []).append(part)
     try:
-        yield " UNION ALL ".join(_select(name, part) for name, part in by_name.items())
+        yield " UNION ALL ".join(_select(name, part) for name, part in named)
     except Exception:
-        for name, part in by_name.items():
+        for name, part in named:
             _check_readable(name, part)
         raise
     finally:
-        for name in by_name:
-            del _handed[name]
+        for name, _ in named:
+            _handed[name].pop()
+            if not _handed[name]:
+                del _handed[name]
+
+
+def _name_of(part: RowGroups) -> str:
+    version = repr((part.file.url, part.file_size, part.file_modified))
+    return f"files/{hashlib.sha256(version.encode()).hexdigest()}"
 
 
 def _check_readable(name: str, part: RowGroups) -> None:

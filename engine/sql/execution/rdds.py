@@ -64,6 +64,7 @@ class RowGroups:
 
     file: Location
     file_size: int
+    file_modified: float
     file_columns: int
     rows: range
     values: Sequence[str]  # the wanted columns in DuckDB's SQL, where the file's own are p0, p1 and so on

@@ -29,6 +29,7 @@ from engine.sql.plan.estimates import Estimate
 
 _BUCKETS_FOR_A_SLOT = 4
 _BUCKETS_FOR_UNKNOWN_SIZE = 64
+_WORST_UNDERESTIMATE = 8  # that is allowed for. Hundreds of buckets with a few rows each are slow to read
 
 
 class Stages(Protocol):
@@ -56,6 +57,7 @@ class Exchanges:
         size = sum(estimate.most_size for estimate in estimates)
         if size < settings.tiny_bytes:
             return 1
+        size = min(size, _WORST_UNDERESTIMATE * sum(estimate.size for estimate in estimates))
         wanted = _BUCKETS_FOR_UNKNOWN_SIZE if math.isinf(size) else 2 * math.ceil(size / settings.partition_bytes)
         return min(settings.most_partitions, max(wanted, _BUCKETS_FOR_A_SLOT * settings.slots))
 

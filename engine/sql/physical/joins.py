@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _FLIPPED = {"left": "right", "right": "left", "inner": "inner", "full": "full"}
 _FAR_SMALLER = 4  # so many times smaller, a side that cannot be broadcast is still run first, for its keys
+_BYTES_FOR_A_KEY = 16
 
 
 @dataclass(eq=False)
@@ -182,14 +183,20 @@ class _JoinPlanning:
     def _filters_from(self, side: _Side) -> list[JoinFilter]:
         other = self._other(side)
         may_drop_rows = other.is_only_matched or self._join.how == "semi"
-        is_small = side.rows.estimate.size <= self._settings.broadcast_bytes
-        if not may_drop_rows or not is_small or not isinstance(side.rows, p.Exchange):
+        if not may_drop_rows or not isinstance(side.rows, p.Exchange) or not self._is_small_enough_to_filter(side.rows):
             return []
         return [
             JoinFilter(column, side.rows, key)
             for pair, column, key in zip(self._pairs, other.keys, side.keys)
             if pair.test.operator == "=" and isinstance(column, Attribute)
         ]
+
+    def _is_small_enough_to_filter(self, rows: p.Exchange) -> bool:
+        """Every task of the other side reads it all, but makes a hash table of only its keys."""
+        estimate, most = rows.estimate, self._settings.measured_broadcast_bytes
+        if estimate.size <= self._settings.broadcast_bytes:
+            return True
+        return rows.shuffle.sizes is not None and estimate.size <= 3 * most and estimate.rows * _BYTES_FOR_A_KEY <= most
 
     def _is_hashed(self, side: _Side) -> bool:
         return tuple(side.keys) in side.rows.partitioning.hashed_by

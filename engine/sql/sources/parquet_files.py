@@ -67,7 +67,7 @@ class Parquet(Columnar):
         for _, rows, chunks in _row_groups_to_read(footer, split, names, predicates):
             text_width = sum(value_length(chunk) for chunk in chunks if chunk.physical_type == "BYTE_ARRAY")
             size = round(len(rows) * max(1, fixed_width + text_width))
-            located.append(RowGroups(split.file, entry.size, len(file_schema), rows, values, size))
+            located.append(RowGroups(split.file, entry.size, entry.modified, len(file_schema), rows, values, size))
         return located
 
     def footers(self, files: Sequence[Split]) -> Footers | None:

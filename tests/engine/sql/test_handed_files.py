@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import os
 from decimal import Decimal
 
 import pyarrow as pa
@@ -70,3 +71,11 @@ def test_duckdb_finds_no_file_that_it_has_not_been_handed(tmp_path):
         for name in ("0", tmp_path / "t", f"../..{tmp_path}/t"):
             with pytest.raises(Exception, match=r"No files found|disabled by configuration"):
                 list(database.run(f"FROM read_parquet('handed://files/{name}')", {}, {}))
+
+
+def test_a_file_that_is_replaced_is_not_read_by_its_old_footer(spark, tmp_path):
+    path = tmp_path / "numbers.parquet"
+    for modified, first in enumerate([0, 50_000], 1_000_000):
+        parquet.write_table(pa.table({"n": range(first, first + 20_000)}), path, compression="none")
+        os.utime(path, (modified, modified))
+        assert spark.read.parquet(str(path)).where("n + 0 >= 50000").count() == (20_000 if first else 0)
