@@ -96,7 +96,10 @@ def _row_groups_to_read(
     footer: parquet.FileMetaData, split: Split, names: list[str], predicates: Sequence[Predicate]
 ) -> Iterator[tuple[int, range, list[parquet.ColumnChunkMetaData]]]:
     """Each with its index, its rows and the chunks of the named columns. It belongs to the split in which it starts."""
-    paths = [footer.schema.column(place).path for place in range(footer.num_columns)]
+    if not footer.num_row_groups:
+        return
+    # Not from `footer.schema`, which makes a cycle of references. A large footer would then long outlive its task.
+    paths = [footer.row_group(0).column(place).path_in_schema for place in range(footer.num_columns)]
     tested = {predicate.column for predicate in predicates}
     wanted_places = [place for place, path in enumerate(paths) if path in names or path.partition(".")[0] in names]
     tested_places = [place for place, path in enumerate(paths) if path in tested]
