@@ -150,6 +150,7 @@ def built_in(sc, tmp_path):
         directory = Path(mkdtemp(dir=tmp_path))
         checked = CATALOG[app].parameters(**parameters).model_dump()
         result = running.run(sc, app, [str(tmp_path / name)], checked, directory)
+        result.directory = directory
         result.caveats = Caveats.read(directory)
         records = [
             json.loads(line, parse_constant=pytest.fail) for line in (directory / FRAMES_FILE).read_text().splitlines()

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from engine.scheduler.stage import DESCRIPTION, GROUP, TAGS
+from engine.scheduler.stage import DESCRIPTION, GROUP, PURPOSE, TAGS
 
 __all__ = ["InheritableThread", "inheritable_thread_target"]
 
@@ -17,6 +18,18 @@ _thread = threading.local()
 def current() -> dict[str, str]:
     """This thread's local properties."""
     return vars(_thread).setdefault("properties", {})
+
+
+@contextmanager
+def own_purpose(purpose: str) -> Iterator[None]:
+    """The queries within are Kindling's own preparation for the user's. The dashboard says so, and folds them away."""
+    outer = current().get(PURPOSE, "")
+    current()[PURPOSE] = outer or purpose
+    try:
+        yield
+    finally:
+        if not outer:
+            del current()[PURPOSE]
 
 
 class LocalProperties:

@@ -17,10 +17,12 @@ from redis import RedisError
 
 from engine.cluster.link import Link
 from engine.cluster.progress import ProgressBar
+from engine.cluster.sample_budget import SampleBudget
 from engine.cluster.status import StatusTracker
 from engine.core.callsite import UserTraceback, call_site
 from engine.core.errors import JobCancelled, SparkException
-from engine.core.events.driver import DriverEvent
+from engine.core.events.driver import DataSampled, DriverEvent
+from engine.core.events.samples import TaskSample
 from engine.core.messages import inbox
 from engine.core.messages.supervisor import TaskQueues
 from engine.core.messages.tasks import RUNNER_OUTCOMES
@@ -60,6 +62,8 @@ class Runtime:
         self.status = StatusTracker(self.scheduler, link, self.lock)
         self.jobs_started = 0
         self.metrics: Counter[str] = Counter()  # of all tasks so far
+        self.samples = SampleBudget(shows_data=False)
+        self.task_observers: list[Callable[[m.TaskEnded], None]] = []  # each is told of every attempt that ends
         self._steps: WeakValueDictionary[int, UserDict[int, list[float]]] = WeakValueDictionary()
         self._speculation = speculation
         self._job_ids = itertools.count()
@@ -202,7 +206,8 @@ class Runtime:
         if task_set.stage.writes:
             self.cleaner.watch_shuffle(task_set.stage.writes)
         if task_set.number not in self._tickets:
-            code = StageCode.of(task_set, self.environment, self.cleaner.in_use())
+            takes_samples = self.samples.has_room_for(task_set.stage.job)
+            code = StageCode.of(task_set, self.environment, self.cleaner.in_use(), takes_samples)
             self._tickets[task_set.number] = code.ticket(self.store, task_set.number)
         queues: TaskQueues = defaultdict(list)
         for task in tasks:
@@ -262,7 +267,18 @@ class Runtime:
             outcome = "failed"
         if outcome in ("failed", "crashed"):
             self.status.note_failure(ended.task_set)
-        return m.TaskEnded(outcome, ended.task_set, ended.partition, ended.attempt, ended.seconds, ended.slot, report)
+        if report.sample:
+            self._record_sample(ended, report.sample)
+        event = m.TaskEnded(outcome, ended.task_set, ended.partition, ended.attempt, ended.seconds, ended.slot, report)
+        for observe in self.task_observers:
+            observe(event)
+        return event
+
+    def _record_sample(self, ended: inbox.AttemptEnded, sample: TaskSample) -> None:
+        with self.lock:
+            task_set = self.scheduler.task_sets.get(ended.task_set)
+            if task_set and self.samples.spend(task_set.stage.job, sample):
+                self._events.append(DataSampled(stage=task_set.stage.id, partition=ended.partition, sample=sample))
 
     def _note_measurements(self, report: m.TaskReport) -> None:
         self.metrics.update(report.metrics)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from engine.cluster import link
 from engine.core import settings
-from engine.core.conf import EXECUTOR_ENV, SparkConf, launch_settings, parse_boolean, without_secrets
+from engine.core.conf import EXECUTOR_ENV, SHOW_DATA, SparkConf, launch_settings, parse_boolean, without_secrets
 from engine.core.messages.supervisor import Open
 from engine.core.units import parse_duration, parse_size
 from engine.io.filesystem import local_path
@@ -63,6 +63,7 @@ def start(conf: SparkConf) -> tuple[Runtime, int]:
     task_memory = conf.parsed("spark.python.worker.memory", partial(parse_size, default_unit="m"))
     show_progress = conf.parsed("spark.ui.showConsoleProgress", parse_boolean)
     speculation = conf.parsed("spark.speculation", parse_boolean)
+    shows_data = conf.parsed(SHOW_DATA, parse_boolean)
     parallelism = conf.parsed("spark.default.parallelism", lambda text: settings.parse_count(text) if text else None)
     request = Open(
         name=conf.parsed("spark.app.name", str),
@@ -89,6 +90,7 @@ def start(conf: SparkConf) -> tuple[Runtime, int]:
     environment = Environment(task_memory, policy.max_result_size, show_progress, _import_paths(), _variables(conf))
     environment.is_interactive = not hasattr(sys.modules["__main__"], "__file__")
     runtime = Runtime(supervisor, Store(StoreAccess(**granted.store)), policy, environment, speculation)
+    runtime.samples.shows_data = shows_data
     return runtime, parallelism or master.parallelism or local_slots or max(2, granted.slots)
 
 

@@ -47,6 +47,7 @@ class Terms:
     warn: Callable[[str], None] = field(default=lambda text: None)
     on_batch: Callable[[], None] = field(default=lambda: None)  # called when a stream has ended a batch
     pool_ids: Mapping[str, int] | None = None  # by the names that the pools had then; None is to ask the board
+    lent_pools: Mapping[str, str] = field(default_factory=dict)  # FIFO pools of its own, by what the driver calls them
 
 
 class Supervisor:
@@ -126,14 +127,15 @@ class Supervisor:
     def _submit(self, application: str, call: calls.Submit, ticket: bytes) -> None:
         self._notice_batches(call.events)
         queues = _checked_queues(call.queues)
-        pool = self._choose_pool(call.pool)
+        lent_pool = self._terms.lent_pools.get(str(call.pool))
+        pool = lent_pool or self._choose_pool(call.pool)
         task_set = NewTaskSet(
             number=_checked_number(call.task_set),
             stage=_checked_number(call.stage),
             stage_attempt=_checked_number(call.stage_attempt),
             pool=pool,
             pool_id=self._pool_ids.get(pool),
-            mode="FAIR" if self._terms.shares_cluster else "FIFO",
+            mode="FAIR" if self._terms.shares_cluster and not lent_pool else "FIFO",
             order=self._arrival_of(_checked_number(call.job)),
             locality_wait=min(MAX_LOCALITY_WAIT, max(0.0, float(call.locality_wait))),
         )

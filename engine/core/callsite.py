@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import linecache
 import os
 import sys
@@ -24,6 +25,7 @@ _NOT_THE_USERS = (*_LIBRARY, *_directories("sparkui", "jobs/driver"), "<frozen "
 _SHELL_PACKAGES = ("IPython", "decorator")  # which call us to show the value of a user's line
 
 _thread = threading.local()
+_call_numbers = itertools.count(1)
 
 
 class CallSite(NamedTuple):
@@ -32,6 +34,8 @@ class CallSite(NamedTuple):
     operation: str
     file: str
     line: int
+    instruction: int = 0  # its place in the compiled code, which tells apart the calls on one line
+    call: int = 0  # a number of its own for each time that the program calls us
 
     def __str__(self) -> str:
         return f"{self.operation} at {os.path.basename(self.file)}:{self.line}"
@@ -39,17 +43,18 @@ class CallSite(NamedTuple):
 
 def call_site() -> CallSite:
     """The user's line that is running, and the method of ours that it called."""
-    frame = sys._getframe(1)
-    operation = "RDD"
+    frame = called = sys._getframe(1)
     while frame.f_back:
         if frame.f_code.co_filename.startswith(_LIBRARY):
-            operation = frame.f_code.co_name
+            called = frame
         elif str(frame.f_globals.get("__name__")).partition(".")[0] not in _SHELL_PACKAGES:
             break
         frame = frame.f_back
     if frame.f_code.co_filename in _THREADS and hasattr(_thread, "site"):
         return _thread.site
-    return CallSite(operation, frame.f_code.co_filename, frame.f_lineno)
+    # The number is kept with the method's variables, so that all the RDDs which that call makes get the same one.
+    call = called.f_locals.setdefault("__call_number__", next(_call_numbers))
+    return CallSite(called.f_code.co_name, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti, call)
 
 
 def remember_source(file: str, text: str) -> None:

@@ -14,6 +14,7 @@ _SECRET = re.compile(r"secret|password|token|access[._]?key|credential|://[^/\s]
 # What `kindling submit` was given, which every new SparkConf starts from.
 launch_settings: dict[str, str] = {}
 
+SHOW_DATA = "spark.kindling.showData"
 # Every setting that Kindling acts on. A program that gives any other of Spark's is told that it has no effect.
 DEFAULTS: dict[str, str | None] = {
     "spark.app.id": None,
@@ -32,6 +33,7 @@ DEFAULTS: dict[str, str | None] = {
     "spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive": "false",
     "spark.hadoop.textinputformat.record.delimiter": None,
     "spark.hadoop.validateOutputSpecs": "true",
+    SHOW_DATA: "false",
     "spark.locality.wait": "50ms",
     "spark.master": "local[*]",
     "spark.python.worker.memory": "512m",

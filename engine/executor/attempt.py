@@ -16,7 +16,7 @@ from engine.scheduler.ticket import StageCode, result_group
 from engine.storage import records
 from engine.storage.shuffle import FetchFailed
 
-FRAMES_PER_RDD = 6  # each RDD's iterator calls its parent's, so a long pipeline needs a deep stack
+FRAMES_PER_RDD = 8  # each RDD's iterator calls its parent's, so a long pipeline needs a deep stack
 OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -24,6 +24,8 @@ def run_attempt(task: Task, stage: StageCode) -> tuple[RunnerOutcome, TaskReport
     outcome: RunnerOutcome
     taskcontext.running = task
     try:
+        if stage.takes_samples:
+            _start_sampling(task)
         with task.on_exit:
             report = _compute(task, stage)
         outcome = "succeeded"
@@ -35,8 +37,17 @@ def run_attempt(task: Task, stage: StageCode) -> tuple[RunnerOutcome, TaskReport
         taskcontext.running = None
     report.blocks = task.cache.changes
     report.metrics = dict(task.metrics)
+    if task.sampler:
+        report.sample = task.sampler.finish(report.map_output, task.cache.changes)
     del task.cache  # it refers back to the task, and what both hold should go now
     return outcome, report
+
+
+def _start_sampling(task: Task) -> None:
+    from engine.lineage.sampling import sampler  # only now, for the runner's start-up time
+
+    if task.partition < sampler.PARTITIONS_SAMPLED:
+        task.sampler = sampler.Sampler(task.map_outputs)
 
 
 def _compute(task: Task, stage: StageCode) -> TaskReport:

@@ -22,6 +22,7 @@ from engine.storage.blocks import BlockId
 from engine.storage.level import StorageLevel
 
 if TYPE_CHECKING:
+    from engine.core.events.samples import PartitionSample
     from engine.lineage.partitioner import Partitioner
     from engine.lineage.task import Task
 
@@ -46,6 +47,8 @@ class LineageNode:
     checkpoint: LineageNode | None = None
     name: str | None = None
     reduces_groups = False  # it only totals what groupByKey gathered, which the dashboard has advice about
+    # If its records are a query's batches, and the data is shown: what passes them on, and notes their rows.
+    watch_batches: Callable[[PartitionSample, Iterator[Any]], Iterator[Any]] | None = None
     _num_partitions: int | None = None
 
     def __init__(self, dependencies: Sequence[Dependency] = (), partitioner: Partitioner | None = None) -> None:
@@ -90,6 +93,8 @@ class LineageNode:
     def iterator(self, partition: int, task: Task) -> Iterator[Any]:
         """A partition's records: from its block if it has one, and otherwise from its lineage."""
         records = task.cache.get_or_compute(self, partition) if self.persistence else self.rebuild(partition, task)
+        if task.sampler:
+            records = task.sampler.watch(self, partition, records)
         if self.depth % PIPELINE_LENGTH == 0:
             return task.spool(records)  # this reads them all, so the steps after it start a new pipeline
         return records

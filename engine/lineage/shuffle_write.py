@@ -23,10 +23,18 @@ def write_map_output(
 ) -> MapOutput:
     """Write one partition's pairs to the store, and return where each reducer will find its share."""
     task = current_task()
+    writer: ShuffleWriter
+    if task.sampler:
+        from engine.lineage.sampling.map_side import SamplingWriter  # only now, for the runner's start-up time
+
+        sample = task.sampler.start_shuffle(partitioner.numPartitions)
+        writer = SamplingWriter(task.store, shuffle_id, sample, combines=aggregator is not None)
+        pairs = writer.census.counting(pairs)
+    else:
+        writer = ShuffleWriter(task.store, shuffle_id)
     if aggregator:
         pairs = chain.from_iterable(combine_values(pairs, aggregator, task))
 
-    writer = ShuffleWriter(task.store, shuffle_id)
     buckets: defaultdict[int, list[Any]] = defaultdict(list)
     gauge = MemoryGauge(task.memory // 2)
     records_per_write = max(RECORDS_PER_WRITE, RECORDS_PER_BUCKET * partitioner.numPartitions)

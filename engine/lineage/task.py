@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.core.errors import SparkException
 from engine.core.messages.tasks import TaskIdentity
@@ -15,6 +15,9 @@ from engine.lineage.ledger import Ledger
 from engine.storage.shuffle import MapOutputs
 from engine.storage.spill import MemoryGauge, SpillableList, SpillFile
 from engine.storage.store import Store
+
+if TYPE_CHECKING:
+    from engine.lineage.sampling.sampler import Sampler
 
 
 class ResultTooLarge(SparkException):
@@ -50,6 +53,7 @@ class Task:
         self.memory = memory  # the bytes that an operator may fill before it spills
         self.metrics: Counter[str] = Counter()
         self.steps: dict[tuple[int, int], list[float]] = {}  # a query's RDD and partition -> its rows and seconds
+        self.sampler: Sampler | None = None  # in a job that shows its data
         self.ledger = Ledger()
         self.cache = TaskCache(self, hot)
         self.on_exit = ExitStack()

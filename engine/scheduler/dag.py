@@ -281,7 +281,7 @@ class DAGScheduler:
     def _drop_blocks(self, rdd_id: int, counts_too: bool) -> None:
         if blocks := self.blocks.forget(rdd_id, counts_too):
             self._out.append(m.DropBlocks(blocks))
-            self._record(describe.blocks_changed(map(BlockChange, blocks)))
+            self._record(describe.blocks_changed((BlockChange(block), "freed") for block in blocks))
 
     # Stages and jobs ending
 

@@ -17,6 +17,7 @@ from engine.storage.store import Parcel
 
 if TYPE_CHECKING:  # runners import this module, and start sooner without the events
     from engine.core.events.driver import DriverEvent
+    from engine.core.events.samples import TaskSample
 
 Updates = dict[int, Any]  # accumulator id -> what to add
 
@@ -28,6 +29,7 @@ class TaskReport:
     # Whatever the outcome
     blocks: list[BlockChange] = field(default_factory=list)
     metrics: dict[str, int] = field(default_factory=dict)
+    sample: TaskSample | None = None
 
     # When it succeeded
     result: Parcel = b""

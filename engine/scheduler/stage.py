@@ -20,6 +20,7 @@ DESCRIPTION = "spark.job.description"
 TAGS = "spark.job.tags"
 POOL = "spark.scheduler.pool"
 QUERY = "spark.sql.execution.id"
+PURPOSE = "spark.kindling.purpose"
 
 
 @dataclass(eq=False)
@@ -34,6 +35,7 @@ class Job:
     properties: dict[str, str] = field(default_factory=dict)
     results: dict[int, Parcel] = field(default_factory=dict)
     result_bytes: int = 0
+    sample_bytes: int = 0  # what history has been given of its data
     accumulated: set[int] = field(default_factory=set)  # the partitions whose accumulator updates have been counted
 
     @property

@@ -57,14 +57,18 @@ class StageCode(NamedTuple):
     in_use: InUse
     job_id: int
     is_map_stage: bool
+    takes_samples: bool
 
     @classmethod
-    def of(cls, task_set: TaskSet, environment: Environment, in_use: InUse) -> StageCode:
+    def of(cls, task_set: TaskSet, environment: Environment, in_use: InUse, takes_samples: bool) -> StageCode:
         stage, job = task_set.stage, task_set.stage.job
         consume = stage.writes.write if stage.writes else job.function
         # Parents come first, so pickle meets each RDD before the one that refers to it, and never goes deep.
         pipeline = Snapshot([*stage.pipeline, consume]).data
-        return cls(pipeline, task_set.map_outputs, environment, job.properties, in_use, job.id, bool(stage.writes))
+        is_map_stage = bool(stage.writes)
+        return cls(
+            pipeline, task_set.map_outputs, environment, job.properties, in_use, job.id, is_map_stage, takes_samples
+        )
 
     def ticket(self, store: Store, task_set_number: int) -> Ticket:
         parcel = store.pack(task_set_group(task_set_number), pickle.dumps(self))

@@ -7,15 +7,20 @@ import sys
 import threading
 from collections.abc import Callable
 from datetime import UTC, timedelta, timezone, tzinfo
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from zoneinfo import ZoneInfo
 
 from engine.core import this_process
-from engine.core.conf import DEFAULTS, SparkConf, parse_boolean
+from engine.core.conf import DEFAULTS, SHOW_DATA, SparkConf, parse_boolean, without_secrets
+from engine.core.events.driver import SettingChanged
+from engine.core.events.limits import TEXT_SHOWN
 from engine.core.unsupported import not_supported
 from engine.core.unsupported.registry import FIXED_SETTINGS
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.local_zone import local_zone_name
+
+if TYPE_CHECKING:
+    from engine.cluster.runtime import Runtime
 
 __all__ = ["RuntimeConfig"]
 
@@ -47,11 +52,13 @@ class RuntimeConfig:
 
     latest: ClassVar[RuntimeConfig]
 
-    def __init__(self, conf: SparkConf) -> None:
+    def __init__(self, conf: SparkConf, runtime: Runtime | None = None) -> None:
         self._settings: dict[str, str] = {}
+        self._runtime: Runtime | None = None  # not yet, since it knows the context's own settings
         self._warned_about = {key for key, _ in conf.getAll()}  # the context has reported its own unused settings
         for key, value in conf.getAll():
             self.set(key, value)
+        self._runtime = runtime
         RuntimeConfig.latest = self
 
     def get(self, key: str, default: str | None = NOT_GIVEN) -> str | None:
@@ -92,11 +99,22 @@ class RuntimeConfig:
         if key not in self._warned_about and key not in FIXED_SETTINGS and SparkConf(False).set(key, text).unused():
             self._warned_about.add(key)
             print(f"Kindling has no use for this setting: {key}", file=sys.stderr)
+        if text != self._settings.get(key):
+            self._announce(key, text)
         self._settings[key] = text
 
     def unset(self, key: str) -> None:
         """Return a setting to its default."""
-        self._settings.pop(key, None)
+        if self._settings.pop(key, None) is not None:
+            self._announce(key, None)
+
+    def _announce(self, key: str, text: str | None) -> None:
+        if not self._runtime:
+            return
+        if key == SHOW_DATA:
+            self._runtime.samples.shows_data = parse_boolean(text or "false")
+        shown = None if text is None else without_secrets([(key, text)])[key][:TEXT_SHOWN]
+        self._runtime.record(SettingChanged(key=str(key)[:TEXT_SHOWN], value=shown))
 
     @property
     def getAll(self) -> dict[str, str]:
@@ -105,7 +123,7 @@ class RuntimeConfig:
 
     def isModifiable(self, key: str) -> bool:
         """Return whether changing this setting in a running session has an effect."""
-        return key.startswith("spark.sql.") and key in DEFAULTS
+        return key == SHOW_DATA or (key.startswith("spark.sql.") and key in DEFAULTS)
 
     @property
     def has_hive_support(self) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from engine.api.local_properties import own_purpose
 from engine.core import settings
 from engine.core.unsupported import refuses_absent_members, unsupported
 from engine.sql import types as t
@@ -138,7 +139,8 @@ class GroupedData:
 
     def _distinct_values(self, column: ColumnOrName, label: str) -> list[Any]:
         most = self._frame.sparkSession.conf.parsed("spark.sql.pivotMaxValues", settings.parse_count)
-        rows = self._frame.select(column).toDF("value").distinct().sort("value").take(most + 1)
+        with own_purpose("Find the values to pivot on"):
+            rows = self._frame.select(column).toDF("value").distinct().sort("value").take(most + 1)
         if len(rows) > most:
             raise AnalysisException(f"`{label}` has more than {most:,} values, which is spark.sql.pivotMaxValues.")
         return [row[0] for row in rows]

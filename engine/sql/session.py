@@ -107,7 +107,7 @@ class SparkSession:
     def __init__(self, sparkContext: SparkContext) -> None:
         self.sparkContext = sparkContext
         self._sc = sparkContext  # PySpark's private name for it, which many programs use
-        self.conf = RuntimeConfig(sparkContext.conf)
+        self.conf = RuntimeConfig(sparkContext.conf, sparkContext.runtime)
         SparkSession._active = SparkSession.getActiveSession() or self
 
     @classmethod

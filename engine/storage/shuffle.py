@@ -33,6 +33,7 @@ class MapOutput(NamedTuple):
     positions: "array[int]"
     sizes: "array[int]"
     checksum: int  # tells the scheduler whether a rerun wrote the same records
+    heavy_keys: bytes = b""  # pickled, with their counts, in a job that shows its data
 
     def extents(self, reducer: int | None = None) -> Iterator[Extent]:
         """Where the buckets of one reducer are, or those of all."""

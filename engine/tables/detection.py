@@ -15,7 +15,8 @@ from engine.tables.options import DETECT, Doubt, ReadOptions
 from engine.tables.sample import Sample, tail_of, take_sample
 from engine.tables.separators import ROWS_WEIGHED, rows_in
 
-Kind = Literal["numbers", "words", "edges"]  # in a table of words, the first row is the header
+Kind = Literal["numbers", "words", "edges", "weighted edges"]  # in a table of words, the first row is the header
+EDGE_LISTS = ("edges", "weighted edges")
 CELLS_WEIGHED = 40_000
 _NO_DATA = "The file has no data: it is empty, or has only blank lines and comments."
 
@@ -68,8 +69,9 @@ def detect_layout(file: Location, kind: Kind, options: ReadOptions, look_at_end:
     if kind != "edges":
         tail = tail_of(file, sample.storage) if look_at_end and not sample.is_whole else ""
         reading = _with_formats(reading, text, tail, options)
-        reading = _with_totals(reading, sample, tail, options.totals)
-        reading.doubts.extend(_one_column_doubts(reading, options))
+        if kind not in EDGE_LISTS:
+            reading = _with_totals(reading, sample, tail, options.totals)
+            reading.doubts.extend(_one_column_doubts(reading, options))
 
     notes = [reading.layout.describe()]
     if titles:
@@ -103,7 +105,7 @@ def _separator(
     if options.separator != DETECT:
         return SEPARATORS[options.separator], []
     below_titles = text.split("\n", max(0, options.header_line - 1))[-1]
-    candidates = [mark for mark in SEPARATORS.values() if mark != ARROW or kind == "edges"]
+    candidates = [mark for mark in SEPARATORS.values() if mark != ARROW or kind in EDGE_LISTS]
     return separators.detect_separator(below_titles, comments, candidates)
 
 
@@ -144,11 +146,11 @@ def _enough_rows(text: str, separator: str, comments: Comments, header_line: int
 
 def _top(rows: list[Row], width: int, kind: Kind, text: str, options: ReadOptions) -> headers.Top:
     first = headers.first_full_row(rows, width)
-    if kind == "edges":
+    if kind in EDGE_LISTS:
         first = edges.first_edge(rows, first)
     if top := headers.top_from_options(rows, first, options):
         return top
-    if kind == "edges":
+    if kind in EDGE_LISTS:
         return edges.detect_edge_header(rows, first, width, text)
     return headers.detect_header(rows, first, width, words_are_header=kind == "words")
 
@@ -164,7 +166,7 @@ def _header_in_comment(comment_rows: list[Row], layout: Layout, kind: Kind) -> l
         cells = split_cells(above.text.lstrip().removeprefix(layout.comments.mark), layout.separator)
     if layout.width < 2 or len(cells) != layout.width:
         return None
-    names_columns = edges.named_ends(cells) if kind == "edges" else not any(map(looks_numeric, cells))
+    names_columns = edges.named_ends(cells) if kind in EDGE_LISTS else not any(map(looks_numeric, cells))
     return cells if names_columns else None
 
 

@@ -74,6 +74,7 @@ def selected_rows(text: str, selection: Selection, tally: Tally) -> Iterator[tup
                 continue
             if len(cells) != layout.width:
                 _check_width(cells, cells_needed, selection, tally)
+                cells += [""] * (cells_needed - len(cells))
             if _is_complete(cells, selection):
                 tally["rows"] += 1
                 numbers = [_number(cells[column], layout, column) for column in selection.numbers]
@@ -104,16 +105,15 @@ def _cells(record: str, layout: Layout, tally: Tally) -> list[str]:
 
 
 def _check_width(cells: list[str], needed: int, selection: Selection, tally: Tally) -> None:
-    """Refuse a row of the wrong width, unless it has the cells that are needed and the difference does no harm."""
+    """Refuse a row of the wrong width, unless the difference does no harm."""
     layout = selection.layout
-    if len(cells) >= needed:
-        has_extra_values = any(cells[layout.width :])
-        lacks_filled_columns = any(layout.filled[len(cells) :])
-        if not has_extra_values and not lacks_filled_columns:
-            return
-        if selection.ragged and all(map(is_number, cells[:needed])):
-            tally["uneven"] += 1
-            return
+    has_extra_values = any(cells[layout.width :])
+    lacks_filled_columns = any(layout.filled[len(cells) :])
+    if not has_extra_values and not lacks_filled_columns:
+        return
+    if selection.ragged and len(cells) >= needed and all(map(is_number, cells[:needed])):
+        tally["uneven"] += 1
+        return
     shown = layout.separator.join(cells)[:80]
     raise InputError(f"expected {layout.width} values, but found {len(cells)}: {shown!r}.")
 

@@ -8,11 +8,16 @@ from time import time as now
 from typing import Annotated, Literal, get_args
 
 from engine.core.events.limits import Finite, Limit, Number, Seconds, Size, SourceText, Text
+from engine.core.events.samples import TaskSample
 
 STEPS_SHOWN = 300  # of one query: its last ones
 ACCUMULATORS_SHOWN = 100  # of one stage
+PARTITIONS_DRAWN = 6  # of one RDD, in the lineage by partition
+LEFT_OUT = "LeftOut"  # the kind of the one RDD that stands for the middle of a very long stage
 
 EndState = Literal["succeeded", "failed", "cancelled"]
+# A block is lost if it went while its RDD was still persisted, and rebuilt if it has been computed again since.
+BlockState = Literal["cached", "lost", "rebuilt", "freed"]
 
 
 @dataclass(kw_only=True)
@@ -70,6 +75,11 @@ class PlannedRDD(Place):
     partitions: Number
     reduces_groups: bool
     parents: list[tuple[Number, bool]]  # each one's id, and whether a shuffle lies between
+    call: Size  # as in a `CallSite`
+    instruction: Number
+    shuffle: Number | None = None  # the one that it reads
+    # For each parent, which of its partitions each of the first few here reads. Empty if it is one to one, or wide.
+    reads: list[list[list[Number]]] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
@@ -82,6 +92,8 @@ class StagePlanned(Timed, Place):
     tasks: Number
     parents: list[Number]
     rdds: list[PlannedRDD]
+    call: Size  # as in a `CallSite`
+    shuffle: Number | None  # the one that it writes
     shared: bool = False  # another job is already waiting for it
     skipped: bool = False  # it need not run
     done_by: Number | None = None  # for a skipped stage, the earlier one that wrote its output
@@ -109,10 +121,29 @@ class StageEnded(Ending):
 
 @dataclass(kw_only=True)
 class BlocksChanged(Timed):
-    """Has each block's RDD and partition, its bytes in memory and on disk, and the slot that used it last."""
+    """Has each block's RDD and partition, its bytes in memory and on disk, its last user's slot, and its state."""
 
     type: Literal["blocks_changed"] = "blocks_changed"
-    blocks: list[tuple[Number, Number, Size, Size, Text]]
+    blocks: list[tuple[Number, Number, Size, Size, Text, BlockState]]
+
+
+@dataclass(kw_only=True)
+class DataSampled(Timed):
+    """A task has ended, in a job that shows its data."""
+
+    type: Literal["data_sampled"] = "data_sampled"
+    stage: Number
+    partition: Number
+    sample: TaskSample
+
+
+@dataclass(kw_only=True)
+class SettingChanged(Timed):
+    """The program has called `spark.conf.set` or, if there is no value, `unset`."""
+
+    type: Literal["setting_changed"] = "setting_changed"
+    key: Text
+    value: Text | None
 
 
 @dataclass(kw_only=True)
@@ -146,6 +177,7 @@ class QueryStarted(Timed, Place):
     query: Number
     text: Text
     steps: Annotated[list[PlanStep], Limit(max_length=STEPS_SHOWN)]
+    purpose: Text = ""  # if Kindling ran it for a reason of its own, such as to find a file's types
 
 
 @dataclass(kw_only=True)
@@ -189,6 +221,8 @@ DriverEvent = (
     | StageStarted
     | StageEnded
     | BlocksChanged
+    | DataSampled
+    | SettingChanged
     | SourceSeen
     | QueryStarted
     | QueryPlanned

@@ -24,7 +24,7 @@ class Printed(NamedTuple):
 
 
 class DropBlock(NamedTuple):
-    """From staff, who lose a cached block on purpose to show a class how it is rebuilt."""
+    """From the dashboard, where a cached block can be lost on purpose, to see how it is rebuilt."""
 
     rdd: int
     partition: int

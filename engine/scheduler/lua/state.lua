@@ -107,6 +107,7 @@ local function each_held_task(slot, visit)
 end
 
 local function drop_slot(name, reason)
+  if slots[name].doomed then reason = 'staff killed its slot' end
   each_held_task(slots[name], function(task) end_task(name, task, 'lost', reason, {error = reason}) end)
   slots[name] = nil
   record(nil, {type = 'slot_left', slot = name, reason = reason})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import tzinfo
 from functools import partial
 
 from engine.lineage.narrow import CoalescedRDD, UnionRDD
@@ -16,6 +17,7 @@ from engine.sql.execution.expression_sql import list_sql, to_sql
 from engine.sql.execution.folding import FoldRDD
 from engine.sql.execution.fragments import DEEPEST, Fragment, select_list
 from engine.sql.execution.rdds import MapBatchesRDD
+from engine.sql.execution.sampling import KeyCounter, RowSampler
 from engine.sql.execution.shuffles import BatchShuffle, ExchangeRDD
 from engine.sql.execution.statements import Statement
 from engine.sql.expressions import building as b
@@ -25,12 +27,16 @@ from engine.sql.physical.partitioning import each_bucket
 from engine.sql.plan.nodes import Item, kept
 
 SAMPLE_PER_PARTITION = 100
+ONE_VECTOR = 2048  # DuckDB computes so many rows at once, so they come in the same order wherever a statement is cut
+_REDUCER = "to partition"
 
 
 class Lowering:
     """Of one query. What has been lowered once is the same RDD, or the same shuffle, when it is asked for again."""
 
-    def __init__(self) -> None:
+    def __init__(self, sample_zone: tzinfo | None = None) -> None:
+        """With a `sample_zone` the data is shown, and its times are written in that zone."""
+        self._sample_zone = sample_zone
         self.computed_by: dict[p.Operator, LineageNode] = {}  # for each operator, the RDD whose tasks run it
         self.last_of_rdd: set[p.Operator] = set()  # those whose rows are that RDD's rows
         self._rdds: dict[p.Operator, LineageNode] = {}
@@ -42,7 +48,7 @@ class Lowering:
         return self._rdds[operator]
 
     def _ended(self, fragment: Fragment, limit: int | None = None) -> LineageNode:
-        node = fragment.rdd(limit)
+        node = self._sampled(fragment.rdd(limit), fragment.columns)
         self.computed_by.update(dict.fromkeys(fragment.operators, node))
         for operator in reversed(fragment.operators):
             self.last_of_rdd.add(operator)
@@ -50,12 +56,22 @@ class Lowering:
                 break
         return node
 
+    def _sampled(self, node: LineageNode, columns: Sequence[Attribute]) -> LineageNode:
+        if self._sample_zone and not node.watch_batches:
+            node.watch_batches = RowSampler([column.field for column in columns], self._sample_zone).watch
+        return node
+
+    def _is_shown_alone(self, operator: p.Operator) -> bool:
+        """Of a few rows, each operator's are shown. It is not fused with the next, so that they can be seen."""
+        is_tiny = all(each.estimate.most_rows <= ONE_VECTOR for each in (operator, *operator.children))
+        return self._sample_zone is not None and is_tiny and bool(operator.describe())
+
     def _restarted(self, fragment: Fragment, limit: int | None = None) -> Fragment:
         return Fragment.of(self._ended(fragment, limit), fragment.columns)
 
     def _fragment(self, operator: p.Operator) -> Fragment:
         if operator not in self._rdds and (node := self._own_rdd(operator)):
-            self._rdds[operator] = self.computed_by[operator] = node
+            self._rdds[operator] = self.computed_by[operator] = self._sampled(node, operator.output)
             self.last_of_rdd.add(operator)
         if operator in self._rdds:
             return Fragment.of(self._rdds[operator], operator.output)
@@ -63,7 +79,9 @@ class Lowering:
         fragment = replace(fragment, operators=(*fragment.operators, operator))
         if isinstance(operator, p.Limit) and operator.is_partial and not operator.keys:
             return self._restarted(fragment, operator.count)
-        return self._restarted(fragment) if fragment.depth >= DEEPEST else fragment
+        if fragment.depth >= DEEPEST or self._is_shown_alone(operator):
+            return self._restarted(fragment)
+        return fragment
 
     def _own_rdd(self, operator: p.Operator) -> LineageNode | None:
         """For an operator that is no part of a statement."""
@@ -153,25 +171,35 @@ class Lowering:
     def shuffle(self, shuffle: p.Shuffle) -> BatchShuffle:
         if shuffle not in self._shuffles:
             self._shuffles[shuffle] = BatchShuffle(self._dealt(shuffle), Partitioner(shuffle.buckets))
+            self._shuffles[shuffle].key_counter = self._key_counter(shuffle)
         return self._shuffles[shuffle]
+
+    def _key_counter(self, shuffle: p.Shuffle) -> KeyCounter | None:
+        places: dict[Expr, int] = {column: place for place, column in enumerate(shuffle.child.output)}
+        has_columns_for_keys = shuffle.how == "hash" and shuffle.keys and all(key in places for key in shuffle.keys)
+        if not self._sample_zone or not has_columns_for_keys:
+            return None
+        rows = RowSampler([column.field for column in shuffle.child.output], self._sample_zone)
+        return KeyCounter(rows, [places[key] for key in shuffle.keys])
 
     def _dealt(self, shuffle: p.Shuffle) -> LineageNode:
         """Its rows, each with the number of its bucket in a last column, unless there is only one."""
         if shuffle.buckets == 1:
             return self.rdd(shuffle.child)
+        columns = [*shuffle.child.output, Attribute(_REDUCER, t.INT)]
         if shuffle.how == "round robin":
             deal = partial(shuffles.round_robin, shuffle.buckets)
-            return MapBatchesRDD(self.rdd(shuffle.child), deal, "Deal: round robin")
+            return self._sampled(MapBatchesRDD(self.rdd(shuffle.child), deal, "Deal: round robin"), columns)
         if shuffle.how == "range":
-            return self._dealt_by_range(shuffle)
+            return self._sampled(self._dealt_by_range(shuffle), columns)
         if shuffle.how == "number":
-            return self._ended(_with_last(self._fragment(shuffle.child), shuffle.keys[0]))
+            return self._ended(_with_last(self._fragment(shuffle.child), shuffle.keys[0], _REDUCER))
         bucket = b.formula(f"hash({b.places(len(shuffle.keys))}) % {shuffle.buckets}", t.INT, *shuffle.keys)
-        return self._ended(_with_last(self._fragment(shuffle.child), bucket))
+        return self._ended(_with_last(self._fragment(shuffle.child), bucket, _REDUCER))
 
     def _dealt_by_range(self, shuffle: p.Shuffle) -> LineageNode:
         """The rows are read twice: once for a sample, from which the ranges are chosen, and once to be dealt."""
-        keyed = self._restarted(_with_last(self._fragment(shuffle.child), _sort_bytes(shuffle.keys)))
+        keyed = self._restarted(_with_last(self._fragment(shuffle.child), _sort_bytes(shuffle.keys), "sort key"))
         size = SAMPLE_PER_PARTITION * max(1, shuffle.buckets // shuffle.child.partitioning.count)
         sample = keyed.then(kept(keyed.columns[-1:]), f"USING SAMPLE reservoir({size} ROWS) REPEATABLE (1)")
         gathered = BatchShuffle(sample.rdd(name="Sample: the sort keys"), Partitioner(1))
@@ -204,10 +232,10 @@ def _in_order(fragment: Fragment, keys: Sequence[Expr], limit: str = "") -> Frag
     return numbered.then(kept(fragment.columns), f"ORDER BY {list_sql([*keys, place])} {limit}", keys)
 
 
-def _with_last(fragment: Fragment, value: Expr) -> Fragment:
+def _with_last(fragment: Fragment, value: Expr, name: str) -> Fragment:
     """Rows with no columns still need one, to be counted."""
     items: list[Item] = kept(fragment.columns) or [(Attribute("nothing", t.BOOLEAN), b.null(t.BOOLEAN))]
-    return fragment.then([*items, (Attribute.holding(value), value)])
+    return fragment.then([*items, (Attribute(name, value.type), value)])
 
 
 def _sort_bytes(keys: Sequence[Expr]) -> Expr:

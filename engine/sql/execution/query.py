@@ -15,6 +15,7 @@ from engine.core.units import MB
 from engine.lineage.node import LineageNode
 from engine.lineage.taskcontext import current_task
 from engine.scheduler.stage import QUERY
+from engine.sql.conf import ZONE, zone_named
 from engine.sql.errors import QueryError, from_task
 from engine.sql.execution.lowering import Lowering
 from engine.sql.execution.rdds import Batches
@@ -38,7 +39,8 @@ class Query:
         self._text = text
         self._not_cached = not_cached
         self.context = session.sparkContext
-        self._lowering = Lowering()
+        shows_data = self.context.runtime.samples.shows_data
+        self._lowering = Lowering(session.conf.parsed(ZONE, zone_named) if shows_data else None)
         self._report = QueryReport(self.context.runtime, text, self._lowering)
 
     # Planning

@@ -96,7 +96,8 @@ class ScanRDD(BatchRDD):
 
     def located(self, partition: int, task: Task) -> Iterator[pa.Table | RowGroups]:
         """For a statement, which DuckDB can run on a file as well as on a batch."""
-        return self._measured(self._counted(self._locate, partition, task), partition, task)
+        parts = self._measured(self._counted(self._locate, partition, task), partition, task)
+        return task.sampler.watch(self, partition, parts) if task.sampler else parts
 
     def _counted(self, read: Callable[[Any], Iterable[Any]], partition: int, task: Task) -> Iterator[Any]:
         for batch in read(self._splits[partition]) if self._splits else ():

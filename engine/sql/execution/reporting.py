@@ -7,12 +7,14 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from engine.api import local_properties
 from engine.core.callsite import call_site
 from engine.core.events.driver import STEPS_SHOWN, PlanStep, QueryEnded, QueryPlanned, QueryStarted
 from engine.core.events.limits import TEXT_SHOWN
 from engine.core.traversal import parents_first
 from engine.lineage.node import LineageNode
 from engine.scheduler import describe
+from engine.scheduler.stage import PURPOSE
 from engine.sql.execution.lowering import Lowering
 from engine.sql.execution.rdds import BatchRDD
 from engine.sql.physical import operators as p
@@ -38,7 +40,8 @@ class QueryReport:
         if self.number is None:
             self.number = next(_numbers)
             place = describe.place(call_site())
-            self._runtime.record(QueryStarted(query=self.number, text=self._text[:TEXT_SHOWN], steps=steps, **place))
+            text, purpose = self._text[:TEXT_SHOWN], local_properties.current().get(PURPOSE, "")
+            self._runtime.record(QueryStarted(query=self.number, text=text, purpose=purpose, steps=steps, **place))
         else:
             self._runtime.record(QueryPlanned(query=self.number, steps=steps))
 

@@ -18,20 +18,36 @@ from engine.storage.shuffle import MapOutput, ShuffleWriter, extents_for, read_e
 
 if TYPE_CHECKING:
     from engine.lineage.task import Task
+    from engine.sql.execution.sampling import KeyCounter
     from engine.sql.physical.partitioning import Slice
 
 
 class BatchShuffle(ShuffleDependency):
+    key_counter: KeyCounter | None = None  # if the data is shown
+
     def write(self, records: Iterable[Any]) -> MapOutput:
         task = current_task()
         writer = ShuffleWriter(task.store, self.id)
+        sample = task.sampler.start_shuffle(self.partitioner.numPartitions) if task.sampler else None
         for chunk in map(pa.concat_tables, chunks(records)):
-            parts = [(0, chunk)] if self.partitioner.numPartitions == 1 else _by_reducer(chunk)
+            parts = [(0, chunk)] if self.partitioner.numPartitions == 1 else list(_by_reducer(chunk))
+            if sample:
+                for reducer, part in parts:
+                    sample.note_sent(reducer, len(part))
+                if self.key_counter:
+                    self.key_counter.count(sample, chunk)
             writer.write({reducer: [to_bytes(part.combine_chunks())] for reducer, part in parts})
             task.metrics["shuffle_write_records"] += len(chunk)
         task.metrics["shuffle_write_bytes"] += writer.stream.size
         task.metrics["spill_bytes"] += writer.stream.spilled
         return writer.close()
+
+    def __getstate__(self) -> Any:
+        return super().__getstate__(), self.key_counter
+
+    def __setstate__(self, state: Any) -> None:
+        shuffle, self.key_counter = state
+        super().__setstate__(shuffle)
 
 
 def _by_reducer(batch: pa.Table) -> Iterator[tuple[int, pa.Table]]:

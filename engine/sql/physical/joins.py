@@ -177,7 +177,9 @@ class _JoinPlanning:
         """Then it is shuffled even if its rows are in place, since every task of the other side must read its keys."""
         if self._exchanges.stages is None or other.size <= self._settings.broadcast_bytes:
             return False
-        may_be_tiny = own.rows < own.most_rows and _FAR_SMALLER * own.size < other.size  # what a filter keeps is a guess
+        may_be_tiny = (
+            own.rows < own.most_rows and _FAR_SMALLER * own.size < other.size
+        )  # what a filter keeps is a guess
         return may_be_tiny or own.size <= self._settings.broadcast_bytes
 
     def _filters_from(self, side: _Side) -> list[JoinFilter]:

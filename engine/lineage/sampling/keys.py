@@ -1,0 +1,128 @@
+"""The heaviest keys of a shuffle. Each map task counts its own, and the reducers follow the heaviest of them all."""
+
+import pickle
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from heapq import nlargest
+from itertools import chain, islice
+from typing import Any
+
+from engine.core.events.samples import HEAVY_KEYS, RECORDS_OF_A_KEY, KeySample, ShuffleSample
+from engine.core.units import KB
+from engine.lineage.sampling.record_text import record_text
+from engine.storage import records
+from engine.storage.shuffle import MapOutputs
+
+COUNTED_EXACTLY = 10_000  # pairs. Counting them all would take as long as the job itself
+SAMPLED_FOR_EACH_DOUBLING = 2_000
+FEWEST_SIGHTINGS = 8  # a key that was sampled less often may be as rare as any
+LARGEST_PICKLE = 16 * KB
+
+
+def note(sample: KeySample, pair: Any, count: int = 1) -> None:
+    sample.count += count
+    if len(sample.first) < RECORDS_OF_A_KEY:
+        sample.first.append(record_text(pair))
+
+
+class KeyCensus:
+    """Of one map task."""
+
+    def __init__(self, combines: bool) -> None:
+        self._combines = combines
+        self._keys: dict[Any, KeySample] = {}
+        self._sightings: Counter[Any] = Counter()
+        self._pairs_seen = 0
+        self._can_count = True  # not if a key cannot be hashed, which `partitionBy` allows
+
+    def counting(self, pairs: Iterable[Any]) -> Iterator[Any]:
+        """The same pairs. Most of them pass through `islice` and `chain` alone, which run no Python code."""
+        return chain.from_iterable(self._stretches(iter(pairs)))
+
+    def _stretches(self, pairs: Iterator[Any]) -> Iterator[Iterable[Any]]:
+        draw = random.Random(0).randrange  # at random, since keys may come in a cycle
+        skipped = 0
+        for pair in pairs:
+            self._count(pair, stands_for=1 + skipped)
+            yield (pair,)
+            if self._pairs_seen >= COUNTED_EXACTLY:
+                skipped = draw(self._pairs_seen // SAMPLED_FOR_EACH_DOUBLING * 2)
+                yield islice(pairs, skipped)
+
+    def _count(self, pair: Any, stands_for: int) -> None:
+        self._pairs_seen += stands_for
+        try:
+            key, _ = pair if type(pair) in (tuple, list) else tuple.__iter__(pair)  # any other might be used up
+            if key not in self._keys:
+                self._keys[key] = KeySample(record_text(key))
+            note(self._keys[key], pair, stands_for)
+            self._sightings[key] += 1
+        except Exception:
+            self._can_count = False
+
+    @property
+    def _is_estimate(self) -> bool:
+        return self._pairs_seen >= COUNTED_EXACTLY
+
+    def _heaviest(self) -> dict[Any, KeySample]:
+        if not self._can_count:
+            return {}
+        fewest = FEWEST_SIGHTINGS if self._is_estimate else 1
+        candidates = (item for item in self._keys.items() if self._sightings[item[0]] >= fewest)
+        return dict(nlargest(HEAVY_KEYS, candidates, key=lambda item: item[1].count))
+
+    def find_in(self, buckets: dict[int, list[Any]]) -> None:
+        """Learn which reducer each heavy key goes to. Asking the partitioner would run the user's code once more."""
+        unplaced = {key: sample for key, sample in self._heaviest().items() if sample.reducer is None}
+        if not unplaced:
+            return
+        with suppress(Exception):
+            for reducer, bucket in buckets.items():
+                keys = bucket[::2]
+                for key in unplaced.keys() & keys:
+                    unplaced[key].reducer = reducer
+                    if self._combines:
+                        unplaced[key].combined = record_text((key, bucket[2 * keys.index(key) + 1]))
+
+    def finish(self, sample: ShuffleSample) -> bytes:
+        """Fill in the sample. Returns the heavy keys themselves, for `keys_to_follow`."""
+        heaviest = self._heaviest()
+        sample.keys = list(heaviest.values())
+        sample.is_estimate = self._is_estimate
+        sample.has_all_keys = self._can_count and not self._is_estimate and len(self._keys) <= HEAVY_KEYS
+        pickled = records.dumps({key: each.count for key, each in heaviest.items()})
+        return pickled if len(pickled) <= LARGEST_PICKLE else b""
+
+
+def keys_to_follow(shuffles: Iterable[MapOutputs]) -> set[Any]:
+    """The heaviest keys of the shuffles that a stage reads, or of the first two."""
+    followed: set[Any] = set()
+    for outputs in islice(shuffles, 2):
+        totals: Counter[Any] = Counter()
+        for output in outputs.all:
+            if output.heavy_keys:
+                totals.update(pickle.loads(output.heavy_keys))
+        followed.update(key for key, _ in totals.most_common(HEAVY_KEYS))
+    return followed
+
+
+def following(followed: set[Any], source: Iterator[Any], found: list[KeySample]) -> Iterator[Any]:
+    """The same records. The pairs among them that have one of those keys are noted in `found`."""
+    by_key: dict[Any, KeySample] = {}
+    for record in source:
+        if type(record) is tuple and len(record) == 2 and _is_among(record[0], followed):
+            key = record[0]
+            if key not in by_key:
+                by_key[key] = KeySample(record_text(key))
+                found.append(by_key[key])
+            note(by_key[key], record)
+        yield record
+
+
+def _is_among(key: Any, keys: set[Any]) -> bool:
+    try:
+        return key in keys
+    except Exception:  # it cannot be hashed, so it is no key
+        return False
