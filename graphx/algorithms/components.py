@@ -1,5 +1,9 @@
 """Connected components, weak and strong. A vertex's label is the place of the lowest id in its component."""
 
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 from scipy.sparse import coo_array
 
@@ -37,14 +41,19 @@ def _lowest_connected(sources: np.ndarray, targets: np.ndarray, places: np.ndarr
 
 
 def weak_within(graph: Adjacency, rounds: int) -> np.ndarray:
-    """The lowest label that is at most `rounds` edges away. In each round, a vertex takes its neighbours' lowest."""
+    """The lowest label that is at most `rounds` edges away."""
+    return deque(islice(spreading_labels(graph), rounds + 1), maxlen=1).pop()
+
+
+def spreading_labels(graph: Adjacency) -> Iterator[np.ndarray]:
+    """The labels at the start, and after each round that changes any. A vertex takes its neighbours' lowest."""
     labels = graph.places
-    for _ in range(rounds):
+    while True:
+        yield labels
         previous = labels
         labels = np.minimum.reduce(on_each_block(graph.blocks, _lowest_neighbour, previous))
         if np.array_equal(labels, previous):
-            break
-    return labels
+            return
 
 
 def _lowest_neighbour(block: EdgeBlock, labels: np.ndarray) -> np.ndarray:

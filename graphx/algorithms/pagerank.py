@@ -15,12 +15,15 @@ from graphx.arrays.adjacency import Adjacency
 SMALL_CHANGE = 5e-5  # below this, single precision loses under 1e-10 of the total rank
 
 
-def random_surfer(graph: Adjacency, damping: float, leak: bool = False) -> Iterator[tuple[np.ndarray, float]]:
+def random_surfer(
+    graph: Adjacency, damping: float, leak: bool = False, source: int | None = None
+) -> Iterator[tuple[np.ndarray, float]]:
     """The textbook's PageRank. For each round it yields the ranks, which sum to 1, and their total change.
 
         rank(v) = (1 - d) / n  +  d · Σ rank(u) / out(u), over u → v  +  d · (the rank of the dead ends) / n
 
     The ranks are then within `change · d / (1 - d)` of their limit. With `leak`, the last term is left out.
+    With weights, an edge carries its weight's share of rank(u). With a `source`, every jump leads to that vertex.
 
     The formula is linear, so each round's changes follow from those of the round before. Only the changes are sent,
     and once they are small they are sent in single precision, which halves the bytes.
@@ -29,21 +32,24 @@ def random_surfer(graph: Adjacency, damping: float, leak: bool = False) -> Itera
     senders = slice(0, graph.senders)
     dead_ends = slice(graph.senders, n)
     share_per_edge = damping / graph.out_degrees[senders]
+    landing_chances = 1 / n if source is None else _jump_targets(graph, source)
+    # With extreme weights, what is sent along an edge might not fit in single precision.
+    allows_single = bool(np.all((graph.out_degrees[senders] > 1e-9) & (graph.out_degrees[senders] < 1e12)))
 
     def received(amounts: np.ndarray, precision: type[np.floating]) -> np.ndarray:
         """The formula's last two terms."""
         along_edges = graph.send((amounts[senders] * share_per_edge).astype(precision, copy=False))
         if leak:
             return along_edges
-        return along_edges + damping * float(amounts[dead_ends].sum(dtype=float)) / n
+        return along_edges + damping * float(amounts[dead_ends].sum(dtype=float)) * landing_chances
 
     ranks = np.full(n, 1 / n)
-    changes = (1 - damping) / n + received(ranks, np.float64) - ranks
+    changes = (1 - damping) * landing_chances + received(ranks, np.float64) - ranks
     while True:
         ranks = ranks + changes
         total_change = float(np.abs(changes).sum(dtype=float))
         yield ranks, total_change
-        changes = received(changes, np.float32 if total_change < SMALL_CHANGE else np.float64)
+        changes = received(changes, np.float32 if allows_single and total_change < SMALL_CHANGE else np.float64)
 
 
 def static(graph: Adjacency, rounds: int, reset: float, source: int | None = None, start: float = 1) -> np.ndarray:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from engine.api.rdd.rdd import RDD
 
 Ends = tuple[np.ndarray, np.ndarray]  # sources and targets
-Routed = tuple[int, tuple[np.ndarray, np.ndarray]]  # a block's number, and the rows and columns of some of its edges
+Routed = tuple[int, tuple[np.ndarray, ...]]  # a block's number, and the rows, columns and any values of some edges
+# What the edges' values are, if they have any. Repeated edges add up their weights, and keep their least length.
+ValuesAs = Literal["weights", "lengths"] | None
 Result = TypeVar("Result")
 
 
@@ -34,9 +36,10 @@ class EdgeBlock(NamedTuple):
 
     row_starts: np.ndarray  # row i has the edges from `row_starts[i]` up to `row_starts[i + 1]`
     sources: np.ndarray
-    weights: np.ndarray | None  # how often each edge is repeated; None if none is, which saves two thirds of the block
+    weights: np.ndarray | None  # or how often each edge is repeated; None if all are 1, which saves two thirds
     senders: int  # the number of columns
     rows: slice  # its vertices, as a slice of an array that has a value for every vertex
+    lengths: np.ndarray | None = None
 
     @property
     def number(self) -> int:
@@ -65,7 +68,7 @@ class EdgeBlock(NamedTuple):
         return np.repeat(vertices, self.in_degrees())
 
     def ends(self) -> Ends:
-        """The sources and the targets, with each edge as often as the graph has it."""
+        """The sources and the targets, with each edge as often as the graph has it. Not for a weighted graph."""
         repeats = 1 if self.weights is None else self.weights.astype(int)
         return np.repeat(self.sources, repeats), np.repeat(self.targets(), repeats)
 
@@ -86,18 +89,15 @@ class Adjacency:
     """The driver's handle on a graph. Vertices are numbered from 0, and each array has an item for each."""
 
     ids: pa.Array  # as the program knows them
-    out_degrees: np.ndarray
+    out_degrees: np.ndarray  # or the total weight of its out-edges
     in_degrees: np.ndarray  # with a repeated edge counted once
     blocks: RDD  # with one `EdgeBlock` in each partition
     repeated_edges: int  # how many edges repeat an earlier one
+    edge_count: int
 
     @property
     def vertex_count(self) -> int:
         return len(self.ids)
-
-    @property
-    def edge_count(self) -> int:
-        return int(self.out_degrees.sum())
 
     @property
     def senders(self) -> int:
@@ -127,8 +127,12 @@ class Adjacency:
         return interleaved(on_each_block(self.blocks, _multiply, values))
 
     def edge_counts_among(self, vertices: np.ndarray) -> np.ndarray:
-        """How many edges lead from each of a few vertices (a column) to each (a row). One job."""
+        """How many edges lead from each of a few vertices (a column) to each (a row), or their value. One job."""
         return np.sum(self.blocks.run(partial(_among, vertices)), axis=0)
+
+    def out_degrees_by_block(self) -> np.ndarray:
+        """How many edges lead from each sender (a column) into each block (a row), or their weight. One job."""
+        return np.array([out_degrees for out_degrees, _ in self.blocks.run(_degrees)])
 
     def rearranged(self, change: Callable[[np.ndarray, np.ndarray], Ends], count_repeats: bool) -> RDD:
         """The cached blocks of another graph on the same vertices, whose edges are `change(sources, targets)`."""
@@ -169,6 +173,8 @@ def _among(vertices: np.ndarray, blocks: Iterable[EdgeBlock]) -> np.ndarray:
     is_here = owners == block.number
     is_sender = vertices < block.senders
     counts = np.zeros((len(vertices), len(vertices)))
+    if block.lengths is not None:  # the least number above 0 stands for 0, which would mean that there is no edge
+        block = block._replace(weights=np.maximum(block.lengths, np.finfo(float).tiny))
     counts[np.ix_(is_here, is_sender)] = block.matrix()[rows[is_here]][:, vertices[is_sender]].toarray()
     return counts
 
@@ -176,25 +182,33 @@ def _among(vertices: np.ndarray, blocks: Iterable[EdgeBlock]) -> np.ndarray:
 # Building the blocks
 
 
-def build(chunks: RDD, block_count: int, from_text: bool = False, count_repeats: bool = True) -> Adjacency:
+def build(
+    chunks: RDD, block_count: int, from_text: bool = False, count_repeats: bool = True, values_as: ValuesAs = None
+) -> Adjacency:
     """Number the vertices of an RDD of `EdgeChunk`s, and shuffle each edge to the block of its target."""
     numbering = number_vertices(chunks, from_text)
     vertex_count = len(numbering.ids)
     block_count = max(1, min(block_count, vertex_count))
     routed = chunks.mapPartitionsWithIndex(partial(_route_chunk, numbering.renumberings, block_count))
-    blocks = _shuffle_into_blocks(routed, block_count, vertex_count, numbering.senders, count_repeats)
+    blocks = _shuffle_into_blocks(routed, block_count, vertex_count, numbering.senders, count_repeats, values_as)
 
     out_by_block, in_by_block = zip(*blocks.run(_degrees))
     out_degrees = np.zeros(vertex_count)
     out_degrees[: numbering.senders] = sum(out_by_block)
     in_degrees = interleaved(in_by_block)
     chunks.unpersist()
-    repeated_edges = numbering.edges - int(in_degrees.sum())
-    return Adjacency(numbering.ids, out_degrees, in_degrees, blocks, repeated_edges)
+    different_edges = int(in_degrees.sum())
+    edge_count = numbering.edges if count_repeats else different_edges
+    return Adjacency(numbering.ids, out_degrees, in_degrees, blocks, numbering.edges - different_edges, edge_count)
 
 
-def _shuffle_into_blocks(routed: RDD, block_count: int, vertex_count: int, senders: int, count_repeats: bool) -> RDD:
-    build_block = partial(_build_block, vertex_count, senders, block_count, count_repeats)
+def _shuffle_into_blocks(
+    routed: RDD, block_count: int, vertex_count: int, senders: int, count_repeats: bool, values_as: ValuesAs = None
+) -> RDD:
+    if values_as:
+        build_block = partial(_build_block_with_values, vertex_count, senders, block_count, values_as)
+    else:
+        build_block = partial(_build_block, vertex_count, senders, block_count, count_repeats)
     return persist_decoded(routed.partitionBy(block_count).mapPartitionsWithIndex(build_block)).setName("edge blocks")
 
 
@@ -202,7 +216,7 @@ def _route_chunk(
     renumberings: Broadcast, block_count: int, partition: int, chunks: Iterable[EdgeChunk]
 ) -> Iterator[Routed]:
     (chunk,) = chunks
-    return _route(renumberings.value[partition], block_count, chunk.sources, chunk.targets)
+    return _route(renumberings.value[partition], block_count, chunk.sources, chunk.targets, chunk.values)
 
 
 def _route_changed(
@@ -214,14 +228,17 @@ def _route_changed(
     return _route(same_numbers, block_count, sources, targets)
 
 
-def _route(numbers: np.ndarray, block_count: int, sources: np.ndarray, targets: np.ndarray) -> Iterator[Routed]:
+def _route(
+    numbers: np.ndarray, block_count: int, sources: np.ndarray, targets: np.ndarray, values: np.ndarray | None = None
+) -> Iterator[Routed]:
     """Sort edges by the blocks of their targets. `numbers` turns their ends into the graph's numbers."""
     row_of, block_of = np.divmod(numbers, block_count)
     destinations = block_of.astype(np.min_scalar_type(block_count))[targets]  # NumPy sorts small integers by radix
     by_destination = np.argsort(destinations, kind="stable")
     block_ends = np.cumsum(np.bincount(destinations, minlength=block_count))
     for block, edges in enumerate(np.split(by_destination, block_ends[:-1])):
-        yield block, (row_of[targets[edges]], numbers[sources[edges]])
+        ends = row_of[targets[edges]], numbers[sources[edges]]
+        yield block, ends if values is None else (*ends, values[edges])
 
 
 def _build_block(
@@ -237,6 +254,21 @@ def _build_block(
     has_repeats = matrix.nnz < len(rows)
     weights = matrix.data.astype(float) if count_repeats and has_repeats else None
     return [EdgeBlock(matrix.indptr, matrix.indices, weights, senders, slice(number, None, block_count))]
+
+
+def _build_block_with_values(
+    vertex_count: int, senders: int, block_count: int, values_as: ValuesAs, number: int, routed: Iterable[Routed]
+) -> list[EdgeBlock]:
+    rows, columns, values = (np.concatenate(parts) for parts in zip(*(edges for _, edges in routed)))
+    order = np.lexsort([columns, rows])
+    rows, columns, values = rows[order], columns[order], values[order]
+    firsts = np.flatnonzero(np.diff(rows, prepend=-1) | np.diff(columns, prepend=-1))  # of each edge's repeats
+    row_count = len(range(number, vertex_count, block_count))
+    row_starts = np.searchsorted(rows[firsts], np.arange(row_count + 1)).astype(np.int32)
+    block = EdgeBlock(row_starts, columns[firsts], None, senders, slice(number, None, block_count))
+    if values_as == "weights":
+        return [block._replace(weights=np.add.reduceat(values, firsts))]
+    return [block._replace(lengths=np.minimum.reduceat(values, firsts))]
 
 
 def _degrees(blocks: Iterable[EdgeBlock]) -> tuple[np.ndarray, np.ndarray]:

@@ -123,12 +123,16 @@ def chunk_of_ids(*columns: pa.ChunkedArray) -> EdgeChunk:
 
 
 def chunk_of_columns(parsed: Iterable[Columns]) -> list[EdgeChunk]:
-    """From a file's two columns of text. The ids become whole numbers if every one is such, and otherwise stay text."""
+    """From a file's two columns of text, and perhaps one of values.
+
+    The ids become whole numbers if every one is such, and otherwise stay text.
+    """
     parts = list(parsed)
     ends = pa.chunked_array([part.texts[0] for part in parts] + [part.texts[1] for part in parts], pa.string())
     ids, numbers = _encode_small_numbers(ends) or _encode_text(ends)
     sources, targets = np.split(numbers, 2)
-    return [EdgeChunk(ids, sources, targets)]
+    values = [part.numbers[0] for part in parts if part.numbers]
+    return [EdgeChunk(ids, sources, targets, np.concatenate(values) if values else None)]
 
 
 def _without_edges(ids: pa.Array) -> EdgeChunk:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 class Example(NamedTuple):
     title: str
-    file: str  # the dataset's name
-    lines: Callable[[], Iterable[str]]
+    file: str = ""  # the dataset's name, if it has one
+    lines: Callable[[], Iterable[str]] = list
     params: dict[str, Any] = {}
 
     def content(self) -> bytes:
@@ -58,6 +58,24 @@ def _many_dimensions() -> Iterator[str]:
     yield ",".join("abcdefgh")
     for centre in centres * 1500:
         yield ",".join(f"{random.gauss(mean, 1):.2f}" for mean in centre)
+
+
+def _earnings() -> Iterator[str]:
+    """The young and the old earn about the same, so only their ages tell them apart."""
+    random = Random(1)
+    yield "age,income"
+    for _ in range(150):
+        for age, income in ((24, 27_000), (45, 62_000), (71, 29_000)):
+            yield f"{random.gauss(age, 4):.0f},{round(random.gauss(income, 7_000), -2):.0f}"
+
+
+def _orders() -> Iterator[str]:
+    """Two orders in three are for tea."""
+    random = Random(1)
+    others = [f"{size} {item}" for item in ("coffee", "cake", "soup", "bread", "juice") for size in _SIZES]
+    yield "order,item"
+    for number in range(1, 30_001):
+        yield f"{number},{'tea' if random.random() < 2 / 3 else random.choice(others)}"
 
 
 def _exam() -> Iterator[str]:
@@ -122,6 +140,7 @@ def _sales() -> Iterator[str]:
             yield f"{date(2025, 1, 1) + timedelta(day)},{town},{item},{random.randint(1, 4)},{prices[item]}"
 
 
+_SIZES = ("tiny", "small", "regular", "large", "huge", "family")
 _TOTALS = """SELECT town, count(*) AS orders, round(sum(quantity * price), 2) AS takings
 FROM cafe_sales
 WHERE item <> 'bread'
@@ -160,20 +179,46 @@ _SITE = _links(
 )
 _DEAD_END = _links(A="B", B="C D", C="A E", D="A C")
 _TRAP = _links(A="B C", B="A C", C="A X", X="Y Z", Y="Z", Z="X")
-_UNDAMPED = {"damping": 1, "tolerance": 1e-4}
+_ISLANDS = _links(A="B", B="C", C="A D", D="E", E="F", F="E", G="H", H="I", I="G", J="I", K="L")
+_FRIENDS = _links(A="B C D", B="C D", C="D", D="E", E="F G", F="G", G="H", H="I J", I="J", J="K", K="L")
+_ROADS = """from,to,miles
+Harbour,Market,4
+Harbour,Castle,15
+Harbour,Mill,7
+Market,Bridge,3
+Market,Mill,2
+Mill,Farm,9
+Bridge,Castle,5
+Bridge,Farm,4
+Castle,Tower,3
+Farm,Tower,8
+Island,Lighthouse,2"""
+_SPREAD = {"partitions": 3}
+_UNDAMPED = _SPREAD | {"damping": 1, "tolerance": 1e-4}
 
 # An application's first example is the one on the home page.
 EXAMPLES = {
     "pagerank": {
-        "small-web": Example("A small web", "small-web.csv", _SITE),
+        "small-web": Example("A small web", "small-web.csv", _SITE, _SPREAD),
         "dead-end": Example("A dead end", "dead-end.csv", _DEAD_END, _UNDAMPED | {"dead_ends": "leak"}),
         "spider-trap": Example("A spider trap", "spider-trap.csv", _TRAP, _UNDAMPED),
-        "large-web": Example("A large web", "large-web.csv", _large_web),
+        "large-web": Example("A large web", "large-web.csv", _large_web, _SPREAD),
+        "personalised": Example("Seen from the club", "small-web.csv", _SITE, _SPREAD | {"start": "club"}),
     },
+    "components": {"islands": Example("Three islands", "islands.csv", _ISLANDS, _SPREAD)},
+    "triangles": {"friends": Example("Circles of friends", "friends.csv", _FRIENDS, _SPREAD)},
+    "shortest_paths": {
+        "roads": Example("Roads", "roads.csv", _ROADS.splitlines, _SPREAD | {"weight": "miles", "links": "both ways"}),
+        "clicks": Example("Clicks on a small web", "small-web.csv", _SITE, _SPREAD | {"start": "club"}),
+    },
+    "lineage": {"weather": Example("A day's weather", "weather.txt", _weather)},
+    "fair_pools": {"two-jobs": Example("A long job and a short one")},
+    "skew": {"orders": Example("Orders at a café", "orders.csv", _orders)},
     "kmeans": {
         "blobs": Example("Five blobs", "blobs.csv", _blobs, {"k": 5, "seeding": "random", "seed": 1}),
         "bad-start": Example("A bad start", "blobs.csv", _blobs, {"k": 5, "seeding": "random", "seed": 0}),
         "rings": Example("Two rings", "rings.csv", _rings, {"k": 2}),
+        "earnings": Example("Age and income", "earnings.csv", _earnings, {"k": 3}),
         "many-dimensions": Example("Eight dimensions", "eight-dimensions.csv", _many_dimensions, {"k": 4}),
     },
     "logistic_regression": {

@@ -1,7 +1,7 @@
 """The parameters of each built-in application. The forms, the API's schemas and the checks are all made from these.
 
-The first three classes say how a file is read, with the fields of `ReadOptions` that apply to text, to cells of text,
-and to tables of numbers. Each application extends one of them with its own.
+The first classes say how a file is read, with the fields of `ReadOptions` that apply to text, to cells of text, to
+tables of numbers, and to edges with weights. Each application extends one of them with its own.
 """
 
 from typing import Annotated, Literal
@@ -10,13 +10,21 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from engine.tables.options import ENCODINGS
 
-Rounds = Annotated[int, Field(ge=1, le=10_000, title="Round limit", description="Stop after this many rounds.")]
+MOST_ROUNDS = 10_000
+Rounds = Annotated[int, Field(ge=1, le=MOST_ROUNDS, title="Round limit", description="Stop after this many rounds.")]
 ColumnNames = Annotated[str, Field(max_length=10_000, pattern=r"^[^\x00]*$")]
 Missing = Annotated[
     Literal["refuse", "leave out"], Field(title="Missing values", description="What to do with a row that has one.")
 ]
 Source = Annotated[ColumnNames, Field(description="The column that links start from, by name or number.")]
 Target = Annotated[ColumnNames, Field(description="The column that they lead to. Empty for the usual one.")]
+Partitions = Annotated[int, Field(ge=0, le=64, description="Over how many the graph is spread. 0 to go by its size.")]
+Decimal = Annotated[
+    Literal["detect", "point", "comma"], Field(title="Decimal mark", description="The other one may group thousands.")
+]
+Rows = Annotated[
+    Literal["write", "skip"], Field(title="rows.csv", description="Whether to write each row again, with its answer.")
+]
 
 
 class Parameters(BaseModel):
@@ -49,15 +57,17 @@ class CellParameters(TextParameters):
 
 
 class TableParameters(CellParameters):
-    decimal: Literal["detect", "point", "comma"] = Field(
-        "detect", title="Decimal mark", description="The other one may group thousands."
-    )
+    decimal: Decimal = "detect"
     totals: Literal["detect", "keep", "leave out"] = Field(
         "detect", title="Row of totals", description="What to do with a row that sums the others."
     )
 
 
-class PageRankParameters(CellParameters):
+class WeightedEdgeParameters(CellParameters):
+    decimal: Decimal = "detect"
+
+
+class PageRankParameters(WeightedEdgeParameters):
     damping: float = Field(0.85, ge=0, le=1, description="The chance of following a link rather than jumping.")
     dead_ends: Literal["share", "leak"] = Field(
         "share",
@@ -71,18 +81,51 @@ class PageRankParameters(CellParameters):
     )
     source: Source = ""
     target: Target = ""
+    weight: ColumnNames = Field("", description="A column of numbers, by which a vertex divides its rank.")
+    start: ColumnNames = Field("", title="Personalised for", description="A vertex, to which every jump then leads.")
+    partitions: Partitions = 0
+    missing: Missing = "refuse"
+
+
+class ComponentsParameters(CellParameters):
+    links: Literal["both ways", "one way"] = Field(
+        "both ways", description="With one way, each of a component's vertices must reach the others along the arrows."
+    )
+    source: Source = ""
+    target: Target = ""
+    partitions: Partitions = 0
+    missing: Missing = "refuse"
+
+
+class TrianglesParameters(CellParameters):
+    source: Source = ""
+    target: Target = ""
+    partitions: Partitions = 0
+    missing: Missing = "refuse"
+
+
+class ShortestPathsParameters(WeightedEdgeParameters):
+    start: ColumnNames = Field("", title="From", description="A vertex. Empty for the first in the file.")
+    links: Literal["one way", "both ways"] = Field("one way", description="Whether a path may go against an arrow.")
+    max_rounds: Rounds = 1000
+    source: Source = ""
+    target: Target = ""
+    weight: ColumnNames = Field("", description="A column with the edges' lengths. Empty to count the edges.")
+    partitions: Partitions = 0
     missing: Missing = "refuse"
 
 
 class KMeansParameters(TableParameters):
     k: int = Field(3, ge=1, le=1000, title="Clusters (k)", description="How many centres to find.")
     columns: ColumnNames = Field("", description="Names or numbers, with commas between. Empty for all numeric ones.")
+    scale: bool = Field(False, title="Standardise", description="Give each feature the same say, whatever its units.")
     seeding: Literal["k-means||", "random", "first"] = Field(
         "k-means||", description="Start from spread-out points, random ones, or the first k rows."
     )
     seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same start.")
     tolerance: float = Field(1e-4, ge=0, description="Stop when no centre moves further than this.")
     max_rounds: Rounds = 300
+    rows: Rows = "write"
     missing: Missing = "refuse"
 
 
@@ -93,6 +136,7 @@ class LogisticRegressionParameters(TableParameters):
     held_out: float = Field(0.2, ge=0, le=0.9, title="Held out", description="The share of rows kept back to test on.")
     tolerance: float = Field(1e-7, ge=0, description="Stop when every slope of the loss is less than this.")
     max_rounds: Rounds = 500
+    rows: Rows = "write"
     missing: Missing = "refuse"
 
 
@@ -116,6 +160,27 @@ class PickModelParameters(TableParameters):
     predict: Literal["detect", "a class", "a number"] = Field("detect", description="What kind of thing the label is.")
     folds: int = Field(3, ge=2, le=10, description="Into how many parts the rows are cut. Each is held out once.")
     seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same folds and forests.")
+    rows: Rows = "write"
+
+
+class PredictParameters(TableParameters):
+    model: int = Field(0, ge=0, lt=2**31, description="The run that trained it, by its submission's number.")
+
+
+class LineageParameters(TextParameters):
+    partitions: int = Field(6, ge=1, le=12, description="Into how many the text is cut.")
+
+
+class FairPoolsParameters(Parameters):
+    long_job: int = Field(12, ge=4, le=40, title="Long job", description="Its tasks for each slot.")
+    short_job: int = Field(2, ge=1, le=10, title="Short job", description="Its tasks for each slot.")
+
+
+class SkewParameters(CellParameters):
+    partitions: int = Field(4, ge=2, le=12, description="How many tasks the join has.")
+    source: Source = ""
+    target: ColumnNames = Field("", description="The column to join on. Empty for the second.")
+    missing: Missing = "refuse"
 
 
 class WhySparkParameters(CellParameters):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from engine.core.errors import InputError, Remedy
-from engine.tables.detection import Kind, Reading
+from engine.tables.detection import EDGE_LISTS, Kind, Reading
 from engine.tables.options import ReadOptions
 from engine.tables.rows import Selection, Tally, selected_rows
 from engine.tables.text import BadLine
@@ -25,7 +25,7 @@ COLUMNS_SHOWN = 100
 LONGEST_CELL = 40
 LONGEST_LINE = 200
 # The parameters that name columns, and what the form calls them.
-ROLES = {"source": "Source", "target": "Target", "columns": "Feature", "label": "Label"}
+ROLES = {"source": "Source", "target": "Target", "weight": "Weight", "columns": "Feature", "label": "Label"}
 
 
 class Column(NamedTuple):
@@ -48,7 +48,7 @@ def preview_of(app: BuiltIn, file: InputFile, typed: Mapping[str, str]) -> Previ
     """Read the start of a text file with the parameters `typed` into the form so far. `file` need not have the rest."""
     with _collecting(app, file) as preview:
         if preview.roles:
-            _show_table(preview, app, file, file.as_table(_kind_of_table(app)), typed)
+            _show_table(preview, app, file, file.as_table(_kind_of_table(app, typed)), typed)
         else:
             _show_text(preview, file)
     return preview
@@ -96,25 +96,25 @@ def _show_text(preview: Preview, file: InputFile) -> None:
 
 def _show_table(preview: Preview, app: BuiltIn, file: Remarks, reading: Reading, typed: Mapping[str, str]) -> None:
     """The rows are filled in first, so that they are shown even if choosing the columns raises a problem."""
-    kind = _kind_of_table(app)
+    kind = _kind_of_table(app, typed)
     given = {role: typed.get(role, "") for role in preview.roles}
     _show_rows(preview, reading)
-    if kind == "edges":
-        choice = columns.for_edges(reading, given["source"], given["target"])
+    if kind in EDGE_LISTS:
+        choice = columns.for_edges(reading, given["source"], given["target"], given.get("weight", ""))
     else:
         choice = columns.for_points(reading, given["columns"], given.get("label"), app.takes_words)
     file.use(reading, choice)
     for index, column in enumerate(preview.columns):
         column.roles.extend(role for role, chosen in choice.roles.items() if index in chosen)
-    if kind == "edges":
+    if kind in EDGE_LISTS:
         _read_first_rows(file, reading, selecting.edges(choice, file.options.missing))
     elif kind == "numbers":
         _read_first_rows(file, reading, selecting.points(choice, file.options.missing))
 
 
-def _kind_of_table(app: BuiltIn) -> Kind:
+def _kind_of_table(app: BuiltIn, typed: Mapping[str, str]) -> Kind:
     if "source" in app.parameters.model_fields:
-        return "edges"
+        return "weighted edges" if typed.get("weight", "").strip() else "edges"
     return "words" if app.takes_words else "numbers"
 
 

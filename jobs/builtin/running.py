@@ -31,16 +31,15 @@ def run(
     """
     options = ReadOptions(**{name: value for name, value in params.items() if name in ReadOptions._fields})
     own_params = {name: value for name, value in params.items() if name not in ReadOptions._fields}
-    given: QueryInputs | Input
+    given: Sequence[QueryInputs | Input]
     if app == "sql":
-        given = QueryInputs(sc, paths, folder, options)
-        files = given.opened  # which fills as the query names its tables
+        tables = QueryInputs(sc, paths, folder, options)
+        given, files = [tables], tables.opened  # which fills as the query names its tables
     else:
-        given = open_input(sc, paths[0], options, CATALOG[app].reads_lines)
-        files = [given]
+        given = files = [open_input(sc, path, options, CATALOG[app].reads_lines) for path in paths]
     application = importlib.import_module(f"jobs.builtin.apps.{app}")  # only this one, for start-up time
     try:
-        result: Result = application.run(sc, Frames(sc, directory / FRAMES_FILE), given, **own_params)
+        result: Result = application.run(sc, Frames(sc, directory / FRAMES_FILE), *given, **own_params)
     except InputError as error:
         _caveats_of(files, error.remedies).write(directory)
         raise

@@ -18,6 +18,8 @@ from jobs.builtin.inputs.held_out import part_of, set_aside
 from jobs.builtin.outputs.frames import Frames, is_shown
 from jobs.builtin.outputs.result import Result, Stopwatch, round_limit_notes
 from jobs.builtin.pictures import evaluation, plane
+from jobs.builtin.trained.keeping import keep
+from jobs.builtin.trained.numeric import Classifier
 from mllib.algorithms import lbfgs, linear, losses
 from mllib.algorithms.linear import Model, Problem
 
@@ -39,9 +41,11 @@ def run(
     held_out: float,
     tolerance: float,
     max_rounds: int,
+    rows: str = "write",
 ) -> Result:
     watch = Stopwatch()
-    points, features, label_name, notes = point_table.load(sc, file, columns, label, partial(set_aside, held_out))
+    table = point_table.load(sc, file, columns, label, partial(set_aside, held_out))
+    points, features, label_name, notes, choice = table
     labels = _find_classes(points.summary.labels, str(label_name))
     class_names = [str(name) for name in labels.names]
     is_binary = len(class_names) == 2
@@ -91,6 +95,9 @@ def run(
     facts |= {"loss": fit.losses[-1], "rounds": rounds, "converged": fit.converged}
     weights = fit.model.weights.tolist()
     intercepts = fit.model.intercepts.tolist()
+    model = Classifier(features, class_names, weights, intercepts)
+    notes += keep(model, file, choice, frames.directory, writes_rows=rows == "write")
+    watch.lap("rows")
     return Result(
         facts=facts,
         details={

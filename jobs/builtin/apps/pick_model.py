@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from engine.api.context import SparkContext
+from engine.api.local_properties import own_purpose
 from engine.core.errors import require
 from engine.sql.dataframe import DataFrame
 from engine.sql.session import SparkSession
@@ -11,12 +12,14 @@ from jobs.builtin.inputs import model_table
 from jobs.builtin.inputs.base import Input
 from jobs.builtin.outputs.frames import Frames
 from jobs.builtin.outputs.result import Result, Stopwatch
-from mllib.ml.base import Estimator
+from jobs.builtin.trained import pipeline as trained_pipeline
+from jobs.builtin.trained.keeping import keep
+from mllib.ml.base import Estimator, Transformer
 from mllib.ml.bayes import NaiveBayes
 from mllib.ml.evaluation import Evaluator, MulticlassClassificationEvaluator, RegressionEvaluator
 from mllib.ml.linear_classifiers import LogisticRegression
 from mllib.ml.linear_regression import LinearRegression
-from mllib.ml.pipeline import Pipeline
+from mllib.ml.pipeline import Pipeline, PipelineModel
 from mllib.ml.tree_classifiers import DecisionTreeClassifier, GBTClassifier, RandomForestClassifier
 from mllib.ml.tree_regressors import DecisionTreeRegressor, GBTRegressor, RandomForestRegressor
 from mllib.ml.tuning import CrossValidator
@@ -81,11 +84,20 @@ def _regressors() -> list[Candidate]:
 
 
 def run(
-    sc: SparkContext, frames: Frames, file: Input, label: str, columns: str, predict: str, folds: int, seed: int
+    sc: SparkContext,
+    frames: Frames,
+    file: Input,
+    label: str,
+    columns: str,
+    predict: str,
+    folds: int,
+    seed: int,
+    rows: str = "write",
 ) -> Result:
     watch = Stopwatch()
     sc.setJobDescription("Prepare the table")
-    table = model_table.prepare(SparkSession(sc), file, columns, label, predict)
+    with own_purpose("Prepare the table"):
+        table = model_table.prepare(SparkSession(sc), file, columns, label, predict)
     fewest_rows = FEWEST_ROWS_IN_A_FOLD * folds
     require(table.size >= fewest_rows, f"{folds} folds take at least {fewest_rows} rows, and there are {table.size}.")
     watch.lap("load")
@@ -94,17 +106,21 @@ def run(
     metric = "accuracy" if table.classes else "r2"
     print(f"Trying {len(candidates)} models on {table.size:,} rows, {folds} times each.", flush=True)
     sc.setJobDescription("Cross-validate")
-    scores = _cross_validate(sc, table.rows, candidates, _evaluator(metric), folds, seed)
+    scores, winner = _cross_validate(sc, table.rows, candidates, _evaluator(metric), folds, seed)
     watch.lap("fit")
     require(
         all(math.isfinite(score.mean) for score in scores),
         f"In one fold {table.label} never varies, so no model can be scored. Use fewer folds.",
     )
 
+    model = _trained(table.encoding, winner)
+    rows_notes = keep(model, file, table.encoding.choice, frames.directory, writes_rows=rows == "write")
+    watch.lap("rows")
+
     ranked = sorted(scores, key=lambda score: -score.mean)
     best = ranked[0]
     leaderboard = []
-    rows = []
+    lines = []
     for candidate, mean, spread in ranked:
         leaderboard.append(
             {
@@ -116,7 +132,7 @@ def run(
             }
         )
         arguments = "" if candidate.title == BASELINE else candidate.arguments
-        rows.append([candidate.title, arguments, round(spread, 4), round(mean, 4)])
+        lines.append([candidate.title, arguments, round(spread, 4), round(mean, 4)])
     return Result(
         facts={"best_model": best.candidate.title, metric: round(best.mean, 4), "rows": table.size},
         details={
@@ -127,9 +143,9 @@ def run(
             "leaderboard": leaderboard,
         },
         header=["model", "settings", "spread", metric],
-        rows=rows,
+        rows=lines,
         seconds=watch.seconds,
-        notes=table.notes + _notes(ranked, metric, folds),
+        notes=table.notes + _notes(ranked, metric, folds) + rows_notes,
         bar_column=3 if best.mean > 0 else None,
     )
 
@@ -142,8 +158,11 @@ def _evaluator(metric: str) -> Evaluator:
 
 def _cross_validate(
     sc: SparkContext, rows: DataFrame, candidates: list[Candidate], evaluator: Evaluator, folds: int, seed: int
-) -> list[Score]:
-    """A grid varies one estimator's parameters. Varying a pipeline's `stages` lets it try different estimators."""
+) -> tuple[list[Score], Transformer]:
+    """The scores, and the winner fitted to all the rows.
+
+    A grid varies one estimator's parameters. Varying a pipeline's `stages` lets it try different estimators.
+    """
     pipeline = Pipeline()
     grid = [{pipeline.stages: [candidate.estimator(seed)]} for candidate in candidates]
     validator = CrossValidator(
@@ -155,7 +174,13 @@ def _cross_validate(
         parallelism=sc.defaultParallelism,
     )
     model = validator.fit(rows)
-    return [Score(*score) for score in zip(candidates, model.avgMetrics, model.stdMetrics)]
+    return [Score(*score) for score in zip(candidates, model.avgMetrics, model.stdMetrics)], model.bestModel
+
+
+def _trained(encoding: model_table.Encoding, winner: Transformer) -> trained_pipeline.Pipeline:
+    names = [encoding.choice.layout.name(column) for column in encoding.choice.roles["columns"]]
+    whole = PipelineModel([*encoding.stages, winner])
+    return trained_pipeline.Pipeline(names, encoding.columns, encoding.words, encoding.classes, whole)
 
 
 def _notes(ranked: list[Score], metric: str, folds: int) -> list[str]:

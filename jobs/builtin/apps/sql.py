@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from engine.api.context import SparkContext
+from engine.api.local_properties import own_purpose
 from engine.core.errors import InputError
 from engine.sql import types as t
 from engine.sql.conf import session_zone
@@ -85,7 +86,8 @@ def _load(spark: SparkSession, inputs: QueryInputs, name: str, path: Path | None
         spark.sparkContext.setJobDescription(f"Find the types in {name}")
         file = inputs.open(path)
         file.prefix = f"{name}: "
-        return sql_tables.load(spark, file, dates)
+        with own_purpose(f"Find the types in {name}"):
+            return sql_tables.load(spark, file, dates)
     saved = lasting_tables.find(spark, inputs.folder, name) if inputs.folder else None
     if saved is None:
         problem = f"There is no table or view `{name}`, and no such path in your folder."

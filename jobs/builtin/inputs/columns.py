@@ -33,13 +33,14 @@ class Choice(NamedTuple):
         return sorted(set(present(self.layout)) - self.used)
 
 
-def for_edges(reading: Reading, source: str = "", target: str = "") -> Choice:
-    """Choose the two ends of an edge list. An end that is not named is detected."""
+def for_edges(reading: Reading, source: str = "", target: str = "", weight: str = "") -> Choice:
+    """Choose the two ends of an edge list, and any weight. An end that is not named is detected."""
     layout = reading.layout
     named_source = layout.find(source) if source.strip() else None
     named_target = layout.find(target) if target.strip() else None
+    weights = [layout.find(weight)] if weight.strip() else []
     doubts = []
-    if named_source is None or named_target is None:
+    if not weights and (named_source is None or named_target is None):
         doubts = check_edge_list(layout, reading.rows, reading.titles)
 
     usual_source, usual_target = usual_ends(layout)
@@ -49,8 +50,12 @@ def for_edges(reading: Reading, source: str = "", target: str = "") -> Choice:
     target_column = usual_target if named_target is None else named_target
     if source_column == target_column:
         raise InputError(f"{layout.name(source_column)} cannot be both the source and the target.")
+    if weights and weights[0] in (source_column, target_column):
+        raise InputError(
+            f"{layout.name(weights[0])} cannot be both an end and the weight. Name the source and the target."
+        )
     doubts += spelling_doubts(reading.rows, [source_column, target_column])
-    return Choice(layout, {"source": [source_column], "target": [target_column]}, doubts=doubts)
+    return Choice(layout, {"source": [source_column], "target": [target_column], "weight": weights}, doubts=doubts)
 
 
 def for_points(reading: Reading, columns: str = "", label: str | None = None, takes_words: bool = False) -> Choice:

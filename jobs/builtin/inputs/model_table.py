@@ -14,10 +14,11 @@ from engine.sql.session import SparkSession
 from engine.tables.cells import MISSING
 from jobs.builtin.inputs import columns, sql_tables
 from jobs.builtin.inputs.base import Input
+from jobs.builtin.inputs.columns import Choice
 from jobs.builtin.inputs.selecting import NO_LABEL
 from mllib.ml.base import Estimator, Transformer
 from mllib.ml.feature.assembling import VectorAssembler
-from mllib.ml.feature.categories import OneHotEncoder, StringIndexer
+from mllib.ml.feature.categories import OneHotEncoder, StringIndexer, StringIndexerModel
 from mllib.ml.feature.numbers import Imputer
 from mllib.ml.pipeline import Pipeline
 
@@ -34,6 +35,17 @@ class Prepared(NamedTuple):
     features: list[str]
     classes: list[str]  # empty if the label is a number
     notes: list[str]
+    encoding: "Encoding"
+
+
+class Encoding(NamedTuple):
+    """What it takes to prepare other rows in the same way."""
+
+    choice: Choice  # of the features that are used
+    columns: list[str]  # the stages' own name for each
+    words: dict[str, list[str]]  # for each of those that holds words, all that it has
+    classes: list[str]  # as a result writes them
+    stages: list[Transformer]
 
 
 class Counts(NamedTuple):
@@ -51,7 +63,7 @@ class Feature(NamedTuple):
 
 def prepare(spark: SparkSession, file: Input, feature_names: str, label: str, predict: str) -> Prepared:
     """`predict` is "a class", "a number" or "detect"."""
-    table, label_name, names = _read(spark, file, feature_names, label)
+    table, label_name, names, choice = _read(spark, file, feature_names, label)
     rows = table.where(F.col("y").isNotNull())
     size, counts = _count_values(rows)
     notes = []
@@ -83,10 +95,23 @@ def prepare(spark: SparkSession, file: Input, feature_names: str, label: str, pr
     used = [feature.name for feature in features]
     predicted = f"one of {len(classes)} classes" if classes else "a number"
     notes.append(f"Label: {label_name}, as {predicted}. Features: {', '.join(used)}.")
-    return Prepared(encoded, size, label_name, used, classes, notes)
+    places = dict(zip(names, choice.roles["columns"]))
+    stages = model.stages[1:] if classes else model.stages
+    vocabularies = next((stage.labelsArray for stage in stages if isinstance(stage, StringIndexerModel)), [])
+    was_boolean = rows.schema["y"].dataType == t.INT
+    encoding = Encoding(
+        Choice(choice.layout, {"columns": [places[feature.column] for feature in features]}),
+        columns=[feature.column for feature in features],
+        words=dict(zip(words, map(list, vocabularies))),
+        classes=["true" if name == "1" else "false" for name in classes] if was_boolean else classes,
+        stages=stages,
+    )
+    return Prepared(encoded, size, label_name, used, classes, notes, encoding)
 
 
-def _read(spark: SparkSession, file: Input, feature_names: str, label: str) -> tuple[DataFrame, str, dict[str, str]]:
+def _read(
+    spark: SparkSession, file: Input, feature_names: str, label: str
+) -> tuple[DataFrame, str, dict[str, str], Choice]:
     """A cached table with the label as `y`, the person's name for the label, and their name for each other column."""
     reading = file.as_table("words")
     choice = columns.for_points(reading, feature_names, label, takes_words=True)
@@ -102,17 +127,17 @@ def _read(spark: SparkSession, file: Input, feature_names: str, label: str) -> t
     selected = [_cleaned(table, label_index, NO_LABEL).alias("y")]
     selected += [_cleaned(table, index, MISSING).alias(f"x{index}") for index in feature_indices]
     names = {f"x{index}": table.columns[index] for index in feature_indices}
-    return table.select(*selected).cache(), table.columns[label_index], names
+    return table.select(*selected).cache(), table.columns[label_index], names, choice
 
 
 def _cleaned(table: DataFrame, index: int, missing: Collection[str]) -> Column:
     kind = table.schema[index].dataType
     if kind == t.STRING:
-        return F.udf(partial(_normalized, missing))(table[index])
+        return F.udf(partial(normalized, missing))(table[index])
     return table[index].cast("int") if kind == t.BOOLEAN else table[index]
 
 
-def _normalized(missing: Collection[str], text: str | None) -> str | None:
+def normalized(missing: Collection[str], text: str | None) -> str | None:
     """One spelling for `Yes` and `yes`, and for the two ways to write an accent. None for a missing value."""
     word = " ".join(normalize("NFKC", text or "").casefold().split())
     return word if word and word not in missing else None

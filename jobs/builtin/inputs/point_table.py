@@ -6,6 +6,7 @@ from typing import NamedTuple
 from engine.api.context import SparkContext
 from jobs.builtin.inputs import columns, selecting
 from jobs.builtin.inputs.base import Input
+from jobs.builtin.inputs.columns import Choice
 from mllib.algorithms.blocks import Block, block_of_columns
 from mllib.algorithms.points import Points
 
@@ -15,6 +16,7 @@ class PointTable(NamedTuple):
     features: list[str]
     label: str | None
     notes: list[str]
+    choice: Choice
 
 
 def load(
@@ -42,4 +44,4 @@ def load(
     if choice.unused:
         notes.append(f"Not used: {layout.names(choice.unused)}.")
     label_name = layout.name(labels[0]) if labels else None
-    return PointTable(points, [layout.name(column) for column in features], label_name, notes)
+    return PointTable(points, [layout.name(column) for column in features], label_name, notes, choice)

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 from pyarrow import parquet
 
+from engine.api.local_properties import own_purpose
 from engine.api.rdd.rdd import RDD
 from engine.core.errors import InputError, require
 from engine.lineage.taskcontext import current_task
@@ -98,7 +99,8 @@ class RecordInput(Input):
     def as_table(self, kind: Kind) -> Reading:
         names = self._columns_as_written()
         self._table = self.frame.select(*(F.col(t.quoted(name)).cast("string").alias(name) for name in names))
-        records = [[cell or "" for cell in row] for row in self._table.take(ROWS_WEIGHED)]
+        with own_purpose(f"Read the first rows of {self.location.name}"):
+            records = [[cell or "" for cell in row] for row in self._table.take(ROWS_WEIGHED)]
         return self.remark_on(first_rows.FirstRows(names, records).as_reading())
 
     def _columns_as_written(self) -> list[str]:

@@ -10,7 +10,8 @@ NO_LABEL = MISSING - {"none", "-"}
 
 def edges(choice: Choice, missing: str) -> Selection:
     ends = choice.roles["source"] + choice.roles["target"]
-    return Selection(choice.layout, (), ends, leaves_out_missing=missing == "leave out", ragged=True)
+    weights = choice.roles["weight"]
+    return Selection(choice.layout, weights, ends, leaves_out_missing=missing == "leave out", ragged=not weights)
 
 
 def points(choice: Choice, missing: str) -> Selection:

@@ -22,6 +22,7 @@ class Frames:
     def __init__(self, sc: SparkContext, path: Path) -> None:
         self._sc = sc
         self._path = path
+        self.directory = path.parent  # where the application's other outputs go too
         self._first_job = 0
         self._append({"format": FORMAT, "application": sc.applicationId})
 

@@ -11,6 +11,10 @@ from typing import IO, Any
 FORMAT = 1
 PREVIEW_ROWS = 20
 PREVIEW_COLUMNS = 12
+# Beside those three, if the application trains a model or applies one.
+ROWS_FILE = "rows.csv"
+MODEL_DIRECTORY = "model"
+MODEL_FILE = "trained.json"  # in that directory
 
 
 class Stopwatch:
@@ -36,6 +40,8 @@ class Result:
     notes: list[str] = field(default_factory=list)
     bar_column: int | None = None  # the page draws this column's values as bars
     table: dict[str, Any] | None = None  # the page shows this in place of `rows`, with values as SQL writes them
+    has_names_for_values: bool = False  # so a vertex called 1234 must not be shown as 1,234
+    has_colours: bool = False  # each row's first value is the number of its colour in the lesson's picture
     warnings: list[str] = field(default_factory=list)
 
     def write(self, directory: Path) -> None:
@@ -48,6 +54,8 @@ class Result:
             "column_count": len(self.header),
             "bar_column": self.bar_column,
             "table": self.table,
+            "has_names_for_values": self.has_names_for_values,
+            "has_colours": self.has_colours,
         }
         (directory / "preview.json").write_text(json.dumps(shared | preview))
         (directory / "result.json").write_text(json.dumps(shared | self.facts | self.details))
@@ -55,9 +63,9 @@ class Result:
             write_csv(file, [self.header, *self.rows])
 
 
-def write_csv(file: IO[str], rows: Iterable[Iterable[object]]) -> None:
+def write_csv(file: IO[str], rows: Iterable[Iterable[object]], line_ending: str = "\r\n") -> None:
     """Write rows that are safe to open in a spreadsheet."""
-    csv.writer(file).writerows(map(_escape_formula, row) for row in rows)
+    csv.writer(file, lineterminator=line_ending).writerows(map(_escape_formula, row) for row in rows)
 
 
 def _escape_formula(value: object) -> object:

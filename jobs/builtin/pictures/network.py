@@ -7,16 +7,20 @@ from typing import TypedDict
 import numpy as np
 
 from graphx.arrays.adjacency import Adjacency
+from jobs.builtin.pictures.names import short_names
 
 MOST_DRAWN_WHOLE = 40  # vertices
 TOP_VERTICES = 20  # how many are drawn of a larger graph
-LONGEST_NAME = 60
+LONGEST_LABEL = 14
+LONGEST_NAME = 24  # in a table
+LEADERS = 5
 
 
 class Drawing(TypedDict):
     names: list[str]
+    partitions: np.ndarray  # the one that holds each vertex
     out_degrees: np.ndarray
-    edges: np.ndarray  # a row for each: its source, its target, and how many times it is listed
+    edges: list[tuple[int, int, float]]  # each with its source, its target, and how often it is listed or its weight
     places: np.ndarray
 
 
@@ -32,11 +36,23 @@ def draw(graph: Adjacency, vertices: np.ndarray) -> Drawing:
     counts = graph.edge_counts_among(vertices)
     targets, sources = np.nonzero(counts)
     return Drawing(
-        names=[str(name)[:LONGEST_NAME] for name in graph.ids.take(vertices).to_pylist()],
+        names=names_of(graph, vertices, LONGEST_LABEL),
+        partitions=vertices % graph.blocks.getNumPartitions(),
         out_degrees=graph.out_degrees[vertices],
-        edges=np.column_stack([sources, targets, counts[targets, sources]]).astype(int),
+        edges=list(zip(sources.tolist(), targets.tolist(), counts[targets, sources].tolist())),
         places=_spring_layout(counts > 0),
     )
+
+
+def names_of(graph: Adjacency, vertices: np.ndarray, length: int = LONGEST_NAME) -> list[str]:
+    return short_names([str(name) for name in graph.ids.take(vertices).to_pylist()], length)
+
+
+def leaders(values: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """The vertices with the highest values of all. The `candidates`, such as the last round's, only save a search."""
+    best_candidates = np.sort(values[candidates])[-LEADERS:]
+    contenders = np.flatnonzero(values >= best_candidates[0])
+    return contenders[np.argsort(-values[contenders], kind="stable")[:LEADERS]]
 
 
 def _spring_layout(linked: np.ndarray) -> np.ndarray:

@@ -33,6 +33,12 @@ class Plane(NamedTuple):
     def places(self, points: np.ndarray) -> np.ndarray:
         return self.projection @ (points - self.origin[:, None])
 
+    def before_scaling(self, mean: np.ndarray, spread: np.ndarray) -> Plane:
+        """For standardised points. If the axes are the features, places are then in the file's own units."""
+        if len(self.origin) > 2:
+            return self
+        return self._replace(origin=-mean / spread, spans=self.spans / spread, projection=self.projection * spread)
+
     def scene(self, drawn: Block, total: int) -> dict[str, object]:
         """What a lesson's page needs to plot the sample, which is of `total` points."""
         dimensions = len(self.origin)

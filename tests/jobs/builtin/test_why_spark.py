@@ -15,3 +15,9 @@ def test_the_four_ways_give_one_answer_and_move_what_the_lesson_says(built_in):
     assert cached["shuffle_write_bytes"] == pytest.approx(neither["shuffle_write_bytes"], rel=0.2)
     assert both["shuffle_write_bytes"] == partitioned["shuffle_write_bytes"] < neither["shuffle_write_bytes"] / 2
     assert both["shuffle_read_bytes"] < partitioned["shuffle_read_bytes"] / 1.5
+
+
+def test_one_round_is_the_same_work_and_is_not_called_faster(built_in):
+    result = built_in("why_spark", "a b\nb c\nc a\n", rounds=1)
+    assert result.details["difference_is_noise"] and "times_as_fast_with_both" not in result.facts
+    assert "noise" in result.notes[-1]

@@ -1,0 +1,20 @@
+"""The lessons about the cluster report what really ran."""
+
+from jobs.builtin.examples import EXAMPLES
+
+
+def test_only_the_lost_partitions_are_rebuilt(built_in):
+    result = built_in("lineage", EXAMPLES["lineage"]["weather"].content(), name="text.txt", partitions=4)
+    first, second, loss, healed = ([state for state, _ in frame["partitions"]] for frame in result.frames)
+    assert (first, second) == (["computed"] * 4, ["cached"] * 4)
+    assert loss[0] == "lost" and healed == [state.replace("lost", "rebuilt") for state in loss]
+    assert result.facts["same_answer"] and result.facts["rebuilt"] == result.facts["lost"]
+    assert result.details["words"] == len(EXAMPLES["lineage"]["weather"].content().split())
+
+
+def test_salt_spreads_a_heavy_key_and_a_broadcast_moves_nothing(built_in):
+    result = built_in("skew", EXAMPLES["skew"]["orders"].content())
+    shuffled, salted, broadcast = result.details["ways"].values()
+    assert [sum(way["rows"]) for way in (shuffled, salted, broadcast)] == [30_000] * 3
+    assert max(shuffled["rows"]) > 20_000 and max(salted["rows"]) < 12_000 and max(broadcast["rows"]) < 8_000
+    assert salted["shuffled_bytes"] > 0 == broadcast["shuffled_bytes"]
