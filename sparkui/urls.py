@@ -10,6 +10,7 @@ from sparkui.views import (
     applications,
     assignments,
     assignments_staff,
+    comparing,
     console,
     datasets,
     files,
@@ -93,6 +94,7 @@ urlpatterns = [
     path("applications/<slug:application_id>/sql/<int:query_id>", queries.detail, name="query"),
     path("applications/<slug:application_id>/streaming", streaming.index, name="streaming"),
     path("applications/<slug:application_id>/environment", applications.environment, name="environment"),
+    path("applications/<slug:application_id>/compare", comparing.compare, name="compare"),
     path("applications/<slug:application_id>/executors", resources.of_application, name="application-executors"),
     path("applications/<slug:application_id>/storage", resources.storage, name="storage"),
     path(
@@ -114,6 +116,7 @@ urlpatterns = [
     path("submissions/<int:pk>/log", submissions.log, name="log"),
     path("submissions/<int:pk>/notebook", submissions.executed_notebook, name="executed-notebook"),
     re_path(r"^submissions/(?P<pk>[0-9]{1,18})/result\.(?P<extension>csv|json)$", submissions.result, name="result"),
+    path("submissions/<int:pk>/rows.csv", submissions.rows, name="rows"),
     path("submissions/<int:pk>/files/<path:path>", submissions.output, name="output"),
     # Pools
     path("pools", pools.index, name="pools"),

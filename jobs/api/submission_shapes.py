@@ -33,6 +33,7 @@ class SubmissionIn(Body):
     after: list[int] | None = Field(None, description="The ids of your submissions that must succeed first.")
     timeout: float | None = Field(None, gt=0, le=LONGEST_TIMEOUT, description="The seconds that it may run.")
     labels: list[Text] | None = Field(None, description="Words to find it by.")
+    show_data: bool | None = Field(None, description="Whether its dashboard shows the first records of each partition.")
 
     def digest(self) -> str:
         """The same for the same body, in every release."""

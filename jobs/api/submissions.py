@@ -12,6 +12,7 @@ from ninja import Field, Header, Query, Router, Schema, Status
 from ninja.pagination import LimitOffsetPagination, paginate
 from ninja.responses import NinjaJSONEncoder
 
+from engine.core.conf import SHOW_DATA
 from jobs.api import waiting
 from jobs.api.shapes import REFUSALS, Count, Error, Text, examples, refuse_unknown_parameters
 from jobs.api.submission_shapes import EXAMPLES, SubmissionIn, SubmissionOut
@@ -24,6 +25,7 @@ from jobs.submissions.search import Search
 
 router = Router(tags=["Submissions"])
 _IDEMPOTENCY_KEY = Header(None, alias="Idempotency-Key", min_length=1, max_length=200)
+_FOR_ANY_KIND = {"pool", "after", "timeout", "labels", "show_data"}
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
@@ -106,8 +108,9 @@ def submit(request: HttpRequest, body: SubmissionIn, key: Text | None = _IDEMPOT
 
 
 def _submit(user: User, body: SubmissionIn, **extras: Unpack[queueing.Extras]) -> Submission:
-    given = set(body.model_dump(exclude_none=True)) - {"pool", "after", "timeout", "labels"}  # any kind takes those
-    extras |= queueing.Extras(after=body.after or [], timeout=body.timeout, labels=body.labels or [])
+    given = set(body.model_dump(exclude_none=True)) - _FOR_ANY_KIND
+    conf = (body.conf or {}) | ({SHOW_DATA: "true"} if body.show_data else {})
+    extras |= queueing.Extras(after=body.after or [], timeout=body.timeout, labels=body.labels or [], conf=conf)
     pool = body.pool or ""
     if body.app is not None and given <= {"app", "params", "dataset"}:
         attached = queueing.find_datasets(user, [] if body.dataset is None else [body.dataset])
@@ -118,12 +121,10 @@ def _submit(user: User, body: SubmissionIn, **extras: Unpack[queueing.Extras]) -
     if body.app is not None and given <= {"app", "params", "path"}:
         return built_in.submit_built_in(user, body.app, [], body.params or {}, pool, [body.path or ""], **extras)
     if body.path is not None and given <= {"path", "args", "conf"}:
-        extras["conf"] = body.conf or {}
         return own_code.submit_path(user, body.path, body.args or [], pool, **extras)
     if body.code is not None and given <= {"code", "name", "args", "conf", "datasets"}:
         attached = queueing.find_datasets(user, body.datasets or [])
         name = body.name or "main.py"
-        extras["conf"] = body.conf or {}
         return own_code.submit_script(user, body.code, body.args or [], attached, pool, name, **extras)
     raise Rejected(
         "Give either app and dataset or path, and perhaps params; or code, and perhaps name, args, conf and datasets; "
@@ -230,6 +231,12 @@ def get_the_result_as_csv(request: HttpRequest, submission_id: int) -> FileRespo
 @router.get("/submissions/{int:submission_id}/result.json")
 def get_the_result_as_json(request: HttpRequest, submission_id: int) -> FileResponse:
     return downloads.result(_find(request, submission_id), "json")
+
+
+@router.get("/submissions/{int:submission_id}/rows.csv")
+def get_the_rows(request: HttpRequest, submission_id: int) -> FileResponse:
+    """The input's rows, each with its `cluster` or `prediction`."""
+    return downloads.rows(_find(request, submission_id))
 
 
 @router.get("/submissions/{int:submission_id}/files", response={200: FilesOut, REFUSALS: Error})

@@ -19,6 +19,7 @@ from engine.executor.child import Child
 from engine.executor.confinement import policy
 from engine.executor.forkserver import ForkServer
 from engine.executor.limits import Limits, bytes_written
+from jobs.builtin import lesson_pools
 from jobs.driver.cell_feed import CellFeed
 from jobs.driver.disk import records_size, space_used
 from jobs.driver.folder_gauge import FolderGauge
@@ -77,6 +78,7 @@ class Supervision:
             warn=self._note,
             on_batch=self._renew_log_limit,
             pool_ids=order.pool_ids,
+            lent_pools=lesson_pools.lent_to(order.app, order.id),
         )
         self._supervisor = Supervisor(url, terms, offer)
         self._redis = self._supervisor.board.redis

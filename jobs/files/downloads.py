@@ -7,6 +7,7 @@ from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from jobs.builtin.outputs.frames import FRAMES_FILE
+from jobs.builtin.outputs.result import ROWS_FILE
 from jobs.errors import Conflict
 from jobs.files import logs, packing
 from jobs.files.directory import Entry, blocks_of
@@ -46,6 +47,19 @@ def result(submission: Submission, extension: str) -> FileResponse:
         as_attachment=True,
         filename=f"{submission.app}-{submission.pk}.{extension}",
         content_type=CONTENT_TYPES[extension],
+    )
+
+
+def rows(submission: Submission) -> FileResponse:
+    if not submission.has_rows:
+        raise Conflict(
+            "It has no rows.csv. Only kmeans, logistic_regression, pick_model and predict write one, as they succeed."
+        )
+    return FileResponse(
+        open(submission.files.result / ROWS_FILE, "rb"),
+        as_attachment=True,
+        filename=f"{submission.app}-{submission.pk}-rows.csv",
+        content_type=CONTENT_TYPES["csv"],
     )
 
 

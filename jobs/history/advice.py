@@ -1,7 +1,7 @@
 """What a tutor would say on seeing an application's stages: one sentence for each thing, with the line it concerns."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -84,13 +84,15 @@ def _needless_grouping(stage: Stage) -> Iterator[Advice]:
 
 
 def _repeated_work(stages: Sequence[Stage]) -> Iterator[Advice]:
-    """Find the RDDs that several stages computed."""
+    """Find the RDDs that several stages computed. Not if one call ran them all, as `sortBy` does to sample its keys."""
     times = Counter[int]()
+    calls: dict[int, set[object]] = defaultdict(set)
     computed: dict[int, tuple[StageRDD, Stage]] = {}  # each with the last stage that did
     for stage in stages:
         if stage.rdds and stage.tasks == stage.rdds[-1]["partitions"]:  # not take(), which computes only a part
             for rdd in _computed_by(stage):
                 times[rdd["id"]] += 1
+                calls[rdd["id"]].add(stage.call or stage)
                 computed[rdd["id"]] = (rdd, stage)
 
     # Caching the last RDD of a chain saves computing the rest of it too.
@@ -99,7 +101,7 @@ def _repeated_work(stages: Sequence[Stage]) -> Iterator[Advice]:
         saved_by_a_child.update(parent for parent, _ in rdd["parents"] if times[parent] == times[rdd["id"]])
 
     for number, (rdd, stage) in computed.items():
-        if times[number] > 1 and number not in saved_by_a_child and rdd["kind"] not in _CHEAP_TO_REPEAT:
+        if len(calls[number]) > 1 and number not in saved_by_a_child and rdd["kind"] not in _CHEAP_TO_REPEAT:
             operation = rdd["name"].split(" at ")[0]
             sentence = f"What this {operation} makes was computed {times[number]} times, so cache() it."
             yield _about_rdd(stage, rdd, "Cache it", sentence)

@@ -1,6 +1,7 @@
 """What each event does to history."""
 
 import logging
+from dataclasses import asdict
 from typing import Any
 
 from engine.core.events import EventFields, cluster, driver, storable
@@ -14,6 +15,8 @@ from jobs.models import (
     Block,
     CachedRDD,
     Cell,
+    DataSample,
+    Departure,
     Executor,
     Job,
     Query,
@@ -27,6 +30,7 @@ from jobs.submissions import lifecycle
 log = logging.getLogger(__name__)
 
 TASK_STATES = {"task_started": "running", "task_resumed": "running", "task_suspended": "suspended"}
+MOST_CHANGED_SETTINGS = 500
 
 
 class Fold:
@@ -77,6 +81,7 @@ class Fold:
                 self.rows.put(Executor, event.slot, host=event.host, joined=event.time)
             case cluster.SlotChanged(type="slot_left") if executor := self.rows.get(Executor, event.slot):
                 executor.update(left=event.time, reason=event.reason)
+                self.rows.put(Departure, (event.slot, event.time), reason=event.reason)
 
     def _start_application(self, application: str, event: cluster.ApplicationStarted) -> None:
         submission = Submission.objects.filter(pk=event.submission)
@@ -150,8 +155,18 @@ class Fold:
             case driver.SourceSeen():
                 self.rows.put(Source, (application, source_key(event.file)), text=event.text)
             case driver.BlocksChanged():
-                for rdd, partition, memory, disk, slot in event.blocks:
-                    self.rows.put(Block, (application, rdd, partition), memory=memory, disk=disk, slot=slot)
+                for rdd, partition, memory, disk, slot, state in event.blocks:
+                    self.rows.put(
+                        Block, (application, rdd, partition), memory=memory, disk=disk, slot=slot, state=state
+                    )
+            case driver.DataSampled():
+                sample = asdict(event.sample)
+                key = (application, event.stage, event.partition)
+                self.rows.put(DataSample, key, partitions=sample["partitions"], shuffle=sample["shuffle"] or {})
+            case driver.SettingChanged() if row := self.rows.get(Application, application):
+                changed = row.setdefault("changed_conf", {})
+                if event.key in changed or len(changed) < MOST_CHANGED_SETTINGS:
+                    changed[event.key] = event.value
 
     def _start_job(self, application: str, event: driver.JobStarted) -> None:
         self.rows.put(
@@ -172,6 +187,7 @@ class Fold:
             (application, event.query),
             **_place(event),
             text=event.text,
+            purpose=event.purpose,
             steps=[vars(step) for step in event.steps],
             state="running",
             started=event.time,
@@ -202,6 +218,8 @@ class Fold:
             tasks=event.tasks,
             parents=event.parents,
             rdds=[vars(rdd) for rdd in event.rdds],
+            call=event.call,
+            shuffle=event.shuffle,
             done_by=event.done_by,
             running=0,
             succeeded=0,

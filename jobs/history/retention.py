@@ -6,7 +6,19 @@ from django.db import transaction
 from django.db.models import F, Q
 
 from engine.core import settings
-from jobs.models import Application, Batch, Block, CachedRDD, Executor, Job, Query, Stage, TaskAttempt
+from jobs.models import (
+    Application,
+    Batch,
+    Block,
+    CachedRDD,
+    DataSample,
+    Departure,
+    Executor,
+    Job,
+    Query,
+    Stage,
+    TaskAttempt,
+)
 from jobs.submissions.history_deletion import APPLICATIONS_AT_ONCE, delete_applications, delete_in_pieces
 
 BATCHES_KEPT = 1_000
@@ -20,6 +32,7 @@ def prune() -> bool:
     ids = list(unwanted.values_list("pk", flat=True)[:APPLICATIONS_AT_ONCE])
     delete_applications(ids)
     Executor.objects.filter(left__lt=horizon).delete()
+    Departure.objects.filter(time__lt=horizon).delete()
     return len(ids) == APPLICATIONS_AT_ONCE
 
 
@@ -45,8 +58,9 @@ def _forget_work_before(batch: Batch) -> None:
     old_stages = Stage.objects.filter(application=application, job__lt=batch.first_job).exclude(number__in=still_needed)
     if last_old_stage := old_stages.order_by("number").last():
         _forget_dropped_rdds(application, up_to=max((rdd["id"] for rdd in last_old_stage.rdds), default=0))
-        old_tasks = TaskAttempt.objects.filter(application=application, stage__lte=last_old_stage.number)
-        delete_in_pieces(old_tasks.exclude(stage__in=still_needed), "stage")
+        for model in (TaskAttempt, DataSample):
+            of_old_stages = model.objects.filter(application=application, stage__lte=last_old_stage.number)
+            delete_in_pieces(of_old_stages.exclude(stage__in=still_needed), "stage")
     delete_in_pieces(old_stages, "number")
     delete_in_pieces(old_jobs.exclude(ended=None), "number")
     delete_in_pieces(Query.objects.filter(application=application, ended__lt=batch.due + batch.delay), "number")

@@ -20,13 +20,13 @@ def source_key(file: str) -> str:
     return file[-500:]
 
 
-def excerpt(application: Application, file: str, line: int) -> Excerpt | None:
+def excerpt(application: Application, file: str, line: int, around: int = AROUND) -> Excerpt | None:
     """None if the driver could not read the file."""
     source = Source.objects.filter(application=application, file=source_key(file)).first()
     if not source or not source.text:
         return None
     lines = source.text.removesuffix("\n").split("\n")
-    count = 2 * AROUND + 1
-    start = max(0, min(line - 1 - AROUND, len(lines) - count))
+    count = 2 * around + 1
+    start = max(0, min(line - 1 - around, len(lines) - count))
     shown = [(number, text[:LONGEST_LINE]) for number, text in enumerate(lines[start : start + count], start + 1)]
     return Excerpt(os.path.basename(file), line, shown)

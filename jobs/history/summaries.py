@@ -44,6 +44,7 @@ class ExecutorSummary:
     active: int = 0
     succeeded: int = 0
     failed: int = 0
+    lost: int = 0  # with their process
     seconds: float = 0
     input: int = 0  # bytes
     shuffle_read: int = 0
@@ -54,7 +55,8 @@ class ExecutorSummary:
 
 
 class Environment(NamedTuple):
-    given: list[tuple[str, str]]
+    given: list[tuple[str, str]]  # as it started
+    changed: list[tuple[str, str]]  # while it ran
     unused: list[tuple[str, str]]  # given, but of no use without a JVM
     defaults: list[tuple[str, str]]
     versions: list[tuple[str, str]]
@@ -121,6 +123,7 @@ def executors(application: Application) -> list[ExecutorSummary]:
             active=Count("partition", filter=Q(ended=None)),
             succeeded=Count("partition", filter=Q(state="succeeded")),
             failed=Count("partition", filter=Q(state__in=FAILED)),
+            lost=Count("partition", filter=Q(state="lost")),
             seconds=Sum(F("ended") - F("started"), default=0.0),
             input=Sum("input_bytes"),
             shuffle_read=Sum("shuffle_read_bytes"),
@@ -146,10 +149,13 @@ def executors(application: Application) -> list[ExecutorSummary]:
 
 def environment(application: Application) -> Environment:
     """Settings arrive with their secrets already masked, so history never holds one."""
-    conf = SparkConf(loadDefaults=False).setAll(application.conf.items())
+    latest = application.conf | application.changed_conf
+    conf = SparkConf(loadDefaults=False).setAll((key, value) for key, value in latest.items() if value is not None)
     unused = set(conf.unused())
+    used = [(key, value) for key, value in conf.getAll() if key not in unused]
     return Environment(
-        given=sorted((key, value) for key, value in conf.getAll() if key not in unused),
+        given=sorted((key, value) for key, value in used if key not in application.changed_conf),
+        changed=sorted((key, value) for key, value in used if key in application.changed_conf),
         unused=sorted((key, value) for key, value in conf.getAll() if key in unused),
         defaults=sorted((key, value) for key, value in DEFAULTS.items() if value and not conf.contains(key)),
         versions=[("Kindling", KINDLING_VERSION), ("Spark API", __version__), ("Python", platform.python_version())],

@@ -29,6 +29,7 @@ class Application(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="applications")
     name = models.TextField()
     conf = models.JSONField(default=dict)
+    changed_conf = models.JSONField(default=dict)  # by `spark.conf`, while it ran. A key that was unset has None
     started = models.FloatField(db_index=True)
     ended = models.FloatField(null=True, db_index=True)
     error = models.TextField(default="")
@@ -51,9 +52,15 @@ class Application(models.Model):
     def state(self) -> str:
         if self.ended is None:
             return "running"
-        if self.submission and self.submission.is_finished:
+        if self.submission and self.submission.is_finished and self._shares_its_submission_s_end():
             return self.submission.shown_state
         return "failed" if self.error else "succeeded"
+
+    def _shares_its_submission_s_end(self) -> bool:
+        """Not if the program stopped it, and then failed or was cancelled with a later context."""
+        if self.submission.state == Submission.SUCCEEDED:
+            return True
+        return not self.submission.applications.filter(started__gt=self.started).exists()
 
     @property
     def is_built_in(self) -> bool:
@@ -79,6 +86,15 @@ class Executor(models.Model):
     joined = models.FloatField(null=True)
     left = models.FloatField(null=True)
     reason = models.TextField(default="")
+
+
+class Departure(models.Model):
+    """A slot has left. Its `Executor` row forgets that when another starts under the same name."""
+
+    pk = models.CompositePrimaryKey("name", "time")
+    name = models.CharField(max_length=200)
+    time = models.FloatField(db_index=True)
+    reason = models.TextField()
 
 
 class Step(models.Model):
@@ -130,6 +146,7 @@ class Query(Step):
     """An action on a DataFrame."""
 
     text = models.TextField(default="")
+    purpose = models.TextField(default="")  # if Kindling ran it for a reason of its own
     steps = models.JSONField(default=list)  # PlanSteps, each after those that it reads
     figures = models.JSONField(default=list)  # for those that ran: the id, the rows and the seconds
 
@@ -155,7 +172,7 @@ class Batch(models.Model):
 
 
 class StageRDD(TypedDict):
-    """An entry of `Stage.rdds`."""
+    """An entry of `Stage.rdds`. In history from earlier releases it lacks the last four keys."""
 
     id: int
     name: str  # the call that made it, such as "map at job.py:3"
@@ -167,6 +184,10 @@ class StageRDD(TypedDict):
     partitions: int
     reduces_groups: bool  # whether it only totals what groupByKey gathered
     parents: list[tuple[int, bool]]  # each one's id, and whether the dependency is wide
+    call: NotRequired[int]  # the same for all the RDDs that one call of the program's made
+    instruction: NotRequired[int]  # which of the calls on its line that was
+    shuffle: NotRequired[int | None]  # the one that it reads
+    reads: NotRequired[list[list[list[int]]]]  # as in `PlannedRDD`
 
 
 class Stage(Step):
@@ -182,6 +203,8 @@ class Stage(Step):
     metrics = models.JSONField(default=dict)  # its tasks' totals, with `seconds`, `longest` and `most_read`
     accumulators = models.JSONField(default=list)
     job = models.IntegerField(default=0)  # the first of `jobs`
+    call = models.BigIntegerField(null=True)  # the call of the program's that made it, as in `StageRDD`
+    shuffle = models.IntegerField(null=True)  # the one that it writes
 
     @property
     def done(self) -> int:
@@ -219,6 +242,17 @@ for metric in METRICS:  # as columns, so that a large stage's quantiles need no 
     TaskAttempt.add_to_class(metric, models.BigIntegerField(default=0))
 
 
+class DataSample(models.Model):
+    """What one task saw of its records. engine/core/events/samples.py declares the two shapes."""
+
+    pk = models.CompositePrimaryKey("application_id", "stage", "partition")
+    application = models.ForeignKey(Application, models.CASCADE, db_index=False)
+    stage = models.IntegerField()
+    partition = models.IntegerField()
+    partitions = models.JSONField(default=list)  # PartitionSamples
+    shuffle = models.JSONField(default=dict)  # a ShuffleSample, or empty
+
+
 class CachedRDD(models.Model):
     pk = models.CompositePrimaryKey("application_id", "number")
     application = models.ForeignKey(Application, models.CASCADE, db_index=False)
@@ -237,3 +271,4 @@ class Block(models.Model):
     memory = models.BigIntegerField()
     disk = models.BigIntegerField()
     slot = models.TextField()
+    state = models.CharField(max_length=10, default="")  # a `BlockState`, or empty from an earlier release

@@ -13,6 +13,7 @@ from engine.core import settings
 from engine.core.notebooks import is_notebook
 from engine.tables.options import ReadOptions
 from jobs.builtin.outputs.caveats import Caveats
+from jobs.builtin.outputs.result import MODEL_DIRECTORY, MODEL_FILE, ROWS_FILE
 from jobs.driver.cell_files import CellFiles
 from jobs.driver.protocol import SubmissionFiles
 
@@ -183,6 +184,15 @@ class Submission(models.Model):
     @property
     def has_result(self) -> bool:
         return bool(self.app) and self.state == self.SUCCEEDED
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether it has written the input's rows, each with a model's answer."""
+        return self.has_result and (self.files.result / ROWS_FILE).exists()
+
+    @property
+    def has_model(self) -> bool:
+        return self.has_result and (self.files.result / MODEL_DIRECTORY / MODEL_FILE).exists()
 
     @property
     def seconds(self) -> float | None:

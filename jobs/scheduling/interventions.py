@@ -1,4 +1,4 @@
-"""Faults that staff cause on purpose, so that a class can watch lineage repair them."""
+"""Faults that people cause on purpose, so that a class can watch lineage repair them."""
 
 from collections.abc import Iterable
 

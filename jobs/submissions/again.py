@@ -19,7 +19,7 @@ def run_again(user: User, earlier: Submission, changes: dict[str, Any] | None = 
         raise Conflict(f"{gone.name} has been deleted, or is no longer shared.")
     if (earlier.path or earlier.input_paths) and user != earlier.owner:
         raise Forbidden(f"It used {earlier.owner.username}'s folder, so nobody else can run it again.")
-    if earlier.neighbours and not (settings.data_directory() / earlier.neighbours).exists():
+    if earlier.neighbours and not earlier.app and not (settings.data_directory() / earlier.neighbours).exists():
         raise Conflict("It ran a hand-in whose files are no longer kept.")
     pool = earlier.pool if earlier.pool in Pool.names_open_to(user) else ""
     extras = Extras(conf=earlier.conf, timeout=earlier.timeout, labels=earlier.labels, neighbours=earlier.neighbours)

@@ -6,7 +6,9 @@ from typing import Any, Unpack
 from django.contrib.auth.models import User
 from pydantic import ValidationError
 
+from engine.core import settings
 from jobs.builtin.catalog import CATALOG, BuiltIn
+from jobs.builtin.outputs.result import MODEL_DIRECTORY
 from jobs.errors import Rejected
 from jobs.files.folder import Folder
 from jobs.files.paths import normal
@@ -31,10 +33,26 @@ def submit_built_in(
     input_paths = [_checked_path(user, path, is_in_a_chain=bool(extras.get("after"))) for path in paths]
     if app == "sql":
         datasets, input_paths = query_tables.inputs_of(user, checked["query"], datasets, input_paths)
+    elif not CATALOG[app].takes:
+        if datasets or input_paths:
+            raise Rejected(f"{app} takes no dataset and no path.")
     elif len(datasets) + len(input_paths) != 1:
         raise Rejected(f"{app} takes one dataset, or one path.")
+    if app == "predict":
+        extras["neighbours"] = _model_of(user, checked["model"])
     submission = Submission(owner=user, app=app, params=checked, input_paths=input_paths, **extras)
     return enqueue(submission, datasets, pool)
+
+
+def _model_of(user: User, number: int) -> str:
+    """Where in the data directory that submission keeps the model that it trained."""
+    trainer = Submission.objects.visible_to(user).filter(pk=number).first()
+    if trainer is None or not trainer.has_model:
+        raise Rejected(
+            f"You have no submission {number} that has a model. Those are runs of kmeans, logistic_regression and "
+            "pick_model that have succeeded."
+        )
+    return str((trainer.files.result / MODEL_DIRECTORY).relative_to(settings.data_directory()))
 
 
 def _checked_parameters(app: BuiltIn, params: dict[str, Any]) -> dict[str, Any]:

@@ -94,7 +94,7 @@ def _require_room_for_neighbours(submission: Submission) -> None:
     """Their copy is made at once, but is not measured for the quota while it waits. So only a few may wait."""
     unfinished = submission.owner.submissions.filter(state__in=Submission.UNFINISHED)
     if unfinished.exclude(neighbours="").count() >= MAX_WITH_NEIGHBOURS:
-        raise TooMany(f"You already have {MAX_WITH_NEIGHBOURS} runs of hand-ins waiting. Let some finish.")
+        raise TooMany(f"You already have {MAX_WITH_NEIGHBOURS} runs of hand-ins or of models waiting. Let some finish.")
     quota.usage(submission.owner).require_room(space_used(settings.data_directory() / submission.neighbours))
 
 

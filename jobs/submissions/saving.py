@@ -3,6 +3,7 @@
 from pathlib import PurePosixPath
 
 from engine.io.journal import is_temporary
+from jobs.builtin.outputs.result import ROWS_FILE
 from jobs.errors import Conflict
 from jobs.files import copying, logs, paths, quota
 from jobs.files.additions import Additions, gathering
@@ -40,7 +41,7 @@ def _add_result(additions: Additions, submission: Submission, to: str) -> None:
     if not submission.has_result:
         raise Conflict(f"There is no result, because the submission's state is {submission.state}.")
     result = Directory(submission.files.result)
-    files = [entry for entry in result.entries() if entry.name.startswith("result.")]
+    files = [entry for entry in result.entries() if entry.name.startswith("result.") or entry.name == ROWS_FILE]
     copying.add_copies(additions, result, files, "", to)
 
 

@@ -8,6 +8,8 @@ from jobs.models import PlanStep, Query, Stage
 
 
 class Box(NamedTuple):
+    step: int
+    has_own_rows: bool  # not if it runs as one with the step that it feeds
     operators: list[tuple[str, str]]  # each with its name and its details
     partitions: int
     is_shuffle: bool
@@ -27,6 +29,7 @@ def draw(query: Query, stages: Sequence[Stage]) -> list[Box | None]:
     steps = {step["id"]: step for step in query.steps}
     figures = {rdd: (rows, seconds) for rdd, rows, seconds in query.figures}
     stages_by_rdd = _stages_by_rdd(stages)
+    last_step_of = {rdd_of(step): step["id"] for step in query.steps}
     seen: set[int] = set()
 
     def boxes(step: PlanStep) -> Iterator[Box | None]:
@@ -40,6 +43,8 @@ def draw(query: Query, stages: Sequence[Stage]) -> list[Box | None]:
         rows, seconds = figures.get(step["id"], (None, None))
         estimated_rows = step.get("estimated_rows")
         yield Box(
+            step=step["id"],
+            has_own_rows=last_step_of[rdd_of(step)] == step["id"],
             operators=[_name_and_details(operator) for operator in step["operators"]],
             partitions=step["partitions"],
             is_shuffle=step["is_shuffle"],
@@ -47,11 +52,15 @@ def draw(query: Query, stages: Sequence[Stage]) -> list[Box | None]:
             rows=rows,
             seconds=seconds,
             changes=step.get("changes", []),
-            stages=stages_by_rdd.get(step.get("rdd", step["id"]), []),
+            stages=stages_by_rdd.get(rdd_of(step), []),
             is_repeat=is_repeat,
         )
 
     return list(boxes(query.steps[-1])) if query.steps else []
+
+
+def rdd_of(step: PlanStep) -> int:
+    return step.get("rdd", step["id"])
 
 
 def _stages_by_rdd(stages: Sequence[Stage]) -> dict[int, list[int]]:

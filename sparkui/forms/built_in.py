@@ -9,12 +9,15 @@ from django.http import QueryDict
 
 from jobs.builtin.catalog import CATALOG, BuiltIn
 from jobs.files import datasets
-from jobs.models import Submission
+from jobs.models import Dataset, Submission
 from jobs.submissions import available_inputs, built_in, query_tables
 from jobs.submissions.available_inputs import Table
 from jobs.submissions.queueing import find_datasets
 from sparkui.forms import inputs
 from sparkui.forms.submission import SeveralFiles, SubmissionForm
+
+TRAINERS = ("kmeans", "logistic_regression", "pick_model")
+MODELS_LISTED = 30
 
 
 @cache
@@ -32,6 +35,8 @@ def _parameter_field(schema: dict[str, Any]) -> forms.Field:
     }
     if "enum" in schema:
         return forms.ChoiceField(choices=[(choice, choice) for choice in schema["enum"]], **common)
+    if schema["type"] == "boolean":
+        return forms.BooleanField(**common)
     if schema["type"] == "string":
         return forms.CharField(**common)
     field = forms.IntegerField if schema["type"] == "integer" else forms.FloatField
@@ -56,6 +61,10 @@ class FormWithParameters(SubmissionForm):
         given = {name: self.cleaned_data[name] for name in self.app.parameters.model_fields}
         return {name: value for name, value in given.items() if value not in (None, "")}
 
+    def submit_with(self, attached: list[Dataset], params: dict[str, Any], paths: list[str]) -> Submission:
+        pool = self.cleaned_data["pool"]
+        return built_in.submit_built_in(self.user, self.app.name, attached, params, pool, paths, conf=self.settings())
+
 
 class BuiltInForm(FormWithParameters):
     data: QueryDict
@@ -71,6 +80,19 @@ class BuiltInForm(FormWithParameters):
     def __init__(self, app: BuiltIn, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(app, user, *args, **kwargs)
         self.fields["dataset"].widget = forms.Select(choices=self._options)  # called only if the list is shown
+        if app.name == "predict":
+            self.fields["model"].widget = forms.Select(choices=self._models)
+            self.fields["model"].help_text = "A run of k-means, Logistic regression or Pick a model."
+
+    def _models(self) -> list[tuple[int, str]]:
+        """The person's latest, and the one that is chosen."""
+        succeeded = Submission.objects.filter(app__in=TRAINERS, state=Submission.SUCCEEDED).prefetch_related("datasets")
+        runs = list(succeeded.filter(owner=self.user)[:MODELS_LISTED])
+        chosen = str(self["model"].value())
+        if chosen.isdecimal():
+            runs += succeeded.visible_to(self.user).filter(pk=chosen[:18])
+        labels = {run.pk: f"No. {run.pk}: {run.title} on {', '.join(run.inputs)}" for run in runs if run.has_model}
+        return list(labels.items())
 
     def _options(self) -> list[tuple[str, str]]:
         chosen = str(self["dataset"].value() or "")
@@ -87,6 +109,8 @@ class BuiltInForm(FormWithParameters):
         return [field for field in self if field.name not in ("file", "path", *self.app.knobs)]
 
     def clean(self) -> None:
+        if not self.app.takes:
+            return
         if upload := self.cleaned_data.get("file"):
             # Kept even if something else is wrong, since a browser cannot put a file back into the form.
             stored = datasets.store(self.user, upload)
@@ -99,12 +123,12 @@ class BuiltInForm(FormWithParameters):
 
     def submit(self) -> Submission:
         given = self.cleaned_data
-        if given["path"] or not given["dataset"].isdecimal():
-            attached, paths = [], [given["path"] or given["dataset"]]
-        else:
-            attached, paths = find_datasets(self.user, [int(given["dataset"][:18])]), []
-        params = self.given_parameters()
-        return built_in.submit_built_in(self.user, self.app.name, attached, params, given["pool"], paths)
+        attached, paths = [], []
+        if given["dataset"].isdecimal() and not given["path"]:
+            attached = find_datasets(self.user, [int(given["dataset"][:18])])
+        elif self.app.takes:
+            paths = [given["path"] or given["dataset"]]
+        return self.submit_with(attached, self.given_parameters(), paths)
 
 
 class SqlForm(FormWithParameters):
@@ -133,4 +157,4 @@ class SqlForm(FormWithParameters):
         query = given["query"].replace("\r\n", "\n")
         paths = query_tables.otherwise_unknown(self.user, query, given["paths"] or ())
         params = self.given_parameters() | {"query": query}
-        return built_in.submit_built_in(self.user, self.app.name, [], params, given["pool"], paths)
+        return self.submit_with([], params, paths)

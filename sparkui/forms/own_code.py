@@ -110,7 +110,7 @@ class ScriptForm(FormWithDatasets):
     def submit(self) -> Submission:
         given = self.cleaned_data
         earlier = Submission.objects.visible_to(self.user).filter(pk=given["earlier"]).first()
-        conf = earlier.conf if earlier else {}
+        conf = self.settings(earlier.conf if earlier else None)
         if given["path"]:
             return own_code.submit_path(self.user, given["path"], given["args"], given["pool"], conf=conf)
         code = given["code"].replace("\r\n", "\n")

@@ -1,11 +1,13 @@
 """What the forms that submit work have in common."""
 
 import shlex
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
 
+from engine.core.conf import SHOW_DATA
 from engine.core.units import format_size
 from jobs.errors import Rejected
 from jobs.models import Dataset, Pool, Submission
@@ -13,6 +15,10 @@ from jobs.models import Dataset, Pool, Submission
 
 class SubmissionForm(forms.Form):
     """It has a field for the pool. Each subclass adds its own, and says how to submit them."""
+
+    show_data = forms.BooleanField(
+        label="Show the data", required=False, help_text="The DAG then shows a few records of each partition."
+    )
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, label_suffix="", **kwargs)
@@ -31,6 +37,11 @@ class SubmissionForm(forms.Form):
         plain = {"rows": rows, "spellcheck": "false", "wrap": "off"}
         editor = {"data-editor": True, "data-language": language, "data-unsaved": self.is_bound}
         self.fields[name].widget = forms.Textarea(plain | editor)
+
+    def settings(self, others: Mapping[str, str] | None = None) -> dict[str, str]:
+        """The submission's: those, and whether it shows its data."""
+        kept = {key: value for key, value in (others or {}).items() if key != SHOW_DATA}
+        return kept | {SHOW_DATA: "true"} if self.cleaned_data["show_data"] else kept
 
     def submit(self) -> Submission:
         raise NotImplementedError
@@ -62,6 +73,7 @@ def initial_values(earlier: Submission) -> dict[str, Any]:
         "args": shlex.join(earlier.args),
         "earlier": earlier.pk,
         "pool": earlier.pool,
+        "show_data": earlier.conf.get(SHOW_DATA, "").lower() == "true",
         "datasets": attached,
         "dataset": next(iter(inputs), None),
         "path": earlier.path,

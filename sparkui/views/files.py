@@ -60,7 +60,7 @@ def place_of(folder: Folder, entry: Entry) -> dict[str, Any]:
         "may_change": folder.may_change(entry.path),
         "may_remove": folder.may_remove(entry.path),
         "may_run_code": can_run_code(folder.owner),
-        "apps": CATALOG.values(),
+        "apps": [app for app in CATALOG.values() if app.takes],
     }
 
 

@@ -5,6 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from engine.core.conf import SHOW_DATA
 from jobs.builtin.catalog import CATALOG, BuiltIn
 from jobs.builtin.examples import EXAMPLES
 from jobs.builtin.preview import Preview
@@ -21,14 +22,14 @@ def watch(request: HttpRequest, app: str, example: str) -> HttpResponse:
     chosen = EXAMPLES.get(app, {}).get(example)
     if chosen is None:
         raise Http404
-    dataset = datasets.store_once(request.user, chosen.file, chosen.content())
-    return redirect(built_in.submit_built_in(request.user, app, [dataset], chosen.params))
+    inputs = [datasets.store_once(request.user, chosen.file, chosen.content())] if chosen.file else []
+    return redirect(built_in.submit_built_in(request.user, app, inputs, chosen.params, conf={SHOW_DATA: "true"}))
 
 
 @login_required
 @require_POST
 def preview(request: HttpRequest, app: str) -> HttpResponse:
-    if app not in CATALOG:
+    if app not in CATALOG or not CATALOG[app].takes:
         raise Http404
     try:
         shown = _preview_of_choice(request, CATALOG[app])

@@ -1,4 +1,4 @@
-"""The DAG, the source and the timeline of some stages. An application's page and a job's page both show them."""
+"""The DAG, the source, the data and the timeline of some stages, for an application's page and for a job's."""
 
 import time
 from typing import NamedTuple
@@ -6,12 +6,14 @@ from typing import NamedTuple
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
 
-from jobs.history import source, summaries
+from jobs.history import samples, source, summaries
 from jobs.models import Application, Stage, StageRDD, TaskAttempt
 from sparkui.drawing import dag, timeline
+from sparkui.views import by_partition, data
 from sparkui.views.request_data import query_number
 
 REPLAY_STEPS = 60
+LINES_BESIDE_DATA = 2  # before the selected one, and after it
 
 
 class Replay(NamedTuple):
@@ -31,6 +33,15 @@ class Replay(NamedTuple):
         return self.step + 1
 
 
+class Repeat(NamedTuple):
+    """Where the selected RDD stands among those that its node is drawn for."""
+
+    number: int
+    of: int
+    previous: int | None  # an RDD's id
+    next: int | None
+
+
 def context(
     request: HttpRequest, application: Application, stages: list[Stage], end: float | None
 ) -> dict[str, object]:
@@ -46,15 +57,46 @@ def context(
         _rewind(stages, tasks, moment)
 
     drawing = dag.draw(stages)
-    selected = _selected_rdd(request, stages, drawing)
-    return {
+    return _selection(request, application, stages, drawing) | {
         "application": application,
         "dag": drawing,
-        "selected": selected,
-        "source": source.excerpt(application, selected["file"], selected["line"]) if selected else None,
         "timeline": timeline.draw(tasks, start, end or time.time(), moment),
         "replay": replay,
     }
+
+
+def _selection(
+    request: HttpRequest, application: Application, stages: list[Stage], drawing: dag.Drawing
+) -> dict[str, object]:
+    """In the query string, `rdd` selects an RDD, and `shuffle` the number of a stage that writes one."""
+    writer = next((stage for stage in stages if stage.number == query_number(request, "shuffle") and stage.rdds), None)
+    rdd = _selected_rdd(request, stages, drawing)
+    if rdd is None:
+        return {}
+    shows_data = samples.is_shown(application)
+    file, line = (writer.file, writer.line) if writer else (rdd["file"], rdd["line"])
+    around = LINES_BESIDE_DATA if shows_data else source.AROUND
+    context: dict[str, object] = {"shows_data": shows_data, "source": source.excerpt(application, file, line, around)}
+    if writer:
+        context["writer"] = writer
+        context["shuffle"] = data.shuffle(request, application, stages, writer) if shows_data else None
+    else:
+        context["selected"] = rdd
+        context["partitions"] = data.partitions(application, stages, rdd) if shows_data else None
+        context["repeat"] = _repeat(drawing, rdd["id"])
+    if request.GET.get("view") == "partitions":
+        having_it = (stage for stage in reversed(stages) if rdd["id"] in (each["id"] for each in stage.rdds))
+        context["by_partition"] = by_partition.drawing(application, stages, writer or next(having_it))
+    return context
+
+
+def _repeat(drawing: dag.Drawing, rdd_id: int) -> Repeat | None:
+    row = drawing.row_of(rdd_id)
+    ids = row.outputs if row else []
+    if len(ids) < 2 or rdd_id not in ids:
+        return None
+    place = ids.index(rdd_id)
+    return Repeat(place + 1, len(ids), ids[place - 1] if place else None, next(iter(ids[place + 1 :]), None))
 
 
 def _replay(request: HttpRequest, duration: float) -> Replay:
@@ -89,5 +131,4 @@ def _selected_rdd(request: HttpRequest, stages: list[Stage], drawing: dag.Drawin
     for stage in stages:
         if stage.state == "running" and stage.rdds:
             return stage.rdds[-1]
-    nodes = [node for box in drawing.boxes for node in box.nodes]
-    return nodes[-1].rdd if nodes else None
+    return drawing.boxes[-1].rows[-1].node.rdd if drawing.boxes else None

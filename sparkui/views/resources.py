@@ -1,4 +1,4 @@
-"""Storage and executors, and the buttons by which staff break them for a class."""
+"""Storage and executors, and the buttons that break them for a class."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from engine.scheduler.board_state import SlotState, empty_board
 from jobs import cluster
 from jobs.history import summaries
-from jobs.models import Application, Block, Executor
+from jobs.models import Application, Block, Departure
 from jobs.scheduling import interventions
 from sparkui.views import applications
 from sparkui.views.access import staff_required
@@ -20,6 +20,7 @@ from sparkui.views.live import render_live
 
 RDDS_SHOWN = 12
 BLOCKS_SHOWN = 48  # of each RDD
+DEPARTURES_SHOWN = 10
 
 
 class SlotRow(NamedTuple):
@@ -51,10 +52,12 @@ def _first_blocks(application: Application, rdd: summaries.RDDSummary) -> list[B
     return [by_partition.get(partition) or Block(partition=partition) for partition in partitions]
 
 
-@staff_required
+@login_required
 @require_POST
 def drop_block(request: HttpRequest, application_id: str, rdd: int, partition: int) -> HttpResponse:
-    block = get_object_or_404(Block, application=application_id, rdd=rdd, partition=partition)
+    block = get_object_or_404(
+        Block, application=applications.find(request, application_id), rdd=rdd, partition=partition
+    )
     if interventions.drop_blocks([block]):
         messages.success(
             request, f"Dropped partition {partition}. The next job that needs it rebuilds it from lineage."
@@ -67,7 +70,16 @@ def drop_block(request: HttpRequest, application_id: str, rdd: int, partition: i
 @login_required
 def of_application(request: HttpRequest, application_id: str) -> HttpResponse:
     application = applications.find(request, application_id)
-    context = {"application": application, "executors": summaries.executors(application), "tab": "executors"}
+    slots = summaries.executors(application)
+    departures = Departure.objects.filter(name__in=[slot.name for slot in slots], time__gte=application.started)
+    if application.ended:
+        departures = departures.filter(time__lte=application.ended)
+    context = {
+        "application": application,
+        "executors": slots,
+        "departures": departures.order_by("-time")[:DEPARTURES_SHOWN],
+        "tab": "executors",
+    }
     return render_live(request, "applications/executors.html", context, every=None if application.ended else "1s")
 
 
@@ -84,8 +96,8 @@ def executors(request: HttpRequest) -> HttpResponse:
             slots.append(SlotRow(name, slot, visible.get(task["app"]), state["time"] - task["started"]))
         else:
             slots.append(SlotRow(name, slot))
-    gone = Executor.objects.exclude(left=None).exclude(name__in=state["slots"]).order_by("-left")[:10]
-    return render_live(request, "executors.html", {"slots": slots, "gone": gone}, every="1s")
+    departures = Departure.objects.order_by("-time")[:DEPARTURES_SHOWN]
+    return render_live(request, "executors.html", {"slots": slots, "departures": departures}, every="1s")
 
 
 @staff_required

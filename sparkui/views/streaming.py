@@ -7,7 +7,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 
 from engine.core.units import format_duration
-from jobs.models import Batch
+from jobs.models import Application, Batch
 from sparkui.drawing import batch_chart
 from sparkui.views.applications import find
 from sparkui.views.live import render_live
@@ -34,7 +34,7 @@ def index(request: HttpRequest, application_id: str) -> HttpResponse:
             "charts": _charts(batches),
             "first": batches[0],
             "last": batches[-1],
-            "verdict": _verdict(batches[-BATCHES_JUDGED:]),
+            "verdict": _ending(application, batches[-1]) if application.ended else _verdict(batches[-BATCHES_JUDGED:]),
             "rows": [(batch, _first_jobs(batch)) for batch in newest_first[:BATCHES_LISTED]],
         }
     return render_live(request, "applications/streaming.html", context, every=None if application.ended else "1s")
@@ -70,6 +70,12 @@ def _charts(batches: Sequence[Batch]) -> list[batch_chart.Chart]:
             limit=interval,
         ),
     ]
+
+
+def _ending(application: Application, last: Batch) -> Verdict:
+    how = {"failed": "failed", "cancelled": "was cancelled"}.get(application.state, "ended")
+    lateness = f", {format_duration(last.delay)} behind" if last.delay > last.interval else ""
+    return Verdict("failed" if how == "failed" else "ended", f"It {how} after batch {last.number}{lateness}.")
 
 
 def _verdict(batches: Sequence[Batch]) -> Verdict:

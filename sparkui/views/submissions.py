@@ -89,7 +89,7 @@ def _progress(submission: Submission) -> dict[str, object]:
     }
     if application := submission.applications.first():
         context["application"] = application
-        context["last_query"] = application.query_set.order_by("number").only("number").last()
+        context["last_query"] = application.query_set.filter(purpose="").order_by("number").only("number").last()
         context["is_streaming"] = application.batch_set.exists()
         if not is_live and not submission.app:
             context["advice"] = applications.advice_for(application, applications.latest_stages(application.stage_set))
@@ -125,8 +125,10 @@ def _result_preview(submission: Submission) -> dict[str, Any]:
     rows = []
     for row in preview["rows"]:
         name, *values = row  # the name is left as it is, or a vertex called 1234 would become 1,234
-        rows.append((name, [readable(value) for value in values], row[bar_column] if bar_column else None))
-    bar_max = max(row[bar_column] for row in preview["rows"]) if bar_column else None
+        if not preview.get("has_names_for_values"):
+            values = ["" if value is None else readable(value) for value in values]
+        rows.append((name, values, (row[bar_column] or 0) if bar_column else 0))
+    bar_max = max(bar for _, _, bar in rows) if bar_column else None
     return preview | {"rows": rows, "bar_max": bar_max}
 
 
@@ -166,6 +168,11 @@ def executed_notebook(request: HttpRequest, pk: int) -> HttpResponse:
 @login_required
 def result(request: HttpRequest, pk: int, extension: str) -> FileResponse:
     return downloads.result(_find(request, pk), extension)
+
+
+@login_required
+def rows(request: HttpRequest, pk: int) -> FileResponse:
+    return downloads.rows(_find(request, pk))
 
 
 @login_required

@@ -6,9 +6,10 @@ from urllib.parse import urlencode
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from jobs.accounts.access import can_run_code
-from jobs.builtin.catalog import CATALOG
+from jobs.builtin.catalog import CATALOG, by_shelf
 from jobs.builtin.inputs.table_names import table_name
 from jobs.files import paths
 from jobs.models import Dataset, Submission
@@ -29,8 +30,8 @@ def built_in(request: HttpRequest, app: str = "pagerank") -> HttpResponse:
     if app not in CATALOG:
         raise Http404
     path = _path_asked_for(request)
-    initial = {"dataset": HOME + path if path else request.GET.get("dataset")} | _values_to_edit(request)
-    form = BuiltInForm(CATALOG[app], request.user, *posted(request), initial=initial)
+    initial = {"dataset": HOME + path if path else request.GET.get("dataset"), "model": query_number(request, "model")}
+    form = BuiltInForm(CATALOG[app], request.user, *posted(request), initial=initial | _values_to_edit(request))
     return _submit_or_show(request, form, "submit/built_in.html", chosen=app)
 
 
@@ -49,7 +50,8 @@ def sql(request: HttpRequest) -> HttpResponse:
 def script(request: HttpRequest) -> HttpResponse:
     require_code_permission(request.user)
     starter = STARTERS.get(request.GET.get("starter", ""), STARTERS["word-count"])
-    initial = {"code": starter.code, "path": _path_asked_for(request)}
+    path = _path_asked_for(request)
+    initial = {"code": starter.code, "path": path, "show_data": not path}
     form = ScriptForm(request.user, *posted(request), initial=initial | _values_to_edit(request))
     return _submit_or_show(request, form, "submit/script.html", chosen="script")
 
@@ -99,9 +101,11 @@ def _submit_or_show(request: HttpRequest, form: SubmissionForm, template: str, c
     context = {
         "form": form,
         "apps": CATALOG.values(),
+        "shelves": by_shelf(),
         "chosen": chosen,
+        "form_comes_first": form.is_bound or request.path != reverse("home") or bool(request.GET),
         "input_query": _input_query(request),
-        "is_prepared": form.is_bound or any(request.GET.get(name) for name in ("dataset", "path", "edit")),
+        "has_own_values": form.is_bound or "edit" in request.GET or chosen == "predict",
         "starters": STARTERS,
         "can_run_code": can_run_code(request.user),
         "submissions": request.user.submissions.defer("code").prefetch_related("datasets")[:5],

@@ -48,7 +48,7 @@ RULES = {
     r"/metrics .*": "",  # it takes no cookie, and test_metrics.py sends it tokens
     r"/account/tokens/.*|/console/\d+ POST|/sessions/\d+/(statements|completion) POST": OWNER,
     r"/api/v1/users.*": STAFF,
-    r"/(people|pools/|executors/kill|api/v1/pools/).*|.*/(drop|share) POST|.* PATCH": STAFF,
+    r"/(people|pools/|executors/kill|api/v1/pools/).*|.*/share POST|.* PATCH": STAFF,
     r"/(run/script|console) .*|/(batches|sessions) POST": CODERS,
     r"(/api/v1)?/(submissions|datasets|applications|console|batches|sessions)/.*": OWNER_AND_STAFF,
     r"(/api/v1)?/(submissions|datasets|applications|pools|apps|version) .*": SIGNED_IN,

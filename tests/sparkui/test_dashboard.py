@@ -91,6 +91,7 @@ sc.range(300, numSlices=300).count()
 TIDY = """import pyspark
 pairs = pyspark.SparkContext().range(99).keyBy(bool).map(tuple).cache()
 pairs.groupByKey().mapValues(list).collect(), pairs.count(), pairs.first()
+pairs.sortBy(len).count(), pairs.map(list).sortBy(len).count()
 """
 
 
@@ -155,6 +156,7 @@ def test_a_running_job_shows_everywhere_and_survives_a_killed_executor(page, not
     expect(beside.locator("#tasks")).to_contain_text("lost")
     assert not victim.is_running()
     expect(other.locator("#executors .state")).to_have_text(["busy", "busy"])
+    expect(other.locator("#departures li").first).to_contain_text("staff killed its slot")
 
     page.get_by_role("button", name="Stop").click()
     expect(beside.locator("#state")).to_have_text("cancelled")

@@ -47,13 +47,15 @@ def test_pagerank(page, watch, check):
     expect(page.locator("#picture")).to_contain_text("home 0.11")
     step(page, "Round 1", "Round 2")
     expect(page.locator("#top th").first).to_have_text("home")
+    expect(page.locator("#crossing tbody tr")).to_have_count(3)
+    assert len({circle.get_attribute("style") for circle in page.locator("#picture circle").all()}) == 3
     assert trace(page, "curve", 1)["x"] == [1, 2]
     check()
     page.get_by_role("button", name="Play").click()
     expect(page.locator("#frame-title")).not_to_have_text("Round 2")
     page.get_by_role("button", name="Pause").click()
     shown = page.locator("#frame-title").inner_text()
-    page.locator("#frame-jobs a").click()
+    page.locator("#frame-jobs a").last.click()
     expect(page.locator("main")).to_contain_text(shown)
     expect(page.locator(".dag")).to_be_visible()
 
@@ -91,6 +93,60 @@ def test_kmeans(page, watch, check):
     expect(page.locator("#elbow .point")).to_have_count(10)
     expect(page.locator("#seedings .point")).to_have_count(20)
     check()
+    colours = page.locator("#result .swatch").evaluate_all(
+        "all => all.map((one) => getComputedStyle(one).getPropertyValue('--tone'))"
+    )
+    assert colours == trace(page, "picture", -1)["marker"]["color"]
+
+    page.get_by_role("link", name="Apply this model to another file").click()
+    upload(page, "two.csv", b"y,x\n2,2\n8,12\n")
+    page.get_by_role("button", name="Run", exact=True).click()
+    with page.expect_download() as download:
+        page.locator("#rows").click()
+    header, *rows = download.value.path().read_text().split()
+    assert header == "y,x,cluster" and rows[0][-1] != rows[1][-1]
+
+
+def test_the_other_graph_lessons(page, watch, check):
+    watch("Components")
+    expect(page.locator("#count")).to_have_text("12")
+    to_the_end(page, "The components")
+    expect(page.locator("#top tr")).to_have_text(["A6", "G4", "K2"])
+    page.goto("/")
+    watch("Triangles")
+    to_the_end(page, "The triangles")
+    expect(page.locator("#total")).to_have_text("6")
+    page.goto("/")
+    watch("Shortest paths")
+    step(page, "Round 1")
+    expect(page.locator("#picture")).to_contain_text("Castle 15")
+    to_the_end(page, "The distances")
+    expect(page.locator("#picture")).to_contain_text("Castle 12")
+    expect(page.locator("#picture .unreached")).to_have_count(2)
+    check()
+
+
+def test_the_lessons_about_the_cluster(page, watch, check):
+    watch("Lose an executor")
+    step(page, "Count them again", "Lose an executor")
+    lost = page.locator("#picture .lost").count()
+    step(page, "Heal from the lineage")
+    assert 0 < lost == page.locator("#picture tr").last.locator(".rebuilt").count()
+    check()
+    page.goto("/")
+    watch("Fair pools")
+    step(page, "Two fair pools")
+    starts = "all => all.map((bar) => parseFloat(bar.style.left))"
+    fifo, fair = (
+        {job: lanes.locator(f".{job}").evaluate_all(starts) for job in ("long", "short")}
+        for lanes in page.locator("#picture .lanes").all()
+    )
+    assert min(fifo["short"]) >= sorted(fifo["long"])[-2] and max(fair["short"]) < sorted(fair["long"])[-4]
+    page.goto("/")
+    watch("Skew")
+    expect(page.locator("#picture th").first).to_have_text("tea")
+    to_the_end(page, "Broadcast join")
+    expect(page.locator("#bytes .number").last).to_have_text("0 KB")
 
 
 def test_logistic_regression(page, watch, check):
@@ -141,6 +197,25 @@ def test_the_form_previews_a_file_and_its_columns_can_be_picked(page, check):
     expect(page.locator("#picture .legendtext")).to_have_text([MARKUP, "nö"])
 
 
+def test_the_form_keeps_to_the_file_that_is_chosen(page):
+    page.set_viewport_size({"width": 1024, "height": 768})
+    page.goto("/run/kmeans")
+    upload(page, "first.csv", b"a,b\n1,5\n2,9\n7,7\n")
+    page.get_by_label("Feature: a").uncheck()
+    expect(page.locator("#preview .used")).to_have_text(["b"])
+    page.get_by_label("Feature: b").click()
+    expect(page.get_by_text("At least one feature is needed")).to_be_visible()
+    expect(page.locator("#preview .used")).to_have_text(["b"])
+    page.get_by_label("Clusters (k)").evaluate("field => { field.min = ''; field.value = '0'; }")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+
+    upload(page, "second.csv", b"c,d\n1,5\n2,9\n7,7\n")
+    expect(page.locator("#preview .used")).to_have_text(["c", "d"])
+    page.get_by_label("Or choose one of your files").select_option(label="first.csv (16 B)")
+    expect(page.locator("#preview .used")).to_have_text(["a", "b"])
+
+
 def test_the_preview_says_what_is_wrong_with_a_file(page):
     upload(page, "book.xlsx", b"PK\x03\x04\x00\x00\xff\x00\x01")
     expect(page.locator("#preview")).to_contain_text("Save it as CSV")
@@ -183,6 +258,8 @@ def test_the_streaming_word_count_and_its_page(page, check):
     page.get_by_role("button", name="Watch Streaming word count").click()
     expect(page.locator("#top th").first).to_have_text("fog")
     page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("link", name="See the stream").click()
+    expect(page.locator("#verdict")).to_contain_text("It was cancelled after batch")
     page.goto("/run/streaming_wordcount")
     upload(page, "words.txt", f"a a\n\n{MARKUP}\nc c b\n".encode())
     for label, value in {"Window": "2", "Lines a second": "1", "Duration": "3"}.items():

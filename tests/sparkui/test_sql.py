@@ -35,6 +35,33 @@ def test_upload_two_tables_join_them_and_follow_the_plan_to_a_stage(page, check,
     check()
 
 
+def test_the_plan_that_ran_is_shown_with_its_estimates_and_its_changes(service, student, page, check):
+    code = """
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.getOrCreate()
+sales = spark.range(0, 2_000_000, 1, 4).selectExpr("id % 1000 AS item", "id % 7 AS day")
+items = spark.sparkContext.range(50).map(lambda item: (item, item % 5)).toDF("item long, maker long")
+sales.join(items, "item").groupBy("maker", "day").count().collect()
+"""
+    run = student.wait(student.submit(code=code))
+    page.goto(f"/applications/{run['applications'][0]}/sql")
+    page.locator("#query-0").click()
+    expect(page.locator("#state")).to_have_text("succeeded")
+    page.set_viewport_size({"width": 380, "height": 700})
+    page.screenshot(path="/tmp/shots/sql-p.png", full_page=True)
+    page.locator("#job-1").click()
+    page.wait_for_timeout(1500)
+    page.goto(f"/submissions/{run['id']}")
+    page.wait_for_timeout(1500)
+    page.screenshot(path="/tmp/shots/sub.png", full_page=True)
+    expect(page.locator("#changes")).to_contain_text("so it was broadcast, and not shuffled")
+    expect(page.locator("#changes")).to_contain_text("partitions were merged into 1")
+    expect(page.locator("#stages")).not_to_contain_text("0/0")
+    expect(page.locator(".box", has_text="Scan range")).to_contain_text("2,000,000 rows · 2,000,000 estimated")
+    expect(page.locator(".box", has_text="Broadcast join")).to_contain_text("140 rows")
+    check()
+
+
 def test_sql_needs_no_permission_and_sees_only_the_caller_s_datasets(service):
     owner, other = service.client("sql-owner"), service.client("sql-other")
     mine = owner.upload("marks.csv", "name,mark\n=1+1,3\nb,4\n")

@@ -9,11 +9,17 @@ preview.addEventListener("htmx:configRequest", ({ detail: { formData } }) => {
 });
 
 // There are three ways to choose the input. Using one clears the others, so that the form shows only what will run.
-const choosers = ["file", "dataset", "path"].map((name) => preview.closest("form").elements[name]);
+// It also clears the columns that were ticked, which were another file's.
+const fields = preview.closest("form").elements;
+const choosers = ["file", "dataset", "path"].map((name) => fields[name]);
+const roles = ["source", "target", "weight", "columns", "label"].filter((name) => fields[name]);
+let hasInput = choosers.some((chooser) => chooser.value);
 for (const used of choosers) {
   used.addEventListener("change", () => {
     if (!used.value) return;
     for (const other of choosers) if (other !== used) other.value = "";
+    if (hasInput) for (const role of roles) fields[role].value = "";
+    hasInput = true;
   });
 }
 
@@ -30,10 +36,17 @@ function tickedColumns(role) {
 }
 
 // Ticking a column writes it into the form's field for that role, and takes it out of any role that conflicts.
-preview.addEventListener("change", ({ target: picked }) => {
-  const fields = picked.form.elements;
+preview.addEventListener("change", (event) => {
+  const picked = event.target;
   const role = picked.dataset.role;
-  fields[role].value = tickedColumns(role).join(", ");
+  if (role === "columns" && !tickedColumns(role).length) { // an empty field would mean all of them
+    picked.checked = true;
+    document.getElementById("last-feature").hidden = false;
+    event.stopPropagation();
+    return;
+  }
+  const onlyThis = picked.checked ? [picked.value] : [];
+  fields[role].value = (role === "weight" ? onlyThis : tickedColumns(role)).join(", ");
   if (role === "label" && fields.columns.value) {
     fields.columns.value = tickedColumns("columns").filter((key) => key !== picked.value).join(", ");
   }

@@ -1,9 +1,8 @@
 // The lessons' plots and bars, in the page's own colours.
 import { byId, element } from "./dom.js";
 
-const PALETTE = [
-  "#2f7fe0", "#e8710a", "#1e9e6a", "#a05ce0", "#d63d6b", "#12a3b8", "#b39308", "#8c6d55", "#6b7bff", "#7ba31a",
-];
+const pageStyle = getComputedStyle(document.documentElement);
+const PALETTE = Array.from({ length: 10 }, (_, index) => pageStyle.getPropertyValue(`--tone-${index}`).trim());
 export const LEGEND_ABOVE = { orientation: "h", y: 1, yanchor: "bottom" };
 
 export const colour = (index) => PALETTE[index % PALETTE.length];
@@ -21,6 +20,14 @@ export const formatCount = (value) => value.toLocaleString("en");
 export function formatNumber(value, digits = 4) {
   const isTiny = value !== 0 && Math.abs(value) < 1e-4;
   return isTiny ? value.toExponential(1) : value.toLocaleString("en", { maximumSignificantDigits: digits });
+}
+
+export function formatSize(bytes) {
+  return bytes < 2 ** 20 ? `${formatNumber(bytes / 2 ** 10, 3)} KB` : `${formatNumber(bytes / 2 ** 20, 3)} MB`;
+}
+
+export function swatch(index) {
+  return element("span", { class: "swatch", style: `--tone: ${colour(index)}`, "aria-hidden": true });
 }
 
 // Plotly would take tags in a text for markup.

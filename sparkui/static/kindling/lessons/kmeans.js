@@ -5,6 +5,15 @@ import { byId } from "./dom.js";
 import { play } from "./player.js";
 
 const MOST_TRAILS = 50;
+const MOST_NUMBERED = 20;
+const MOST_UNEVEN = 4; // one axis may be so many times as long as the other, and still share its scale
+
+// Whether equal distances can look equal, without the points shrinking to a line.
+function sharesOneScale({ points: [x, y], dimensions, axis_ratio: ratio = 1 }) {
+  const length = (values) => Math.max(...values) - Math.min(...values);
+  const shape = ratio * length(y) / length(x);
+  return dimensions > 1 && shape < MOST_UNEVEN && shape > 1 / MOST_UNEVEN;
+}
 
 // Where each centre has been along one axis. A null breaks the line between one centre and the next.
 function trailsAlong(axis, past) {
@@ -32,7 +41,11 @@ function drawClusters(scene, past) {
   const crosses = {
     x: centreX,
     y: centreY,
-    mode: "markers",
+    // Each has the number and the colour of its row in the result's table.
+    mode: scene.k > MOST_NUMBERED ? "markers" : "markers+text",
+    text: centreX.map((_, centre) => `<b>${centre}</b>`),
+    textposition: "top right",
+    textfont: { size: 22, color: ink, shadow: "auto" },
     marker: {
       symbol: "x",
       size: scene.k > 20 ? 11 : 24,
@@ -43,7 +56,12 @@ function drawClusters(scene, past) {
   plot("picture", [points, trails, crosses], {
     x: { title: scene.axes[0], range: extent(x) },
     // One scale on both axes, so that the nearest centre looks nearest.
-    y: { title: scene.axes[1], range: extent(y), scaleanchor: scene.dimensions > 1 ? "x" : false },
+    y: {
+      title: scene.axes[1],
+      range: extent(y),
+      scaleanchor: sharesOneScale(scene) ? "x" : false,
+      scaleratio: scene.axis_ratio ?? 1,
+    },
   });
 }
 
@@ -89,6 +107,10 @@ play((scene, past, all) => {
   plotRounds("cost", past, all);
   drawTrials(scene);
   byId("cost").value = cost === undefined ? "" : formatNumber(cost, 6);
-  byId("caption").textContent =
-    `${sampleCaption(scene, "points")} A cross is a centre, and its line shows where it has been.`;
+  const sentences = [sampleCaption(scene, "points"), "A cross is a centre, and its line shows where it has been."];
+  if (scene.is_scaled) sentences.push("The features are standardised.");
+  if (scene.dimensions > 1 && !sharesOneScale(scene)) {
+    sentences.push("The two axes have different scales, so the nearest centre may not look nearest.");
+  }
+  byId("caption").textContent = sentences.join(" ");
 });

@@ -11,7 +11,7 @@ const MEASURES = [
 ];
 
 play((scene, past, all) => {
-  const { costs, round } = past.at(-1);
+  const { costs, round, verdict = "" } = past.at(-1);
   const latest = all.at(-1);
 
   function chart({ field, title, format }) {
@@ -23,6 +23,7 @@ play((scene, past, all) => {
   }
 
   byId("picture").replaceChildren(...MEASURES.map(chart));
+  byId("verdict").textContent = verdict;
   byId("caption").textContent =
     `Measured on this cluster, in all, up to round ${round} of ${scene.rounds}, over ${formatCount(scene.edges)} links.`;
 });
