@@ -87,10 +87,9 @@ class Bench:
     def workload_on_spark(self, name: str) -> dict[str, Any]:
         return json.loads(self.on_spark("workloads.py", name, str(inputs.DIRECTORY)))
 
-    def workload_on(self, service: Service, name: str) -> dict[str, Any]:
-        return json.loads(
-            service.run("submit", "--master", "cluster", str(HERE / "workloads.py"), name, str(inputs.DIRECTORY))
-        )
+    def workload_on(self, service: Service, name: str, *options: str) -> dict[str, Any]:
+        program = [str(HERE / "workloads.py"), name, str(inputs.DIRECTORY)]
+        return json.loads(service.run("submit", "--master", "cluster", *options, *program))
 
     def report(self, name: str, measured: str, bar: str, met: bool) -> None:
         self.missed |= not met

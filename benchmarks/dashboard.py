@@ -3,7 +3,9 @@
 import statistics
 import time
 
+from benchmarks import inputs
 from benchmarks.bench import Bench, median, require, row
+from engine.core.conf import SHOW_DATA
 from sparkui.starters import STARTERS
 from tests.harness.service import Client, wait_for
 
@@ -75,3 +77,17 @@ def recording(bench: Bench) -> None:
     with_history, without = map(median, zip(*runs))
     times = f"(many_tasks: {with_history:.3g} s against {without:.3g} s)"
     bench.report_limit("recording", 100 * (with_history / without - 1), "% more", 20, times)
+
+
+@row
+def show_data(bench: Bench) -> None:
+    inputs.find("corpus.txt")
+    with bench.cluster() as service:
+        runs = [
+            [bench.workload_on(service, "wordcount", "--conf", f"{SHOW_DATA}={is_on}") for is_on in ("true", "false")]
+            for _ in range(2 * len(bench.runs))
+        ]
+    require(all(on["checksum"] == off["checksum"] for on, off in runs), "the counts, with the data shown")
+    shown, hidden = map(median, zip(*runs))
+    times = f"(wordcount: {shown:.3g} s against {hidden:.3g} s)"
+    bench.report_limit("show_data", 100 * (shown / hidden - 1), "% more", 15, times)

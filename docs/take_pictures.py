@@ -21,6 +21,7 @@ MARGIN = 10
 
 def save(page: Page, name: str, top: str, bottom: str) -> None:
     """Save the strip of the page that reaches from one element down to another, given by their selectors."""
+    expect(page.locator(".htmx-request")).to_have_count(0)
     page.mouse.move(0, 0)
     page.evaluate("document.activeElement.blur(); scrollTo(0, 0)")
     first, last = page.locator(top).first.bounding_box(), page.locator(bottom).first.bounding_box()
@@ -62,6 +63,10 @@ def show_jobs(page: Page) -> None:
     page.locator(".dag a", has_text="reduceByKey").click()
     expect(page.locator("#source mark")).to_contain_text("reduceByKey")
     save(page, "first-job", "#dag", "#timeline")
+    page.get_by_label("The shuffle of stage 0").click()
+    page.locator("#keys a", has_text="tea").click()
+    expect(page.locator("#journey")).to_contain_text("tea")
+    save(page, "shuffle", "#dag", "#dag")
 
     page.get_by_role("link", name="Jobs", exact=True).click()
     page.get_by_role("link", name="Job 1").click()
@@ -90,7 +95,7 @@ def main() -> None:
         )
         page = browser.new_page(base_url=service.address, viewport={"width": WIDTH, "height": 700})
         page.goto(re.findall(r"http\S+/sign-in/\S+", service.output)[0])
-        save(page, "home", "header", "nav.choices")
+        save(page, "home", "header", "nav.choices:last-of-type")
         show_lesson(page)
         run_script(page, first_script)
         show_jobs(page)

@@ -8,6 +8,7 @@ import os
 import sys
 import threading
 import traceback
+from types import CodeType
 from typing import NamedTuple
 
 from engine.core.installation import ROOT
@@ -54,7 +55,12 @@ def call_site() -> CallSite:
         return _thread.site
     # The number is kept with the method's variables, so that all the RDDs which that call makes get the same one.
     call = called.f_locals.setdefault("__call_number__", next(_call_numbers))
-    return CallSite(called.f_code.co_name, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti, call)
+    return CallSite(_name_of(called.f_code), frame.f_code.co_filename, frame.f_lineno, frame.f_lasti, call)
+
+
+def _name_of(method: CodeType) -> str:
+    """A constructor goes by the name of its class."""
+    return method.co_qualname.removesuffix(".__init__") if method.co_name == "__init__" else method.co_name
 
 
 def remember_source(file: str, text: str) -> None:

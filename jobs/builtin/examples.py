@@ -237,7 +237,7 @@ EXAMPLES = {
     },
     "streaming_wordcount": {"weather": Example("A day's weather", "weather.txt", _weather)},
     "wordcount": {"fire": Example("Lighting a fire", "fire.txt", _FIRE.splitlines)},
-    "why_spark": {"large-web": Example("A large web", "large-web.csv", _large_web)},
+    "why_spark": {"large-web": Example("A large web", "large-web.csv", _large_web, {"rounds": 4})},
     "sql": {
         "totals": Example("Totals by town", "cafe-sales.csv", _sales, {"query": _TOTALS}),
         "join": Example("A join", "cafe-sales.csv", _sales, {"query": _JOIN}),

@@ -19,6 +19,7 @@ from jobs.builtin.inputs.first_rows import FirstRows
 from jobs.builtin.inputs.input_file import InputFile
 from jobs.builtin.inputs.remarks import Remarks
 from jobs.builtin.outputs.caveats import Caveats
+from jobs.builtin.parameters import CellParameters
 
 ROWS_SHOWN = 5
 COLUMNS_SHOWN = 100
@@ -49,6 +50,8 @@ def preview_of(app: BuiltIn, file: InputFile, typed: Mapping[str, str]) -> Previ
     with _collecting(app, file) as preview:
         if preview.roles:
             _show_table(preview, app, file, file.as_table(_kind_of_table(app, typed)), typed)
+        elif issubclass(app.parameters, CellParameters):
+            _show_rows(preview, file.as_table("words"))
         else:
             _show_text(preview, file)
     return preview

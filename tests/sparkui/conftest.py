@@ -81,3 +81,19 @@ def type_code(page):
         page.keyboard.press("Shift+Enter")
 
     return replace
+
+
+@pytest.fixture
+def explain(page, type_code):
+    """Run a script with the form's defaults, and open its application's page. Returns its log."""
+
+    def run(code=None, starter=""):
+        page.goto(f"/run/script?starter={starter}")
+        type_code(code) if code else page.get_by_role("button", name="Run").click()
+        expect(page.locator("#again")).to_be_visible()
+        log = page.locator("#log").inner_text()
+        page.get_by_role("link", name="See the DAG").click()
+        expect(page.get_by_role("button", name="Replay slowly")).to_be_visible()
+        return log
+
+    return run

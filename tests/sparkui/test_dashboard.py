@@ -1,27 +1,11 @@
 """The pages that explain a job, in Chromium. None of these tests reloads a page to see it change."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
 from tests.harness.notebook_page import NotebookPage
 
 MARKUP = '<b id="injected">x</b>'
-
-
-@pytest.fixture
-def explain(page, type_code):
-    """Run a script to its end, and open its application's page."""
-
-    def run(code=None, starter=""):
-        page.goto(f"/run/script?starter={starter}")
-        type_code(code) if code else page.get_by_role("button", name="Run").click()
-        expect(page.locator("#state")).to_have_text(re.compile("succeeded|failed"))
-        page.get_by_role("link", name="See the DAG").click()
-        expect(page.get_by_role("button", name="Replay slowly")).to_be_visible()
-
-    return run
 
 
 @pytest.fixture

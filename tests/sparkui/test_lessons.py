@@ -100,6 +100,7 @@ def test_kmeans(page, watch, check):
 
     page.get_by_role("link", name="Apply this model to another file").click()
     upload(page, "two.csv", b"y,x\n2,2\n8,12\n")
+    expect(page.locator("#preview thead th")).to_have_text(["y", "x"])
     page.get_by_role("button", name="Run", exact=True).click()
     with page.expect_download() as download:
         page.locator("#rows").click()

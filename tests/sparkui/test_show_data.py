@@ -3,7 +3,6 @@
 import ast
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.harness.notebook_page import NotebookPage
@@ -16,22 +15,6 @@ pairs = lines.flatMap(lambda line: line.split(" ", 6 if "<b id" not in line else
 counts = pairs.reduceByKey(lambda a, b: a + b, 2)
 print([counts.glom().collect(), pairs.glom().collect()])
 """
-
-
-@pytest.fixture
-def explain(page, type_code):
-    """Run a script with the form's defaults, and open its application's page. Returns its log."""
-
-    def run(code=None, starter=""):
-        page.goto(f"/run/script?starter={starter}")
-        type_code(code) if code else page.get_by_role("button", name="Run").click()
-        expect(page.locator("#again")).to_be_visible()
-        log = page.locator("#log").inner_text()
-        page.get_by_role("link", name="See the DAG").click()
-        expect(page.get_by_role("button", name="Replay slowly")).to_be_visible()
-        return log
-
-    return run
 
 
 def test_an_rdd_a_shuffle_and_a_key(page, check, explain):
@@ -58,7 +41,7 @@ def test_an_rdd_a_shuffle_and_a_key(page, check, explain):
     expect(page.locator("#journey > li").last).to_contain_text(MARKUP)
 
     page.get_by_role("link", name="By partition").click()
-    expect(page.locator(".dag .cell text")).to_have_text(
+    expect(page.locator(".dag .partition text")).to_have_text(
         ["1", "1", "2", *[str(len(p)) for p in pairs * 2 + counts], "1", "1"]
     )
     expect(page.locator(".dag .line.wide")).to_have_count(3 * 2)
@@ -83,6 +66,32 @@ def test_a_query_s_operators_and_two_runs_side_by_side(page, check, explain):
     check()
 
 
+def test_of_two_contexts_only_the_one_that_failed_is_called_so(page, student):
+    code = """import pyspark
+with pyspark.SparkContext(appName="the sound one") as sc:
+    sc.range(2).count()
+pyspark.SparkContext(appName="the broken one").range(2).map(lambda n: 1 / n).count()
+"""
+    student.wait(student.submit(code=code))
+    page.goto("/applications")
+    expect(page.locator("tr", has_text="the broken one").locator(".state")).to_have_text("failed")
+    expect(page.locator("tr", has_text="the sound one").locator(".state")).to_have_text("succeeded")
+
+
+def test_kindling_s_own_queries_are_not_taken_for_the_one_that_failed(page, student):
+    marks = student.upload("marks.csv", "name,mark\na,3\nb,0\n")
+    run = student.wait(student.submit(app="sql", datasets=[marks], params={"query": "select 1 / mark from marks"}))
+    assert run["state"] == "failed"
+    page.goto(f"/submissions/{run['id']}")
+    page.get_by_role("link", name="See the plan").click()
+    expect(page.locator("#state")).to_have_text("failed")
+    page.get_by_label("This application").get_by_role("link", name="SQL").click()
+    expect(page.locator("main tbody tr")).to_have_count(1)
+    page.locator("#show-own").click()
+    page.locator("#own-queries a").first.click()
+    expect(page.locator("#purpose")).to_contain_text("a purpose of its own")
+
+
 def test_a_student_drops_her_own_block_and_sees_it_lost_and_rebuilt(browser, service):
     (session,) = service.signed_in(["dropper"])
     service.run("token", "dropper", "--code")
@@ -99,9 +108,11 @@ def test_a_student_drops_her_own_block_and_sees_it_lost_and_rebuilt(browser, ser
         beside.get_by_role("button", name="Drop partition 1").click()
         expect(beside.locator(".cached-count")).to_have_text("2/3")
         beside.goto(f"{application}?view=partitions")
-        expect(beside.locator(".dag .cell")).to_have_class(["cell cached", "cell lost", "cell cached"])
+        expect(beside.locator(".dag .partition")).to_have_class(
+            ["partition cached", "partition lost", "partition cached"]
+        )
         notebook.run("kept.max()")
-        expect(beside.locator(".dag .cell text")).to_have_text(["3", "rebuilt", "3"])
+        expect(beside.locator(".dag .partition text")).to_have_text(["3", "rebuilt", "3"])
         beside.get_by_role("link", name="Environment").click()
         expect(beside.locator(".card", has_text="spark.kindling.showData").locator("h2")).to_contain_text(
             "while it ran"

@@ -64,10 +64,9 @@ def run(sc: SparkContext, frames: Frames, file: Input, partitions: int) -> Resul
     frames.begin("Lose an executor")
     victim = _kill_an_executor(pairs)
     left = [Partition("lost" if each.slot == victim else "cached", each.slot) for each in second.partitions]
+    # Kindling's blocks outlive their executor, so they are dropped as Spark's would be.
     for index, partition in enumerate(left):
-        if (
-            partition.state == "lost"
-        ):  # Kindling's blocks outlive their executor, so they are dropped as Spark's would be
+        if partition.state == "lost":
             sc.runtime.tell(BlockLost(BlockId(pairs.id(), index)))
     explanation = "An executor's process is killed, and its cached partitions go with it. There is no copy of them."
     frames.add("Lose an executor", explanation=explanation, partitions=left, victim=victim)

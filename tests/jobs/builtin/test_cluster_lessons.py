@@ -1,6 +1,10 @@
 """The lessons about the cluster report what really ran."""
 
+from pathlib import Path
+
 from jobs.builtin.examples import EXAMPLES
+
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 def test_only_the_lost_partitions_are_rebuilt(built_in):
@@ -18,3 +22,13 @@ def test_salt_spreads_a_heavy_key_and_a_broadcast_moves_nothing(built_in):
     assert [sum(way["rows"]) for way in (shuffled, salted, broadcast)] == [30_000] * 3
     assert max(shuffled["rows"]) > 20_000 and max(salted["rows"]) < 12_000 and max(broadcast["rows"]) < 8_000
     assert salted["shuffled_bytes"] > 0 == broadcast["shuffled_bytes"]
+
+
+def test_the_plans_give_the_figures_that_their_examples_have(built_in):
+    bad_start = EXAMPLES["kmeans"]["bad-start"]
+    cost = built_in("kmeans", bad_start.content(), **bad_start.params).facts["cost"]
+    assert f"Its cost ends at {cost:,.1f}." in (DOCS / "lesson-kmeans.md").read_text()
+    skew = built_in("skew", EXAMPLES["skew"]["orders"].content())
+    plan = (DOCS / "lesson-skew.md").read_text()
+    assert f"{skew.facts['rows_of_the_commonest']:,} are for tea" in plan
+    assert f"one task have {skew.rows[0][1]}% of the rows" in plan
