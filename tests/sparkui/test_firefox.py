@@ -42,15 +42,29 @@ def firefox(program, service):
         yield driver
 
 
+def find(firefox, selector):
+    return WebDriverWait(firefox, 60, 0.1).until(lambda _: firefox.find_elements(By.CSS_SELECTOR, selector))
+
+
+def watch(firefox, service, title):
+    firefox.get(service.address)
+    find(firefox, f"button[aria-label='Watch {title}']")[0].click()
+
+
 @pytest.mark.parametrize(("title", "part", "count"), LESSONS)
 def test_a_lesson(firefox, service, title, part, count):
-    def find(selector):
-        return WebDriverWait(firefox, 60, 0.1).until(lambda _: firefox.find_elements(By.CSS_SELECTOR, selector))
-
-    firefox.get(service.address)
-    find(f"button[aria-label='Watch {title}']")[0].click()
-    find("#lesson[data-finished=true]")
+    watch(firefox, service, title)
+    find(firefox, "#lesson[data-finished=true]")
     assert firefox.execute_script(SHOW_EVERY_FRAME) == []
-    assert len(find(part)) == count
-    assert find("#lesson figure")[0].size["height"] > 100
+    assert len(find(firefox, part)) == count
+    assert find(firefox, "#lesson figure")[0].size["height"] > 100
     assert firefox.execute_script("return document.documentElement.scrollWidth <= innerWidth")
+
+
+@pytest.mark.parametrize("title", ["Streaming word count", "Why Spark exists"])
+def test_the_start_of_a_long_lesson(firefox, service, title):
+    watch(firefox, service, title)
+    find(firefox, "#lesson figure progress")
+    assert firefox.execute_script(SHOW_EVERY_FRAME) == []
+    firefox.execute_script("document.getElementById('cancel')?.click()")
+    find(firefox, "#again")
