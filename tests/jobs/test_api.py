@@ -22,6 +22,13 @@ def test_the_applications_come_with_their_parameters(owner):
         "wordcount",
         "why_spark",
         "sql",
+        "components",
+        "triangles",
+        "shortest_paths",
+        "predict",
+        "lineage",
+        "fair_pools",
+        "skew",
     }
     assert apps["pagerank"]["damping"]["default"] == 0.85
 

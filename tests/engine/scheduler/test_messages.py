@@ -21,9 +21,18 @@ from jobs.history import reports
 
 PLACE = {"name": "count at app.py:3", "file": "app.py", "line": 3}
 RDD = PlannedRDD(
-    id=1, kind="R", label=None, level=None, partitions=2, reduces_groups=False, parents=[(0, True)], **PLACE
+    id=1,
+    kind="R",
+    label=None,
+    level=None,
+    partitions=2,
+    reduces_groups=False,
+    parents=[(0, True)],
+    call=1,
+    instruction=0,
+    **PLACE,
 )
-STAGE = StagePlanned(stage=0, job=0, tasks=2, parents=[], rdds=[RDD], **PLACE)
+STAGE = StagePlanned(stage=0, job=0, tasks=2, parents=[], rdds=[RDD], call=2, shuffle=None, **PLACE)
 QUERY = QueryEnded(query=0, state="succeeded", error="", steps=[(1, 10, 0.5)])
 BATCH = BatchEnded(batch=1, due=9, interval=1, records=5, delay=0, seconds=1, held_back=False, first_job=0, jobs=1)
 SUBMIT = calls.Submit(0, job=0, stage=0, stage_attempt=0, pool=None, locality_wait=0, queues={"": [(0, 0)]}, events=[])
