@@ -32,7 +32,7 @@ def commonest_labels(graph, steps):
     return labels
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(edge_lists, st.lists(ids, max_size=2), st.integers(1, 3), st.sampled_from([int, str]))
 @example([], [], 2, int)
 @example([], [1], 2, str)

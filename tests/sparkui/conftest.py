@@ -91,7 +91,7 @@ def explain(page, type_code):
         page.goto(f"/run/script?starter={starter}")
         type_code(code) if code else page.get_by_role("button", name="Run").click()
         expect(page.locator("#again")).to_be_visible()
-        log = page.locator("#log").inner_text()
+        log = "".join(page.locator("#log").all_inner_texts())
         page.get_by_role("link", name="See the DAG").click()
         expect(page.get_by_role("button", name="Replay slowly")).to_be_visible()
         return log

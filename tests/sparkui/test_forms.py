@@ -30,7 +30,8 @@ def test_typed_code_is_shown_after_back_and_is_not_replaced_unasked(page, addres
 
     questions = []
     page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
-    page.get_by_text(replacement, exact=True).click()
+    with page.expect_event("dialog"):
+        page.get_by_text(replacement, exact=True).click()
     assert len(questions) == 1 and page.url.endswith(address)
     expect(shown_code(page)).to_have_text(code)
 

@@ -30,7 +30,7 @@ def test_watch_a_script_s_stage_and_cancel_it(page, type_code):
 
 
 def test_staff_add_change_and_delete_a_pool(page, service, check):
-    page.get_by_role("link", name="Pools").click()
+    page.get_by_role("link", name="Pools", exact=True).click()
     page.get_by_role("link", name="Add a pool").click()
     page.get_by_label("Name", exact=True).fill("lecture")
     page.get_by_label("Weight").fill("3")

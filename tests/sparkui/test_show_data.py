@@ -79,8 +79,11 @@ pyspark.SparkContext(appName="the broken one").range(2).map(lambda n: 1 / n).cou
 
 
 def test_kindling_s_own_queries_are_not_taken_for_the_one_that_failed(page, student):
-    marks = student.upload("marks.csv", "name,mark\na,3\nb,0\n")
-    run = student.wait(student.submit(app="sql", datasets=[marks], params={"query": "select 1 / mark from marks"}))
+    code = """from pyspark.sql import SparkSession
+marks = SparkSession.builder.getOrCreate().createDataFrame([("a", 3), ("b", 0)], "name string, mark int")
+marks.groupBy().pivot("name").sum("mark").selectExpr("a / b").show()
+"""
+    run = student.wait(student.submit(code=code))
     assert run["state"] == "failed"
     page.goto(f"/submissions/{run['id']}")
     page.get_by_role("link", name="See the plan").click()

@@ -177,7 +177,7 @@ class QueryStarted(Timed, Place):
     query: Number
     text: Text
     steps: Annotated[list[PlanStep], Limit(max_length=STEPS_SHOWN)]
-    purpose: Text = ""  # if Kindling ran it for a reason of its own, such as to find a file's types
+    purpose: Text = ""  # if Kindling ran it for a reason of its own, such as to find the values to pivot on
 
 
 @dataclass(kw_only=True)

@@ -12,13 +12,13 @@ preview.addEventListener("htmx:configRequest", ({ detail: { formData } }) => {
 // It also clears the columns that were ticked, which were another file's.
 const fields = preview.closest("form").elements;
 const choosers = ["file", "dataset", "path"].map((name) => fields[name]);
-const roles = ["source", "target", "weight", "columns", "label"].filter((name) => fields[name]);
+const ROLES = ["source", "target", "weight", "columns", "label"];
 let hasInput = choosers.some((chooser) => chooser.value);
 for (const used of choosers) {
   used.addEventListener("change", () => {
     if (!used.value) return;
     for (const other of choosers) if (other !== used) other.value = "";
-    if (hasInput) for (const role of roles) fields[role].value = "";
+    if (hasInput) for (const role of ROLES) if (fields[role]) fields[role].value = "";
     hasInput = true;
   });
 }

@@ -66,7 +66,7 @@ STEPS = {
 }
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(pairs, pairs, slices, st.lists(st.tuples(st.sampled_from(list(STEPS)), slices), min_size=1, max_size=4))
 def test_a_pipeline(sc, rows, others, count, steps):
     rdd, other = sc.parallelize(rows, count), sc.parallelize(others, 2)

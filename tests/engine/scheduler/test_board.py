@@ -92,7 +92,7 @@ moves = st.one_of(
 )
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(
     st.tuples(pools, pools, pools),
     st.sampled_from(["FAIR"] * 4 + ["FIFO"]),

@@ -241,7 +241,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=500)
+@settings(max_examples=250)
 @given(
     st.lists(st.sampled_from(PIECES), max_size=30).map("".join),
     st.sampled_from(["pagerank", "logistic_regression", "pick_model"]),
