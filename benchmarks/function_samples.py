@@ -16,6 +16,8 @@ COLUMNS = {
     "hexadecimal": "hex(id * 7919)",
     "encoded": "base64(concat('Word', id))",
     "url": "concat('oak%2C+elm+%26+', id)",
+    "link": "concat('https://trees', id % 50, '.example/oak?age=', id)",
+    "vector": "array(float(id % 7), float(id % 5), float(1))",
     "pairs": "concat('a:', id, ',b:', id % 7)",
     "bytes": "binary(concat('Word', id))",
     "json": """concat('{"id":', id, ',"user":{"tier":"t', id % 5, '"}}')""",
@@ -42,7 +44,8 @@ _OF_EACH_ROW = {
     "small": "tinyint smallint space factorial",
     "id": "timestamp_seconds timestamp_millis timestamp_micros from_unixtime",
     "n, small": "equal_null coalesce ifnull nvl nullif greatest least mod pmod try_mod try_add try_subtract"
-    " try_multiply shiftleft shiftright shiftrightunsigned array struct make_ym_interval make_dt_interval",
+    " try_multiply shiftleft shiftright shiftrightunsigned array struct make_ym_interval make_dt_interval"
+    " bit_get getbit",
     "n, small, 0": "nvl2",
     "flag, n, small": "if",
     "n >= 0": "assert_true",
@@ -66,7 +69,8 @@ _OF_EACH_ROW = {
     "line, 'fir', 5": "overlay",
     "line, ',', 2": "substring_index split_part",
     "line, '%elm%'": "like ilike",
-    "line, '([0-9]+)'": "rlike regexp regexp_like regexp_extract regexp_extract_all regexp_count regexp_substr",
+    "line, '([0-9]+)'": "rlike regexp regexp_like regexp_extract regexp_extract_all regexp_count regexp_substr"
+    " regexp_instr",
     "line, '(\\\\w+) (\\\\d+)', '$2 $1'": "regexp_replace",
     "line, '\\\\W+'": "split",
     "line, 'UTF-8'": "encode",
@@ -78,9 +82,15 @@ _OF_EACH_ROW = {
     "'-', word, line": "concat concat_ws",
     "small % 2 + 1, word, line": "elt",
     "'%s-%07d %.1f', word, n, x": "format_string printf",
-    "hexadecimal": "unhex to_binary",
+    "hexadecimal": "unhex to_binary try_to_binary",
     "encoded": "unbase64",
-    "url": "url_decode",
+    "url": "url_decode try_url_decode mask quote",
+    "link, 'HOST'": "parse_url try_parse_url",
+    "id, line": "hash xxhash64",
+    "bytes": "is_valid_utf8 make_valid_utf8 validate_utf8 try_validate_utf8",
+    "vector": "vector_norm vector_normalize",
+    "vector, vector": "vector_inner_product vector_l2_distance vector_cosine_similarity",
+    "'Europe/Paris', 'Asia/Tokyo', ts": "convert_timezone",
     "pairs": "str_to_map",
     "d": "year quarter month day dayofmonth dayofweek weekday dayofyear weekofyear dayname monthname last_day"
     " unix_date",
@@ -89,7 +99,8 @@ _OF_EACH_ROW = {
     "d, 'Mon'": "next_day",
     "d, 'month'": "trunc",
     "2024, small, small": "make_date",
-    "2024, small, small, small, 0, 0": "make_timestamp",
+    "2024, small, small, small, 0, 0": "make_timestamp make_timestamp_ltz make_timestamp_ntz try_make_timestamp"
+    " try_make_timestamp_ltz try_make_timestamp_ntz",
     "ts": "hour minute second unix_seconds unix_millis unix_micros",
     "'hour', ts": "date_trunc date_part datepart",
     "hour FROM ts": "extract",
@@ -113,7 +124,7 @@ _OF_EACH_ROW = {
     "items": "size cardinality array_size array_distinct array_compact array_min array_max sort_array array_sort"
     " explode explode_outer posexplode posexplode_outer",
     "items, 2": "array_contains array_position array_remove array_append array_prepend get element_at try_element_at",
-    "items, 2, 3": "slice",
+    "items, 2, 3": "slice array_insert",
     "items, others": "array_union array_intersect array_except arrays_overlap arrays_zip",
     "items, v -> v > 2": "transform filter exists forall",
     "items, 0, (total, v) -> total + v": "aggregate reduce",
@@ -138,12 +149,13 @@ _OF_EACH_ROW = {
 _OF_EACH_GROUP = {
     "n": "count approx_count_distinct bit_and bit_or bit_xor first first_value any_value last last_value max min"
     " collect_list array_agg collect_set mode",
-    "price": "sum avg mean",
+    "price": "sum avg mean try_sum try_avg",
     "x": "median variance var_samp var_pop stddev stddev_samp std stddev_pop skewness kurtosis",
     "unit": "product",
     "flag": "count_if bool_and every bool_or some any",
     "x, 0.9": "percentile percentile_disc percentile_approx approx_percentile",
-    "x, n": "max_by min_by covar_pop covar_samp corr regr_slope regr_intercept",
+    "x, n": "max_by min_by covar_pop covar_samp corr regr_slope regr_intercept regr_avgx regr_avgy regr_count"
+    " regr_r2 regr_sxx regr_sxy regr_syy",
     "word, ','": "listagg string_agg",
 }
 _OF_EACH_WINDOW = {"": "row_number rank dense_rank percent_rank cume_dist", "4": "ntile", "n, 2": "lag lead nth_value"}

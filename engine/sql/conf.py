@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from datetime import UTC, timedelta, timezone, tzinfo
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -62,7 +63,7 @@ class RuntimeConfig:
         RuntimeConfig.latest = self
 
     def get(self, key: str, default: str | None = NOT_GIVEN) -> str | None:
-        """Return a setting as text. If it has not been set, return `default` or, without one, Kindling's default.
+        """Return a setting as text. If it has not been set, return `default` or, without one, its default.
 
         >>> spark.conf.get("spark.sql.ansi.enabled")
         'true'
@@ -78,6 +79,8 @@ class RuntimeConfig:
         if key == WAREHOUSE and this_process.has_folder and self.has_hive_support:
             return f"~/{DEFAULTS[WAREHOUSE]}"  # the same from every working directory
         value = DEFAULTS.get(key) or FIXED_SETTINGS.get(key)
+        if value is None:
+            value = _spark_s_defaults().get(key)
         if value is None:
             raise IllegalArgumentException(f"[SQL_CONF_NOT_FOUND] The setting {key} has not been set.")
         return value
@@ -143,6 +146,12 @@ class RuntimeConfig:
     def take_effect(self) -> None:
         """Have the expressions that this thread builds from here on follow these settings."""
         _thread.conf = self
+
+
+def _spark_s_defaults() -> dict[str, str]:
+    """What Spark 4.3.0 answers for the SQL settings that it lists. Programs ask, even for those that we do not use."""
+    lines = Path(__file__).with_name("spark_defaults.txt").read_text().splitlines()
+    return dict(line.split("=", 1) for line in lines)
 
 
 def in_effect() -> RuntimeConfig:

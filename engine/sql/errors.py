@@ -13,6 +13,7 @@ __all__ = [
     "IllegalArgumentException",
     "NumberFormatException",
     "ParseException",
+    "PySparkAssertionError",
     "PySparkAttributeError",
     "PySparkTypeError",
     "PySparkValueError",
@@ -22,7 +23,7 @@ __all__ = [
 
 def condition_of(message: str) -> str | None:
     """As in Spark, a message starts with the name of its condition in brackets, such as [DIVIDE_BY_ZERO]."""
-    found = re.match(r"\[([A-Z_.]+)\]", message)
+    found = re.match(r"\[([A-Z][A-Z0-9_.]*)\]", message)
     return found[1] if found else None
 
 
@@ -78,6 +79,12 @@ class NumberFormatException(IllegalArgumentException):
 
 class SparkRuntimeException(QueryError):
     """A query failed as it ran, for a reason that has no class of its own."""
+
+
+class PySparkAssertionError(QueryError, AssertionError):
+    """Two DataFrames or schemas that a test compared are not equal."""
+
+    data: list[tuple[object, object]] | None = None  # the rows that differ, if they were asked for
 
 
 class PySparkAttributeError(QueryError, AttributeError):

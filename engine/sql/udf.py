@@ -23,6 +23,7 @@ from engine.sql.conf import session_zone
 from engine.sql.ddl import as_type
 from engine.sql.errors import PySparkTypeError, PySparkValueError
 from engine.sql.expressions import syntax as s
+from engine.sql.udf_results import fitting_or_none
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +56,9 @@ class UserDefinedFunction:
         name: str | None = None,
         evalType: int = _ROW_AT_A_TIME,
         deterministic: bool = True,
+        converts_results: bool = True,
     ) -> None:
+        """Unless it `converts_results`, one that has another type than `returnType` becomes NULL."""
         if not callable(func):
             raise PySparkTypeError(f"[NOT_CALLABLE] A UDF is made of a function, not a {type(func).__name__}.")
         functools.update_wrapper(self, func, updated=())
@@ -63,6 +66,7 @@ class UserDefinedFunction:
         self.returnType = as_type(returnType)
         self.evalType = evalType
         self.deterministic = deterministic
+        self._converts_results = converts_results
         self._name: str = name or getattr(func, "__name__", type(func).__name__)
         self._number = next(_udf_numbers)
 
@@ -100,9 +104,8 @@ class UserDefinedFunction:
         """The user's function, made to take each argument by position."""
         if self.evalType == PandasUDFType.SCALAR_ITER:
             return functools.partial(_through_iterator, self.func)
-        if keywords:
-            return functools.partial(_by_keywords, self.func, keywords)
-        return self.func
+        function = functools.partial(_by_keywords, self.func, keywords) if keywords else self.func
+        return function if self._converts_results else functools.partial(_or_null, function, self.returnType)
 
 
 def udf(
@@ -113,17 +116,18 @@ def udf(
 ) -> Any:
     """Make a column function from a Python function of one row's values. NULL comes to it as None.
 
-    `@udf`, `@udf("int")` and `udf(function, "int")` all work. Values always travel in Arrow, whatever `useArrow` is.
+    `@udf`, `@udf("int")` and `udf(function, "int")` all work. A result of another type is converted if it can be,
+    as 2.5 is to the int 2. With `useArrow=False` it becomes NULL.
 
     >>> vowels = F.udf(lambda word: sum(letter in "aeiou" for letter in word), "int")
     >>> spark.createDataFrame([("sequoia",)], "tree string").select(vowels("tree")).first()[0]
     5
     """
     if f is None:  # @udf() or @udf(returnType="int")
-        return functools.partial(UserDefinedFunction, returnType=returnType)
+        return functools.partial(udf, returnType=returnType, useArrow=useArrow)
     if isinstance(f, str | t.DataType):  # @udf("int")
-        return functools.partial(UserDefinedFunction, returnType=f)
-    return UserDefinedFunction(f, returnType)
+        return functools.partial(udf, returnType=f, useArrow=useArrow)
+    return UserDefinedFunction(f, returnType, converts_results=useArrow is not False)
 
 
 def pandas_udf(
@@ -164,12 +168,15 @@ class UDFRegistration:
     def register(
         self, name: str, f: Callable[..., Any], returnType: t.DataType | str | None = None
     ) -> UserDefinedFunction:
-        """Give a UDF, or a plain function, a name in SQL. A plain function returns strings, unless a type is given."""
+        """Give a UDF, or a plain function, a name in SQL.
+
+        A plain function returns strings, unless a type is given. A result that has another type becomes NULL.
+        """
         if not isinstance(f, UserDefinedFunction):
-            f = UserDefinedFunction(f, t.STRING if returnType is None else returnType)
+            f = UserDefinedFunction(f, t.STRING if returnType is None else returnType, converts_results=False)
         elif returnType is not None:
             raise PySparkTypeError("[CANNOT_SPECIFY_RETURN_TYPE_FOR_UDF] This UDF already has a type.")
-        named = UserDefinedFunction(f.func, f.returnType, name, f.evalType, f.deterministic)
+        named = UserDefinedFunction(f.func, f.returnType, name, f.evalType, f.deterministic, f._converts_results)
         self.registered[name.lower()] = named.resolved
         return named
 
@@ -206,6 +213,10 @@ def _for_any_partition(compute: Callable[..., pa.Array], partition: int) -> Call
 def _by_keywords(function: Callable[..., Any], keywords: tuple[str, ...], *values: object) -> object:
     first_keyword = len(values) - len(keywords)
     return function(*values[:first_keyword], **dict(zip(keywords, values[first_keyword:])))
+
+
+def _or_null(function: Callable[..., Any], kind: t.DataType, *values: object) -> object:
+    return fitting_or_none(function(*values), kind)
 
 
 def _through_iterator(function: Callable[..., Any], *series: pd.Series) -> pd.Series:

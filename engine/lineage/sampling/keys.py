@@ -2,7 +2,7 @@
 
 import pickle
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from heapq import nlargest
@@ -19,12 +19,31 @@ COUNTED_EXACTLY = 10_000  # pairs. Counting them all would take as long as the j
 SAMPLED_FOR_EACH_DOUBLING = 2_000
 FEWEST_SIGHTINGS = 8  # a key that was sampled less often may be as rare as any
 LARGEST_PICKLE = 16 * KB
+_NUMBERS = (int, float, bool)
 
 
-def note(sample: KeySample, pair: Any, count: int = 1) -> None:
-    sample.count += count
-    if len(sample.first) < RECORDS_OF_A_KEY:
-        sample.first.append(record_text(pair))
+class _Tally:
+    """Of one key. Few keys turn out to be heavy, so as little text as possible is made before that is known."""
+
+    __slots__ = ("combined", "count", "first", "reducer", "sightings")
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.sightings = 0
+        self.first: list[Any] = []  # each a text, or a pair whose value is a number, which nothing can change
+        self.reducer: int | None = None
+        self.combined = ""
+
+    def note(self, pair: Any, stands_for: int) -> None:
+        self.count += stands_for
+        self.sightings += 1
+        if self.sightings <= RECORDS_OF_A_KEY:
+            can_wait = type(pair) is tuple and type(pair[1]) in _NUMBERS
+            self.first.append(pair if can_wait else record_text(pair))
+
+    def as_sample(self, key: Any) -> KeySample:
+        first = [each if type(each) is str else record_text(each) for each in self.first]
+        return KeySample(record_text(key), self.count, first, self.reducer, self.combined)
 
 
 class KeyCensus:
@@ -32,8 +51,7 @@ class KeyCensus:
 
     def __init__(self, combines: bool) -> None:
         self._combines = combines
-        self._keys: dict[Any, KeySample] = {}
-        self._sightings: Counter[Any] = Counter()
+        self._keys: defaultdict[Any, _Tally] = defaultdict(_Tally)
         self._pairs_seen = 0
         self._can_count = True  # not if a key cannot be hashed, which `partitionBy` allows
 
@@ -42,23 +60,20 @@ class KeyCensus:
         return chain.from_iterable(self._stretches(iter(pairs)))
 
     def _stretches(self, pairs: Iterator[Any]) -> Iterator[Iterable[Any]]:
-        draw = random.Random(0).randrange  # at random, since keys may come in a cycle
+        draw = random.Random(0).random  # at random, since keys may come in a cycle
         skipped = 0
         for pair in pairs:
             self._count(pair, stands_for=1 + skipped)
             yield (pair,)
             if self._pairs_seen >= COUNTED_EXACTLY:
-                skipped = draw(self._pairs_seen // SAMPLED_FOR_EACH_DOUBLING * 2)
+                skipped = int(draw() * (self._pairs_seen // SAMPLED_FOR_EACH_DOUBLING * 2))
                 yield islice(pairs, skipped)
 
     def _count(self, pair: Any, stands_for: int) -> None:
         self._pairs_seen += stands_for
         try:
             key, _ = pair if type(pair) in (tuple, list) else tuple.__iter__(pair)  # any other might be used up
-            if key not in self._keys:
-                self._keys[key] = KeySample(record_text(key))
-            note(self._keys[key], pair, stands_for)
-            self._sightings[key] += 1
+            self._keys[key].note(pair, stands_for)
         except Exception:
             self._can_count = False
 
@@ -66,16 +81,16 @@ class KeyCensus:
     def _is_estimate(self) -> bool:
         return self._pairs_seen >= COUNTED_EXACTLY
 
-    def _heaviest(self) -> dict[Any, KeySample]:
+    def _heaviest(self) -> dict[Any, _Tally]:
         if not self._can_count:
             return {}
         fewest = FEWEST_SIGHTINGS if self._is_estimate else 1
-        candidates = (item for item in self._keys.items() if self._sightings[item[0]] >= fewest)
+        candidates = (item for item in self._keys.items() if item[1].sightings >= fewest)
         return dict(nlargest(HEAVY_KEYS, candidates, key=lambda item: item[1].count))
 
     def find_in(self, buckets: dict[int, list[Any]]) -> None:
         """Learn which reducer each heavy key goes to. Asking the partitioner would run the user's code once more."""
-        unplaced = {key: sample for key, sample in self._heaviest().items() if sample.reducer is None}
+        unplaced = {key: tally for key, tally in self._heaviest().items() if tally.reducer is None}
         if not unplaced:
             return
         with suppress(Exception):
@@ -89,7 +104,7 @@ class KeyCensus:
     def finish(self, sample: ShuffleSample) -> bytes:
         """Fill in the sample. Returns the heavy keys themselves, for `keys_to_follow`."""
         heaviest = self._heaviest()
-        sample.keys = list(heaviest.values())
+        sample.keys = [tally.as_sample(key) for key, tally in heaviest.items()]
         sample.is_estimate = self._is_estimate
         sample.has_all_keys = self._can_count and not self._is_estimate and len(self._keys) <= HEAVY_KEYS
         pickled = records.dumps({key: each.count for key, each in heaviest.items()})
@@ -117,7 +132,10 @@ def following(followed: set[Any], source: Iterator[Any], found: list[KeySample])
             if key not in by_key:
                 by_key[key] = KeySample(record_text(key))
                 found.append(by_key[key])
-            note(by_key[key], record)
+            sample = by_key[key]
+            sample.count += 1
+            if len(sample.first) < RECORDS_OF_A_KEY:
+                sample.first.append(record_text(record))
         yield record
 
 

@@ -55,7 +55,7 @@ def total(value: Expr) -> Expr:
     return _self_merging("sum", value, kind)
 
 
-@builtin("avg mean", signed)
+@builtin("avg mean try_avg", signed)
 def average(value: Expr) -> Expr:
     kind = value.type
     if isinstance(kind, t.DecimalType):
@@ -65,6 +65,14 @@ def average(value: Expr) -> Expr:
         return formula("round($0 / $1)", type(kind)(), total(value), count(value))
     value = cast(value, DOUBLE)
     return formula("$0 / $1", DOUBLE, total(value), count(value))
+
+
+@builtin("try_sum", signed)
+def try_total(value: Expr) -> Expr:
+    """Whole numbers are summed as decimals, which have room for any sum of them."""
+    if not isinstance(value.type, t.IntegralType):
+        return total(value)
+    return cast(total(cast(value, t.DecimalType(20, 0))), LONG, is_try=True)
 
 
 def _register_self_merging(names: str, duckdb_name: str, takes: object) -> None:

@@ -270,3 +270,18 @@ def _sequence_of_times(start: Expr, stop: Expr, step: Expr | None) -> Expr:
     if step is not None:
         operands.append(step)
     return cast(formula(sql, t.ArrayType(t.TIMESTAMP_NTZ, False), *operands), t.ArrayType(start.type, False))
+
+
+@builtin("array_insert", an_array, INT, None)
+def array_insert(items: Expr, position: Expr, value: Expr) -> Expr:
+    """A position past either end fills the gap with NULLs."""
+    items, value = _with_element(items, value)
+    gap = "list_resize($0[1:0], greatest(abs(CAST($1 AS BIGINT)) - 1 - len($0), 0))"
+    before_the_end = "greatest(len($0) + $1 + 1, 0)"
+    sql = (
+        "CASE WHEN $0 IS NULL OR $1 IS NULL THEN NULL "
+        "WHEN $1 = 0 THEN error('[INVALID_INDEX_OF_ZERO] Positions count from 1, or back from -1.') "
+        f"WHEN $1 > 0 THEN $0[1:$1 - 1] || {gap} || [$2] || $0[$1:] "
+        f"ELSE $0[1:{before_the_end}] || [$2] || {gap} || $0[{before_the_end} + 1:] END"
+    )
+    return formula(sql, t.ArrayType(value.type), items, position, value, nullable=items.nullable or position.nullable)

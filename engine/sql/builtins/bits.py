@@ -14,6 +14,7 @@ from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import integral, unified
 from engine.sql.expressions.typed import Expr
+from engine.sql.values.layout import arrow_type
 
 
 def _bitwise(left: Expr, right: Expr, *, sql: str) -> Expr:
@@ -61,3 +62,12 @@ def shift_left(value: Expr, by: Expr) -> Expr:
 @builtin("shiftrightunsigned", _shiftable, t.INT)
 def shift_right_unsigned(value: Expr, by: Expr) -> Expr:
     return in_numpy(_right_unsigned, value.type, value, by)
+
+
+@builtin("bit_get getbit", integral, t.INT)
+def bit_at(value: Expr, position: Expr) -> Expr:
+    bits = 8 * arrow_type(value.type).byte_width
+    complaint = f"'[INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE] This type has the bits 0 to {bits - 1}, and not ' || $1"
+    is_outside = f"$0 IS NOT NULL AND $1 NOT BETWEEN 0 AND {bits - 1}"
+    sql = f"CASE WHEN {is_outside} THEN error({complaint}) ELSE (CAST($0 AS BIGINT) >> $1) & 1 END"
+    return formula(sql, t.BYTE, value, position)

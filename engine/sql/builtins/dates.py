@@ -95,30 +95,67 @@ builtin("localtimestamp")(lambda: cast(now(), TIMESTAMP_NTZ))
 builtin("current_timezone")(lambda: b.literal(in_effect().get(ZONE)))
 
 
-def _null_on_error_unless_ansi(sql: str) -> str:
-    return sql if is_ansi() else f"TRY({sql})"
+# DuckDB's TRY cannot be used for this, since it refuses an operand that may itself raise an error.
+_DATE_OR_NULL = (
+    "CASE WHEN abs(CAST($0 AS BIGINT)) < 290000 AND $1 BETWEEN 1 AND 12 THEN "
+    "CASE WHEN $2 BETWEEN 1 AND day(last_day(make_date($0, $1, 1))) THEN make_date($0, $1, $2) END END"
+)
 
 
 @builtin("make_date", INT)
 def make_date(year: Expr, month: Expr, day: Expr) -> Expr:
-    return formula(_null_on_error_unless_ansi("make_date($0, $1, $2)"), DATE, year, month, day)
+    return formula("make_date($0, $1, $2)" if is_ansi() else _DATE_OR_NULL, DATE, year, month, day)
 
 
-@builtin("make_timestamp", INT, INT, INT, INT, INT, t.DOUBLE, STRING)
-def make_timestamp(
-    year: Expr, month: Expr, day: Expr, hour: Expr, minute: Expr, second: Expr, zone: Expr | None = None
+def _make_clock_time(
+    year: Expr, month: Expr, day: Expr, hour: Expr, minute: Expr, second: Expr, *, is_try: bool
 ) -> Expr:
-    made = formula(
-        _null_on_error_unless_ansi(f"make_timestamp({b.places(6)})"),
-        TIMESTAMP_NTZ,
-        year,
-        month,
-        day,
-        hour,
-        minute,
-        second,
-    )
+    """A 60th second is the start of the next minute."""
+    is_wrong = "$3 NOT BETWEEN 0 AND 23 OR $4 NOT BETWEEN 0 AND 59 OR $5 NOT BETWEEN 0 AND 60"
+    complaint = "'[DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION] There is no time ' || concat_ws(':', $3, $4, $5)"
+    time_of_day = "to_microseconds(CAST((($3 * 60 + $4) * 60 + $5) * 1000000 AS BIGINT))"
+    if is_try or not is_ansi():
+        sql = f"CASE WHEN NOT ({is_wrong}) THEN ({_DATE_OR_NULL}) + {time_of_day} END"
+    else:
+        sql = f"CASE WHEN {is_wrong} THEN error({complaint}) ELSE make_date($0, $1, $2) + {time_of_day} END"
+    made = formula(sql, TIMESTAMP_NTZ, year, month, day, hour, minute, second)
+    return made.changed(nullable=made.nullable or is_try or not is_ansi())
+
+
+def _make_timestamp(
+    year: Expr,
+    month: Expr,
+    day: Expr,
+    hour: Expr,
+    minute: Expr,
+    second: Expr,
+    zone: Expr | None = None,
+    *,
+    is_try: bool,
+) -> Expr:
+    made = _make_clock_time(year, month, day, hour, minute, second, is_try=is_try)
     return b.instant_of(made) if zone is None else apply("to_utc_timestamp", formula("$0", TIMESTAMP, made), zone)
+
+
+_CLOCK_FIELDS = (INT, INT, INT, INT, INT, t.DecimalType(16, 6))
+for _prefix, _is_try in (("", False), ("try_", True)):
+    _names = f"{_prefix}make_timestamp {_prefix}make_timestamp_ltz"
+    builtin(_names, *_CLOCK_FIELDS, STRING)(partial(_make_timestamp, is_try=_is_try))
+    builtin(f"{_prefix}make_timestamp_ntz", *_CLOCK_FIELDS)(partial(_make_clock_time, is_try=_is_try))
+
+
+def _conversion_label(name: str, *labels: str) -> str:
+    source = ["current_timezone()"] if len(labels) == 2 else []
+    return f"{name}({', '.join([*source, *labels])})"
+
+
+@builtin("convert_timezone", label=_conversion_label)
+def convert_timezone(first: Expr, second: Expr, third: Expr | None = None) -> Expr:
+    """With two arguments, the zone that it comes from is the session's."""
+    source, target, moment = (first, second, third) if third else (apply("current_timezone"), first, second)
+    clock_time = formula("$0", TIMESTAMP, coerced(moment, TIMESTAMP_NTZ))
+    moved = apply("from_utc_timestamp", apply("to_utc_timestamp", clock_time, source), target)
+    return formula("$0", TIMESTAMP_NTZ, moved)
 
 
 def _of_both(sql: str, kind: t.DataType, first: Expr, second: Expr) -> Expr:

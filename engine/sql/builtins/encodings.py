@@ -6,6 +6,7 @@ import base64
 import hashlib
 import re
 import zlib
+from functools import partial
 from urllib.parse import unquote_plus
 
 import numpy as np
@@ -19,7 +20,8 @@ from engine.sql.builtins.text_kernels import each_as_bytes, hexadecimal_texts
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
-from engine.sql.expressions.coercion import coerced
+from engine.sql.expressions.casts import cast
+from engine.sql.expressions.coercion import coerced, coerced_to_one_of
 from engine.sql.expressions.typed import Expr
 from engine.sql.types import BINARY, INT, STRING
 
@@ -89,12 +91,30 @@ def from_base64(value: Expr) -> Expr:
     return with_odd_rows("from_base64($0)", is_odd, plain_unbase64, BINARY, one_line).changed(nullable=True)
 
 
+_DECODERS = {"hex": "unhex", "base64": "unbase64", "utf-8": "binary", "utf8": "binary"}
+_BASE64 = r"(?:{0}{{4}})*(?:{0}{{2}}(?:==)?|{0}{{3}}=?)?".format("[A-Za-z0-9+/]")
+
+
+@builtin("try_to_binary", STRING)
+def try_to_binary(value: Expr, encoding: Expr | None = None) -> Expr:
+    name = str(b.value_of(encoding, "The format")).lower() if encoding else "hex"
+    if name not in _DECODERS:
+        return b.null(BINARY)
+    if name == "base64":
+        bare = formula(r"regexp_replace($0, '\s', '', 'g')", STRING, value)
+        value = b.once(
+            bare, lambda text: formula("CASE WHEN regexp_full_match($0, $1) THEN $0 END", STRING, text, _BASE64)
+        )
+    return apply(_DECODERS[name], value).changed(nullable=True)
+
+
 @builtin("to_binary", STRING)
 def to_binary(value: Expr, encoding: Expr | None = None) -> Expr:
-    names = {"hex": "unhex", "base64": "unbase64", "utf-8": "binary", "utf8": "binary"}
-    result = apply(choice_of(encoding, names, "The format") if encoding else "unhex", value)
-    sql = "CASE WHEN $0 IS NOT NULL THEN coalesce($1, error('[CONVERSION_INVALID_INPUT] Not hexadecimal: ' || $0)) END"
-    return formula(sql, BINARY, value, result, nullable=True)
+    if encoding:
+        choice_of(encoding, _DECODERS, "The format")
+    complaint = "'[CONVERSION_INVALID_INPUT] This is not in the format: ' || $0"
+    sql = f"CASE WHEN $0 IS NOT NULL THEN coalesce($1, error({complaint})) END"
+    return formula(sql, BINARY, value, try_to_binary(value, encoding), nullable=True)
 
 
 def _codec(charset: str) -> str:
@@ -178,3 +198,38 @@ def url_decode(value: Expr) -> Expr:
     is_odd = f"NOT regexp_full_match($0, '(?i)([^%]|{character})*')"
     sql = "url_decode(replace($0, '+', ' '))"
     return with_odd_rows(sql, is_odd, plain_url_decode, STRING, value).changed(nullable=True)
+
+
+@builtin("try_url_decode", STRING)
+def try_url_decode(value: Expr) -> Expr:
+    sql = "CASE WHEN regexp_full_match($0, '([^%]|%[0-9a-fA-F]{2})*') THEN $0 END"
+    return url_decode(b.let(value, partial(formula, sql, STRING)))
+
+
+# A string is always UTF-8 here, so only bytes can fail these.
+
+_IS_UTF8 = "strlen(decode($0, 'ignore')) = octet_length($0)"
+
+
+def _text_or_bytes(operand: Expr) -> Expr:
+    return cast(coerced_to_one_of(operand, STRING, BINARY), BINARY)
+
+
+def _with_replacements(value: bytes) -> str:
+    return value.decode(errors="replace")
+
+
+template("is_valid_utf8", [_text_or_bytes], t.BOOLEAN, _IS_UTF8, nullable=True, may_raise=False)
+template("try_validate_utf8", [_text_or_bytes], STRING, f"CASE WHEN {_IS_UTF8} THEN decode($0) END", nullable=True)
+template(
+    "validate_utf8",
+    [_text_or_bytes],
+    STRING,
+    f"CASE WHEN NOT {_IS_UTF8} THEN error('[INVALID_UTF8_STRING] This is not UTF-8: ' || hex($0)) ELSE decode($0) END",
+    nullable=True,
+)
+
+
+@builtin("make_valid_utf8", _text_or_bytes)
+def make_valid_utf8(value: Expr) -> Expr:
+    return with_odd_rows("decode($0)", f"NOT {_IS_UTF8}", _with_replacements, STRING, value).changed(nullable=True)

@@ -77,8 +77,19 @@ for _name, _sql in {
     "corr": "{xy} / nullif(sqrt({xx} * {yy}), 0)",
     "regr_slope": "{xy} / nullif({yy}, 0)",
     "regr_intercept": "{x} - {y} * {xy} / nullif({yy}, 0)",
+    "regr_avgx": "{y}",  # these take the dependent value first
+    "regr_avgy": "{x}",
+    "regr_sxx": "{yy}",
+    "regr_syy": "{xx}",
+    "regr_sxy": "{xy}",
+    "regr_r2": "CASE WHEN {yy} = 0 THEN NULL WHEN {xx} = 0 THEN 1 ELSE {xy} * {xy} / ({xx} * {yy}) END",
 }.items():
     builtin(_name, DOUBLE)(partial(_of_pairs, sql=_sql))
+
+
+@builtin("regr_count", DOUBLE)
+def count_pairs(y: Expr, x: Expr) -> Expr:
+    return apply("count", y, x)
 
 
 def _higher_moments(value: Expr) -> Expr:

@@ -252,3 +252,10 @@ def text_to_map(value: Expr, between_pairs: Expr, within_pair: Expr) -> Expr:
     pairs = apply("split", value, between_pairs)
     split_pairs = b.each(pairs, lambda pair: apply("split", pair, within_pair, 2))
     return b.map_of(b.each(split_pairs, entry))
+
+
+@builtin("regexp_instr", STRING, STRING, t.INT, defaults=[0])
+def regexp_instr(value: Expr, pattern: Expr, group: Expr) -> Expr:
+    """The place of the whole match, whatever the group, as in Spark. It is marked with a code that is no character."""
+    mark = chr(0x10FFFF)
+    return b.unless_null(group, apply("instr", apply("regexp_replace", value, pattern, mark), mark))

@@ -279,3 +279,8 @@ def joined(texts: Expr, separator: Expr) -> Expr:
 def nth_argument(index: Expr, first: Expr, *rest: Expr) -> Expr:
     choices = b.array_of([first, *rest], STRING)
     return apply("[]" if is_ansi() else "get", choices, apply("-", index, 1))
+
+
+_safe_template(
+    "quote", [STRING], STRING, "chr(39) || replace($0, chr(39), chr(92) || chr(39)) || chr(39)", nullable=True
+)

@@ -14,7 +14,7 @@ import pyarrow as pa
 from engine.sql.builtins.kernels import validity_of
 
 
-def _bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+def bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     _, offset_buffer, data_buffer = texts.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(texts) + 1, 4 * texts.offset)
     data = np.frombuffer(data_buffer or b"", np.uint8)
@@ -45,7 +45,7 @@ def _after(flags: np.ndarray, offsets: np.ndarray, at_start: bool) -> np.ndarray
 
 def capitalize_words(texts: pa.Array) -> pa.Array:
     """For ASCII only."""
-    data, offsets = _bytes_of(texts)
+    data, offsets = bytes_of(texts)
     lower = np.frombuffer(data.tobytes().lower(), np.uint8)
     starts_word = _after(data == ord(" "), offsets, at_start=True)
     is_letter = (lower >= ord("a")) & (lower <= ord("z"))
@@ -55,7 +55,7 @@ def capitalize_words(texts: pa.Array) -> pa.Array:
 
 def delete_class(members: bytes, texts: pa.Array) -> pa.Array:
     """Delete the bytes that have a 1 in the table `members`."""
-    data, offsets = _bytes_of(texts)
+    data, offsets = bytes_of(texts)
     is_member = _looked_up(data, members).view(bool)
     deleted_before = np.searchsorted(np.flatnonzero(is_member), offsets)
     return _texts_of(_without(data, members), offsets - deleted_before, validity_of(texts))
@@ -63,13 +63,13 @@ def delete_class(members: bytes, texts: pa.Array) -> pa.Array:
 
 def translate_bytes(table: bytes, texts: pa.Array) -> pa.Array:
     """Replace each byte with its entry in a table of 256."""
-    data, offsets = _bytes_of(texts)
+    data, offsets = bytes_of(texts)
     return _texts_of(_looked_up(data, table), offsets, validity_of(texts))
 
 
 def split_at_class(members: bytes, by_runs: bool, texts: pa.Array) -> pa.Array:
     """Split at each character whose bytes have a 1 in the table `members`, or else at each run of them."""
-    data, offsets = _bytes_of(texts)
+    data, offsets = bytes_of(texts)
     is_member = _looked_up(data, members).view(bool)
     # A separator goes on to the end of its run or of its character, whose later bytes UTF-8 marks.
     continues = _after(is_member, offsets, at_start=False) if by_runs else data >> 6 == 0b10
@@ -122,7 +122,7 @@ def _places_of(part: bytes, data: np.ndarray) -> np.ndarray:
 
 def outer_parts(separator: bytes, count: int, texts: pa.Array) -> pa.Array:
     """What comes before the separator's `count`th place or, counting back from -1, after it."""
-    data, offsets = _bytes_of(texts)
+    data, offsets = bytes_of(texts)
     starts, ends = offsets[:-1], offsets[1:]
     last_places = ends - len(separator)  # any later, and it would reach into the next text
     places = np.concatenate([[-1], _places_of(separator, data), [len(data)]])  # the first and last are in no text
@@ -169,7 +169,7 @@ def extract_group(pattern: str, group: int, texts: pa.Array) -> pa.Array:
 
 def each_as_bytes(values: pa.Array) -> list[bytes]:
     """For a function of bytes that is written in C. A NULL's place holds anything."""
-    data, offsets = _bytes_of(values)
+    data, offsets = bytes_of(values)
     whole = data.tobytes()
     return [whole[start:end] for start, end in pairwise(offsets.tolist())]
 
@@ -190,7 +190,7 @@ _SOUND_TABLE = bytes(
 
 def soundex_codes(texts: pa.Array) -> pa.Array:
     """For texts that start with an ASCII letter only."""
-    data, offsets = _bytes_of(texts)
+    data, offsets = bytes_of(texts)
     capitals = np.frombuffer(data.tobytes().upper() + b" ", np.uint8)  # a NULL at the end has a first byte too
     sounds = _looked_up(capitals, _SOUND_TABLE)
     is_first = np.zeros(len(capitals), bool)

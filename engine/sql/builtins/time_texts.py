@@ -18,7 +18,7 @@ from engine.sql.conf import in_effect, is_ansi, session_zone
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import coerced
+from engine.sql.expressions.coercion import TIMES, coerced, coerced_to_one_of
 from engine.sql.expressions.typed import Constant, Expr
 from engine.sql.types import DATE, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ
 from engine.sql.values import duckdb_patterns, time_arrays, time_formatting, time_parsing, time_patterns
@@ -80,6 +80,9 @@ def from_unixtime(seconds: Expr, pattern: Expr) -> Expr:
 
 
 def parse_time(value: Expr, pattern: Expr | None = None, *, kind: t.DataType, is_try: bool = False) -> Expr:
+    is_seconds = pattern is None and kind == TIMESTAMP and isinstance(value.type, t.NumericType)
+    if not is_seconds:
+        value = coerced_to_one_of(value, STRING, *TIMES)
     if pattern is None or value.type != STRING:
         return cast(value, kind, is_try).changed(nullable=True)
     zone = None if kind == TIMESTAMP_NTZ else session_zone()
@@ -144,6 +147,7 @@ def _unix_label(name: str, value: str = "current_timestamp()", pattern: str = DE
 
 @builtin("unix_timestamp to_unix_timestamp", None, STRING, label=_unix_label)
 def unix_timestamp(value: Expr | None = None, pattern: Expr | None = None) -> Expr:
+    """Unlike a cast, it rounds a time before 1970 toward zero."""
     value = value or now()
     moment = parse_time(value, pattern or b.literal(DEFAULT_PATTERN), kind=TIMESTAMP) if value.type == STRING else value
-    return cast(coerced(moment, TIMESTAMP), LONG)
+    return formula("epoch_us($0) // 1000000", LONG, coerced(moment, TIMESTAMP), may_raise=False)

@@ -166,9 +166,22 @@ class Query:
             unread = range(node.num_partitions)
             step = 1 if rows.estimate.most_size > 1 * MB else len(unread)
             while unread and sum(map(len, taken)) < count:
-                taken += self._fetched(node, unread[:step])
+                taken += self._fetched_until(count - sum(map(len, taken)), unread[:step], rows, node)
                 unread, step = unread[step:], 4 * step
         return self._as_one(taken)[:count]
+
+    def _fetched_until(self, count: int, partitions: range, rows: p.Operator, node: LineageNode) -> list[pa.Table]:
+        """The `node` has the first of the `rows` in each partition. A bad row fails it only if it is needed."""
+        try:
+            return self._fetched(node, partitions)
+        except InputError:
+            if partitions == range(1):
+                raise
+        taken: list[pa.Table] = []
+        for partition in partitions:
+            if (wanted := count - sum(map(len, taken))) > 0:
+                taken += self._fetched(self._announced(first_rows(rows, wanted)), [partition])
+        return taken
 
 
 def _packed_up_to(count: int, batches: Batches) -> list[bytes]:

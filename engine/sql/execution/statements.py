@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from engine.lineage.dependency import OneToOneDependency
 from engine.lineage.node import LineageNode
+from engine.sql.errors import QueryError
 from engine.sql.execution import database
 from engine.sql.execution.rdds import (
     CHUNK,
@@ -67,7 +68,8 @@ class SqlRDD(BatchRDD):
             for table, dependency in zip(self.statement.tables[1:], self.dependencies[1:])
         }
         for chunk in self._chunks(partition, task, sum(table.size for table in others.values())):
-            with closing(self._run(chunk, others, task)) as batches:  # type: ignore[type-var]
+            run = self._run if wanted is None or self.statement.needs_whole_partition else self._run_up_to_a_bad_row
+            with closing(run(chunk, others, task)) as batches:  # type: ignore[type-var]
                 for batch in batches:
                     yield batch[:wanted]
                     if wanted is not None and (wanted := wanted - len(batch)) <= 0:
@@ -89,6 +91,24 @@ class SqlRDD(BatchRDD):
                     yield from chunks(alike, max(size, min(_UNREAD_CHUNK, task.memory // 2)))
                 else:
                     yield from chunks(alike, max(CHUNK, min(size, task.memory // 8)))
+
+    def _run_up_to_a_bad_row(self, chunk: Iterable[pa.Table], others: dict[str, Held], task: Task) -> Batches:
+        """Give the rows before one that fails, and only then its error. A limit may have been reached by then."""
+        rows = pa.concat_tables(chunk)
+        given = 0
+        try:
+            for batch in self._run([rows], others, task):
+                given += len(batch)
+                yield batch
+            return
+        except QueryError:
+            if len(rows) <= 1:
+                raise
+        middle = len(rows) // 2
+        for half in (rows[:middle], rows[middle:]):
+            for batch in self._run_up_to_a_bad_row([half], others, task):
+                yield batch[given:]
+                given = max(0, given - len(batch))
 
     def _run(self, chunk: Iterable[Any], others: dict[str, Held], task: Task) -> Batches:
         sql, (first, *_), helpers, _, _ = self.statement

@@ -13,6 +13,15 @@ from engine.sql.expressions.casts import DIGITS, cast
 from engine.sql.expressions.typed import Constant, Expr
 
 TIMES = [t.DATE, t.TIMESTAMP_NTZ, t.TIMESTAMP]
+_TIME_CLASSES = (t.DateType, t.TimestampNTZType, t.TimestampType)
+# The casts that Spark makes unasked: from the type that an argument has, to the one that its function takes.
+IMPLICIT_CASTS: list[tuple[Any, Any]] = [
+    (t.NullType, t.DataType),
+    (t.AtomicType, t.StringType),
+    (t.StringType, t.DataType),
+    (t.NumericType, t.NumericType),
+    (_TIME_CLASSES, _TIME_CLASSES),
+]
 
 
 def mismatch(operand: Expr, wanted: str) -> AnalysisException:
@@ -132,14 +141,15 @@ def sortable(operand: Expr) -> Expr:
 def coerced(operand: Expr, kind: t.DataType) -> Expr:
     """An argument in the type that a function takes, if Spark converts to that without being asked."""
     source = operand.type
-    if (
-        source in (kind, t.NULL)
-        or (t.STRING in (source, kind) and isinstance(source, t.AtomicType))
-        or (isinstance(source, t.NumericType) and isinstance(kind, t.NumericType))
-        or (source in TIMES and kind in TIMES)
-    ):
-        return cast(operand, kind)
-    raise mismatch(operand, kind.simpleString())
+    is_implicit = any(isinstance(source, given) and isinstance(kind, taken) for given, taken in IMPLICIT_CASTS)
+    if source != kind and not is_implicit:
+        raise mismatch(operand, kind.simpleString())
+    return cast(operand, kind)
+
+
+def coerced_to_one_of(operand: Expr, *kinds: t.DataType) -> Expr:
+    """For a function that takes any of these types. An argument of another is converted to the first."""
+    return operand if operand.type in kinds else coerced(operand, kinds[0])
 
 
 def numeric(operand: Expr) -> Expr:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from engine.sql import types as t
@@ -31,10 +32,16 @@ def resolved(value: Expr) -> Column:
 
 
 def items_of(frame: DataFrame, cols: Iterable[ColumnOrName]) -> list[Item]:
-    """The columns, resolved against the DataFrame. One such as "*" gives several items."""
+    """The columns, resolved against the DataFrame. One such as "*" gives several, and each may use earlier aliases."""
     items: list[Item] = []
-    for column in cols:
-        items += select_items(column_syntax(column), frame._scope())
+    aliases: dict[str, Expr] = {}
+    scope = replace(frame._scope(), after=aliases)
+    for syntax in map(column_syntax, cols):
+        new_items = list(select_items(syntax, scope))
+        items += new_items
+        if isinstance(syntax, s.Alias):
+            for column, value in new_items:
+                aliases[column.name.lower()] = value.changed(label=f"lateralAliasReference({column.name})")
     return items
 
 
@@ -69,7 +76,7 @@ def withColumn(frame: DataFrame, colName: str, col: Column) -> DataFrame:
 
 
 def withColumns(frame: DataFrame, colsMap: Mapping[str, Column]) -> DataFrame:
-    """As `withColumn`, for several columns at once. Each is computed from the columns as they were before."""
+    """As `withColumn`, for several columns at once. Each may use the old columns, and the new ones before it."""
     for name, column in colsMap.items():
         if not isinstance(column, Column):
             raise PySparkTypeError(

@@ -238,3 +238,13 @@ def grouping(col: ColumnOrName) -> Column:
 def grouping_id(*cols: ColumnsOrNames) -> Column:
     """After `cube` or `rollup`, the `grouping` of each key as the bits of one number, from the highest down."""
     return call("grouping_id", *flattened(cols))
+
+
+def try_sum(col: ColumnOrName) -> Column:
+    """As `sum`, but NULL if a sum of whole numbers does not fit a bigint."""
+    return call("try_sum", col)
+
+
+def try_avg(col: ColumnOrName) -> Column:
+    """The mean, as `avg` gives it."""
+    return call("try_avg", col)

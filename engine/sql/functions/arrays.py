@@ -195,3 +195,8 @@ def array_join(col: ColumnOrName, delimiter: str, null_replacement: str | None =
     'oak and ash'
     """
     return call("array_join", col, as_value(delimiter), *optional(as_value(null_replacement)))
+
+
+def array_insert(arr: ColumnOrName, pos: ColumnOrName | int, value: object) -> Column:
+    """The array with the value at that position, which counts from 1, or back from -1. Any gap is filled with NULLs."""
+    return call("array_insert", arr, pos, as_value(value))

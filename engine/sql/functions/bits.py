@@ -44,3 +44,13 @@ def bin(col: ColumnOrName) -> Column:
 def conv(col: ColumnOrName, fromBase: int, toBase: int) -> Column:
     """A string of digits in one base, rewritten in another. Bases go from 2 to 36."""
     return call("conv", col, fromBase, toBase)
+
+
+def bit_get(col: ColumnOrName, pos: ColumnOrName) -> Column:
+    """The bit at that position, which is 0 for the lowest."""
+    return call("bit_get", col, pos)
+
+
+def getbit(col: ColumnOrName, pos: ColumnOrName) -> Column:
+    """Another name for `bit_get`: the bit at that position."""
+    return call("getbit", col, pos)

@@ -80,3 +80,43 @@ def sha2(col: ColumnOrName, numBits: int) -> Column:
     `numBits` is 224, 256, 384, 512, or 0 for 256, and any other gives NULL.
     """
     return call("sha2", col, numBits)
+
+
+def hash(*cols: ColumnOrName) -> Column:
+    """Spark's 32-bit Murmur3 hash of the columns together. It is never NULL."""
+    return call("hash", *cols)
+
+
+def xxhash64(*cols: ColumnOrName) -> Column:
+    """The 64-bit xxHash of the columns together, with the seed 42. It is never NULL."""
+    return call("xxhash64", *cols)
+
+
+def try_to_binary(col: ColumnOrName, format: ColumnOrName | None = None) -> Column:
+    """As `to_binary`, but NULL for a string that is not in the format."""
+    return call("try_to_binary", col, *optional(format))
+
+
+def try_url_decode(str: ColumnOrName) -> Column:
+    """As `url_decode`, but NULL for a string in which a `%` lacks its two digits."""
+    return call("try_url_decode", str)
+
+
+def is_valid_utf8(str: ColumnOrName) -> Column:
+    """Whether the bytes are UTF-8."""
+    return call("is_valid_utf8", str)
+
+
+def make_valid_utf8(str: ColumnOrName) -> Column:
+    """The bytes as a string, with U+FFFD in place of whatever is not UTF-8."""
+    return call("make_valid_utf8", str)
+
+
+def validate_utf8(str: ColumnOrName) -> Column:
+    """The bytes as a string. If they are not UTF-8, the query fails."""
+    return call("validate_utf8", str)
+
+
+def try_validate_utf8(str: ColumnOrName) -> Column:
+    """The bytes as a string, or NULL if they are not UTF-8."""
+    return call("try_validate_utf8", str)

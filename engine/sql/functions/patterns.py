@@ -84,3 +84,25 @@ def split(str: ColumnOrName, pattern: Column | str, limit: Column | int = -1) ->
     ['oak', 'ash', 'elm']
     """
     return call("split", str, as_value(pattern), limit)
+
+
+def parse_url(url: ColumnOrName, partToExtract: ColumnOrName, key: ColumnOrName | None = None) -> Column:
+    """A part of a URL, or with a `key` one of the values in its query.
+
+    The parts are HOST, PATH, QUERY, REF, PROTOCOL, FILE, AUTHORITY and USERINFO.
+
+    >>> links = spark.createDataFrame([("https://trees.example/oak?age=80",)], "link string")
+    >>> links.select(F.parse_url("link", F.lit("QUERY"), F.lit("age"))).first()[0]
+    '80'
+    """
+    return call("parse_url", url, partToExtract, *optional(key))
+
+
+def try_parse_url(url: ColumnOrName, partToExtract: ColumnOrName, key: ColumnOrName | None = None) -> Column:
+    """As `parse_url`, but NULL for a string that is no URL."""
+    return call("try_parse_url", url, partToExtract, *optional(key))
+
+
+def regexp_instr(str: ColumnOrName, regexp: ColumnOrName, idx: Column | int | None = None) -> Column:
+    """Where the first match of the regular expression starts, counted from 1, or 0 if there is none."""
+    return call("regexp_instr", str, regexp, *optional(idx))

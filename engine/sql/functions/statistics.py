@@ -129,3 +129,38 @@ def approx_percentile(
 ) -> Column:
     """Another name for `percentile_approx`: the value at a given fraction of the way through the sorted values."""
     return call("approx_percentile", col, percentage, accuracy)
+
+
+def regr_avgx(y: ColumnOrName, x: ColumnOrName) -> Column:
+    """The mean of x, over the rows where neither is NULL."""
+    return call("regr_avgx", y, x)
+
+
+def regr_avgy(y: ColumnOrName, x: ColumnOrName) -> Column:
+    """The mean of y, over the rows where neither is NULL."""
+    return call("regr_avgy", y, x)
+
+
+def regr_count(y: ColumnOrName, x: ColumnOrName) -> Column:
+    """The number of rows where neither is NULL."""
+    return call("regr_count", y, x)
+
+
+def regr_r2(y: ColumnOrName, x: ColumnOrName) -> Column:
+    """The share of y's variance that a straight line in x explains, over the rows where neither is NULL."""
+    return call("regr_r2", y, x)
+
+
+def regr_sxx(y: ColumnOrName, x: ColumnOrName) -> Column:
+    """The sum of the squares of x about its mean, over the rows where neither is NULL."""
+    return call("regr_sxx", y, x)
+
+
+def regr_syy(y: ColumnOrName, x: ColumnOrName) -> Column:
+    """The sum of the squares of y about its mean, over the rows where neither is NULL."""
+    return call("regr_syy", y, x)
+
+
+def regr_sxy(y: ColumnOrName, x: ColumnOrName) -> Column:
+    """The sum of the products of x and y about their means, over the rows where neither is NULL."""
+    return call("regr_sxy", y, x)

@@ -299,3 +299,24 @@ def levenshtein(left: ColumnOrName, right: ColumnOrName, threshold: int | None =
 def soundex(col: ColumnOrName) -> Column:
     """The Soundex code, a letter and three digits, which English names that sound alike share."""
     return call("soundex", col)
+
+
+def mask(
+    col: ColumnOrName,
+    upperChar: ColumnOrName | None = None,
+    lowerChar: ColumnOrName | None = None,
+    digitChar: ColumnOrName | None = None,
+    otherChar: ColumnOrName | None = None,
+) -> Column:
+    """The string with X for each capital, x for each small letter and n for each digit, or with other masks.
+
+    A mask of `lit(None)` leaves that kind of character as it is.
+    """
+    given = (upperChar, lowerChar, digitChar, otherChar)
+    defaults = (as_value("X"), as_value("x"), as_value("n"), None)
+    return call("mask", col, *[default if each is None else each for each, default in zip(given, defaults)])
+
+
+def quote(col: ColumnOrName) -> Column:
+    """The string in single quotes, with a backslash before each single quote in it."""
+    return call("quote", col)

@@ -216,3 +216,71 @@ def window(
     """
     durations = [windowDuration, slideDuration or windowDuration, startTime or "0 seconds"]
     return Column(s.call("window", column_syntax(timeColumn), *map(s.Literal, durations)))
+
+
+def convert_timezone(sourceTz: Column | None, targetTz: Column, sourceTs: ColumnOrName) -> Column:
+    """What a clock in one zone shows when a clock in another shows this. With None, that other is the session's."""
+    return call("convert_timezone", *optional(sourceTz), targetTz, sourceTs)
+
+
+def make_timestamp_ltz(
+    years: ColumnOrName,
+    months: ColumnOrName,
+    days: ColumnOrName,
+    hours: ColumnOrName,
+    mins: ColumnOrName,
+    secs: ColumnOrName,
+    timezone: ColumnOrName | None = None,
+) -> Column:
+    """The moment at which a clock shows this, in the zone or else in the session's."""
+    return call("make_timestamp_ltz", years, months, days, hours, mins, secs, *optional(timezone))
+
+
+def try_make_timestamp(
+    years: ColumnOrName,
+    months: ColumnOrName,
+    days: ColumnOrName,
+    hours: ColumnOrName,
+    mins: ColumnOrName,
+    secs: ColumnOrName,
+    timezone: ColumnOrName | None = None,
+) -> Column:
+    """As `make_timestamp`, but NULL if there is no such time."""
+    return call("try_make_timestamp", years, months, days, hours, mins, secs, *optional(timezone))
+
+
+def try_make_timestamp_ltz(
+    years: ColumnOrName,
+    months: ColumnOrName,
+    days: ColumnOrName,
+    hours: ColumnOrName,
+    mins: ColumnOrName,
+    secs: ColumnOrName,
+    timezone: ColumnOrName | None = None,
+) -> Column:
+    """As `make_timestamp_ltz`, but NULL if there is no such time."""
+    return call("try_make_timestamp_ltz", years, months, days, hours, mins, secs, *optional(timezone))
+
+
+def make_timestamp_ntz(
+    years: ColumnOrName,
+    months: ColumnOrName,
+    days: ColumnOrName,
+    hours: ColumnOrName,
+    mins: ColumnOrName,
+    secs: ColumnOrName,
+) -> Column:
+    """A time on the clock, with no zone."""
+    return call("make_timestamp_ntz", years, months, days, hours, mins, secs)
+
+
+def try_make_timestamp_ntz(
+    years: ColumnOrName,
+    months: ColumnOrName,
+    days: ColumnOrName,
+    hours: ColumnOrName,
+    mins: ColumnOrName,
+    secs: ColumnOrName,
+) -> Column:
+    """As `make_timestamp_ntz`, but NULL if there is no such time."""
+    return call("try_make_timestamp_ntz", years, months, days, hours, mins, secs)

@@ -84,8 +84,15 @@ class Dialect:
                 value = self.quote + self._escaped.sub(r"\1", found["quoted"]) + found["stray"]
             else:
                 value = self._escaped.sub(r"\1", found["quoted"]) or self.empty
+            if value and "\r\n" in value and _first_line_ends_with_crlf(text):
+                value = value.replace("\r\n", "\n")
             fields.append(None if value == self.null else value)
             position = found.end()
             if found["more"] is None:
                 break
         return fields, position
+
+
+def _first_line_ends_with_crlf(text: str) -> bool:
+    """Spark takes that for the file's line ending, and gives `\\n` for it within a value."""
+    return text[text.index("\n") - 1] == "\r"
