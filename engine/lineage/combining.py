@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from engine.storage.spill import MemoryGauge, SpillShards
+from engine.storage.spill import Look, MemoryGauge, SpillShards
 
 if TYPE_CHECKING:
     from engine.lineage.task import Task
@@ -24,11 +24,13 @@ class Aggregator(NamedTuple):
     merge_combiners: Merge  # combiner, combiner -> combiner
 
 
-def combine_values(pairs: Iterable[Pair], aggregator: Aggregator, task: Task) -> Iterator[Iterable[Pair]]:
+def combine_values(
+    pairs: Iterable[Pair], aggregator: Aggregator, task: Task, look: Look | None = None
+) -> Iterator[Iterable[Pair]]:
     """The map side: batches of `(key, combiner)`. A batch ends when memory fills, so a key may be in several."""
     combiners: dict[Any, Any] = {}
     gauge = MemoryGauge(task.memory)
-    for stride in gauge.strides(pairs):
+    for stride in gauge.strides(pairs, look):
         _fold_into(combiners, stride, aggregator.create, aggregator.merge_value)
         if gauge.full:
             yield combiners.items()

@@ -46,6 +46,7 @@ class LineageNode:
     persistence: Persistence | None = None
     checkpoint: LineageNode | None = None
     name: str | None = None
+    is_one_for_one = False  # it makes one record from each of its parent's, so they need no counting of their own
     reduces_groups = False  # it only totals what groupByKey gathered, which the dashboard has advice about
     # If its records are a query's batches, and the data is shown: what passes them on, and notes their rows.
     watch_batches: Callable[[PartitionSample, Iterator[Any]], Iterator[Any]] | None = None

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 from engine.storage import records
 
 T = TypeVar("T")
+# It is shown a stride's first record and its longest length, and gives its length. So it costs the others nothing.
+Look = Callable[[Any, int], int]
 
 _PAGE_SIZE = os.sysconf("SC_PAGE_SIZE")
 FIRST_STRIDE = 16
@@ -45,14 +47,16 @@ class MemoryGauge:
         self._used = 0  # at the last measurement
         self._ceiling = 0
 
-    def strides(self, source: Iterable[T]) -> Iterator[Iterator[T]]:
+    def strides(self, source: Iterable[T], look: Look | None = None) -> Iterator[Iterator[T]]:
         """The records, a stride at a time. Memory is measured between strides, and each must be read to its end."""
         remaining = iter(source)
-        length = FIRST_STRIDE
-        for strides_done, first in enumerate(remaining):
-            if strides_done > 0:  # the smallest tasks end without ever measuring
-                length = self._measure(length)
-            yield chain((first,), islice(remaining, length - 1))
+        length = until_measured = FIRST_STRIDE  # the smallest tasks end without ever measuring
+        for first in remaining:
+            if not until_measured:
+                length = until_measured = self._measure(length)
+            taken = look(first, until_measured) if look else until_measured
+            until_measured -= taken
+            yield chain((first,), islice(remaining, taken - 1))
 
     def _measure(self, length: int) -> int:
         """Measure memory after a stride of `length` records, and return the length of the next."""

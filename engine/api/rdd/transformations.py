@@ -45,6 +45,7 @@ def map(rdd: RDD, f: Callable[[Any], Any], preservesPartitioning: bool = False) 
     [3, 5, 6]
     """
     mapped = rdd.mapPartitions(partial(operators.mapped, f), preservesPartitioning)
+    mapped.node.is_one_for_one = True
     _mark_if_it_reduces_groups(rdd, f, mapped)
     return mapped
 
@@ -110,6 +111,7 @@ def mapValues(rdd: RDD, f: Callable[[Any], Any]) -> RDD:
     [('Ayr', 180), ('Oban', 300)]
     """
     mapped = rdd.mapPartitions(partial(operators.values_mapped, f), preservesPartitioning=True)
+    mapped.node.is_one_for_one = True
     _mark_if_it_reduces_groups(rdd, f, mapped)
     return mapped
 

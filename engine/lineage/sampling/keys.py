@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from heapq import nlargest
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from engine.core.events.samples import HEAVY_KEYS, RECORDS_OF_A_KEY, KeySample, ShuffleSample
@@ -15,8 +15,8 @@ from engine.lineage.sampling.record_text import record_text
 from engine.storage import records
 from engine.storage.shuffle import MapOutputs
 
-COUNTED_EXACTLY = 10_000  # pairs. Counting them all would take as long as the job itself
-SAMPLED_FOR_EACH_DOUBLING = 2_000
+COUNTED_EXACTLY = 5_000  # pairs. Counting them all would take as long as the job itself
+SAMPLED_FOR_EACH_DOUBLING = 1_000
 FEWEST_SIGHTINGS = 8  # a key that was sampled less often may be as rare as any
 LARGEST_PICKLE = 16 * KB
 _NUMBERS = (int, float, bool)
@@ -53,21 +53,17 @@ class KeyCensus:
         self._combines = combines
         self._keys: defaultdict[Any, _Tally] = defaultdict(_Tally)
         self._pairs_seen = 0
+        self._random = random.Random(0).random
         self._can_count = True  # not if a key cannot be hashed, which `partitionBy` allows
 
-    def counting(self, pairs: Iterable[Any]) -> Iterator[Any]:
-        """The same pairs. Most of them pass through `islice` and `chain` alone, which run no Python code."""
-        return chain.from_iterable(self._stretches(iter(pairs)))
-
-    def _stretches(self, pairs: Iterator[Any]) -> Iterator[Iterable[Any]]:
-        draw = random.Random(0).random  # at random, since keys may come in a cycle
-        skipped = 0
-        for pair in pairs:
-            self._count(pair, stands_for=1 + skipped)
-            yield (pair,)
-            if self._pairs_seen >= COUNTED_EXACTLY:
-                skipped = int(draw() * (self._pairs_seen // SAMPLED_FOR_EACH_DOUBLING * 2))
-                yield islice(pairs, skipped)
+    def look(self, pair: Any, most: int) -> int:
+        """Count this pair. Returns how many it stands for: itself, and those after it that will not be looked at."""
+        stands_for = 1
+        if self._pairs_seen >= COUNTED_EXACTLY:
+            longest = 2 * self._pairs_seen // SAMPLED_FOR_EACH_DOUBLING
+            stands_for = min(most, 1 + int(self._random() * longest))  # at random, since keys may come in a cycle
+        self._count(pair, stands_for)
+        return stands_for
 
     def _count(self, pair: Any, stands_for: int) -> None:
         self._pairs_seen += stands_for

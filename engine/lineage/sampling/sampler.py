@@ -31,12 +31,15 @@ class Sampler:
     def __init__(self, map_outputs: Mapping[int, MapOutputs]) -> None:
         self._samples: dict[BlockId, PartitionSample] = {}
         self._countdowns: dict[BlockId, Iterator[bool]] = {}
+        self._counted_as: dict[BlockId, BlockId] = {}  # each with its parent, which comes before it
+        self._last_watched: BlockId | None = None
         self._shuffle: ShuffleSample | None = None
         self._followed = keys.keys_to_follow(map_outputs.values())
 
     def watch(self, node: LineageNode, partition: int, records: Iterator[Any]) -> Iterator[Any]:
         """The same records."""
         block = BlockId(node.id, partition)
+        last_watched, self._last_watched = self._last_watched, None
         if partition >= PARTITIONS_SAMPLED or block in self._samples or len(self._samples) >= SAMPLES_IN_A_TASK:
             return records
         sample = self._samples[block] = PartitionSample(node.id, partition)
@@ -44,8 +47,19 @@ class Sampler:
             return node.watch_batches(sample, records)
         if self._followed:
             records = keys.following(self._followed, records, sample.keys)
+        self._last_watched = block
+        if last_watched and self._has_as_many_records(node, partition, last_watched):
+            self._counted_as[block] = last_watched
+            return chain(_noting_first(sample, records), records)
         countdown = self._countdowns[block] = repeat(True, sys.maxsize)
         return chain.from_iterable(_first_and_rest(sample, records, countdown))
+
+    def _has_as_many_records(self, node: LineageNode, partition: int, other: BlockId) -> bool:
+        """So it has if it maps that other, which nothing else has read from."""
+        if not node.is_one_for_one or node.persistence:
+            return False
+        parents = [BlockId(dependency.parent.id, partition) for dependency in node.dependencies]
+        return parents == [other] and not self._samples[other].count
 
     def start_shuffle(self, reducers: int) -> ShuffleSample:
         places = min(reducers, PARTITIONS_SAMPLED + 1)
@@ -55,6 +69,9 @@ class Sampler:
     def finish(self, map_output: MapOutput | None, changes: Sequence[BlockChange]) -> TaskSample:
         for block, countdown in self._countdowns.items():
             self._samples[block].count += sys.maxsize - length_hint(countdown)
+        for block, parent in self._counted_as.items():
+            self._samples[block].count = self._samples[parent].count
+            self._samples[block].is_complete = self._samples[parent].is_complete
         stored = {change.block for change in changes if change.used_here}
         missed = {change.block for change in changes if not change.memory and not change.disk}
         for block in (stored - missed) & self._samples.keys():
