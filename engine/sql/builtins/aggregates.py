@@ -55,7 +55,12 @@ def total(value: Expr) -> Expr:
     return _self_merging("sum", value, kind)
 
 
-@builtin("avg mean try_avg", signed)
+def _averageable(operand: Expr) -> Expr:
+    """A timestamp counts as its seconds."""
+    return cast(operand, DOUBLE) if operand.type == t.TIMESTAMP else signed(operand)
+
+
+@builtin("avg mean try_avg", _averageable)
 def average(value: Expr) -> Expr:
     kind = value.type
     if isinstance(kind, t.DecimalType):

@@ -13,7 +13,7 @@ from engine.sql.conf import is_ansi
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import TIMES, coerced, integral, mismatch, numeric, unified
+from engine.sql.expressions.coercion import TIMES, coerced, common_type, integral, mismatch, numeric, unified
 from engine.sql.expressions.typed import Constant, Expr
 from engine.sql.values.text import MICROSECONDS
 
@@ -178,13 +178,25 @@ def negative(operand: Expr) -> Expr:
 def _try_arithmetic(left: Expr, right: Expr, *, operator: str) -> Expr:
     if left.type in TIMES or isinstance(left.type, t.IntervalType):
         return {"+": add, "-": subtract, "*": multiply}[operator](left, right)
-    return _on_numbers(operator, left, right, is_try=True)
+    return _on_numbers(operator, *_text_read_or_null(left, right), is_try=True)
+
+
+def _text_read_or_null(left: Expr, right: Expr) -> tuple[Expr, Expr]:
+    """For the functions that give NULL rather than fail. Text beside a number is read as a number."""
+    if t.STRING not in (left.type, right.type):
+        return left, right
+    kind = common_type([left, right])
+    return cast(left, kind, is_try=True), cast(right, kind, is_try=True)
+
+
+@builtin("try_mod")
+def try_remainder(left: Expr, right: Expr) -> Expr:
+    return remainder(*_text_read_or_null(left, right), is_try=True)
 
 
 builtin("unary-", signed, label="(- {0})")(negative)
 builtin("mod")(remainder)
 builtin("try_divide")(partial(divide, is_try=True))
-builtin("try_mod")(partial(remainder, is_try=True))
 for _name, _operator in {"try_add": "+", "try_subtract": "-", "try_multiply": "*"}.items():
     builtin(_name)(partial(_try_arithmetic, operator=_operator))
 template("positive", [signed], None, "$0", label="(+ {0})")

@@ -11,8 +11,7 @@ from engine.sql.builtins.kernels import in_numpy
 from engine.sql.builtins.logic import INFIX
 from engine.sql.builtins.registry import builtin, template
 from engine.sql.expressions.building import formula
-from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import integral, unified
+from engine.sql.expressions.coercion import coerced_to_one_of, integral, unified
 from engine.sql.expressions.typed import Expr
 from engine.sql.values.layout import arrow_type
 
@@ -29,9 +28,8 @@ template("bit_count", [integral], t.INT, "bit_count(CAST($0 AS BIGINT))")
 
 
 def _shiftable(value: Expr) -> Expr:
-    """As in Java, what is narrower than an int is shifted as an int."""
-    value = integral(value)
-    return value if value.type == t.LONG else cast(value, t.INT)
+    """As in Java, what is not a long is shifted as an int."""
+    return coerced_to_one_of(value, t.INT, t.LONG)
 
 
 @builtin("shiftright", _shiftable, t.INT)

@@ -82,7 +82,11 @@ def _seconds(operand: Expr) -> Expr:
     return coerced(operand, t.DOUBLE if operand.type == STRING else operand.type)
 
 
-builtin("timestamp_seconds", _seconds)(lambda seconds: cast(seconds, TIMESTAMP))
+@builtin("timestamp_seconds", _seconds)
+def timestamp_of_seconds(seconds: Expr) -> Expr:
+    if seconds.type in (t.FLOAT, t.DOUBLE):
+        seconds = formula("CASE WHEN isfinite($0) THEN $0 END", seconds.type, seconds, nullable=True, may_raise=False)
+    return cast(seconds, TIMESTAMP)
 
 
 def now() -> Expr:

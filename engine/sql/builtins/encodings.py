@@ -20,8 +20,7 @@ from engine.sql.builtins.text_kernels import each_as_bytes, hexadecimal_texts
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
-from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import coerced, coerced_to_one_of
+from engine.sql.expressions.coercion import bytes_or_text, coerced
 from engine.sql.expressions.typed import Expr
 from engine.sql.types import BINARY, INT, STRING
 
@@ -36,8 +35,7 @@ template("unhex", [STRING], BINARY, "CASE WHEN regexp_full_match($0, '[0-9a-fA-F
 
 @builtin("hex")
 def hexadecimal(value: Expr) -> Expr:
-    if value.type not in (STRING, BINARY):
-        value = coerced(value, t.LONG)
+    value = coerced(value, t.LONG) if isinstance(value.type, t.NumericType) else bytes_or_text(value)
     return formula("hex($0)", STRING, value, may_raise=False)
 
 
@@ -162,8 +160,20 @@ def plain_decode(value: bytes, charset: str) -> str:
         raise _malformed(charset) from None
 
 
-@builtin("decode", BINARY, STRING)
-def decode(value: Expr, charset: Expr) -> Expr:
+@builtin("decode")
+def decode(value: Expr, second: Expr, *rest: Expr) -> Expr:
+    """With more than two arguments it is a CASE: pairs of a value and its result, and perhaps a default."""
+    if not rest:
+        return _decoded(coerced(value, BINARY), coerced(second, STRING))
+    parts = [second, *rest]
+    if len(parts) % 2 == 0:
+        parts.append(b.null(STRING))  # Spark's default is a string, whatever the results are
+    for place in range(0, len(parts) - 1, 2):
+        parts[place] = apply("<=>", value, parts[place])
+    return apply("when", *parts)
+
+
+def _decoded(value: Expr, charset: Expr) -> Expr:
     as_utf8 = "decode($0, 'ignore')"  # which leaves out the bytes that are not UTF-8
     if _known_codec(charset) == "utf-8":
         is_odd = f"strlen({as_utf8}) < octet_length($0)"
@@ -211,25 +221,21 @@ def try_url_decode(value: Expr) -> Expr:
 _IS_UTF8 = "strlen(decode($0, 'ignore')) = octet_length($0)"
 
 
-def _text_or_bytes(operand: Expr) -> Expr:
-    return cast(coerced_to_one_of(operand, STRING, BINARY), BINARY)
-
-
 def _with_replacements(value: bytes) -> str:
     return value.decode(errors="replace")
 
 
-template("is_valid_utf8", [_text_or_bytes], t.BOOLEAN, _IS_UTF8, nullable=True, may_raise=False)
-template("try_validate_utf8", [_text_or_bytes], STRING, f"CASE WHEN {_IS_UTF8} THEN decode($0) END", nullable=True)
+template("is_valid_utf8", [bytes_or_text], t.BOOLEAN, _IS_UTF8, nullable=True, may_raise=False)
+template("try_validate_utf8", [bytes_or_text], STRING, f"CASE WHEN {_IS_UTF8} THEN decode($0) END", nullable=True)
 template(
     "validate_utf8",
-    [_text_or_bytes],
+    [bytes_or_text],
     STRING,
     f"CASE WHEN NOT {_IS_UTF8} THEN error('[INVALID_UTF8_STRING] This is not UTF-8: ' || hex($0)) ELSE decode($0) END",
     nullable=True,
 )
 
 
-@builtin("make_valid_utf8", _text_or_bytes)
+@builtin("make_valid_utf8", bytes_or_text)
 def make_valid_utf8(value: Expr) -> Expr:
     return with_odd_rows("decode($0)", f"NOT {_IS_UTF8}", _with_replacements, STRING, value).changed(nullable=True)

@@ -33,7 +33,7 @@ for _name, _inverse in {"cot": "tan", "csc": "sin", "sec": "cos"}.items():
 for _name, _sql in {"log2": "ln($0) / ln(2)", "log10": "log10($0)"}.items():
     template(_name, [DOUBLE], DOUBLE, f"CASE WHEN $0 > 0 THEN {_sql} END", label=_CAPITALS, nullable=True)
 template("ln", [DOUBLE], DOUBLE, "CASE WHEN $0 > 0 THEN ln($0) END", nullable=True)
-template("atan2", [DOUBLE] * 2, DOUBLE, "atan2($0, $1)", label=_CAPITALS)
+template("atan2", [DOUBLE] * 2, DOUBLE, "atan2($0 + 0.0, $1 + 0.0)", label=_CAPITALS)  # -0.0 + 0.0 is 0.0
 template("pow", [DOUBLE] * 2, DOUBLE, "pow($0, $1)")
 template("power", [DOUBLE] * 2, DOUBLE, "pow($0, $1)", label=_CAPITALS)
 template("sign", [DOUBLE], DOUBLE, _SIGN, nullable=True)

@@ -12,7 +12,7 @@ from engine.sql.conf import is_ansi
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import coerced
+from engine.sql.expressions.coercion import bytes_or_text, coerced
 from engine.sql.expressions.typed import Expr
 from engine.sql.types import BINARY, BOOLEAN, INT, STRING
 
@@ -30,8 +30,8 @@ _safe_template("replace", [STRING] * 3, STRING, "replace($0, $1, $2)", defaults=
 _safe_template(
     "find_in_set", [STRING] * 2, INT, "coalesce(list_position(string_split($1, ','), $0), 0 * length($0 || $1))"
 )
-_safe_template("octet_length", [BINARY], INT, "octet_length($0)")
-template("bit_length", [BINARY], INT, "8 * octet_length($0)")
+_safe_template("octet_length", [bytes_or_text], INT, "octet_length($0)")
+template("bit_length", [bytes_or_text], INT, "8 * octet_length($0)")
 for _name in ("lpad", "rpad"):
     _sql = f"CASE WHEN $1 <= 0 THEN left($0 || $2, 0) WHEN $2 = '' THEN left($0, $1) ELSE {_name}($0, $1, $2) END"
     template(_name, [STRING, INT, STRING], STRING, _sql, defaults=[" "])

@@ -104,6 +104,8 @@ def _unchecked(operand: Expr, kind: Any, is_try: bool) -> Expr | None:
             return cast(_safe("epoch_us(date_trunc('second', $0)) // 1000000", t.LONG, operand), kind, is_try)
         case t.TimestampType(), t.NumericType():
             return cast(_safe("epoch_us($0) * 0.000001", t.DecimalType(26, 6), operand), kind, is_try)
+        case t.FloatType(), t.TimestampType():
+            return cast(cast(operand, t.DOUBLE), kind, is_try)
         case t.NumericType(), t.TimestampType():
             return formula("make_timestamp(CAST(trunc($0 * CAST(1000000 AS BIGINT)) AS BIGINT))", kind, operand)
         case t.IntervalType(), t.IntegralType():
@@ -191,7 +193,7 @@ def _read_number_or_boolean(kind: t.DataType, text: Expr) -> Expr:
         case t.FractionalType():
             suffixed = matching(f"{_NUMBER}[dDfF]", f"rtrim($0, 'dDfF' || {_SPACE})")
             return _safe(f"coalesce({matching(f'{_NUMBER}|(?i)[+-]?inf(inity)?|nan')}, {suffixed})", kind, text)
-    word = f"lower(trim($0, {_SPACE}))"
+    word = r"lower(regexp_replace($0, '^[\x00- \x7f]+|[\x00- \x7f]+$', '', 'g'))"
     yes, no = "('t', 'true', 'y', 'yes', '1')", "('f', 'false', 'n', 'no', '0')"
     return _safe(f"CASE WHEN {word} IN {yes} THEN true WHEN {word} IN {no} THEN false END", kind, text)
 

@@ -152,6 +152,11 @@ def coerced_to_one_of(operand: Expr, *kinds: t.DataType) -> Expr:
     return operand if operand.type in kinds else coerced(operand, kinds[0])
 
 
+def bytes_or_text(operand: Expr) -> Expr:
+    """As bytes. What is neither is first written as text."""
+    return cast(coerced_to_one_of(operand, t.STRING, t.BINARY), t.BINARY)
+
+
 def numeric(operand: Expr) -> Expr:
     return operand if isinstance(operand.type, t.NumericType) else coerced(operand, t.DOUBLE)
 

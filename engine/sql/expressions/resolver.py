@@ -121,6 +121,10 @@ def _call(syntax: s.Call, scope: Scope) -> Expr:
         return apply(name, *sides)
     if name == "item":
         return item(*resolve_all(arguments, scope))
+    if name in ("current_database", "current_schema") and not arguments:
+        return b.literal(scope.session.catalog.currentDatabase()).changed(label="current_schema()")
+    if name == "current_catalog" and not arguments:
+        return b.literal(scope.session.catalog.currentCatalog()).changed(label="current_catalog()")
     if function := scope.session.udf.registered.get(name):
         return resolve(s.Apply(syntax.name, function, arguments), scope)
     if name not in BUILTINS:

@@ -87,3 +87,18 @@ def spark_partition_id() -> Column:
 def broadcast(df: DataFrame) -> DataFrame:
     """Have a join send this DataFrame whole to every task, rather than shuffle both sides."""
     return df.hint("broadcast")
+
+
+def current_catalog() -> Column:
+    """The name of the session's catalogue, which is always "spark_catalog"."""
+    return call("current_catalog")
+
+
+def current_database() -> Column:
+    """The name of the database in which the session looks for tables."""
+    return call("current_database")
+
+
+def current_schema() -> Column:
+    """Another name for `current_database`."""
+    return call("current_schema")
