@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from engine.lineage.task import Task
 
 _CHUNKS_FOR_A_BROADCAST = 8  # its hash table is built anew for each chunk, so a chunk is so many times its size
+_FEW_ROWS = 10_000  # so many can be held back until it is known that none of them fails
 _UNREAD_CHUNK = 16 * CHUNK  # row groups take no memory until DuckDB comes to them
 
 
@@ -63,12 +64,13 @@ class SqlRDD(BatchRDD):
 
     def produce(self, partition: int, task: Task) -> Batches:
         wanted = self.statement.limit
+        takes_a_few = wanted is not None and wanted <= _FEW_ROWS and not self.statement.needs_whole_partition
+        run = self._run_up_to_a_bad_row if takes_a_few else self._run
         others = {
             table.name: Held(records_of(dependency, partition, task), table.types, task)
             for table, dependency in zip(self.statement.tables[1:], self.dependencies[1:])
         }
         for chunk in self._chunks(partition, task, sum(table.size for table in others.values())):
-            run = self._run if wanted is None or self.statement.needs_whole_partition else self._run_up_to_a_bad_row
             with closing(run(chunk, others, task)) as batches:  # type: ignore[type-var]
                 for batch in batches:
                     yield batch[:wanted]
@@ -95,20 +97,17 @@ class SqlRDD(BatchRDD):
     def _run_up_to_a_bad_row(self, chunk: Iterable[pa.Table], others: dict[str, Held], task: Task) -> Batches:
         """Give the rows before one that fails, and only then its error. A limit may have been reached by then."""
         rows = pa.concat_tables(chunk)
-        given = 0
         try:
-            for batch in self._run([rows], others, task):
-                given += len(batch)
-                yield batch
-            return
+            batches = _first_batches(self._run([rows], others, task), self.statement.limit or 0)
         except QueryError:
             if len(rows) <= 1:
                 raise
+        else:
+            yield from batches
+            return
         middle = len(rows) // 2
-        for half in (rows[:middle], rows[middle:]):
-            for batch in self._run_up_to_a_bad_row([half], others, task):
-                yield batch[given:]
-                given = max(0, given - len(batch))
+        yield from self._run_up_to_a_bad_row([rows[:middle]], others, task)
+        yield from self._run_up_to_a_bad_row([rows[middle:]], others, task)
 
     def _run(self, chunk: Iterable[Any], others: dict[str, Held], task: Task) -> Batches:
         sql, (first, *_), helpers, _, _ = self.statement
@@ -122,6 +121,17 @@ class SqlRDD(BatchRDD):
         else:
             held = Held(chunk, first.types, task)
             yield from database.run(sql, {first.name: held, **others}, helpers, held.row_bytes + other_row_bytes)
+
+
+def _first_batches(batches: Batches, rows: int) -> list[pa.Table]:
+    """Enough of them to have so many rows, if there are."""
+    taken = []
+    with closing(batches):  # type: ignore[type-var]
+        for batch in batches:
+            taken.append(batch)
+            if sum(map(len, taken)) >= rows:
+                break
+    return taken
 
 
 def _joined_up(parts: Sequence[RowGroups]) -> list[RowGroups]:

@@ -30,9 +30,13 @@ for (const area of document.querySelectorAll("textarea[data-editor]")) {
     const isUnsaved = area.value.trim() && (area.value !== area.defaultValue || "unsaved" in area.dataset);
     if (isUnsaved && !confirm("Your code has not been run or saved. Discard it?")) event.preventDefault();
   };
-  for (const control of document.querySelectorAll("[data-replaces-code]")) {
-    control.addEventListener(control.tagName === "FORM" ? "submit" : "click", askBeforeReplacing);
-  }
+  // These listen on the document, since such a control may come later in the page than this script.
+  document.addEventListener("submit", (event) => {
+    if (event.target.matches("[data-replaces-code]")) askBeforeReplacing(event);
+  });
+  document.addEventListener("click", (event) => {
+    if (event.target.closest("[data-replaces-code]:not(form)")) askBeforeReplacing(event);
+  });
   editor.commands.addCommand({
     name: "run",
     bindKey: "Ctrl-Enter|Cmd-Enter|Shift-Enter",

@@ -50,7 +50,7 @@ def test_show_and_print_schema(spark, logs, capsys):
             NumberFormatException,
             "'(oak|ash)' is malformed",
         ),
-        (lambda logs: logs.select(F.hash("wood")), NotImplementedError, "hash is not supported"),
+        (lambda logs: logs.select(F.parse_json("wood")), NotImplementedError, "parse_json is not supported"),
         (lambda logs: logs.sparkSession.sql("select 1 for update"), NotImplementedError, "not supported"),
         (
             lambda logs: logs.sparkSession.conf.set("spark.sql.caseSensitive", True),
