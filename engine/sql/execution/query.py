@@ -18,7 +18,7 @@ from engine.scheduler.stage import QUERY
 from engine.sql.conf import ZONE, zone_named
 from engine.sql.errors import QueryError, from_task
 from engine.sql.execution.lowering import Lowering
-from engine.sql.execution.rdds import Batches
+from engine.sql.execution.rdds import Batches, first_batches
 from engine.sql.execution.reporting import QueryReport
 from engine.sql.physical import operators as p
 from engine.sql.physical.planner import first_rows, physical_plan
@@ -185,12 +185,7 @@ class Query:
 
 
 def _packed_up_to(count: int, batches: Batches) -> list[bytes]:
-    taken = []
-    for batch in batches:
-        taken.append(batch)
-        if sum(map(len, taken)) > count:
-            break
-    return _packed(iter(taken))
+    return _packed(iter(first_batches(batches, count + 1)))
 
 
 def _packed(batches: Batches) -> list[bytes]:

@@ -138,3 +138,13 @@ def chunks(batches: Iterable[pa.Table], size: int = CHUNK) -> Iterator[list[pa.T
             chunk, filled = [], 0
     if chunk:
         yield chunk
+
+
+def first_batches(batches: Batches, rows: int) -> list[pa.Table]:
+    """As many as it takes to have so many rows, or else all of them."""
+    taken = []
+    for batch in batches:
+        taken.append(batch)
+        if sum(map(len, taken)) >= rows:
+            break
+    return taken

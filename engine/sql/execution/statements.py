@@ -23,6 +23,7 @@ from engine.sql.execution.rdds import (
     RowGroups,
     ScanRDD,
     chunks,
+    first_batches,
     records_of,
 )
 from engine.sql.expressions.typed import Helper
@@ -98,7 +99,8 @@ class SqlRDD(BatchRDD):
         """Give the rows before one that fails, and only then its error. A limit may have been reached by then."""
         rows = pa.concat_tables(chunk)
         try:
-            batches = _first_batches(self._run([rows], others, task), self.statement.limit or 0)
+            with closing(self._run([rows], others, task)) as output:  # type: ignore[type-var]
+                batches = first_batches(output, self.statement.limit or 0)
         except QueryError:
             if len(rows) <= 1:
                 raise
@@ -121,17 +123,6 @@ class SqlRDD(BatchRDD):
         else:
             held = Held(chunk, first.types, task)
             yield from database.run(sql, {first.name: held, **others}, helpers, held.row_bytes + other_row_bytes)
-
-
-def _first_batches(batches: Batches, rows: int) -> list[pa.Table]:
-    """Enough of them to have so many rows, if there are."""
-    taken = []
-    with closing(batches):  # type: ignore[type-var]
-        for batch in batches:
-            taken.append(batch)
-            if sum(map(len, taken)) >= rows:
-                break
-    return taken
 
 
 def _joined_up(parts: Sequence[RowGroups]) -> list[RowGroups]:
