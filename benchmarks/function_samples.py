@@ -21,6 +21,10 @@ COLUMNS = {
     "pairs": "concat('a:', id, ',b:', id % 7)",
     "bytes": "binary(concat('Word', id))",
     "json": """concat('{"id":', id, ',"user":{"tier":"t', id % 5, '"}}')""",
+    "csv": "concat(id, ',Word', id % 5000)",
+    "xml": "concat('<tree><id>', id % 9999, '</id><kind>oak</kind></tree>')",
+    "secret": "aes_encrypt(concat('Word', id), '0123456789abcdef')",
+    "sketch": "unhex(concat('0201070C03000108', lpad(hex(id % 251), 2, '0'), '2FF90D'))",
     "json_list": "concat('[', id, ',1,2]')",
     "d": "date_add(date'2020-01-01', int(id % 2000))",
     "ts": "timestamp_seconds(1600000000 + id * 97)",
@@ -37,15 +41,16 @@ COLUMNS = {
 # The arguments, and the functions that are called with them.
 _OF_EACH_ROW = {
     "": "pi e current_timestamp now current_date curdate localtimestamp current_timezone"
-    " monotonically_increasing_id spark_partition_id",
-    "7": "rand random randn",
+    " monotonically_increasing_id spark_partition_id input_file_name input_file_block_start input_file_block_length"
+    " current_user user session_user current_catalog current_database current_schema",
+    "7": "rand random randn randstr uuid",
     "n": "isnull isnotnull nullifzero zeroifnull typeof boolean negative negate positive abs bitwise_not bit_count"
     " char chr bin hex date_from_unix_date",
     "small": "tinyint smallint space factorial",
     "id": "timestamp_seconds timestamp_millis timestamp_micros from_unixtime",
     "n, small": "equal_null coalesce ifnull nvl nullif greatest least mod pmod try_mod try_add try_subtract"
     " try_multiply shiftleft shiftright shiftrightunsigned array struct make_ym_interval make_dt_interval"
-    " bit_get getbit",
+    " bit_get getbit make_interval try_make_interval",
     "n, small, 0": "nvl2",
     "flag, n, small": "if",
     "n >= 0": "assert_true",
@@ -56,10 +61,10 @@ _OF_EACH_ROW = {
     "x, 1": "round bround format_number",
     "x, 0, 10000, 20": "width_bucket",
     "price, small": "try_divide",
-    "digits": "int bigint float double",
+    "digits": "int bigint float double decimal luhn_check",
     "digits, 10, 16": "conv",
     "line": "ascii length len char_length character_length octet_length bit_length upper ucase lower lcase initcap"
-    " trim ltrim rtrim btrim reverse binary md5 sha sha1 crc32 base64 url_encode",
+    " trim ltrim rtrim btrim reverse binary md5 sha sha1 crc32 base64 url_encode sentences",
     "line, 5": "left right",
     "line, 5, 8": "substring substr",
     "line, 256": "sha2",
@@ -75,10 +80,10 @@ _OF_EACH_ROW = {
     "line, '\\\\W+'": "split",
     "line, 'UTF-8'": "encode",
     "bytes, 'UTF-8'": "decode",
-    "word": "soundex",
+    "word": "soundex to_base32 from_base32",
     "word, 3": "repeat",
     "word, 12, '*'": "lpad rpad",
-    "word, 'Ward12'": "levenshtein",
+    "word, 'Ward12'": "levenshtein jaro_winkler_similarity",
     "'-', word, line": "concat concat_ws",
     "small % 2 + 1, word, line": "elt",
     "'%s-%07d %.1f', word, n, x": "format_string printf",
@@ -92,6 +97,21 @@ _OF_EACH_ROW = {
     "vector, vector": "vector_inner_product vector_l2_distance vector_cosine_similarity",
     "'Europe/Paris', 'Asia/Tokyo', ts": "convert_timezone",
     "pairs": "str_to_map",
+    "price, 'S99,999.00'": "to_char to_varchar",
+    "digits, '9999999'": "to_number try_to_number",
+    "word, '0123456789abcdef'": "hmac aes_encrypt try_aes_decrypt",
+    "secret, '0123456789abcdef'": "aes_decrypt",
+    "1, 100": "uniform",
+    "csv, 'id long, word string'": "from_csv",
+    "'1,oak'": "schema_of_csv",
+    "xml, 'id long, kind string'": "from_xml",
+    "'<tree><id>1</id></tree>'": "schema_of_xml",
+    "xml, 'tree/id/text()'": "xpath xpath_string xpath_boolean xpath_double xpath_number xpath_float xpath_long"
+    " xpath_int xpath_short",
+    "sketch": "hll_sketch_estimate",
+    "sketch, sketch": "hll_union",
+    "interval 1 hour, ts": "time_bucket",
+    "named_struct('start', ts, 'end', ts)": "window_time",
     "d": "year quarter month day dayofmonth dayofweek weekday dayofyear weekofyear dayname monthname last_day"
     " unix_date",
     "d, small": "date_add dateadd date_sub add_months",
@@ -108,7 +128,7 @@ _OF_EACH_ROW = {
     "hour, ts, timestamp'2021-06-15 00:00:00'": "timestampdiff",
     "ts, 'EEEE d MMM yyyy'": "date_format",
     "ts, 'Europe/Paris'": "from_utc_timestamp to_utc_timestamp",
-    "ts, '1 hour'": "window",
+    "ts, '1 hour'": "window session_window",
     "date_text": "date",
     "date_text, 'yyyy-MM-dd'": "to_date try_to_date",
     "time_text": "timestamp unix_timestamp to_unix_timestamp",
@@ -120,9 +140,9 @@ _OF_EACH_ROW = {
     "json": "json_object_keys",
     "json_list": "json_array_length",
     "'[1]'": "schema_of_json",
-    "record": "to_json",
+    "record": "to_json to_csv to_xml",
     "items": "size cardinality array_size array_distinct array_compact array_min array_max sort_array array_sort"
-    " explode explode_outer posexplode posexplode_outer",
+    " explode explode_outer posexplode posexplode_outer shuffle",
     "items, 2": "array_contains array_position array_remove array_append array_prepend get element_at try_element_at",
     "items, 2, 3": "slice array_insert",
     "items, others": "array_union array_intersect array_except arrays_overlap arrays_zip",
@@ -148,7 +168,10 @@ _OF_EACH_ROW = {
 }
 _OF_EACH_GROUP = {
     "n": "count approx_count_distinct bit_and bit_or bit_xor first first_value any_value last last_value max min"
-    " collect_list array_agg collect_set mode",
+    " collect_list array_agg collect_set mode hll_sketch_agg",
+    "sketch": "hll_union_agg",
+    "items": "collect_union",
+    "vector": "vector_sum vector_avg",
     "price": "sum avg mean try_sum try_avg",
     "x": "median variance var_samp var_pop stddev stddev_samp std stddev_pop skewness kurtosis",
     "unit": "product",
@@ -158,7 +181,12 @@ _OF_EACH_GROUP = {
     " regr_r2 regr_sxx regr_sxy regr_syy",
     "word, ','": "listagg string_agg",
 }
-_OF_EACH_WINDOW = {"": "row_number rank dense_rank percent_rank cume_dist", "4": "ntile", "n, 2": "lag lead nth_value"}
+_OF_EACH_WINDOW = {
+    "": "row_number rank dense_rank percent_rank cume_dist",
+    "4": "ntile",
+    "n": "counter_diff",
+    "n, 2": "lag lead nth_value",
+}
 _BETWEEN_OPERANDS = {
     ("n", "small"): "= < <= > >= <=> % div & | ^",
     ("price", "small"): "+ - * /",

@@ -10,11 +10,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
-from engine.api import files, local_properties, reading
+from engine.api import files, jvm, local_properties, reading
 from engine.api.accumulators import Accumulator, AccumulatorParam, AddingAccumulatorParam
 from engine.api.broadcast import Broadcast
 from engine.api.hadoop import input_formats
@@ -25,7 +25,7 @@ from engine.cluster.status import StatusTracker
 from engine.core import this_process, version
 from engine.core.callsite import call_site
 from engine.core.conf import SparkConf, launch_settings
-from engine.core.unsupported import unsupported
+from engine.core.unsupported import AbsentMemberError, not_supported, unsupported
 from engine.lineage.node import LineageNode
 from engine.lineage.sources import EmptyRDD, ParallelCollectionRDD, RangeRDD
 
@@ -33,7 +33,6 @@ __all__ = ["SparkContext"]
 
 T = TypeVar("T")
 
-LOG_LEVELS = ("ALL", "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "OFF")
 MAX_PARTITIONS = 1_000_000
 
 
@@ -157,9 +156,22 @@ class SparkContext(local_properties.LocalProperties):
         return launch_settings.get(key)
 
     def setLogLevel(self, logLevel: str) -> None:
-        """Kindling writes no log of its own into a program's output, so every level is as quiet as OFF."""
-        if logLevel.upper() not in LOG_LEVELS:
-            raise ValueError(f"The log level must be one of {', '.join(LOG_LEVELS)}, not {logLevel!r}")
+        """Set the level of the loggers in `sc._jvm`. Kindling writes no log of its own into a program's output."""
+        if logLevel.upper() not in jvm.LEVELS:
+            raise ValueError(f"The log level must be one of {', '.join(jvm.LEVELS)}, not {logLevel!r}")
+        self._log_manager.getRootLogger().setLevel(logLevel.upper())
+
+    @cached_property
+    def _log_manager(self) -> jvm.LogManager:
+        return jvm.LogManager()
+
+    @property
+    def _jvm(self) -> jvm.JavaName:
+        return jvm.JavaName(self._log_manager)
+
+    @property
+    def _jsc(self) -> NoReturn:
+        raise AbsentMemberError(str(not_supported("Anything in the JVM but log4j's loggers", "sc._jsc")))
 
     def sparkUser(self) -> str:
         """The operating system's name for the user who runs the driver."""

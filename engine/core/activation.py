@@ -14,12 +14,17 @@ from engine.core.unsupported import missing_module
 # Libraries that drivers and runners import late, when a script's directory is already first on the path.
 _LIBRARIES = {"cloudpickle", "duckdb", "fsspec", "hiredis", "mmh3", "numpy", "pandas", "platformdirs", "psutil"}
 _LIBRARIES |= {"pyarrow", "redis", "scipy", "sklearn", "sqlalchemy", "sqlglot", "tzlocal"}
+_LIBRARIES |= {"cramjam", "deltalake", "fastavro", "lxml"}
 _INSTALLATION = list(sys.path)
 
 
 def holds_libraries(entry: str) -> bool:
     """Unlike a script's own directory: the installation, an archive from `--py-files`, or a target of pip's."""
     return entry in _INSTALLATION or isfile(entry) or any(Path(entry).glob("*.dist-info"))
+
+
+def _holds_delta_spark(entry: str) -> bool:
+    return any(Path(entry).glob("delta_spark-*.dist-info"))
 
 
 class KindlingFinder:
@@ -32,6 +37,10 @@ class KindlingFinder:
             own = PathFinder.find_spec(name, [entry for entry in sys.path if realpath(entry) != realpath(ROOT)])
             # A confined process cannot list ROOT, so Python would not find ours there.
             return own or spec_from_file_location(name, join(ROOT, name, "__init__.py"))
+        if name == "delta":  # a program may have such a module, but a directory of that name is more often its data
+            own = PathFinder.find_spec(name, [entry for entry in sys.path if not _holds_delta_spark(entry)])
+            if own and own.origin:
+                return own
         if name in _LIBRARIES:
             return PathFinder.find_spec(name, list(filter(holds_libraries, sys.path)))
         if name.partition(".")[0] not in COMPAT_PACKAGES:

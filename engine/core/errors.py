@@ -1,8 +1,10 @@
 """The errors that programs can catch."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from engine.core import conditions
 from engine.core.callsite import UserTraceback
 
 __all__ = ["InputError", "JobCancelled", "Py4JJavaError", "PySparkException", "PythonException", "SparkException"]
@@ -13,8 +15,52 @@ DISK_FULL = (
 )
 
 
+def condition_of(message: str) -> str | None:
+    """As in Spark, a message starts with the name of its condition in brackets, such as [DIVIDE_BY_ZERO]."""
+    found = re.match(r"\[([A-Z][A-Z0-9_.]*)\]", message)
+    return found[1] if found else None
+
+
 class SparkException(Exception):
     """A job failed, or the cluster could not run it."""
+
+    def __init__(
+        self,
+        *args: object,
+        message: str | None = None,
+        errorClass: str | None = None,
+        messageParameters: dict[str, str] | None = None,
+        **others: Any,
+    ) -> None:
+        """The keywords are PySpark's, for programs that raise these errors themselves."""
+        if errorClass:
+            args = (f"[{errorClass}] {message or messageParameters or ''}".strip(),)
+        elif message is not None:
+            args = (message,)
+        super().__init__(*args, **others)
+        self._parameters = messageParameters
+
+    def getCondition(self) -> str | None:
+        """Spark's name for this kind of error, which the message starts with."""
+        return condition_of(str(self))
+
+    getErrorClass = getCondition
+
+    def getMessage(self) -> str:
+        """The whole message, with the condition."""
+        return str(self)
+
+    def getMessageParameters(self) -> dict[str, str]:
+        """What the error is about, such as the missing column, under Spark's names. Only common conditions have any."""
+        return self._parameters or conditions.parameters_in(str(self), self.getCondition())
+
+    def getSqlState(self) -> str | None:
+        """The SQL standard's code for a common condition, such as 22012 for a division by zero."""
+        return conditions.sql_state(self.getCondition())
+
+    def getQueryContext(self) -> list[object]:
+        """Always empty: the traceback says where in the program the query is."""
+        return []
 
     def _render_traceback_(self) -> list[str]:
         """What a notebook shows: the user's frames and none of ours."""

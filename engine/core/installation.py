@@ -10,4 +10,4 @@ RESERVED_NAMES = ("engine", "graphx", "mllib", "sparkui")
 # A wheel keeps it inside `engine`, so that installing Kindling does not take the name `pyspark` from anybody.
 _COMPAT_IN_WHEEL = join(ROOT, "engine", "compat")
 COMPAT_DIRECTORY = _COMPAT_IN_WHEEL if isdir(_COMPAT_IN_WHEEL) else join(ROOT, "compat")
-COMPAT_PACKAGES = ("findspark", "graphframes", "py4j", "pyspark")
+COMPAT_PACKAGES = ("delta", "findspark", "graphframes", "py4j", "pyspark")

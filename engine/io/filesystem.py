@@ -16,16 +16,15 @@ from datetime import datetime
 from typing import IO, Any, NamedTuple
 
 from engine.core.conf import SparkConf
-from engine.core.errors import InputError
 from engine.core.file_problems import E, FileProblem, Kind, marked
 from engine.core.units import MB
+from engine.io.compression import CODECS, opened
 from engine.storage.store import new_token
 
 MAX_SPLIT = 32 * MB
 TEMPORARY = "_temporary-"  # with a token, the name of a directory that is being written or removed
 _SLACK = 1.1  # the last split may be this much bigger, rather than leave a sliver
-COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz"}
-_UNREADABLE = (".deflate", ".lz4", ".snappy", ".zst")
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", **CODECS}
 _S3_OPTIONS = {"access.key": "key", "secret.key": "secret", "session.token": "token", "endpoint": "endpoint_url"}
 
 
@@ -57,7 +56,7 @@ class Location(NamedTuple):
         if scheme in ("hdfs", "webhdfs"):
             authority, _, path = rest.partition("/")
             host, _, port = authority.partition(":")
-            address: dict[str, Any] = {"host": host or "default"}
+            address: dict[str, Any] = {"host": host} if host else {}
             if port:
                 address["port"] = int(port)
             return cls(scheme, authority, "/" + path.rstrip("/"), address)
@@ -91,10 +90,7 @@ class Location(NamedTuple):
 
     @property
     def compression(self) -> str | None:
-        extension = os.path.splitext(self.path)[1].lower()
-        if extension in _UNREADABLE:
-            raise InputError(f"{self.url}: Kindling reads gzip, bzip2 and xz, but not {extension} files.")
-        return COMPRESSIONS.get(extension)
+        return COMPRESSIONS.get(os.path.splitext(self.path)[1].lower())
 
     def blamed(self, error: E, kind: Kind) -> E:
         """Mark an error as being about this place, so that the service can add a hint."""
@@ -109,6 +105,8 @@ class Location(NamedTuple):
 
     def open(self, mode: str = "rb") -> IO[bytes]:
         """Open the file. It is compressed or decompressed if its extension says so."""
+        if self.compression in CODECS.values():
+            return opened(self.filesystem.open(self.path, mode), mode, str(self.compression))
         return self.filesystem.open(self.path, mode, compression=self.compression)
 
     def read_bytes(self) -> bytes:
@@ -189,6 +187,13 @@ class Location(NamedTuple):
             target.remove()
             self.filesystem.mv(self.path, target.path)
 
+    def move_directory_to(self, target: Location) -> None:
+        if not self.is_s3:
+            self.move_to(target)
+            return
+        for entry in list(self.all_files()):
+            entry.location.move_to(target.child(os.path.relpath(entry.location.path, self.path)))
+
     def remove(self) -> None:
         """Remove a file, or a directory with all that is in it. A link is removed without what it points to."""
         with suppress(FileNotFoundError):
@@ -222,7 +227,8 @@ def _local_entry(location: Location) -> Entry | None:
 
 
 def _remote_entry(location: Location, info: dict[str, Any]) -> Entry:
-    modified = info.get("LastModified") or info.get("mtime") or info.get("modificationTime", 0) / 1000
+    milliseconds = info.get("modificationTime") or info.get("modification_time", 0)  # from the two clients of HDFS
+    modified = info.get("LastModified") or info.get("mtime") or milliseconds / 1000
     seconds = modified.timestamp() if isinstance(modified, datetime) else modified
     return Entry(location, info["type"] == "directory", info["size"] or 0, seconds)
 

@@ -240,6 +240,10 @@ class Column:
             raise PySparkValueError("[SLICE_WITH_STEP] A slice of a column takes no step.")
         return self.substr(k.start, k.stop)
 
+    def outer(self) -> Column:
+        """Say that this may be a column of the DataFrame that this one will be a subquery of, as in `scalar`."""
+        return Column(s.MayBeOuter(self._syntax))
+
     def __getattr__(self, item: str) -> Column:
         """`column.city` is `getField("city")`."""
         if item.startswith(("__", "_syntax", "_repr_", "_ipython_")):  # pickle and IPython probe for these
@@ -399,12 +403,12 @@ def _branches(syntax: s.Syntax, method: str) -> tuple[s.Syntax, ...]:
 
 def _is_data_frame(value: object) -> TypeGuard[DataFrame]:
     """DataFrames are built on columns, so this module knows one by its plan and not by its class."""
-    return "_plan" in getattr(value, "__dict__", ())
+    return not {"_plan", "_build"}.isdisjoint(getattr(value, "__dict__", ()))
 
 
 def _in_subquery(syntax: s.Syntax, frame: DataFrame) -> Column:
     """`syntax IN (frame)`. The fields of a struct are compared with the frame's columns."""
-    from engine.sql.plan.selecting import aliased  # plans need NumPy, which is slow to import
+    from engine.sql.frame.correlated import plan_within  # plans need NumPy, which is slow to import
 
     operands = syntax.arguments if isinstance(syntax, s.Call) and syntax.name == "struct" else (syntax,)
-    return Column(s.Subquery("in", lambda scope: aliased(frame._plan, renew=True), operands))
+    return Column(s.Subquery("in", lambda scope: plan_within(scope, frame), operands))

@@ -29,6 +29,10 @@ def to_text(syntax: s.Syntax) -> str:
             direction = "DESC" if descending else "ASC"
             nulls = "FIRST" if nulls_first else "LAST"
             return f"{to_text(operand)} {direction} NULLS {nulls}"
+        case s.Named(name, operand):
+            return f"{name} => {to_text(operand)}"
+        case s.MayBeOuter(operand):
+            return f"lazy({to_text(operand)})"
         case s.Over(operand):
             return f"{to_text(operand)} OVER (…)"
     return "…"

@@ -17,7 +17,8 @@ from engine.core.events.driver import SettingChanged
 from engine.core.events.limits import TEXT_SHOWN
 from engine.core.unsupported import not_supported
 from engine.core.unsupported.registry import FIXED_SETTINGS
-from engine.sql.errors import IllegalArgumentException
+from engine.io.stored_names import DEFAULT_DATABASE
+from engine.sql.errors import IllegalArgumentException, SettingNotFoundError
 from engine.sql.local_zone import local_zone_name
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class RuntimeConfig:
     latest: ClassVar[RuntimeConfig]
 
     def __init__(self, conf: SparkConf, runtime: Runtime | None = None) -> None:
+        self.current_database = DEFAULT_DATABASE  # in which a table is looked for if its name has none
         self._settings: dict[str, str] = {}
         self._runtime: Runtime | None = None  # not yet, since it knows the context's own settings
         self._warned_about = {key for key, _ in conf.getAll()}  # the context has reported its own unused settings
@@ -82,7 +84,9 @@ class RuntimeConfig:
         if value is None:
             value = _spark_s_defaults().get(key)
         if value is None:
-            raise IllegalArgumentException(f"[SQL_CONF_NOT_FOUND] The setting {key} has not been set.")
+            raise SettingNotFoundError(
+                f'[SQL_CONF_NOT_FOUND] The SQL config "{key}" cannot be found. Set it, or give a default.'
+            )
         return value
 
     def set(self, key: str, value: object) -> None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, overload
+from functools import partial
+from typing import TYPE_CHECKING, Any, NoReturn, cast, overload
 
 from engine.api.rdd.rdd import RDD
 from engine.core.unsupported import absent_member_message, absent_members, unsupported
-from engine.sql import group
+from engine.sql import group, observation, table_argument
 from engine.sql.column import Column
 from engine.sql.conf import NOT_GIVEN
 from engine.sql.errors import (
@@ -53,12 +54,15 @@ class DataFrame:
         self._plan = plan
         self._text = text  # the SQL that it was made from, for the dashboard
         self._rdd: RDD | None = None
+        self._outer: Scope | None = None  # of the query that it is a subquery of
 
     def _derive(self, plan: Plan) -> DataFrame:
-        return DataFrame(plan, self.sparkSession)
+        derived = DataFrame(plan, self.sparkSession)
+        derived._outer = self._outer
+        return derived
 
     def _scope(self, reaches_back: bool = False) -> Scope:
-        return Scope(self.sparkSession, self._plan, reaches_back=reaches_back)
+        return Scope(self.sparkSession, self._plan, self._outer, reaches_back)
 
     def _query(self) -> Query:
         return Query(self.sparkSession, self._plan, self._text)
@@ -90,7 +94,7 @@ class DataFrame:
         if not found:
             raise self._scope().missing(syntax.parts)
         attribute, field_names = found
-        column = self._column(attribute)  # type: ignore[arg-type]
+        column = self._column(attribute) if isinstance(attribute, Attribute) else Column(s.Resolved(attribute))
         for field_name in field_names:
             column = column.getField(field_name)
         return column.alias(field_names[-1]) if field_names else column
@@ -171,7 +175,11 @@ class DataFrame:
         if name.startswith("__") or "_plan" not in vars(self):
             raise AttributeError(name)
         if name not in self.columns:
-            if name in absent_members("pyspark.sql.DataFrame"):  # a column comes first, since it may be called `zip`
+            if name == "zip":  # a column comes first, since a zip code often has this name
+                return cast(Column, partial(joins.zip_columns, self))
+            if name == "_metadata":
+                return self.metadataColumn(name)
+            if name in absent_members("pyspark.sql.DataFrame"):
                 message = absent_member_message("pyspark.sql.DataFrame", name)
                 raise AbsentDataFrameMemberError(f"[ATTRIBUTE_NOT_SUPPORTED] {message}")
             methods = [method for method in dir(type(self)) if not method.startswith("_")]
@@ -214,10 +222,12 @@ class DataFrame:
     alias = selecting.alias
     drop = selecting.drop
     melt = unpivot = selecting.unpivot
+    metadataColumn = selecting.metadataColumn
     select = selecting.select
     selectExpr = selecting.selectExpr
     to = selecting.to
     toDF = selecting.toDF
+    transpose = selecting.transpose
     withColumn = selecting.withColumn
     withColumnRenamed = selecting.withColumnRenamed
     withColumns = selecting.withColumns
@@ -232,8 +242,10 @@ class DataFrame:
     offset = rows.offset
     orderBy = sort = rows.sort
     repartition = rows.repartition
+    repartitionById = rows.repartitionById
     repartitionByRange = rows.repartitionByRange
     sortWithinPartitions = rows.sortWithinPartitions
+    zipWithIndex = rows.zipWithIndex
 
     randomSplit = sampling.randomSplit
     sample = sampling.sample
@@ -241,10 +253,14 @@ class DataFrame:
 
     crossJoin = joins.crossJoin
     exceptAll = joins.exceptAll
+    exists = joins.exists
     hint = joins.hint
     intersect = joins.intersect
     intersectAll = joins.intersectAll
     join = joins.join
+    lateralJoin = joins.lateralJoin
+    nearestByJoin = joins.nearestByJoin
+    scalar = joins.scalar
     subtract = joins.subtract
     union = unionAll = joins.union
     unionByName = joins.unionByName
@@ -278,6 +294,9 @@ class DataFrame:
     toLocalIterator = actions.toLocalIterator
     toPandas = actions.toPandas
 
+    asTable = table_argument.asTable
+    observe = observation.observe
+
     foreach = python.foreach
     foreachPartition = python.foreachPartition
     mapInArrow = python.mapInArrow
@@ -287,6 +306,9 @@ class DataFrame:
     _explained = explaining.explained
     _repr_html_ = display.as_html
     explain = explaining.explain
+    isLocal = explaining.isLocal
+    sameSemantics = explaining.sameSemantics
+    semanticHash = explaining.semanticHash
     printSchema = display.printSchema
     show = display.show
 
@@ -305,8 +327,6 @@ class DataFrame:
     withWatermark = dropDuplicatesWithinWatermark = no_structured_streaming
     pandas_api = unsupported("The pandas API on Spark")
     writeTo = mergeInto = unsupported("The second version of the writer")
-    lateralJoin = scalar = exists = asTable = unsupported("A DataFrame as a subquery")
-    observe = transpose = sameSemantics = semanticHash = unsupported("This method of DataFrame")
 
 
 class DataFrameNaFunctions:

@@ -1,8 +1,6 @@
 """The errors of DataFrames and SQL, under Spark's names."""
 
-import re
-
-from engine.core.errors import InputError, SparkException
+from engine.core.errors import InputError, SparkException, condition_of
 from engine.core.unsupported import AbsentMemberError, refuses_absent_members, unsupported
 
 __all__ = [
@@ -15,35 +13,25 @@ __all__ = [
     "ParseException",
     "PySparkAssertionError",
     "PySparkAttributeError",
+    "PySparkIndexError",
+    "PySparkKeyError",
+    "PySparkRuntimeError",
     "PySparkTypeError",
     "PySparkValueError",
+    "SparkNoSuchElementException",
     "SparkRuntimeException",
+    "TempTableAlreadyExistsException",
+    "UnsupportedOperationException",
 ]
-
-
-def condition_of(message: str) -> str | None:
-    """As in Spark, a message starts with the name of its condition in brackets, such as [DIVIDE_BY_ZERO]."""
-    found = re.match(r"\[([A-Z][A-Z0-9_.]*)\]", message)
-    return found[1] if found else None
 
 
 class QueryError(SparkException, InputError):
     """The query or its data is wrong, so a task that meets this is not tried again."""
 
-    def getCondition(self) -> str | None:
-        """Spark's name for this kind of error, which the message starts with."""
-        return condition_of(str(self))
-
-    getErrorClass = getCondition
-
     @property
     def main_condition(self) -> str:
         """The condition without its subclass: DATATYPE_MISMATCH for DATATYPE_MISMATCH.DATA_DIFF_TYPES."""
         return (self.getCondition() or "").partition(".")[0]
-
-    def getMessage(self) -> str:
-        """The whole message, with the condition."""
-        return str(self)
 
 
 @refuses_absent_members("pyspark.errors.AnalysisException")
@@ -101,6 +89,34 @@ class PySparkTypeError(QueryError, TypeError):
 
 class PySparkValueError(QueryError):
     """An argument has the right type, but a wrong value."""
+
+
+class TempTableAlreadyExistsException(AnalysisException):
+    """A temporary view has that name already."""
+
+
+class SparkNoSuchElementException(QueryError):
+    """What was asked for is not there."""
+
+
+class UnsupportedOperationException(QueryError):
+    """This table or file does not allow what was asked."""
+
+
+class PySparkRuntimeError(QueryError, RuntimeError):
+    """A program's own function did not keep to its side of an interface."""
+
+
+class PySparkIndexError(QueryError, IndexError):
+    """A position is out of range."""
+
+
+class PySparkKeyError(QueryError, KeyError):
+    """There is no such key."""
+
+
+class SettingNotFoundError(SparkNoSuchElementException, IllegalArgumentException):
+    """A setting has no value and no default."""
 
 
 _BY_CONDITION = {

@@ -8,28 +8,30 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.api.local_properties import own_purpose
 from engine.core import settings
-from engine.core.unsupported import refuses_absent_members, unsupported
+from engine.core.unsupported import refuses_absent_members
 from engine.sql import types as t
 from engine.sql.column import Column, column_syntax, flattened, value_syntax
-from engine.sql.errors import AnalysisException, PySparkTypeError
+from engine.sql.ddl import as_schema
+from engine.sql.errors import AnalysisException, PySparkTypeError, no_structured_streaming
 from engine.sql.expressions import building as b
 from engine.sql.expressions import syntax as s
 from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import mismatch
 from engine.sql.expressions.resolver import resolve
 from engine.sql.expressions.typed import Expr
-from engine.sql.frame import python
 from engine.sql.frame.arguments import ColumnOrName, Keys, Names
 from engine.sql.frame.columns import items_of
+from engine.sql.frame.group_functions import apply_to_cogroups, apply_to_groups
 from engine.sql.plan import grouping, reshaping
 from engine.sql.plan.nodes import Item
+from engine.sql.udf import PandasUDFType, UserDefinedFunction
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from engine.sql.dataframe import DataFrame
 
-__all__ = ["GroupedData"]
+__all__ = ["GroupedData", "PandasCogroupedOps"]
 
 # What a dictionary of aggregates may call a function, besides its own name.
 _FUNCTION_ALIASES = {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}
@@ -154,14 +156,44 @@ class GroupedData:
         >>> trees.groupBy("kind").applyInPandas(lambda rows: rows.nsmallest(1, "height"), trees.schema).collect()
         [Row(kind='oak', height=10)]
         """
-        return python.apply_to_groups(self._frame, self._key_values(), func, schema)
+        return apply_to_groups((self._frame, self._key_values()), func, schema, in_arrow=False)
 
-    apply = applyInArrow = cogroup = applyInPandasWithState = unsupported("This method of GroupedData")
+    def applyInArrow(self, func: Callable[..., Any], schema: t.StructType | str) -> DataFrame:
+        """As `applyInPandas`, with Arrow's tables. Annotated with an `Iterator`, either takes a group in pieces."""
+        return apply_to_groups((self._frame, self._key_values()), func, schema, in_arrow=True)
+
+    def apply(self, udf: UserDefinedFunction) -> DataFrame:
+        """An older form of `applyInPandas`, which takes a `pandas_udf` of the type GROUPED_MAP."""
+        if getattr(udf, "evalType", None) != PandasUDFType.GROUPED_MAP:
+            raise PySparkTypeError("[INVALID_UDF_EVAL_TYPE] apply takes a pandas_udf of the type GROUPED_MAP.")
+        return self.applyInPandas(udf.func, as_schema(udf.returnType))
+
+    def cogroup(self, other: GroupedData) -> PandasCogroupedOps:
+        """Pair each group with the other's group of the same key, for a function of both."""
+        return PandasCogroupedOps(self, other)
+
+    applyInPandasWithState = no_structured_streaming
 
     def __repr__(self) -> str:
         keys = ", ".join(column.name for column, _ in self._keys)
         columns = ", ".join(f"{name}: {kind}" for name, kind in self._frame.dtypes)
         return f"GroupedData[grouping expressions: [{keys}], value: [{columns}], type: {self._kind}]"
+
+
+class PandasCogroupedOps:
+    """What `cogroup` returns. Where only one side has a key, the other's group is empty."""
+
+    def __init__(self, gd1: GroupedData, gd2: GroupedData) -> None:
+        self._left = gd1._frame, gd1._key_values()
+        self._right = gd2._frame, gd2._key_values()
+
+    def applyInPandas(self, func: Callable[..., pd.DataFrame], schema: t.StructType | str) -> DataFrame:
+        """Call `func(left, right)` or `func(key, left, right)` with pandas DataFrames, for each key."""
+        return apply_to_cogroups(self._left, self._right, func, schema, in_arrow=False)
+
+    def applyInArrow(self, func: Callable[..., Any], schema: t.StructType | str) -> DataFrame:
+        """As `applyInPandas`, with Arrow's tables."""
+        return apply_to_cogroups(self._left, self._right, func, schema, in_arrow=True)
 
 
 def _aggregate_named(function: str, column_name: str) -> Column:

@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from engine.api.rdd.rdd import RDD
-from engine.core.unsupported import refuses_absent_members, unsupported
+from engine.core.unsupported import refuses_absent_members
 from engine.sql import types as t
 from engine.sql.catalog.entries import stored_table
 from engine.sql.column import flattened
 from engine.sql.ddl import as_schema
 from engine.sql.errors import AnalysisException, IllegalArgumentException, PySparkTypeError
-from engine.sql.execution.rdds import Batches
 from engine.sql.expressions.typed import Attribute
-from engine.sql.frame.arguments import Names
+from engine.sql.frame.arguments import Names, checked_integer
 from engine.sql.frame.columns import assignment_cast
-from engine.sql.plan.nodes import Project
+from engine.sql.plan.nodes import Plan, Project
 from engine.sql.sources import writing
 from engine.sql.sources.configurable import Configurable, Flag, PathName
-from engine.sql.sources.files import Files
-from engine.sql.sources.formats import Blocks, LineFormat, blocks_of
-from engine.sql.sources.memory import Records
+from engine.sql.sources.files import files_source
+from engine.sql.sources.layouts import Layout
+from engine.sql.sources.options import Options
 from engine.sql.sources.registry import format_named
-from engine.sql.sources.source import Source
 
 if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
@@ -41,7 +39,8 @@ _SAVE_MODES = {
     "errorifexists": "error",
     "default": "error",
 }
-_ONLY_FOR_WRITING = ("maxrecordsperfile", "partitionoverwritemode")
+_ONLY_FOR_WRITING = ("maxrecordsperfile", "partitionoverwritemode", "replacewhere", "usermetadata")
+MAX_BUCKETS = 100_000
 
 
 @refuses_absent_members("pyspark.sql.DataFrameReader")
@@ -51,7 +50,7 @@ class DataFrameReader(Configurable):
     _schema: t.StructType | None = None
 
     def format(self, source: str) -> DataFrameReader:
-        """Choose the format: csv, json, parquet (the default), orc, text, libsvm or jdbc."""
+        """Choose the format: parquet (the default), csv, json, orc, avro, xml, text, delta, jdbc or another."""
         self._format = source.lower()
         return self
 
@@ -77,23 +76,36 @@ class DataFrameReader(Configurable):
         schema: Schema | None = None,
         **options: Any,
     ) -> DataFrame:
-        """Read a file, a directory or a glob, or a list of those. CSV and JSON also take an RDD of lines."""
+        """Read a file, a directory or a glob, or a list of those. CSV, JSON and XML also take an RDD of lines."""
         given = self._configure(format, options)
         columns = self._schema if schema is None else as_schema(schema)
         if self._format == "jdbc":
             return self.jdbc()
-        file_format = format_named(self._format, given)
         if path is None:
             path = given.text("path")
+        if self._format == "delta":
+            return self._delta_table(path, columns, given)
+        file_format = format_named(self._format, given)
         if _is_dataframe(path):
             path = path.rdd.map(lambda row: row[0] or "")
-        if isinstance(path, RDD) and isinstance(file_format, LineFormat):
+        if isinstance(path, RDD):
             given.check_unused()
-            return self._session._scanning(_from_lines(path, file_format, columns))
+            return self._session._scanning(file_format.source_of(path, columns))
         paths = flattened([path])
         if not paths or not all(isinstance(name, str | os.PathLike) for name in paths):
             raise PySparkTypeError(f"A path is needed, or a list of paths, not {path!r:.60}.")
-        return self._session._scanning(Files(self._session, list(map(os.fspath, paths)), file_format, given, columns))
+        return self._session._scanning(
+            files_source(self._session, list(map(os.fspath, paths)), file_format, given, columns)
+        )
+
+    def _delta_table(self, path: object, schema: t.StructType | None, options: Options) -> DataFrame:
+        from engine.sql.sources.delta.reading import table_at
+
+        if schema is not None or not isinstance(path, str | os.PathLike):
+            raise AnalysisException(
+                "[DELTA_UNSUPPORTED_READ] A Delta table is read from one path, and has its own schema."
+            )
+        return self._session._scanning(table_at(self._session, os.fspath(path), options))
 
     def csv(
         self,
@@ -212,37 +224,16 @@ class DataFrameReader(Configurable):
         }
         return self._session._scanning(Jdbc(self._configure("jdbc", arguments), predicates or ()))
 
-    xml = unsupported("XML")
+    def xml(
+        self, path: Paths | RDD | DataFrame, rowTag: str | None = None, schema: Schema | None = None, **options: Any
+    ) -> DataFrame:
+        """Read XML, with a row for each element that is called `rowTag`. An attribute's column starts with `_`."""
+        return self.load(path, "xml", schema, rowTag=rowTag, **options)
 
 
 def _is_dataframe(value: object) -> TypeGuard[DataFrame]:
     """Not by isinstance, since the module of DataFrame imports this one."""
     return hasattr(type(value), "rdd")
-
-
-def _from_lines(lines: RDD, line_format: LineFormat, schema: t.StructType | None) -> Source:
-    """The first partition that has any text stands for the start of a file, where a header may be."""
-
-    def not_blank(partition: int, texts: Iterator[str]) -> Iterator[tuple[int, str]]:
-        return ((partition, text) for text in texts if text.strip())
-
-    first_lines = lines.mapPartitionsWithIndex(not_blank).take(20)
-    first_partition = first_lines[0][0] if first_lines else 0
-
-    def run(function: Callable[[Blocks, bool], Any]) -> list[Any]:
-        results = lines.mapPartitionsWithIndex(
-            lambda partition, texts: [function(blocks_of(texts), partition == first_partition)]
-        )
-        return results.collect()
-
-    if schema is None:
-        schema = line_format.infer_from(run, (text for _, text in first_lines))
-    columns = schema.toNullable()
-
-    def parse(wanted: list[int], partition: int, texts: Iterator[str]) -> Batches:
-        return line_format.parse(blocks_of(texts), partition == first_partition, columns, wanted)
-
-    return Records(lines.snapshot_node(), columns, f"{line_format.name} from an RDD", parse)
 
 
 class DataFrameWriter(Configurable):
@@ -252,10 +243,10 @@ class DataFrameWriter(Configurable):
         super().__init__(df.sparkSession)
         self._frame = df
         self._mode = "error"
-        self._partition_by: list[str] = []
+        self._layout = Layout()
 
     def format(self, source: str) -> DataFrameWriter:
-        """Choose the format: csv, json, parquet (the default), orc, text, libsvm or jdbc."""
+        """Choose the format: parquet (the default), csv, json, orc, avro, xml, text, delta, jdbc or another."""
         self._format = source.lower()
         return self
 
@@ -286,7 +277,23 @@ class DataFrameWriter(Configurable):
         >>> sorted(path.name for path in (folder / "trees").glob("kind=*"))
         ['kind=ash', 'kind=oak']
         """
-        self._partition_by = flattened(cols)
+        self._layout = self._layout._replace(partition_by=flattened(cols))
+        return self
+
+    def bucketBy(self, numBuckets: int, col: Names, *cols: str) -> DataFrameWriter:
+        """For `saveAsTable`: put each row in the files of one of so many buckets, by the hash of these columns."""
+        buckets = checked_integer(numBuckets, least=1, most=MAX_BUCKETS)
+        self._layout = self._layout._replace(buckets=buckets, bucket_by=[*flattened([col]), *cols])
+        return self
+
+    def sortBy(self, col: Names, *cols: str) -> DataFrameWriter:
+        """Sort the rows within each file of a bucket."""
+        self._layout = self._layout._replace(sort_by=[*flattened([col]), *cols])
+        return self
+
+    def clusterBy(self, *cols: Names) -> DataFrameWriter:
+        """Note in the table which columns it is mostly searched by. As in Spark, the files are the same."""
+        self._layout = self._layout._replace(cluster_by=flattened(cols))
         return self
 
     def _set_layout(self, mode: str | None, partitionBy: Names | None) -> None:
@@ -304,7 +311,15 @@ class DataFrameWriter(Configurable):
     ) -> None:
         """Write a directory with a file for each partition. For one file, call `coalesce(1)` first."""
         self._set_layout(mode, partitionBy)
-        given = self._configure(format, options)
+        self._configure(format, options)
+        if self._layout.buckets:
+            raise AnalysisException("[UNSUPPORTED_FEATURE.BUCKETING] Only a table can have buckets. Use saveAsTable.")
+        self._write(path)
+
+    def _write(self, path: PathName | None) -> None:
+        given = self._configure(None, {})
+        if self._layout.sort_by and not self._layout.buckets:
+            raise AnalysisException("[SORT_BY_WITHOUT_BUCKETING] sortBy needs bucketBy. Use sortWithinPartitions.")
         if self._format == "jdbc":
             from engine.sql.sources.jdbc import writing as jdbc_writing  # SQLAlchemy is slow to import
 
@@ -314,7 +329,12 @@ class DataFrameWriter(Configurable):
         directory = path_option if path is None else os.fspath(path)
         if not directory:
             raise IllegalArgumentException("A path to write to is needed.")
-        writing.save(self._frame, directory, format_named(self._format, given), given, self._mode, self._partition_by)
+        if self._format == "delta":
+            from engine.sql.sources.delta import writing as delta_writing
+
+            delta_writing.save(self._frame, directory, given, self._mode, self._layout)
+        else:
+            writing.save(self._frame, directory, format_named(self._format, given), given, self._mode, self._layout)
 
     def csv(
         self,
@@ -388,6 +408,10 @@ class DataFrameWriter(Configurable):
         """Write a directory of text files, with a line for each row. There must be one column, of strings."""
         self.save(path, "text", compression=compression, lineSep=lineSep)
 
+    def xml(self, path: PathName, rowTag: str | None = None, mode: str | None = None, **options: Any) -> None:
+        """Write a directory of XML files, with an element called `rowTag` for each row."""
+        self.save(path, "xml", mode, rowTag=rowTag, **options)
+
     def jdbc(
         self, url: str, table: str, mode: str | None = None, properties: Mapping[str, object] | None = None
     ) -> None:
@@ -411,7 +435,7 @@ class DataFrameWriter(Configurable):
             if key not in namespace or self._mode == "overwrite":
                 self._write_new_table(name)
             elif self._mode == "append":
-                self._append_by_name(name, tables.plan_of(name, sees_views=False).schema.names)
+                self._append_by_name(name, tables.plan_of(name, sees_views=False))
             elif self._mode == "error":
                 raise AnalysisException(
                     f'[TABLE_OR_VIEW_ALREADY_EXISTS] `{key}` already exists. Use mode("overwrite") or mode("append").'
@@ -420,11 +444,15 @@ class DataFrameWriter(Configurable):
     def _write_new_table(self, name: str) -> None:
         tables = self._session.catalog.tables
         options: dict[str, Any] = {key.lower(): value for key, value in self._options.items()}
-        self.save(options.get("path") or tables.directory(name).url)
+        self._write(options.get("path") or tables.directory(name).url)
         for_reading = {key: value for key, value in options.items() if key not in _ONLY_FOR_WRITING}
-        tables.create(name, self._format, self._frame.schema, for_reading, self._partition_by, is_written=True)
+        tables.create(name, self._format, self._frame.schema, for_reading, self._layout, is_written=True)
 
-    def _append_by_name(self, name: str, table_columns: list[str]) -> None:
+    def _append_by_name(self, name: str, plan: Plan) -> None:
+        table, table_columns = stored_table(plan), plan.schema.names
+        if table and table.format == "delta":  # which may take new columns
+            self.format("delta")._write(table.options["path"])
+            return
         known = {column.lower() for column in table_columns}
         surplus = [column for column in self._frame.columns if column.lower() not in known]  # insertInto refuses these
         self._frame.select([t.quoted(column) for column in (*table_columns, *surplus)]).write.insertInto(name)
@@ -455,9 +483,7 @@ class DataFrameWriter(Configurable):
         if overwrite is None:
             overwrite = self._mode == "overwrite"
         fitted = self._frame._derive(Project(self._frame._plan, items))
-        writer = fitted.write.options(**table.options).options(**self._options)
-        writer.save(None, table.format, "overwrite" if overwrite else "append", table.partition_by)
+        writer = fitted.write.format(table.format).options(**table.options).options(**self._options)
+        writer._layout = table.layout
+        writer.mode("overwrite" if overwrite else "append")._write(None)
         tables.refresh(plan)
-
-    bucketBy = sortBy = clusterBy = unsupported("Bucketing")
-    xml = unsupported("XML")

@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
     from engine.sql.readwriter import DataFrameReader
     from engine.sql.sources.source import Source
+    from engine.sql.tvf import TableValuedFunction
     from engine.sql.types import DataType
     from engine.sql.udf import UDFRegistration
+    from engine.sql.udtf import UDTFRegistration
 
 __all__ = ["SparkSession"]
 
@@ -149,12 +151,30 @@ class SparkSession:
 
         return UDFRegistration()
 
+    @cached_property
+    def udtf(self) -> UDTFRegistration:
+        """Its `register` gives a table function a name in this session's SQL."""
+        from engine.sql.udtf import UDTFRegistration
+
+        return UDTFRegistration()
+
+    @property
+    def tvf(self) -> TableValuedFunction:
+        """The table-valued functions, such as `explode`, which make a DataFrame out of values."""
+        from engine.sql.tvf import TableValuedFunction
+
+        return TableValuedFunction(self)
+
     @property
     def read(self) -> DataFrameReader:
         """A new reader, which makes a DataFrame of files, of a table or of a database."""
         from engine.sql.readwriter import DataFrameReader
 
         return DataFrameReader(self)
+
+    @property
+    def _jvm(self) -> object:
+        return self.sparkContext._jvm
 
     def _scanning(self, source: Source) -> DataFrame:
         from engine.sql.dataframe import DataFrame
@@ -240,4 +260,3 @@ class SparkSession:
         return f"<pyspark.sql.session.SparkSession object on {self.sparkContext!r}>"
 
     readStream = streams = property(no_structured_streaming)
-    udtf = property(unsupported("A user-defined table function"))

@@ -19,6 +19,7 @@ __all__ = [
     "BinaryType",
     "BooleanType",
     "ByteType",
+    "CalendarIntervalType",
     "CharType",
     "DataType",
     "DateType",
@@ -234,6 +235,14 @@ class YearMonthIntervalType(IntervalType):
     YEAR, MONTH = range(2)
 
 
+class CalendarIntervalType(DataType):
+    """Months, days and microseconds, as `make_interval` gives them. It is a `Row` of the three in Python."""
+
+    @classmethod
+    def typeName(cls) -> str:
+        return "interval"
+
+
 def _checked_type(given: object) -> DataType:
     if not isinstance(given, DataType):
         raise PySparkTypeError(f"{given!r} is not a type. Write it with its brackets, as in StringType().")
@@ -257,6 +266,10 @@ class ArrayType(DataType):
     def fromJson(cls, json: dict[str, Any]) -> Self:
         """The opposite of `jsonValue`."""
         return cls(from_json(json["elementType"]), json["containsNull"])
+
+    def toNullable(self) -> ArrayType:
+        """A copy in which every field, element and value may be NULL."""
+        return all_nullable(self)
 
 
 class MapType(DataType):
@@ -282,6 +295,10 @@ class MapType(DataType):
     def fromJson(cls, json: dict[str, Any]) -> Self:
         """The opposite of `jsonValue`."""
         return cls(from_json(json["keyType"]), from_json(json["valueType"]), json["valueContainsNull"])
+
+    def toNullable(self) -> MapType:
+        """A copy in which every field, element and value may be NULL."""
+        return all_nullable(self)
 
 
 class StructField(DataType):
@@ -443,6 +460,8 @@ TIMESTAMP = TimestampType()
 TIMESTAMP_NTZ = TimestampNTZType()
 DAY_TIME = DayTimeIntervalType()
 YEAR_MONTH = YearMonthIntervalType()
+CALENDAR_INTERVAL = CalendarIntervalType()
+CALENDAR_FIELDS = StructType([StructField("months", INT), StructField("days", INT), StructField("microseconds", LONG)])
 
 _SIMPLE_TYPES = {
     data_type.typeName(): data_type
@@ -460,6 +479,7 @@ _SIMPLE_TYPES = {
         DATE,
         TIMESTAMP,
         TIMESTAMP_NTZ,
+        CALENDAR_INTERVAL,
     )
 }
 _TYPES_WITH_NUMBERS: dict[str, Callable[..., DataType]] = {

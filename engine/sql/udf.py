@@ -7,31 +7,24 @@ pandas are slow to import, so the modules that need them are imported only when 
 from __future__ import annotations
 
 import functools
-import inspect
 import itertools
-import math
+import re
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import tzinfo
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from engine.core.closures import Snapshot
-from engine.core.unsupported import not_supported, unsupported
+from engine.core.unsupported import unsupported
 from engine.sql import types as t
 from engine.sql.column import Column, ColumnOrName, column_syntax
 from engine.sql.conf import session_zone
 from engine.sql.ddl import as_type
 from engine.sql.errors import PySparkTypeError, PySparkValueError
 from engine.sql.expressions import syntax as s
-from engine.sql.udf_results import fitting_or_none
 
 if TYPE_CHECKING:
-    import pandas as pd
-    import pyarrow as pa
-
     from engine.sql.expressions.typed import Expr
 
-__all__ = ["PandasUDFType", "UDFRegistration", "UserDefinedFunction"]
+__all__ = ["ArrowUDFType", "PandasUDFType", "UDFRegistration", "UserDefinedFunction"]
 
 _ROW_AT_A_TIME = 100  # PySpark's `evalType` for a UDF that does not use pandas
 _udf_numbers = itertools.count()
@@ -41,9 +34,28 @@ class PandasUDFType:
     """What a pandas UDF takes and gives. `pandas_udf` can also tell from the function's return annotation."""
 
     SCALAR = 200  # from Series to a Series
-    GROUPED_MAP = 201  # refused: use `applyInPandas`
+    GROUPED_MAP = 201  # from a group's rows to other rows, for `GroupedData.apply`
     GROUPED_AGG = 202  # from a group's Series to one value
     SCALAR_ITER = 204  # from an iterator of Series to another
+    GROUPED_AGG_ITER = 217  # from an iterator of a group's Series to one value
+
+
+class ArrowUDFType:
+    """As `PandasUDFType`, with Arrow's arrays in place of Series."""
+
+    SCALAR = 250
+    SCALAR_ITER = 251
+    GROUPED_AGG = 252
+    GROUPED_AGG_ITER = 254
+
+
+_COLUMN_CLASSES: dict[type[PandasUDFType | ArrowUDFType], str] = {
+    PandasUDFType: r"Series|DataFrame",
+    ArrowUDFType: r"\b(pa|pyarrow)\.[\w.]*Array",
+}
+_AGGREGATES_OF_ITERATORS = (PandasUDFType.GROUPED_AGG_ITER, ArrowUDFType.GROUPED_AGG_ITER)
+_AGGREGATES = (PandasUDFType.GROUPED_AGG, ArrowUDFType.GROUPED_AGG, *_AGGREGATES_OF_ITERATORS)
+_OF_ITERATORS = (PandasUDFType.SCALAR_ITER, ArrowUDFType.SCALAR_ITER, *_AGGREGATES_OF_ITERATORS)
 
 
 class UserDefinedFunction:
@@ -77,35 +89,35 @@ class UserDefinedFunction:
 
     def __call__(self, *args: ColumnOrName, **kwargs: ColumnOrName) -> Column:
         """The column of the function's results for these columns."""
-        arguments = tuple(map(column_syntax, [*args, *kwargs.values()]))
-        resolve = functools.partial(self.resolved, keywords=tuple(kwargs))
-        return Column(s.Apply(self._name, resolve, arguments))
+        named = [s.Named(name, column_syntax(column)) for name, column in kwargs.items()]
+        return Column(s.Apply(self._name, self.resolved, (*map(column_syntax, args), *named)))
 
     def resolved(self, *arguments: Expr, keywords: tuple[str, ...] = ()) -> Expr:
         """The typed expression of a call. `keywords` are the names of the last arguments."""
+        from engine.sql import udf_calls
         from engine.sql.expressions.typed import PythonColumn
 
-        call = _Call(
+        if self.evalType == PandasUDFType.GROUPED_MAP:
+            raise PySparkValueError(f"[INVALID_UDF_EVAL_TYPE] Give {self._name} to groupBy(…).apply, and not a column.")
+        function = functools.partial(udf_calls.by_keywords, self.func, keywords) if keywords else self.func
+        if not self._converts_results:
+            function = functools.partial(udf_calls.or_null, function, self.returnType)
+        call = udf_calls.Call(
             name=self._name,
-            function=Snapshot(self._positional_function(keywords)),
+            function=Snapshot(function),
             argument_types=[argument.type for argument in arguments],
             result=t.StructField(f"the result of {self._name}", self.returnType),
             zone=session_zone(),
+            in_arrow=self.evalType >= ArrowUDFType.SCALAR,
+            takes_iterator=self.evalType in _OF_ITERATORS,
         )
-        if self.evalType == PandasUDFType.GROUPED_AGG:
-            arguments = (_rows_of_group(arguments),)
-        compute = functools.partial(_COMPUTE_BY_EVAL_TYPE.get(self.evalType, _by_row), call)
-        start = functools.partial(_for_any_partition, compute)
+        compute: Callable[..., Any] = udf_calls.by_row if self.evalType == _ROW_AT_A_TIME else udf_calls.by_column
+        if self.evalType in _AGGREGATES:
+            compute, arguments = udf_calls.by_group, (_rows_of_group(arguments),)
+        start = functools.partial(udf_calls.for_any_partition, functools.partial(compute, call))
         # Equal calls that have a token are computed once.
         token = f"udf {self._number} {keywords}" if self.deterministic else ""
         return PythonColumn(start, self.returnType, True, arguments, token)
-
-    def _positional_function(self, keywords: tuple[str, ...]) -> Callable[..., Any]:
-        """The user's function, made to take each argument by position."""
-        if self.evalType == PandasUDFType.SCALAR_ITER:
-            return functools.partial(_through_iterator, self.func)
-        function = functools.partial(_by_keywords, self.func, keywords) if keywords else self.func
-        return function if self._converts_results else functools.partial(_or_null, function, self.returnType)
 
 
 def udf(
@@ -117,7 +129,8 @@ def udf(
     """Make a column function from a Python function of one row's values. NULL comes to it as None.
 
     `@udf`, `@udf("int")` and `udf(function, "int")` all work. A result of another type is converted if it can be,
-    as 2.5 is to the int 2. With `useArrow=False` it becomes NULL.
+    as 2.5 is to the int 2. With `useArrow=False` it becomes NULL. A function that is annotated with pandas' Series
+    or Arrow's arrays is given those.
 
     >>> vowels = F.udf(lambda word: sum(letter in "aeiou" for letter in word), "int")
     >>> spark.createDataFrame([("sequoia",)], "tree string").select(vowels("tree")).first()[0]
@@ -127,6 +140,10 @@ def udf(
         return functools.partial(udf, returnType=returnType, useArrow=useArrow)
     if isinstance(f, str | t.DataType):  # @udf("int")
         return functools.partial(udf, returnType=f, useArrow=useArrow)
+    parameter, result = annotations_of(f)
+    for family, classes in _COLUMN_CLASSES.items():
+        if useArrow is None and result and re.search(classes, parameter):
+            return UserDefinedFunction(f, returnType, evalType=_eval_type_by_annotation(f, family))
     return UserDefinedFunction(f, returnType, converts_results=useArrow is not False)
 
 
@@ -142,21 +159,34 @@ def pandas_udf(
         return functools.partial(pandas_udf, returnType=returnType, functionType=functionType)
     if isinstance(f, str | t.DataType):  # @pandas_udf("int", PandasUDFType.SCALAR), where each argument comes one early
         return functools.partial(pandas_udf, returnType=f, functionType=functionType or returnType)
-    if functionType == PandasUDFType.GROUPED_MAP:
-        raise not_supported("A pandas UDF of type GROUPED_MAP")
-    return UserDefinedFunction(f, returnType, evalType=functionType or _eval_type_by_annotation(f))
+    return UserDefinedFunction(f, returnType, evalType=functionType or _eval_type_by_annotation(f, PandasUDFType))
 
 
-def _eval_type_by_annotation(function: Callable[..., Any]) -> int:
-    annotation = inspect.signature(function).return_annotation
-    if annotation is inspect.Signature.empty:
-        return PandasUDFType.SCALAR
-    text = str(annotation)  # it may be a string already
-    if "Iterator" in text:
-        return PandasUDFType.SCALAR_ITER
-    if "Series" in text or "DataFrame" in text:
-        return PandasUDFType.SCALAR
-    return PandasUDFType.GROUPED_AGG
+def arrow_udf(
+    f: Callable[..., Any] | t.DataType | str | None = None, returnType: Any = None, functionType: int | None = None
+) -> Any:
+    """As `pandas_udf`, for a function of Arrow's arrays, which are handed over with no copy."""
+    if f is None:
+        return functools.partial(arrow_udf, returnType=returnType, functionType=functionType)
+    if isinstance(f, str | t.DataType):
+        return functools.partial(arrow_udf, returnType=f, functionType=functionType or returnType)
+    return UserDefinedFunction(f, returnType, evalType=functionType or _eval_type_by_annotation(f, ArrowUDFType))
+
+
+def annotations_of(function: Callable[..., Any]) -> tuple[str, str]:
+    """Those of its last parameter and of its result, as text, since they may be text already."""
+    annotations = {name: str(kind) for name, kind in getattr(function, "__annotations__", {}).items()}
+    result = annotations.pop("return", "")
+    return list(annotations.values())[-1] if annotations else "", result
+
+
+def _eval_type_by_annotation(function: Callable[..., Any], family: type[PandasUDFType | ArrowUDFType]) -> int:
+    parameter, result = annotations_of(function)
+    if "Iterator" in result:
+        return family.SCALAR_ITER
+    if not result or re.search(_COLUMN_CLASSES[family], result):
+        return family.SCALAR
+    return family.GROUPED_AGG_ITER if "Iterator" in parameter else family.GROUPED_AGG
 
 
 class UDFRegistration:
@@ -190,105 +220,3 @@ def _rows_of_group(arguments: tuple[Expr, ...]) -> Expr:
 
     row = struct_of((str(position), argument) for position, argument in enumerate(arguments))
     return apply("collect_list", row)
-
-
-# The rest runs on the executors.
-
-
-class _Call(NamedTuple):
-    """What an executor needs for one call of a UDF."""
-
-    name: str
-    function: Any  # a `Snapshot` on the driver, which arrives as the function itself
-    argument_types: list[t.DataType]
-    result: t.StructField  # its name is for error messages
-    zone: tzinfo
-
-
-def _for_any_partition(compute: Callable[..., pa.Array], partition: int) -> Callable[..., pa.Array]:
-    """A `PythonColumn` is started for each partition, but a UDF is the same in all of them."""
-    return compute
-
-
-def _by_keywords(function: Callable[..., Any], keywords: tuple[str, ...], *values: object) -> object:
-    first_keyword = len(values) - len(keywords)
-    return function(*values[:first_keyword], **dict(zip(keywords, values[first_keyword:])))
-
-
-def _or_null(function: Callable[..., Any], kind: t.DataType, *values: object) -> object:
-    return fitting_or_none(function(*values), kind)
-
-
-def _through_iterator(function: Callable[..., Any], *series: pd.Series) -> pd.Series:
-    """Call a function of iterators with an iterator of this one batch."""
-    import pandas as pd
-
-    batch = series[0] if len(series) == 1 else series
-    return pd.concat(list(function(iter([batch]))))
-
-
-def _by_row(call: _Call, row_count: int, *columns: pa.Array) -> pa.Array:
-    from engine.sql.values.conversion import to_values
-
-    if columns:
-        results = list(map(call.function, *map(to_values, columns, call.argument_types)))
-    else:
-        results = [call.function() for _ in range(row_count)]
-    if len(results) < row_count:  # `map` takes a StopIteration from the function for the end of the rows
-        raise RuntimeError(f"{call.name} raised StopIteration.")
-    return _column_of(results, call.result)
-
-
-def _column_of(results: list[Any], field: t.StructField) -> pa.Array:
-    """The usual results are stored here, since `to_column` has Arrow import pandas, which is slow."""
-    import numpy as np
-
-    from engine.sql.values.conversion import to_column
-    from engine.sql.values.layout import from_numpy, from_texts
-
-    classes = set(map(type, results))
-    with suppress(OverflowError, UnicodeError):  # `to_column` explains these
-        if classes == {str} and field.dataType == t.STRING:
-            return from_texts(results)
-        if classes == {float} and field.dataType == t.DOUBLE:
-            return from_numpy(np.array(results, np.float64))
-        if classes == {int} and field.dataType in (t.INT, t.LONG):
-            return from_numpy(np.array(results, np.int32 if field.dataType == t.INT else np.int64))
-    return to_column(results, field, lenient=True)
-
-
-def _by_series(call: _Call, row_count: int, *columns: pa.Array) -> pa.Array:
-    from engine.sql.values import interchange
-    from engine.sql.values.layout import batch_of
-
-    arguments = []
-    for column, data_type in zip(columns, call.argument_types):
-        if isinstance(data_type, t.StructType):  # a struct comes as a pandas DataFrame
-            arguments.append(interchange.to_pandas(batch_of(column.flatten()), data_type, call.zone))
-        else:
-            arguments.append(interchange.to_series(column, data_type, call.zone))
-    result = call.function(*arguments)
-    if len(result) != row_count:
-        raise PySparkValueError(f"A pandas UDF was given {row_count} rows, and returned {len(result)}.")
-    return interchange.from_series(result, call.result, call.zone)
-
-
-def _by_group(call: _Call, row_count: int, groups: pa.Array) -> pa.Array:
-    """Each of `groups` is what `_rows_of_group` collected."""
-    from engine.sql.values.conversion import to_column
-    from engine.sql.values.interchange import to_series
-
-    results = []
-    for group in groups:
-        columns = zip(group.values.flatten(), call.argument_types)
-        result = call.function(*[to_series(column, data_type, call.zone) for column, data_type in columns])
-        is_missing = isinstance(result, float) and math.isnan(result)  # pandas writes NULL as NaN
-        results.append(None if is_missing else result)
-    return to_column(results, call.result, lenient=True)
-
-
-_COMPUTE_BY_EVAL_TYPE: dict[int, Callable[..., pa.Array]] = {
-    PandasUDFType.SCALAR: _by_series,
-    PandasUDFType.SCALAR_ITER: _by_series,
-    PandasUDFType.GROUPED_AGG: _by_group,
-}

@@ -26,6 +26,7 @@ class Package(NamedTuple):
 KINDLINGS_OWN = [
     Package("pyspark", spark_version, "Kindling's own, which follows this version of Spark", ["pyspark"]),
     Package("graphframes", "", "Kindling's own", ["graphframes"]),
+    Package("delta-spark", "", "Kindling's own, which needs the package deltalake", ["delta"]),
     Package("findspark", "", "Kindling's own, which has nothing to do", ["findspark"]),
 ]
 

@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from engine.sql.catalog import Catalog
     from engine.sql.column import Column
     from engine.sql.dataframe import DataFrame, DataFrameNaFunctions, DataFrameStatFunctions
-    from engine.sql.group import GroupedData
+    from engine.sql.group import GroupedData, PandasCogroupedOps
+    from engine.sql.observation import Observation
     from engine.sql.readwriter import DataFrameReader, DataFrameWriter
     from engine.sql.udf import UDFRegistration
+    from engine.sql.udtf import UDTFRegistration
     from engine.sql.window import Window, WindowSpec
 
 __all__ = [
@@ -26,10 +28,13 @@ __all__ = [
     "DataFrameWriter",
     "GroupedData",
     "HiveContext",
+    "Observation",
+    "PandasCogroupedOps",
     "Row",
     "SQLContext",
     "SparkSession",
     "UDFRegistration",
+    "UDTFRegistration",
     "Window",
     "WindowSpec",
 ]
@@ -48,5 +53,8 @@ _ON_FIRST_USE = {
     "Column": "engine.sql.column",
     "GroupedData": "engine.sql.group",
     "UDFRegistration": "engine.sql.udf",
+    "UDTFRegistration": "engine.sql.udtf",
+    "Observation": "engine.sql.observation",
+    "PandasCogroupedOps": "engine.sql.group",
 }
 __getattr__ = compat.other_names(__name__, _ON_FIRST_USE)

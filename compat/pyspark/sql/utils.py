@@ -17,9 +17,15 @@ from engine.sql.errors import (
     NumberFormatException,
     ParseException,
     PySparkAttributeError,
+    PySparkIndexError,
+    PySparkKeyError,
+    PySparkRuntimeError,
     PySparkTypeError,
     PySparkValueError,
+    SparkNoSuchElementException,
     SparkRuntimeException,
+    TempTableAlreadyExistsException,
+    UnsupportedOperationException,
 )
 
 __all__ = [
@@ -35,9 +41,15 @@ __all__ = [
     "Py4JJavaError",
     "PySparkAttributeError",
     "PySparkException",
+    "PySparkIndexError",
+    "PySparkKeyError",
+    "PySparkRuntimeError",
     "PySparkTypeError",
     "PySparkValueError",
     "PythonException",
     "SparkException",
+    "SparkNoSuchElementException",
     "SparkRuntimeException",
+    "TempTableAlreadyExistsException",
+    "UnsupportedOperationException",
 ]

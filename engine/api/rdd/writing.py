@@ -25,6 +25,11 @@ _EXTENSIONS = {
     None: "",
     f"{writables.PACKAGE}compress.GzipCodec": ".gz",
     f"{writables.PACKAGE}compress.BZip2Codec": ".bz2",
+    f"{writables.PACKAGE}compress.DefaultCodec": ".deflate",
+    f"{writables.PACKAGE}compress.DeflateCodec": ".deflate",
+    f"{writables.PACKAGE}compress.Lz4Codec": ".lz4",
+    f"{writables.PACKAGE}compress.SnappyCodec": ".snappy",
+    f"{writables.PACKAGE}compress.ZStandardCodec": ".zst",
 }
 
 
@@ -33,7 +38,7 @@ def _save(rdd: RDD, path: Path, write: part_files.Write, name: str = PART_NAME) 
 
 
 def saveAsTextFile(rdd: RDD, path: Path, compressionCodecClass: str | None = None) -> None:
-    """Write `str(record)` on each line. The codec may be Hadoop's GzipCodec or BZip2Codec, by its full name."""
+    """Write `str(record)` on each line. The codec is one of Hadoop's, such as its GzipCodec, by its full name."""
     save_lines(rdd, path, compressionCodecClass, PART_NAME)
 
 

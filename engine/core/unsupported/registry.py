@@ -20,17 +20,9 @@ FEATURES = {
             "pyspark.sql.DataFrame.writeStream",
             "pyspark.sql.DataFrame.withWatermark",
             "pyspark.sql.DataFrame.dropDuplicatesWithinWatermark",
+            "pyspark.sql.GroupedData.applyInPandasWithState",
             "pyspark.sql.SparkSession.readStream",
             "pyspark.sql.SparkSession.streams",
-        ],
-    ),
-    "XML": Feature("", ["pyspark.sql.DataFrameReader.xml", "pyspark.sql.DataFrameWriter.xml"]),
-    "Bucketing": Feature(
-        "Use partitionBy.",
-        [
-            "pyspark.sql.DataFrameWriter.bucketBy",
-            "pyspark.sql.DataFrameWriter.sortBy",
-            "pyspark.sql.DataFrameWriter.clusterBy",
         ],
     ),
     "The pandas API on Spark": Feature(
@@ -39,40 +31,22 @@ FEATURES = {
     "The second version of the writer": Feature(
         "Use df.write.", ["pyspark.sql.DataFrame.writeTo", "pyspark.sql.DataFrame.mergeInto"]
     ),
-    "A DataFrame as a subquery": Feature(
-        "Write it in SQL.",
+    "This method of DeltaTable": Feature(
+        "Use CREATE TABLE … USING delta, or write a DataFrame with mergeSchema.",
         [
-            "pyspark.sql.DataFrame.lateralJoin",
-            "pyspark.sql.DataFrame.scalar",
-            "pyspark.sql.DataFrame.exists",
-            "pyspark.sql.DataFrame.asTable",
-        ],
-    ),
-    "This method of DataFrame": Feature(
-        "",
-        [
-            "pyspark.sql.DataFrame.observe",
-            "pyspark.sql.DataFrame.transpose",
-            "pyspark.sql.DataFrame.sameSemantics",
-            "pyspark.sql.DataFrame.semanticHash",
+            "delta.tables.DeltaTable.create",
+            "delta.tables.DeltaTable.createIfNotExists",
+            "delta.tables.DeltaTable.createOrReplace",
+            "delta.tables.DeltaTable.convertToDelta",
+            "delta.tables.DeltaOptimizeBuilder.executeZOrderBy",
+            "delta.tables.DeltaOptimizeBuilder.where",
+            "delta.tables.DeltaMergeBuilder.withSchemaEvolution",
         ],
     ),
     "Spark Connect": Feature("", ["pyspark.sql.SparkSession.Builder.remote"]),
-    "A user-defined table function": Feature(
-        "Use explode() on a UDF that returns an array.", ["pyspark.sql.SparkSession.udtf"]
-    ),
     "A Java function": Feature(
         "There is no JVM.",
         ["pyspark.sql.UDFRegistration.registerJavaFunction", "pyspark.sql.UDFRegistration.registerJavaUDAF"],
-    ),
-    "This method of GroupedData": Feature(
-        "Use applyInPandas.",
-        [
-            "pyspark.sql.GroupedData.apply",
-            "pyspark.sql.GroupedData.applyInArrow",
-            "pyspark.sql.GroupedData.cogroup",
-            "pyspark.sql.GroupedData.applyInPandasWithState",
-        ],
     ),
     "Reading Kafka through ZooKeeper": Feature(
         "Use createDirectStream.", ["pyspark.streaming.kafka.KafkaUtils.createStream"]
@@ -105,14 +79,11 @@ FEATURES = {
 # What a supported function refuses when it meets it in an argument, a query or the data. Each has its advice, if any.
 CASES = {
     # Queries
-    "WITH RECURSIVE": "Write the loop in Python.",
-    "A lateral subquery": "",
-    "A correlated subquery that cannot be turned into a join": (
-        "It may use the outer query's columns in its WHERE, with no LIMIT, UNION or window above."
-    ),
-    "Other SQL, such as UPDATE, MERGE and ALTER": "",
+    "A recursive query or a Python function of rows within a correlated subquery": "",
+    "Other SQL, such as GRANT, variables and scripts": "",
+    "A function that is a Java class": "There is no JVM. Write it in SQL, or register a Python function.",
+    "An exact percentile or mode as an observed metric": "Use percentile_approx.",
     "A UDF over both sides in the condition of a join that is not inner": "",
-    "A pandas UDF of type GROUPED_MAP": "Use groupBy(…).applyInPandas(function, schema).",
     "The barrier or profile argument of mapInPandas and mapInArrow": "",
     "Changing a fixed setting": "",
     "Comparing a pandas DataFrame": "Use pandas.testing.assert_frame_equal.",
@@ -122,8 +93,12 @@ CASES = {
     "An Arrow type that matches no SQL type": "",
     "A collation": "Compare lower() of both sides instead.",
     # Files and databases
-    "Another file format, such as Avro": "Use csv, json, parquet, orc, text, libsvm or jdbc.",
+    "Another file format, such as Iceberg": "Use csv, json, parquet, orc, avro, xml, text, binaryFile, delta or jdbc.",
+    "An Avro union of several types, or a record within itself": "",
+    "A Delta table with column mapping or deletion vectors": "",
+    "Writing a Delta table that has constraints, generated columns or a change feed": "",
     "Writing a format that can only be read": "",
+    "Writing XML in another encoding than UTF-8": "",
     "Changing a fixed option": "",
     "Another database": "Use postgresql, mysql or sqlite.",
     "An unknown parameter of a database connection": "docs/sql.md lists those that are.",
@@ -146,6 +121,7 @@ CASES = {
     "A graph algorithm on ids that are not text or whole numbers": "Cast them to text or whole numbers.",
     "A motif's edge with no one direction": "Search g.as_undirected().",
     # Setting up
+    "Anything in the JVM but log4j's loggers": "There is no JVM. For files, use pathlib or fsspec.",
     "Having findspark edit your shell's or IPython's start-up files": "Run `kindling activate` once instead.",
 }
 
@@ -170,7 +146,6 @@ FIXED_OPTIONS = {
     "charToEscapeQuoteEscaping": None,
     "createTableColumnTypes": None,
     "createTableOptions": None,
-    "dropFieldIfAllNull": "false",
     "enforceSchema": "true",
     "escapeQuotes": "true",
     "ignoreCorruptFiles": "false",
@@ -179,12 +154,18 @@ FIXED_OPTIONS = {
     "locale": "en-us",
     "modifiedAfter": None,
     "modifiedBefore": None,
+    "positionalFieldMatching": "false",
     "prefersDecimal": "false",
     "pretty": "false",
+    "readChangeFeed": "false",
+    "rowValidationXSDPath": None,
     "sessionInitStatement": None,
     "singleVariantColumn": None,
     "timestampNTZFormat": None,
+    "txnAppId": None,
     "unescapedQuoteHandling": "stop_at_delimiter",
+    "validateName": "true",
+    "wildcardColName": None,
 }
 
 # Importing one of these, or anything below it, is an error.
@@ -193,17 +174,15 @@ MODULES = {
     "pyspark.ml.deepspeed": "",
     "pyspark.ml.image": "",
     "pyspark.ml.torch": "",
-    "pyspark.pandas": "Use toPandas(), mapInPandas() or applyInPandas().",
     "pyspark.pipelines": "",
     "pyspark.profiler": "",
     "pyspark.resource": "Every task has one slot.",
-    "pyspark.sql.avro": "Use Parquet or ORC.",
+    "pyspark.sql.avro": 'Files can be read and written with format("avro").',
     "pyspark.sql.connect": "",
     "pyspark.sql.datasource": "",
     "pyspark.sql.plot": "Plot the result of toPandas().",
     "pyspark.sql.protobuf": "",
     "pyspark.sql.streaming": "Use DStreams, from pyspark.streaming.StreamingContext.",
-    "pyspark.sql.udtf": "Use explode() on a UDF that returns an array.",
     "pyspark.streaming.kinesis": "",
     "pyspark.streaming.listener": "The application's Streaming page has each batch's figures.",
 }
@@ -214,11 +193,9 @@ NAMES = {
         BarrierTaskContext BarrierTaskInfo BasicProfiler Profiler RDDBarrier
     """,
     "pyspark.errors": """
-        PickleException PySparkImportError PySparkIndexError PySparkKeyError PySparkNotImplementedError
-        PySparkPicklingError PySparkRuntimeError QueryContext QueryContextType QueryExecutionException
-        SessionNotSameException SparkNoSuchElementException SparkUpgradeException
-        StreamingPythonRunnerInitializationException StreamingQueryException TempTableAlreadyExistsException
-        UnknownException UnsupportedOperationException
+        PickleException PySparkImportError PySparkNotImplementedError PySparkPicklingError QueryContext
+        QueryContextType QueryExecutionException SessionNotSameException SparkUpgradeException
+        StreamingPythonRunnerInitializationException StreamingQueryException UnknownException
     """,
     "pyspark.ml": """
         PredictionModel Predictor TorchDistributor
@@ -286,49 +263,44 @@ NAMES = {
     "pyspark.mllib.util": """
         LinearDataGenerator
     """,
+    "pyspark.pandas": """
+        CategoricalIndex DataFrame DatetimeIndex Index MultiIndex Series concat from_pandas range read_csv read_delta
+        read_json read_parquet read_table set_option sql to_datetime
+    """,
     "pyspark.serializers": """
         UTF8Deserializer
     """,
     "pyspark.sql": """
-        DataFrameWriterV2 Geography Geometry MergeIntoWriter Observation PandasCogroupedOps UDTFRegistration
-        VariantVal is_remote
+        DataFrameWriterV2 Geography Geometry MergeIntoWriter VariantVal is_remote
     """,
     "pyspark.sql.functions": """
-        AnalyzeArgument AnalyzeResult ArrowUDFType OrderingColumn PartitioningColumn SelectedColumn
-        SkipRestOfInputTableException UserDefinedTableFunction aes_decrypt aes_encrypt arrow_udf arrow_udtf
         bitmap_and_agg bitmap_bit_position bitmap_bucket_number bitmap_construct_agg bitmap_count bitmap_or_agg bucket
-        collate collation collect_union count_min_sketch counter_diff current_path current_time current_user days
-        from_base32 from_csv from_xml histogram_numeric hll_sketch_agg hll_sketch_estimate hll_union hll_union_agg
-        hmac hours input_file_block_length input_file_block_start input_file_name is_valid_variant is_variant_null
-        jaro_winkler_similarity java_method kll_merge_agg_bigint kll_merge_agg_double kll_merge_agg_float
+        collate collation count_min_sketch current_path current_time days histogram_numeric hours is_valid_variant
+        is_variant_null java_method kll_merge_agg_bigint kll_merge_agg_double kll_merge_agg_float
         kll_sketch_agg_bigint kll_sketch_agg_double kll_sketch_agg_float kll_sketch_get_n_bigint
         kll_sketch_get_n_double kll_sketch_get_n_float kll_sketch_get_quantile_bigint kll_sketch_get_quantile_double
         kll_sketch_get_quantile_float kll_sketch_get_rank_bigint kll_sketch_get_rank_double kll_sketch_get_rank_float
         kll_sketch_merge_bigint kll_sketch_merge_double kll_sketch_merge_float kll_sketch_to_string_bigint
-        kll_sketch_to_string_double kll_sketch_to_string_float listagg_distinct make_interval make_time months
-        parse_json randstr reflect schema_of_csv schema_of_variant schema_of_variant_agg schema_of_xml sentences
-        session_user session_window shuffle st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid st_srid
-        string_agg_distinct theta_difference theta_intersection theta_intersection_agg theta_sketch_agg
-        theta_sketch_estimate theta_union theta_union_agg time_bucket time_diff time_from_micros time_from_millis
-        time_from_seconds time_to_micros time_to_millis time_to_seconds time_trunc timestamp_nanos to_base32 to_char
-        to_csv to_number to_time to_varchar to_variant_object to_xml try_aes_decrypt try_make_interval try_parse_json
-        try_reflect try_to_number try_to_time try_variant_array_append try_variant_get try_variant_insert
-        try_variant_set tuple_difference_double tuple_difference_integer tuple_difference_theta_double
-        tuple_difference_theta_integer tuple_intersection_agg_double tuple_intersection_agg_integer
-        tuple_intersection_double tuple_intersection_integer tuple_intersection_theta_double
-        tuple_intersection_theta_integer tuple_sketch_agg_double tuple_sketch_agg_integer tuple_sketch_estimate_double
-        tuple_sketch_estimate_integer tuple_sketch_summary_double tuple_sketch_summary_integer
-        tuple_sketch_theta_double tuple_sketch_theta_integer tuple_union_agg_double tuple_union_agg_integer
-        tuple_union_double tuple_union_integer tuple_union_theta_double tuple_union_theta_integer udtf uniform
-        unix_nanos unwrap_udt user variant_array_append variant_delete variant_get variant_insert variant_set
-        variant_strip_nulls vector_avg vector_sum version window_time xpath xpath_boolean xpath_double xpath_float
-        xpath_int xpath_long xpath_number xpath_short xpath_string years
+        kll_sketch_to_string_double kll_sketch_to_string_float make_time months parse_json reflect schema_of_variant
+        schema_of_variant_agg st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid st_srid theta_difference
+        theta_intersection theta_intersection_agg theta_sketch_agg theta_sketch_estimate theta_union theta_union_agg
+        time_diff time_from_micros time_from_millis time_from_seconds time_to_micros time_to_millis time_to_seconds
+        time_trunc timestamp_nanos to_time to_variant_object try_parse_json try_reflect try_to_time
+        try_variant_array_append try_variant_get try_variant_insert try_variant_set tuple_difference_double
+        tuple_difference_integer tuple_difference_theta_double tuple_difference_theta_integer
+        tuple_intersection_agg_double tuple_intersection_agg_integer tuple_intersection_double
+        tuple_intersection_integer tuple_intersection_theta_double tuple_intersection_theta_integer
+        tuple_sketch_agg_double tuple_sketch_agg_integer tuple_sketch_estimate_double tuple_sketch_estimate_integer
+        tuple_sketch_summary_double tuple_sketch_summary_integer tuple_sketch_theta_double tuple_sketch_theta_integer
+        tuple_union_agg_double tuple_union_agg_integer tuple_union_double tuple_union_integer tuple_union_theta_double
+        tuple_union_theta_integer unix_nanos variant_array_append variant_delete variant_get variant_insert
+        variant_set variant_strip_nulls version years
     """,
     "pyspark.sql.readwriter": """
         DataFrameWriterV2
     """,
     "pyspark.sql.types": """
-        CalendarIntervalType Geography GeographyType Geometry GeometryType TimeType VariantType VariantVal
+        Geography GeographyType Geometry GeometryType TimeType VariantType VariantVal
     """,
     "pyspark.streaming": """
         StreamingListener
@@ -344,21 +316,13 @@ ABSENT_MEMBERS = {
         dump load load_from_path
     """,
     "pyspark.errors.AnalysisException": """
-        getBreakingChangeInfo getMessageParameters getQueryContext getSqlState
+        getBreakingChangeInfo
     """,
     "pyspark.ml.util.MLWriter": """
         option
     """,
-    "pyspark.sql.Catalog": """
-        analyzeTable createExternalTable dropView functionExists getCreateTableString getDatabase getFunction
-        getTable getTableProperties listCatalogs listFunctions listPartitions listViews recoverPartitions
-        refreshByPath setCurrentCatalog
-    """,
-    "pyspark.sql.Column": """
-        outer
-    """,
     "pyspark.sql.DataFrame": """
-        executionInfo isLocal metadataColumn nearestByJoin plot repartitionById zip zipWithIndex
+        executionInfo plot
     """,
     "pyspark.sql.DataFrameReader": """
         changes
@@ -369,7 +333,6 @@ ABSENT_MEMBERS = {
     "pyspark.sql.SparkSession": """
         addArtifact addArtifacts addTag clearProgressHandlers clearTags client copyFromLocalToFs dataSource getTags
         interruptAll interruptOperation interruptTag profile registerProgressHandler removeProgressHandler removeTag
-        tvf
     """,
     "pyspark.sql.types.DataType": """
         fromInternal needConversion toInternal

@@ -7,11 +7,10 @@ from functools import partial
 from engine.sql import types as t
 from engine.sql.builtins.arithmetic import decimal_arithmetic, signed
 from engine.sql.builtins.registry import apply, builtin
-from engine.sql.builtins.text import joined
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import condition, integral, orderable, sortable
+from engine.sql.expressions.coercion import an_array, condition, integral, orderable, sortable
 from engine.sql.expressions.typed import AggregateCall, Expr, Grouping
 from engine.sql.types import BOOLEAN, DOUBLE, LONG
 
@@ -60,24 +59,40 @@ def _averageable(operand: Expr) -> Expr:
     return cast(operand, DOUBLE) if operand.type == t.TIMESTAMP else signed(operand)
 
 
-@builtin("avg mean try_avg", _averageable)
-def average(value: Expr) -> Expr:
+@builtin("avg mean", _averageable)
+def average(value: Expr, *, is_try: bool = False) -> Expr:
     kind = value.type
     if isinstance(kind, t.DecimalType):
         result = t.DecimalType(min(38, kind.precision + 4), min(38, kind.scale + 4))
-        return decimal_arithmetic("/", total(value), count(value), result)
+        return decimal_arithmetic("/", try_total(value) if is_try else total(value), count(value), result, is_try)
     if isinstance(kind, t.IntervalType):
         return formula("round($0 / $1)", type(kind)(), total(value), count(value))
     value = cast(value, DOUBLE)
     return formula("$0 / $1", DOUBLE, total(value), count(value))
 
 
+builtin("try_avg", _averageable)(partial(average, is_try=True))
+
+
 @builtin("try_sum", signed)
 def try_total(value: Expr) -> Expr:
     """Whole numbers are summed as decimals, which have room for any sum of them."""
-    if not isinstance(value.type, t.IntegralType):
-        return total(value)
-    return cast(total(cast(value, t.DecimalType(20, 0))), LONG, is_try=True)
+    if isinstance(value.type, t.IntegralType):
+        return cast(total(cast(value, t.DecimalType(20, 0))), LONG, is_try=True)
+    if isinstance(value.type, t.DecimalType) and total(value).type.precision < value.type.precision + 10:
+        return _total_in_halves(value)
+    return total(value)
+
+
+def _total_in_halves(value: Expr) -> Expr:
+    """A decimal's first and last 19 digits are summed apart, so that only putting them together can overflow."""
+    digits = "CAST(replace(CAST($0 AS VARCHAR), '.', '') AS HUGEINT)"
+    half = f"CAST('{10**19}' AS HUGEINT)"
+    high, low = (total(formula(f"{digits} {operator} {half}", t.DecimalType(28, 0), value)) for operator in ("//", "%"))
+    fits = "abs(CAST($0 AS DOUBLE) * 1e19 + CAST($1 AS DOUBLE)) < 1.5e38"
+    whole = f"CAST(CAST($0 AS HUGEINT) * {half} + CAST($1 AS HUGEINT) AS VARCHAR) || 'e-{value.type.scale}'"
+    text = formula(f"CASE WHEN {fits} THEN {whole} END", t.STRING, high, low, nullable=True)
+    return cast(text, total(value).type, is_try=True)
 
 
 def _register_self_merging(names: str, duckdb_name: str, takes: object) -> None:
@@ -149,11 +164,10 @@ def collect_set(value: Expr) -> Expr:
     return call.filtered(_not_null(value))
 
 
-@builtin("listagg string_agg", t.STRING, defaults=[None])
-def join_all(value: Expr, separator: Expr) -> Expr:
-    texts = collect_list(value)
-    between = b.literal(b.value_of(separator, "The separator") or "")
-    return formula("CASE WHEN len($0) > 0 THEN $1 END", t.STRING, texts, joined(texts, between), nullable=True)
+@builtin("collect_union", an_array)
+def collect_union(items: Expr) -> Expr:
+    sql = f"list_sort(list_distinct({_JOIN_LISTS}))"
+    return AggregateCall(sql, sql, t.ArrayType(orderable(items).type.elementType, False), False, [items])
 
 
 builtin("grouping")(lambda key: Grouping(t.BYTE, False, [key]))

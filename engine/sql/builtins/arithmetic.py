@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import partial
 
 from engine.sql import types as t
+from engine.sql.builtins import calendar_intervals
 from engine.sql.builtins.decimals import decimal_arithmetic
 from engine.sql.builtins.logic import INFIX
 from engine.sql.builtins.registry import builtin, template
@@ -70,14 +71,41 @@ def _dividing(dividend: Expr, divisor: Expr, condition: str, is_try: bool, divid
     return b.let(dividend, lambda value: b.unless_null(value, divide(value, checked))).changed(nullable=True)
 
 
+def _is_interval(operand: Expr) -> bool:
+    return isinstance(operand.type, t.IntervalType | t.CalendarIntervalType)
+
+
+def _label_if_shifted(left: Expr, operator: str, right: Expr) -> str:
+    """Spark has other names for a time that is moved than for a sum."""
+    if operator == "+" and (_is_interval(left) or right.type == t.DATE):
+        left, right = right, left
+    if left.type == t.DATE and isinstance(right.type, t.IntegralType):
+        return f"{'date_add' if operator == '+' else 'date_sub'}({left.label}, {right.label})"
+    if left.type == t.DATE and right.type == t.DayTimeIntervalType(t.DAY_TIME.DAY):
+        days = f"extractansiintervaldays({right.label})"
+        return f"date_add({left.label}, {days if operator == '+' else f'(- {days})'})"
+    return f"{left.label} {operator} {right.label}" if _is_interval(right) and not _is_interval(left) else ""
+
+
 @builtin("+", label=INFIX)
+def plus(left: Expr, right: Expr) -> Expr:
+    return add(left, right).changed(own_label=_label_if_shifted(left, "+", right))
+
+
+@builtin("-", label=INFIX)
+def minus(left: Expr, right: Expr) -> Expr:
+    return subtract(left, right).changed(own_label=_label_if_shifted(left, "-", right))
+
+
 def add(left: Expr, right: Expr) -> Expr:
+    if left.type == right.type == t.CALENDAR_INTERVAL:
+        return calendar_intervals.added(left, right)
     if isinstance(left.type, t.IntervalType) and type(left.type) is type(right.type):
         left, right = unified(left, right)
         return formula("$0 + $1", left.type, left, right)
-    if isinstance(left.type, t.IntervalType) or right.type == t.DATE:
+    if _is_interval(left) or right.type == t.DATE:
         left, right = right, left
-    if isinstance(right.type, t.IntervalType):
+    if _is_interval(right):
         return _later(left, right)
     if left.type == t.DATE:
         return formula("$0 + $1", t.DATE, left, coerced(integral(right), t.INT))
@@ -89,6 +117,8 @@ def _later(moment: Expr, interval: Expr) -> Expr:
     if moment.type not in TIMES:
         later = _later(coerced(moment, t.TIMESTAMP), interval)
         return cast(later, t.STRING) if moment.type == t.STRING else later
+    if interval.type == t.CALENDAR_INTERVAL:
+        return calendar_intervals.later(moment, interval)
     day = MICROSECONDS["day"]
     is_months = isinstance(interval.type, t.YearMonthIntervalType)
     if not is_months and moment.type == t.DATE and interval.type.endField != t.DAY_TIME.DAY:
@@ -103,9 +133,8 @@ def _later(moment: Expr, interval: Expr) -> Expr:
     return formula(sql, moment.type, moved, interval, moment)
 
 
-@builtin("-", label=INFIX)
 def subtract(left: Expr, right: Expr) -> Expr:
-    if isinstance(right.type, t.IntervalType) or (left.type == t.DATE and isinstance(right.type, t.IntegralType)):
+    if _is_interval(right) or (left.type == t.DATE and isinstance(right.type, t.IntegralType)):
         return add(left, negative(right))
     if left.type in TIMES or right.type in TIMES:
         left, right = (coerced(side, side.type if side.type in TIMES else t.TIMESTAMP) for side in unified(left, right))
@@ -114,22 +143,25 @@ def subtract(left: Expr, right: Expr) -> Expr:
     return _on_numbers("-", left, right)
 
 
-def _scaled(interval: Expr, operator: str, factor: Expr) -> Expr:
+def _scaled(interval: Expr, operator: str, factor: Expr, is_try: bool = False) -> Expr:
+    if interval.type == t.CALENDAR_INTERVAL:
+        label = f"{'multiply' if operator == '*' else 'divide'}_interval({interval.label}, {factor.label})"
+        return calendar_intervals.scaled(interval, operator, factor, is_try).changed(own_label="" if is_try else label)
     return formula(f"round($0 {operator} $1)", type(interval.type)(), interval, coerced(factor, t.DOUBLE))
 
 
 @builtin("*", label=INFIX)
-def multiply(left: Expr, right: Expr) -> Expr:
+def multiply(left: Expr, right: Expr, *, is_try: bool = False) -> Expr:
     for interval, factor in ((left, right), (right, left)):
-        if isinstance(interval.type, t.IntervalType):
-            return _scaled(interval, "*", factor)
+        if _is_interval(interval):
+            return _scaled(interval, "*", factor, is_try)
     return _on_numbers("*", left, right)
 
 
 @builtin("/", label=INFIX)
 def divide(left: Expr, right: Expr, *, is_try: bool = False) -> Expr:
-    if isinstance(left.type, t.IntervalType) and type(left.type) is not type(right.type):
-        return _scaled(left, "/", _not_zero(numeric(right), "DIVIDE_BY_ZERO", is_try))
+    if _is_interval(left) and type(left.type) is not type(right.type):
+        return _scaled(left, "/", _not_zero(numeric(right), "DIVIDE_BY_ZERO", is_try), is_try)
     if isinstance(left.type, t.IntervalType):
         left, right = (formula("$0", t.DOUBLE, side) for side in (left, right))
     elif _are_decimal(left, right):
@@ -167,8 +199,11 @@ def signed(operand: Expr) -> Expr:
     return operand if isinstance(operand.type, t.IntervalType) else numeric(operand)
 
 
-@builtin("negative negate", signed, label="negative({0})")
+@builtin("negative negate", label="negative({0})")
 def negative(operand: Expr) -> Expr:
+    if operand.type == t.CALENDAR_INTERVAL:
+        return calendar_intervals.negated(operand)
+    operand = signed(operand)
     if isinstance(operand, Constant) and operand.value is not None and abs(operand.value) not in _MAY_OVERFLOW:
         value = operand.value
         return b.constant(value.copy_negate() if isinstance(value, Decimal) else -value, operand.type)
@@ -176,8 +211,10 @@ def negative(operand: Expr) -> Expr:
 
 
 def _try_arithmetic(left: Expr, right: Expr, *, operator: str) -> Expr:
-    if left.type in TIMES or isinstance(left.type, t.IntervalType):
-        return {"+": add, "-": subtract, "*": multiply}[operator](left, right)
+    if operator == "*" and (_is_interval(left) or _is_interval(right)):
+        return multiply(left, right, is_try=True)
+    if operator != "*" and (left.type in TIMES or _is_interval(left)):
+        return add(left, right) if operator == "+" else subtract(left, right)
     return _on_numbers(operator, *_text_read_or_null(left, right), is_try=True)
 
 
@@ -194,7 +231,7 @@ def try_remainder(left: Expr, right: Expr) -> Expr:
     return remainder(*_text_read_or_null(left, right), is_try=True)
 
 
-builtin("unary-", signed, label="(- {0})")(negative)
+builtin("unary-", label="(- {0})")(negative)
 builtin("mod")(remainder)
 builtin("try_divide")(partial(divide, is_try=True))
 for _name, _operator in {"try_add": "+", "try_subtract": "-", "try_multiply": "*"}.items():

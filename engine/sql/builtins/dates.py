@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import partial
 
 from engine.sql import types as t
+from engine.sql.builtins import calendar_intervals
 from engine.sql.builtins.logic import choice_of
 from engine.sql.builtins.registry import apply, builtin, template
 from engine.sql.conf import ZONE, in_effect, is_ansi, zone_named
@@ -16,7 +17,7 @@ from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import coerced, integral
-from engine.sql.expressions.typed import Constant, Expr, Generator, Now
+from engine.sql.expressions.typed import Constant, Expr, Now
 from engine.sql.types import DATE, INT, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ
 from engine.sql.values import time_patterns, zones
 from engine.sql.values.text import MICROSECONDS, MONTHS
@@ -199,9 +200,14 @@ def _truncated(moment: Expr, unit: Expr, units: dict[str, str]) -> Expr:
     if isinstance(unit, Constant):
         given = str(unit.value).lower()
         units = {given: units[given]} if given in units else {}
+    if not units:
+        return b.null(moment.type)
     cases = " ".join(f"WHEN '{word}' THEN date_trunc('{name}', $0)" for word, name in units.items())
-    sql = f"CASE lower($1) {cases} END" if cases else "NULL"
-    return formula(sql, moment.type, moment, unit, nullable=True, may_raise=False)
+    truncated = formula(f"CASE lower($1) {cases} END", moment.type, moment, unit, nullable=True, may_raise=False)
+    if isinstance(unit, Constant):
+        return truncated
+    sql = f"CASE WHEN lower($0) IN {tuple(units)} THEN $1 END"  # only then is the moment read, which may fail
+    return formula(sql, moment.type, unit, truncated, may_raise=False)
 
 
 _CALENDAR = {word: name for word, name in _TRUNCATIONS.items() if name in ("year", "quarter", "month", "week")}
@@ -212,6 +218,8 @@ builtin("date_trunc", STRING, clock)(lambda unit, moment: b.instant_of(_truncate
 @builtin("date_part datepart", STRING, None)
 def extract(field: Expr, source: Expr) -> Expr:
     name = choice_of(field, _FIELDS, "The field")
+    if source.type == t.CALENDAR_INTERVAL:
+        source = calendar_intervals.part_with(name, source)
     if isinstance(source.type, t.IntervalType) and name in source.type.units:
         sizes = [(MICROSECONDS | MONTHS)[unit] for unit in source.type.units]
         index = source.type.units.index(name)
@@ -289,23 +297,3 @@ def parse_interval(text: str) -> Constant:
     fields = [kind.units.index(field_of_unit.get(unit, unit)) for unit in units]
     value = int(sum(Decimal(count.replace(" ", "")) * sizes[unit] for count, unit in terms))
     return b.constant(value, kind(min(fields), max(fields)))
-
-
-@builtin("window", TIMESTAMP, STRING, label="window")
-def time_window(moment: Expr, length: Expr, slide: Expr | None = None, offset: Expr | None = None) -> Expr:
-    """A row for each window that holds the moment."""
-    durations = (length, slide or length, offset or b.literal("0 days"))
-    spans = [parse_interval(b.value_of(duration, "A window's duration")) for duration in durations]
-    size, step, shift = (span.value for span in spans)
-    if any(not isinstance(span.type, t.DayTimeIntervalType) for span in spans) or not abs(shift) < step <= size:
-        raise ParseException(
-            "A window's slide must be no longer than it, and its start less than that. Months cannot be used."
-        )
-    last_start = f"epoch_us($0) - ((epoch_us($0) - ({shift})) % {step} + {step}) % {step}"
-    starts = formula(f"range({last_start}, epoch_us($0) - {size}, -{step})", t.ArrayType(LONG, False), moment)
-
-    def window(start: Expr) -> Expr:
-        ends = [formula(f"make_timestamp($0 + {added})", TIMESTAMP, start, nullable=True) for added in (0, size)]
-        return b.struct_of([("window", b.struct_of(zip(["start", "end"], ends)))])
-
-    return Generator(b.each(starts, window), "window")

@@ -7,22 +7,23 @@ import math
 import re
 from collections.abc import Sequence
 from datetime import tzinfo
-from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from engine.sql import types as t
 from engine.sql.builtins.kernels import known, with_odd_rows
-from engine.sql.builtins.registry import builtin
+from engine.sql.builtins.registry import apply, builtin
 from engine.sql.builtins.rounding import FAST_SCALES, rounded_size
 from engine.sql.conf import session_zone
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import numeric
+from engine.sql.expressions.coercion import coerced, numeric
 from engine.sql.expressions.typed import Expr
 from engine.sql.types import DOUBLE, INT, STRING
+from engine.sql.values import decimal_formats
 from engine.sql.values.conversion import rounded
 from engine.sql.values.layout import arrow_type
 from engine.sql.values.text import as_text, double_text
@@ -38,14 +39,34 @@ def plain_format_number(value: Any, places: int) -> str | None:
         return None
     if not math.isfinite(value):
         return {"nan": "NaN", "inf": "∞", "-inf": "-∞"}[str(value)]
-    number = Decimal(str(value))
-    if number != rounded(number, places):  # Java writes a double's usual digits, but rounds by its exact value
-        number = Decimal(value)
-    return f"{rounded(number, places, ROUND_HALF_EVEN):,f}"
+    return f"{decimal_formats.half_even(value, places):,f}"
 
 
-@builtin("format_number", numeric, INT)
-def format_number(value: Expr, digits: Expr) -> Expr:
+@builtin("format_number", numeric, None)
+def format_number(value: Expr, form: Expr) -> Expr:
+    """`form` is a number of decimal places, or a pattern."""
+    form = coerced(form, INT) if isinstance(form.type, t.NumericType) else coerced(form, STRING)
+    return _by_pattern(value, form) if form.type == STRING else _to_places(value, form)
+
+
+def _by_pattern(value: Expr, pattern: Expr) -> Expr:
+    """The usual patterns only trim, pad and surround what `_to_places` gives."""
+    form = None if known(pattern) is None else decimal_formats.parsed(known(pattern))
+    if not form or form.exponent_digits or form.group_size not in (0, 3) or form.least_whole_digits != 1:
+        return b.in_python(decimal_formats.formatted, STRING, value, pattern).changed(nullable=True)
+    if form.multiplier != 1:
+        value = apply("*", cast(value, t.LONG) if isinstance(value.type, t.IntegralType) else value, form.multiplier)
+    digits = "ltrim($0, '-')" if form.group_size else "replace(ltrim($0, '-'), ',', '')"
+    if form.least_places < form.most_places:
+        digits = f"rtrim(regexp_replace({digits}, '0{{1,{form.most_places - form.least_places}}}$', ''), '.')"
+    if form.always_has_point:
+        digits = f"replace({digits} || '.', '∞.', '∞')"
+    sql = f"CASE WHEN $0 = 'NaN' THEN $0 WHEN $0[1] = '-' THEN $1 || {digits} || $2 ELSE $3 || {digits} || $4 END"
+    plain = _to_places(value, b.literal(form.most_places))
+    return b.once(plain, lambda text: formula(sql, STRING, text, *form.negative, *form.positive))
+
+
+def _to_places(value: Expr, digits: Expr) -> Expr:
     places = known(digits)
     if places not in FAST_SCALES or places < 0:
         text = b.in_python(plain_format_number, STRING, value, digits)

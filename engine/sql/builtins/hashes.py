@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,10 +11,11 @@ import pyarrow as pa
 
 from engine.sql import types as t
 from engine.sql.builtins.kernels import kernel, numbers_of, valid_rows
-from engine.sql.builtins.registry import builtin
+from engine.sql.builtins.registry import apply, builtin
 from engine.sql.builtins.text_kernels import bytes_of
 from engine.sql.errors import AnalysisException
 from engine.sql.expressions.casts import cast
+from engine.sql.expressions.coercion import has_map
 from engine.sql.expressions.typed import Expr
 from engine.sql.values.hash_algorithms import Runs, murmur3, xxh64
 from engine.sql.values.layout import from_numpy
@@ -27,7 +28,7 @@ Algorithm = Callable[[Runs, np.ndarray], np.ndarray]
 
 def _hash(first: Expr, *rest: Expr, result: t.DataType) -> Expr:
     values = [first, *rest]
-    if any("map<" in value.type.simpleString() for value in values):
+    if any(has_map(value.type) for value in values):
         raise AnalysisException("[DATATYPE_MISMATCH.HASH_MAP_TYPE] A map has no order, so it cannot be hashed.")
     values = [cast(value, t.INT) if value.type == t.NULL else value for value in values]
     return kernel(_hash_of_columns, result, *values, fixed=(result.typeName(),)).changed(nullable=False)
@@ -35,6 +36,11 @@ def _hash(first: Expr, *rest: Expr, result: t.DataType) -> Expr:
 
 builtin("hash")(partial(_hash, result=t.INT))
 builtin("xxhash64")(partial(_hash, result=t.LONG))
+
+
+def bucket_of(keys: Sequence[Expr], count: int) -> Expr:
+    """Where Spark puts a row among so many partitions, or a table's buckets."""
+    return apply("pmod", _hash(*keys, result=t.INT), count)
 
 
 def _hash_of_columns(result: str, *columns: pa.Array) -> pa.Array:

@@ -30,7 +30,7 @@ def _escape_for_python(found: re.Match[str]) -> str:
         return _character_class(_POSIX[posix], is_negated=p_or_capital_p == "P") if posix in _POSIX else found[0]
     if letter.lower() in _CLASSES:
         return _character_class(_CLASSES[letter.lower()], is_negated=letter.isupper())
-    return {"z": r"\Z", "Z": r"(?=\n?\Z)"}.get(letter, found[0])
+    return {"e": r"\x1b", "z": r"\Z", "Z": r"(?=\n?\Z)"}.get(letter, found[0])
 
 
 def _with_java_line_breaks(pattern: str) -> str:

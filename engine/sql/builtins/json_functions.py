@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from functools import lru_cache
 
 import pyarrow as pa
 
 from engine.sql import types as t
+from engine.sql.builtins.format_arguments import options_of, schema_of
 from engine.sql.builtins.json_paths import map_of_strings
 from engine.sql.builtins.registry import builtin
-from engine.sql.ddl import as_type
+from engine.sql.errors import AnalysisException
 from engine.sql.expressions import building as b
-from engine.sql.expressions.coercion import a_map, mismatch
+from engine.sql.expressions.coercion import mismatch
 from engine.sql.expressions.typed import Expr
 from engine.sql.sources import json_inference, json_values
-from engine.sql.sources.options import Options
 from engine.sql.types import STRING
 
 
 def _options(given: Expr | None) -> json_values.JsonOptions:
-    options = Options(dict(b.value_of(a_map(given), "The options")) if given else {})
+    options = options_of(given)
     json_options = json_values.JsonOptions.of(options)
     options.check_unused()
     return json_options
@@ -46,8 +45,7 @@ def _to_json(kind: t.DataType, options: json_values.JsonOptions, values: pa.Arra
 
 @builtin("from_json", STRING, STRING, None, label="from_json({0})")
 def from_json(text: Expr, schema: Expr, options: Expr | None = None) -> Expr:
-    written = b.value_of(schema, "The schema")
-    kind = t.all_nullable(t.from_json(json.loads(written)) if written.startswith("{") else as_type(written))
+    kind = schema_of(schema)
     if isinstance(kind, t.AtomicType):
         raise mismatch(schema, "the schema of a struct, an array or a map")
     fixed = (kind, _options(options))
@@ -69,5 +67,9 @@ def to_json(value: Expr, options: Expr | None = None) -> Expr:
 
 @builtin("schema_of_json", STRING, None, label="schema_of_json({0})")
 def schema_of_json(text: Expr, options: Expr | None = None) -> Expr:
-    kind = json_inference.type_of(json_values.parse(b.value_of(text, "The JSON")), _options(options))
-    return b.literal(t.sql_name(json_inference.finished(kind) or t.StructType()))
+    json_options = _options(options)
+    try:
+        kind = json_inference.type_of(json_options.parse(b.value_of(text, "The JSON") or ""), json_options)
+    except ValueError as error:
+        raise AnalysisException(f"[INVALID_JSON_RECORD_TYPE] {text.label!r:.200} is not JSON: {error}") from None
+    return b.literal(t.sql_name(json_inference.finished(kind, json_options.drops_null_fields) or t.StructType()))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 from engine.sql import types as t
 from engine.sql.builtins.arrays import at, in_order, longest
@@ -15,8 +14,13 @@ from engine.sql.expressions.coercion import a_map, an_array, condition, mismatch
 from engine.sql.expressions.typed import Expr, Function
 
 
-def _called(function: Any, *arguments: Expr, least: int | None = None) -> Expr:
-    """Apply a lambda. If `least` is given, the lambda may take as few as that of the arguments."""
+def _called(function: Expr, *arguments: Expr, least: int | None = None) -> Expr:
+    """Apply a lambda. If `least` is given, the lambda may take as few as that of the arguments.
+
+    As in Spark, a plain value may stand for a lambda that ignores its parameters.
+    """
+    if not isinstance(function, Function):
+        return function
     if not (least or len(arguments)) <= function.arity <= len(arguments):
         raise AnalysisException(
             f"[INVALID_LAMBDA_FUNCTION_CALL] This lambda must take {len(arguments)} arguments, not {function.arity}."

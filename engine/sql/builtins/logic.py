@@ -10,7 +10,7 @@ from engine.sql.errors import AnalysisException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import comparable, condition, sortable, unified
+from engine.sql.expressions.coercion import comparable, condition, mismatch, sortable, unified
 from engine.sql.expressions.typed import Expr
 
 INFIX = "({0} {NAME} {1})"
@@ -136,7 +136,9 @@ template("raise_error", [t.STRING], t.NULL, "error('[USER_RAISED_EXCEPTION] ' ||
 
 @builtin("assert_true", condition, t.STRING)
 def assert_true(test: Expr, message: Expr | None = None) -> Expr:
-    return case(test, b.null(t.NULL), apply("raise_error", message or f"'{test.label}' is not true!"))
+    message = message or b.literal(f"'{test.label}' is not true!")
+    checked = case(test, b.null(t.NULL), apply("raise_error", message))
+    return checked.changed(own_label=f"assert_true({test.label}, {message.label})")
 
 
 builtin("typeof")(lambda operand: b.literal(operand.type.simpleString()))
@@ -148,6 +150,14 @@ def _cast_to(operand: Expr, *, kind: t.DataType) -> Expr:
 
 for _kind in (t.BOOLEAN, t.BYTE, t.SHORT, t.INT, t.LONG, t.FLOAT, t.DOUBLE, t.STRING, t.BINARY, t.DATE, t.TIMESTAMP):
     builtin(_kind.simpleString(), label="{0}")(partial(_cast_to, kind=_kind))
+builtin("decimal", label="{0}")(partial(_cast_to, kind=t.DecimalType()))
+
+
+@builtin("unwrap_udt")
+def unwrap_udt(value: Expr) -> Expr:
+    if not isinstance(value.type, t.UserDefinedType):
+        raise mismatch(value, "a user-defined type, such as a vector,")
+    return formula("$0", value.type.sqlType(), value, may_raise=False)
 
 
 def choice_of(operand: Expr, choices: dict[str, str], what: str) -> str:

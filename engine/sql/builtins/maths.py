@@ -29,7 +29,7 @@ for _name in (
 ):
     template(_name, [DOUBLE], DOUBLE, f"{_name}($0)", label=_CAPITALS, nullable=True)
 for _name, _inverse in {"cot": "tan", "csc": "sin", "sec": "cos"}.items():
-    template(_name, [DOUBLE], DOUBLE, f"pow({_inverse}($0), -1)", label=_CAPITALS, nullable=True)
+    template(_name, [DOUBLE], DOUBLE, f"1 / {_inverse}($0)", label=_CAPITALS, nullable=True)
 for _name, _sql in {"log2": "ln($0) / ln(2)", "log10": "log10($0)"}.items():
     template(_name, [DOUBLE], DOUBLE, f"CASE WHEN $0 > 0 THEN {_sql} END", label=_CAPITALS, nullable=True)
 template("ln", [DOUBLE], DOUBLE, "CASE WHEN $0 > 0 THEN ln($0) END", nullable=True)

@@ -92,14 +92,19 @@ def _require_group(pattern: str, group: int) -> None:
 
 
 def all_groups(value: str, pattern: str, group: int) -> list[str]:
-    _require_group(pattern, group)
-    return [found[group] or "" for found in _matches(value, pattern)]
+    matches = _matches(value, pattern)
+    if matches:
+        _require_group(pattern, group)
+    return [found[group] or "" for found in matches]
 
 
 def first_group(value: str, pattern: str, group: int) -> str:
-    _require_group(pattern, group)
+    """As in Spark, a group that the pattern lacks is an error only where there is a match."""
     found = compiled(pattern).search(value)
-    return (found[group] or "") if found else ""
+    if not found:
+        return ""
+    _require_group(pattern, group)
+    return found[group] or ""
 
 
 def _has_group(pattern: Expr, group: Expr) -> bool:

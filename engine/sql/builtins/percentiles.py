@@ -100,9 +100,14 @@ def _mode_label(_: str, value: str, deterministic: str = "false") -> str:
 
 @builtin("mode", orderable, BOOLEAN, label=_mode_label)
 def mode(value: Expr, deterministic: Expr | None = None) -> Expr:
-    """Of values that are equally common, it always gives the lowest."""
-    kind = t.StructType().add("rarity", LONG).add("value", value.type)
-    sql = "min(CASE WHEN $0 IS NOT NULL THEN struct_pack(f0 := -$1, f1 := $0) END)$w"
-    commonest = AggregateCall(sql, "min($0)$w", kind, True, [value, b.constant(1, LONG)])
-    over_window = formula("list_mode(list_sort($0))", value.type, collect_list(value), nullable=True)
-    return b.field_of(commonest.changed(skips_nulls=True, takes_frequencies=True), 1).changed(over_window=over_window)
+    return commonest(value, highest=False)
+
+
+def commonest(value: Expr, highest: bool) -> Expr:
+    """Of values that are equally common, it gives the highest or else the lowest."""
+    best, score, direction = ("max", "$1", "DESC") if highest else ("min", "-$1", "ASC")
+    kind = t.StructType().add("score", LONG).add("value", value.type)
+    sql = f"{best}(CASE WHEN $0 IS NOT NULL THEN struct_pack(f0 := {score}, f1 := $0) END)$w"
+    call = AggregateCall(sql, f"{best}($0)$w", kind, True, [value, b.constant(1, LONG)])
+    over_window = formula(f"list_mode(list_sort($0, '{direction}'))", value.type, collect_list(value), nullable=True)
+    return b.field_of(call.changed(skips_nulls=True, takes_frequencies=True), 1).changed(over_window=over_window)

@@ -122,7 +122,7 @@ def apply(name: str, *given: Any) -> Expr:
         if error.main_condition != "DATATYPE_MISMATCH" or error.call is not None:
             raise
         raise _in_call(error, _label(name, function.label, operands)) from None
-    return result.changed(label=_label(name, function.label, operands))
+    return result.changed(label=result.own_label or _label(name, function.label, operands), own_label="")
 
 
 def _in_call(error: AnalysisException, call: str) -> AnalysisException:
@@ -133,9 +133,7 @@ def _in_call(error: AnalysisException, call: str) -> AnalysisException:
 
 def _checked(operand: Expr, rule: Any) -> Expr:
     """The operand, once it has been checked or cast by its entry in `Builtin.takes`."""
-    is_lambda = isinstance(operand, Function)
-    fits = (is_lambda or operand.type == t.NULL) if rule is Function else not is_lambda
-    if not fits:
+    if isinstance(operand, Function) and rule is not Function:
         raise AnalysisException("[INVALID_LAMBDA_FUNCTION_CALL] A lambda goes only where a function asks for one.")
     if rule is None or rule is Function:
         return operand

@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import partial
 
 from engine.sql import types as t
-from engine.sql.builtins.registry import builtin
+from engine.sql.builtins.registry import apply, builtin
 from engine.sql.expressions.building import formula
 from engine.sql.expressions.coercion import mismatch
-from engine.sql.expressions.typed import Expr
+from engine.sql.expressions.typed import AggregateCall, Expr
 
 _NORM = """CASE WHEN $1 NOT IN (1, 2, 'Infinity')
     THEN error('[INVALID_VECTOR_NORM_DEGREE] The degree of a norm is 1, 2 or infinity, and not ' || $1)
@@ -53,3 +53,21 @@ def normalize(vector: Expr, degree: Expr) -> Expr:
     divided = "CASE WHEN len($0) = 0 OR norm <> 0 THEN list_transform($0, lambda element: element / norm) END"
     sql = f"list_transform([$1], lambda norm: {divided})[1]"
     return formula(sql, t.ArrayType(t.FLOAT), vector, norm(vector, degree), nullable=True)
+
+
+_UNEQUAL = "error('[VECTOR_DIMENSION_MISMATCH] One vector has ' || len(a) || ' elements, and another ' || len(b))"
+_ADDED = f"CASE WHEN len(a) <> len(b) THEN {_UNEQUAL} ELSE list_transform(a, lambda x, i: x + b[i]) END"
+_PRESENT = "list_filter(list($0)$w, lambda vector: vector IS NOT NULL)"
+_SUM = f"CASE WHEN count($0)$w > 0 THEN list_reduce({_PRESENT}, lambda a, b: {_ADDED}) END"
+
+
+def _total(vector: Expr, *, is_mean: bool) -> Expr:
+    """A vector with a NULL in it is skipped."""
+    whole = formula("CASE WHEN list_count($0) = len($0) THEN $0 END", t.ArrayType(t.DOUBLE), vector, nullable=True)
+    total = AggregateCall(_SUM, _SUM, whole.type, True, [whole]).changed(skips_nulls=True)
+    divisor = apply("count", whole) if is_mean else 1
+    return formula("list_transform($0, lambda x: x / $1)", t.ArrayType(t.FLOAT), total, divisor)
+
+
+builtin("vector_sum", _a_vector)(partial(_total, is_mean=False))
+builtin("vector_avg", _a_vector)(partial(_total, is_mean=True))

@@ -5,10 +5,11 @@ from __future__ import annotations
 from functools import partial
 
 from engine.sql import types as t
-from engine.sql.builtins.registry import builtin
+from engine.sql.builtins.registry import apply, builtin
 from engine.sql.errors import AnalysisException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.casts import cast
+from engine.sql.expressions.coercion import numeric
 from engine.sql.expressions.typed import AggregateCall, Expr, Frame
 
 _SO_FAR = "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
@@ -73,3 +74,21 @@ def _nth_label(_: str, value: str, offset: str, ignore_nulls: str) -> str:
 def nth_value(value: Expr, offset: Expr, ignore_nulls: Expr) -> Expr:
     sql = f"nth_value($0, {_positive(offset, 'The offset')}{_ignore_nulls_sql(ignore_nulls)})$w"
     return AggregateCall(sql, None, value.type, True, [value])
+
+
+@builtin("counter_diff", numeric, t.TIMESTAMP)
+def counter_diff(value: Expr, start: Expr | None = None) -> Expr:
+    """How much a counter has grown since its last reading. It is NULL if the counter has been reset since."""
+
+    def at_last_reading(column: Expr) -> Expr:
+        return apply("lag", column, 1, None, True)
+
+    negative = "error('[COUNTER_DIFF_NEGATIVE_COUNTER_VALUE] A counter cannot be ' || $0 || '.')"
+    cases = f"WHEN $0 IS NULL THEN NULL WHEN $0 < 0 THEN {negative}"
+    operands = [value, at_last_reading(value)]
+    if start:
+        earlier = "error('[COUNTER_DIFF_START_TIME_DECREASED] A counter cannot start before it last did.')"
+        cases += f" WHEN $2 < ($3).f0 THEN {earlier} WHEN $2 > ($3).f0 THEN NULL"
+        operands += [start, at_last_reading(b.unless_null(value, b.struct_of([("start", start)])))]
+    growth = b.formula(f"CASE {cases} WHEN $0 >= $1 THEN $0 - $1 END", value.type, *operands, nullable=True)
+    return growth.changed(fixed_frame=_SO_FAR)

@@ -77,6 +77,10 @@ class Cache:
         for plan in list(self._entries):
             self.remove(plan)
 
+    def scans(self) -> list[Scan]:
+        """Those that the cached plans read."""
+        return list({part: None for plan in self._entries for part in plan.walk() if isinstance(part, Scan)})
+
     def remove_dependents(self, table: Plan) -> None:
         for plan in list(self._entries):
             if table in plan.walk():

@@ -23,6 +23,7 @@ from engine.sql import types as t
 from engine.sql.catalog.entries import Entry, Namespace, StoredTable, StoredView, stored_table
 from engine.sql.errors import AnalysisException
 from engine.sql.plan.nodes import Scan
+from engine.sql.sources.layouts import Layout
 from engine.sql.sources.options import as_text
 
 FORMAT = 1
@@ -42,6 +43,19 @@ class MemoryMetastore:
 
     def __init__(self) -> None:
         self._databases: dict[str, Namespace] = {DEFAULT_DATABASE: {}}
+        self._records: dict[str, Record] = {}  # of databases and functions. A table is kept as its plan.
+
+    def names(self) -> list[str]:
+        return list(self._records)
+
+    def read(self, name: str) -> Record | None:
+        return self._records.get(name)
+
+    def write(self, name: str, record: Record) -> None:
+        self._records[name] = record
+
+    def remove(self, name: str) -> None:
+        self._records.pop(name, None)
 
     def database_names(self) -> list[str]:
         return list(self._databases)
@@ -54,6 +68,7 @@ class MemoryMetastore:
 
     def remove_database(self, name: str) -> None:
         del self._databases[name]
+        self.remove(name)
 
     def locked(self, name: str) -> AbstractContextManager[None]:
         return nullcontext()
@@ -81,6 +96,9 @@ class FileMetastore:
         self.write(name, {"kind": "database"})
 
     def remove_database(self, name: str) -> None:
+        self.remove(name)
+
+    def remove(self, name: str) -> None:
         self.file(name).remove()
 
     def names(self) -> list[str]:
@@ -173,7 +191,7 @@ class _StoredDatabase(Namespace):
         self._known.pop(key, None)
 
     def __delitem__(self, key: str) -> None:
-        self._metastore.file(self._full_name(key)).remove()
+        self._metastore.remove(self._full_name(key))
         self._known.pop(key, None)
 
     def _full_name(self, key: str) -> str:
@@ -190,7 +208,9 @@ class _StoredDatabase(Namespace):
             "kind": "table",
             "source": table.format,
             "schema": table.schema.jsonValue(),
-            "partition_by": table.partition_by,
+            **table.layout._asdict(),
+            "comment": table.comment,
+            "properties": table.properties,
             "options": options,
             "managed": table.is_managed,
             "location": self._portable(path) if path and not table.is_managed else None,
@@ -205,7 +225,9 @@ class _StoredDatabase(Namespace):
             options["path"] = table_directory(self._metastore.warehouse, self._name, key).url
         elif record["location"]:
             options["path"] = record["location"]
-        table = StoredTable(key, record["source"], options, record["partition_by"], record["managed"])
+        layout = Layout(**{name: record[name] for name in Layout._fields if name in record})
+        table = StoredTable(key, record["source"], options, layout, record["managed"])
+        table.comment, table.properties = record.get("comment"), dict(record.get("properties", {}))
         table.schema = t.StructType.fromJson(record["schema"])
         return Scan.of(table)
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from copy import copy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from engine.io.filesystem import Location
-from engine.io.stored_names import DEFAULT_DATABASE
 from engine.sql import types as t
 from engine.sql.catalog.cache import Cache
 from engine.sql.catalog.entries import Entry, Namespace, StoredTable, StoredView, latest_plan, stored_table
@@ -22,9 +22,10 @@ from engine.sql.catalog.metastore import (
     table_directory,
 )
 from engine.sql.conf import CATALOG_IMPLEMENTATION, WAREHOUSE
-from engine.sql.errors import AnalysisException, nearest
+from engine.sql.errors import AnalysisException, TempTableAlreadyExistsException, nearest
 from engine.sql.expressions.syntax import name_parts
 from engine.sql.plan.nodes import Plan, Scan
+from engine.sql.sources.layouts import Layout
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession
@@ -50,8 +51,11 @@ class Tables:
         self._session = session
         self.shared = shared
         self.views: Namespace = {}
-        self.current_database = DEFAULT_DATABASE
         self._has_names_in_memory = False
+
+    @property
+    def current_database(self) -> str:
+        return self._session.conf.current_database
 
     @property
     def metastore(self) -> Metastore:
@@ -91,7 +95,7 @@ class Tables:
 
     def locate(self, name: str | Sequence[str], sees_views: bool = True) -> tuple[Namespace, str]:
         """The namespace where a name is or would be, and its key there. A temporary view hides a table."""
-        database, key = _database_and_key(name)
+        database, key = database_and_key(name)
         if database is None:
             if sees_views and key in self.views:
                 return self.views, key
@@ -101,7 +105,7 @@ class Tables:
 
     def changing(self, name: str) -> AbstractContextManager[None]:
         """Hold this from looking at a table until it has been changed, since another application may do the same."""
-        database, key = _database_and_key(name)
+        database, key = database_and_key(name)
         database = database or self.current_database
         if database == GLOBAL or not (is_plain_name(database) and is_plain_name(key)):
             return nullcontext()
@@ -114,9 +118,62 @@ class Tables:
             raise self.not_found(key)
         if isinstance(entry, StoredView):
             return entry.plan(self._session)
-        if self.keeps_names and (table := stored_table(entry)):
+        table = stored_table(entry)
+        if table and (self.keeps_names or table.format == "delta"):
             self._catch_up(entry, table)
+            if table.schema.simpleString() != entry.schema.simpleString():  # a Delta table has its columns in its log
+                self.shared.cache.remove_dependents(entry)
+                entry = namespace[key] = Scan.of(table)
         return entry
+
+    def table(self, name: str) -> StoredTable:
+        table = stored_table(self.plan_of(name))
+        if not table:
+            raise AnalysisException(f"[EXPECT_TABLE_NOT_VIEW] `{name}` is a view, and this needs a table.")
+        return table
+
+    @contextmanager
+    def altering(self, name: str) -> Iterator[StoredTable]:
+        """A copy of the table, which takes its place once it has been changed."""
+        with self.changing(name):
+            table = copy(self.table(name))
+            yield table
+            table.load(self._session, table.schema)
+            namespace, key = self.locate(name)
+            self.shared.cache.remove_dependents(self.plan_of(name))
+            namespace[key] = Scan.of(table)
+
+    def rename(self, name: str, new_name: str) -> None:
+        """A table that is in the warehouse has its directory moved."""
+        namespace, key = self.locate(name)
+        if database_and_key(new_name)[0] is None and namespace is not self.views:
+            new_name = f"{database_and_key(name)[0] or self.current_database}.{new_name}"
+        with self.changing(name), self.changing(new_name):
+            plan, entry = self.plan_of(name), namespace[key]
+            new_namespace, new_key = self.locate(new_name, sees_views=False)
+            if namespace is self.views:
+                new_namespace = self.views
+            elif new_namespace is not self.shared.global_views:
+                self.directory(new_name)  # refuses a name that no table could have
+            if new_key in new_namespace:
+                raise _view_exists(new_key, "database")
+            if (table := stored_table(entry)) and table.is_managed and namespace is not self.views:
+                self.shared.cache.remove_dependents(plan)
+                entry = Scan.of(self._moved(table, new_name))
+            new_namespace[new_key] = entry
+            del namespace[key]
+
+    def _moved(self, table: StoredTable, new_name: str) -> StoredTable:
+        old, new = Location.of(table.options["path"], self._session.sparkContext.conf), self.directory(new_name)
+        if new.names():
+            raise AnalysisException(f"[LOCATION_ALREADY_EXISTS] {new.url} has an earlier table's files. Remove it.")
+        new.remove()
+        old.move_directory_to(new)
+        moved = copy(table)
+        moved.description = f"table {database_and_key(new_name)[1]}"
+        moved.options = table.options | {"path": new.url}
+        moved.load(self._session, table.schema)
+        return moved
 
     def _catch_up(self, plan: Plan, table: StoredTable) -> None:
         """Another application may have written to it."""
@@ -137,7 +194,7 @@ class Tables:
             raise AnalysisException(
                 f"[INVALID_IDENTIFIER] {name!r} cannot name a view. Use letters, digits and _, or backticks."
             )
-        database, key = _database_and_key(name)
+        database, key = database_and_key(name)
         if scope == "database":
             namespace = self.database(database or self.current_database)
         else:
@@ -154,7 +211,7 @@ class Tables:
 
     def directory(self, name: str) -> Location:
         """Where in the warehouse a table of that name keeps its files."""
-        database, key = _database_and_key(name)
+        database, key = database_and_key(name)
         if database is None:
             database = self.current_database
         self.database(database)  # refuses one that does not exist
@@ -169,7 +226,7 @@ class Tables:
         format: str | None,
         schema: t.StructType | None,
         options: Mapping[str, Any],
-        partition_by: Sequence[str],
+        layout: Layout,
         is_written: bool = False,
     ) -> None:
         """`is_written` says that the table's files have just been written, in place of any earlier table's."""
@@ -177,7 +234,7 @@ class Tables:
         namespace, key = self.locate(name, sees_views=False)
         if key in namespace and not is_written:
             raise AnalysisException(f"[TABLE_OR_VIEW_ALREADY_EXISTS] `{key}` already exists.")
-        format = format or self._session.conf.parsed("spark.sql.sources.default", str)
+        format = (format or self._session.conf.parsed("spark.sql.sources.default", str)).lower()
         is_managed = "path" not in options and format != "jdbc"
         if is_managed and not is_written:
             if directory.names():
@@ -188,9 +245,13 @@ class Tables:
             directory.make_directories()
         if is_managed:
             options = {"path": directory.url, **options}
-        if schema is not None:
-            schema = _with_partition_columns_last(schema, partition_by).toNullable()
-        table = StoredTable(key, format, dict(options), partition_by, is_managed)
+        if format == "delta":
+            from engine.sql.sources.delta.writing import registered
+
+            layout = registered(self._session, options["path"], None if is_written else schema, layout)
+        elif schema is not None:
+            schema = _with_partition_columns_last(schema, layout.partition_by).toNullable()
+        table = StoredTable(key, format, dict(options), layout, is_managed)
         table.load(self._session, schema)
         if replaced := latest_plan(namespace.get(key)):
             self.shared.cache.remove_dependents(replaced)
@@ -199,7 +260,7 @@ class Tables:
 
     def refresh(self, plan: Plan) -> None:
         if table := stored_table(plan):
-            table.load(self._session, table.schema)
+            table.refresh(self._session)
         self.shared.cache.refresh(self._session, plan)
 
     def drop(self, namespace: Namespace, key: str) -> bool:
@@ -228,12 +289,12 @@ def _view_exists(key: str, scope: ViewScope) -> AnalysisException:
         return AnalysisException(
             f"[TABLE_OR_VIEW_ALREADY_EXISTS] `{key}` already exists. To replace a view, use CREATE OR REPLACE VIEW."
         )
-    return AnalysisException(
+    return TempTableAlreadyExistsException(
         f"[TEMP_TABLE_OR_VIEW_ALREADY_EXISTS] `{key}` already exists. Use createOrReplaceTempView."
     )
 
 
-def _database_and_key(name: str | Sequence[str]) -> tuple[str | None, str]:
+def database_and_key(name: str | Sequence[str]) -> tuple[str | None, str]:
     parts = [part.lower() for part in (name_parts(name) if isinstance(name, str) else name)]
     return parts[-2] if len(parts) > 1 else None, parts[-1]
 

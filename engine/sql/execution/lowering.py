@@ -11,6 +11,7 @@ from engine.lineage.narrow import CoalescedRDD, UnionRDD
 from engine.lineage.node import LineageNode
 from engine.lineage.partitioner import Partitioner
 from engine.sql import types as t
+from engine.sql.builtins.hashes import bucket_of
 from engine.sql.execution import shuffles
 from engine.sql.execution.database import helpers_in
 from engine.sql.execution.expression_sql import list_sql, to_sql
@@ -176,7 +177,8 @@ class Lowering:
 
     def _key_counter(self, shuffle: p.Shuffle) -> KeyCounter | None:
         places: dict[Expr, int] = {column: place for place, column in enumerate(shuffle.child.output)}
-        has_columns_for_keys = shuffle.how == "hash" and shuffle.keys and all(key in places for key in shuffle.keys)
+        is_hashed = shuffle.how in ("hash", "Murmur3")
+        has_columns_for_keys = is_hashed and shuffle.keys and all(key in places for key in shuffle.keys)
         if not self._sample_zone or not has_columns_for_keys:
             return None
         rows = RowSampler([column.field for column in shuffle.child.output], self._sample_zone)
@@ -193,13 +195,16 @@ class Lowering:
         if shuffle.how == "range":
             return self._sampled(self._dealt_by_range(shuffle), columns)
         if shuffle.how == "number":
-            return self._ended(_with_last(self._fragment(shuffle.child), shuffle.keys[0], _REDUCER))
-        bucket = b.formula(f"hash({b.places(len(shuffle.keys))}) % {shuffle.buckets}", t.INT, *shuffle.keys)
+            bucket = shuffle.keys[0]
+        elif shuffle.how == "Murmur3":
+            bucket = bucket_of(shuffle.keys, shuffle.buckets)
+        else:
+            bucket = b.formula(f"hash({b.places(len(shuffle.keys))}) % {shuffle.buckets}", t.INT, *shuffle.keys)
         return self._ended(_with_last(self._fragment(shuffle.child), bucket, _REDUCER))
 
     def _dealt_by_range(self, shuffle: p.Shuffle) -> LineageNode:
         """The rows are read twice: once for a sample, from which the ranges are chosen, and once to be dealt."""
-        keyed = self._restarted(_with_last(self._fragment(shuffle.child), _sort_bytes(shuffle.keys), "sort key"))
+        keyed = self._restarted(_with_last(self._fragment(shuffle.child), b.sort_bytes(shuffle.keys), "sort key"))
         size = SAMPLE_PER_PARTITION * max(1, shuffle.buckets // shuffle.child.partitioning.count)
         sample = keyed.then(kept(keyed.columns[-1:]), f"USING SAMPLE reservoir({size} ROWS) REPEATABLE (1)")
         gathered = BatchShuffle(sample.rdd(name="Sample: the sort keys"), Partitioner(1))
@@ -236,10 +241,3 @@ def _with_last(fragment: Fragment, value: Expr, name: str) -> Fragment:
     """Rows with no columns still need one, to be counted."""
     items: list[Item] = kept(fragment.columns) or [(Attribute("nothing", t.BOOLEAN), b.null(t.BOOLEAN))]
     return fragment.then([*items, (Attribute(name, value.type), value)])
-
-
-def _sort_bytes(keys: Sequence[Expr]) -> Expr:
-    """Bytes that compare as the keys do. DuckDB would pack short keys into a number, but not with a text among them."""
-    sort_keys = [key for key in (*keys, SortKey(b.literal(""))) if isinstance(key, SortKey)]
-    arguments = ", ".join(f"${index}, '{key.direction}'" for index, key in enumerate(sort_keys))
-    return b.formula(f"create_sort_key({arguments})", t.BINARY, *(key.children[0] for key in sort_keys))

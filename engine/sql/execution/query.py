@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from engine.api import local_properties
+from engine.api.rdd.rdd import RDD
 from engine.core.errors import InputError
 from engine.core.units import MB
 from engine.lineage.node import LineageNode
@@ -19,13 +20,15 @@ from engine.sql.conf import ZONE, zone_named
 from engine.sql.errors import QueryError, from_task
 from engine.sql.execution.lowering import Lowering
 from engine.sql.execution.rdds import Batches, first_batches
+from engine.sql.execution.recursion import Recursions
 from engine.sql.execution.reporting import QueryReport
 from engine.sql.physical import operators as p
 from engine.sql.physical.planner import first_rows, physical_plan
 from engine.sql.plan import nodes as n
 from engine.sql.plan.optimizer import optimized
-from engine.sql.sources.memory import PlannedRDD
+from engine.sql.sources.memory import PlannedRDD, Records, from_batches
 from engine.sql.values.layout import empty_batch, from_bytes, to_bytes
+from engine.storage.level import StorageLevel
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession
@@ -46,11 +49,17 @@ class Query:
     # Planning
 
     def optimized(self, may_run: bool = False) -> n.Plan:
+        recursions = Recursions(self._session, self._materialized if may_run else None)
+
         def cached(part: n.Plan) -> n.Plan | None:
-            return None if part is self._not_cached else self._session.catalog.cache.scan_of(part, may_run)
+            scan = None if part is self._not_cached else self._session.catalog.cache.scan_of(part, may_run)
+            return scan or recursions.unrolled(part)
 
         self._session.conf.take_effect()
         return optimized(self._plan, cached)
+
+    def _materialized(self, plan: n.Plan) -> Records:
+        return Query(self._session, plan, self._text).checkpointed(StorageLevel.MEMORY_AND_DISK_DESER)
 
     def outline(self) -> p.Operator:
         """The physical plan as it would be if every estimate were right. It runs nothing."""
@@ -62,7 +71,7 @@ class Query:
 
     def planned(self, may_run: bool = True) -> PlannedRDD:
         """For jobs that are not the query's own, such as those on `df.rdd`."""
-        with self._reported():
+        with self._reported(is_action=False):
             root = self._adapted() if may_run else self.outline()
             node = self._lowering.rdd(root)
             if self._report.number is not None:
@@ -89,12 +98,15 @@ class Query:
     # Reporting
 
     @contextmanager
-    def _reported(self) -> Iterator[None]:
+    def _reported(self, is_action: bool = True) -> Iterator[None]:
         """The jobs that are started within this belong to the query."""
         outer_query = local_properties.current().get(QUERY)
         failure: BaseException | None = None
         try:
             yield
+            for part in self._plan.walk() if is_action else ():
+                if isinstance(part, n.Observe):
+                    part.action_ended()
         except BaseException as error:
             failure = error
             if isinstance(error, InputError) and not isinstance(error, QueryError):
@@ -123,6 +135,29 @@ class Query:
         with self.running() as node:
             return self.context.run(node, function)
 
+    def checkpointed(self, local_level: StorageLevel | None, eager: bool = True) -> Records:
+        """Its rows, with their lineage cut. They are among the application's own files if a level is given."""
+
+        def marked(node: LineageNode) -> RDD:
+            batches = RDD(self.context, node)
+            if local_level:
+                batches.persist(local_level).localCheckpoint()
+            else:
+                batches.checkpoint()
+            return batches
+
+        if eager:
+            with self.running() as node:
+                batches = marked(node)
+                measured = batches.run(_rows_and_size)
+            planned = PlannedRDD(node, sum(rows for rows, _ in measured), sum(size for _, size in measured))
+        else:
+            planned = self.planned()
+            batches = marked(planned.node)
+        source = Records(batches.node, self._plan.schema, "checkpoint", from_batches)
+        source.rows, source.size = planned.rows, planned.size
+        return source
+
     def _fetched(self, node: LineageNode, partitions: Sequence[int] | None = None) -> list[pa.Table]:
         return [from_bytes(data) for part in self.context.run(node, _packed, partitions) for data in part]
 
@@ -145,10 +180,10 @@ class Query:
 
     def batches(self) -> Batches:
         """A job for each partition, so that the driver holds one at a time."""
-        with self._reported():
+        with self._reported(is_action=False):
             root = self._adapted()
         for partition in range(root.partitioning.count):
-            with self._reported():
+            with self._reported(is_action=partition == root.partitioning.count - 1):
                 batches = self._fetched(self._announced(root), [partition])
             yield from batches
 
@@ -157,7 +192,7 @@ class Query:
         below = self._plan
         while isinstance(below, n.Project):
             below = below.child
-        if isinstance(below, n.Sort) and below.is_global:
+        if isinstance(below, n.Recursion) or (isinstance(below, n.Sort) and below.is_global):  # a limit saves these work
             return Query(self._session, n.Limit(self._plan, count), self._text)._all_rows()
         taken: list[pa.Table] = []
         with self._reported():
@@ -195,3 +230,11 @@ def _packed(batches: Batches) -> list[bytes]:
         packed.append(data)
         current_task().check_result_size(size := size + len(data))
     return packed
+
+
+def _rows_and_size(batches: Batches) -> tuple[int, int]:
+    rows = size = 0
+    for batch in batches:
+        rows += len(batch)
+        size += batch.nbytes
+    return rows, size

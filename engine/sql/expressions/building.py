@@ -23,6 +23,7 @@ from engine.sql.expressions.typed import (
     Lambda,
     Opaque,
     Outer,
+    SortKey,
     Variable,
 )
 from engine.sql.values import conversion, zones
@@ -201,6 +202,13 @@ def conjuncts(condition: Expr | None, operator: str = "and") -> list[Expr]:
     return [part for child in condition.children for part in conjuncts(child, operator)]
 
 
+def sort_bytes(keys: Sequence[Expr]) -> Expr:
+    """Bytes that compare as the keys do. DuckDB would pack short keys into a number, but not with a text among them."""
+    sort_keys = [key for key in (*keys, SortKey(literal(""))) if isinstance(key, SortKey)]
+    arguments = ", ".join(f"${index}, '{key.direction}'" for index, key in enumerate(sort_keys))
+    return formula(f"create_sort_key({arguments})", t.BINARY, *(key.children[0] for key in sort_keys))
+
+
 def is_constant(expression: Expr) -> bool:
     if expression.references or expression.contains(Opaque, AggregateCall, Outer):
         return False
@@ -212,7 +220,9 @@ def value_of(expression: Expr, what: str = "This argument") -> Any:
     if isinstance(expression, Constant):
         return expression.value
     if not is_constant(expression):
-        raise AnalysisException(f"[NON_FOLDABLE_INPUT] {what} must be a constant, and `{expression.label}` is not.")
+        raise AnalysisException(
+            f"[DATATYPE_MISMATCH.NON_FOLDABLE_INPUT] {what} must be a constant, and `{expression.label}` is not."
+        )
     return evaluate([expression]).column(0)[0].as_py()
 
 

@@ -112,9 +112,15 @@ def comparable(*operands: Expr) -> list[Expr]:
 
 
 def orderable(operand: Expr) -> Expr:
-    if "map<" in operand.type.simpleString():
+    if operand.type == t.CALENDAR_INTERVAL:
+        raise AnalysisException("[DATATYPE_MISMATCH.INVALID_ORDERING_TYPE] Months and days cannot be compared.")
+    if has_map(operand.type):
         raise mismatch(operand, "a type that can be compared")
     return operand
+
+
+def has_map(kind: t.DataType) -> bool:
+    return "map<" in kind.simpleString()
 
 
 def sortable(operand: Expr) -> Expr:

@@ -27,7 +27,7 @@ def windowed(
     if frame.unit == "RANGE" and not order and offsets != [None, None]:
         raise AnalysisException("[DATATYPE_MISMATCH.RANGE_FRAME_WITHOUT_ORDER] A range needs the window to be ordered.")
     frame_label = f"{frame.unit} BETWEEN {start_label} AND {end_label}"
-    fixed = function.fixed_frame if isinstance(function, AggregateCall) else ""
+    fixed = function.fixed_frame
     if fixed and not order:
         raise AnalysisException(f"[WINDOW_FUNCTION_WITHOUT_ORDER] `{function.label}` needs the window to be ordered.")
     if fixed and window.frame and fixed != frame_label:
@@ -51,6 +51,22 @@ def windowed(
         if keys
     ]
     return result.changed(label=f"{function.label} OVER ({' '.join([*clauses, fixed or frame_label])})")
+
+
+def over_rows(
+    function: Expr, partition: Sequence[Expr], order: Sequence[SortKey] = (), last: int | None = None
+) -> Expr:
+    """For plans that are built here. The frame is from the first row to `last`, counted from the current one."""
+    keys = tuple(s.Order(s.Resolved(key)) for key in order)
+    frame = s.Frame("ROWS", None, None if last is None else s.Literal(last))
+    window = s.Window(tuple(map(s.Resolved, partition)), keys, None if function.fixed_frame else frame)
+    return windowed(function, window, _unwrapped, _unwrapped)
+
+
+def _unwrapped(syntax: Any) -> Any:
+    if isinstance(syntax, s.Order):
+        return _unwrapped(syntax.operand)
+    return b.literal(syntax.value) if isinstance(syntax, s.Literal) else syntax.expression
 
 
 def _edges(unit: str, offsets: Sequence[Expr | None]) -> Frame:

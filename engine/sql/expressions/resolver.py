@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from engine.sql import types as t
 from engine.sql.builtins import BUILTINS, apply
+from engine.sql.builtins.ordered import within_group
 from engine.sql.builtins.structures import item
 from engine.sql.errors import AnalysisException, nearest
 from engine.sql.expressions import building as b
@@ -15,11 +16,11 @@ from engine.sql.expressions import syntax as s
 from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import condition, mismatch, sortable
 from engine.sql.expressions.frames import windowed
-from engine.sql.expressions.scope import Scope
+from engine.sql.expressions.scope import NeedsOuterQuery, Scope, UnresolvedColumn, seen_from_within
 from engine.sql.expressions.typed import AggregateCall, Attribute, Expr, Function, Generator, SortKey, Subquery
 from engine.sql.plan.nodes import Item, Join, Project
 
-_WITHOUT_BRACKETS = ("current_date", "current_timestamp")
+_WITHOUT_BRACKETS = ("current_date", "current_timestamp", "current_user")
 
 
 def resolve(syntax: s.Syntax, scope: Scope) -> Expr:
@@ -42,8 +43,11 @@ def resolve(syntax: s.Syntax, scope: Scope) -> Expr:
         case s.Call():
             return _call(syntax, scope)
         case s.Apply(name, function, arguments):
-            operands = resolve_all(arguments, scope)
-            return function(*operands).changed(label=f"{name}({', '.join(value.label for value in operands)})")
+            return _applied(name, function, arguments, scope)
+        case s.MayBeOuter(operand):
+            return _inner_or_outer(operand, scope)
+        case s.Named(name):
+            raise AnalysisException(f"[NAMED_PARAMETERS_NOT_SUPPORTED] This function takes no `{name} =>`.")
         case s.Cast(operand, kind, is_try):
             value = resolve(operand, scope)
             label = f"{'TRY_CAST' if is_try else 'CAST'}({value.label} AS {t.sql_name(kind)})"
@@ -75,6 +79,31 @@ def resolve_all(arguments: Iterable[s.Syntax], scope: Scope) -> list[Expr]:
         else:
             resolved.append(resolve(syntax, scope))
     return resolved
+
+
+def resolve_arguments(arguments: Sequence[s.Syntax], scope: Scope) -> tuple[list[Expr], tuple[str, ...]]:
+    """The values, and the names that the last of them were given by."""
+    keywords = tuple(argument.name for argument in arguments if isinstance(argument, s.Named))
+    if not all(isinstance(argument, s.Named) for argument in arguments[len(arguments) - len(keywords) :]):
+        raise AnalysisException("[UNEXPECTED_POSITIONAL_ARGUMENT] An argument with no name follows one with a name.")
+    return resolve_all([each.operand if isinstance(each, s.Named) else each for each in arguments], scope), keywords
+
+
+def _applied(name: str, function: Callable[..., Expr], arguments: Sequence[s.Syntax], scope: Scope) -> Expr:
+    operands, keywords = resolve_arguments(arguments, scope)
+    result = function(*operands, keywords=keywords) if keywords else function(*operands)
+    prefixes = [""] * (len(operands) - len(keywords)) + [f"{keyword} => " for keyword in keywords]
+    labels = [prefix + operand.label for prefix, operand in zip(prefixes, operands)]
+    return result.changed(label=f"{name}({', '.join(labels)})")
+
+
+def _inner_or_outer(syntax: s.Syntax, scope: Scope) -> Expr:
+    try:
+        return resolve(syntax, scope)
+    except UnresolvedColumn as error:
+        if scope.outer is None:
+            raise NeedsOuterQuery(str(error)) from None
+    return seen_from_within(_inner_or_outer(syntax, scope.outer))
 
 
 def sort_key(syntax: s.Syntax, scope: Scope) -> SortKey:
@@ -121,19 +150,20 @@ def _call(syntax: s.Call, scope: Scope) -> Expr:
         return apply(name, *sides)
     if name == "item":
         return item(*resolve_all(arguments, scope))
-    if name in ("current_database", "current_schema") and not arguments:
-        return b.literal(scope.session.catalog.currentDatabase()).changed(label="current_schema()")
-    if name == "current_catalog" and not arguments:
-        return b.literal(scope.session.catalog.currentCatalog()).changed(label="current_catalog()")
     if function := scope.session.udf.registered.get(name):
         return resolve(s.Apply(syntax.name, function, arguments), scope)
-    if name not in BUILTINS:
+    if routine := scope.session.catalog.routines.find(name, is_builtin=name in BUILTINS):
+        return routine.called(scope.session, *resolve_arguments(arguments, scope))
+    if name not in BUILTINS and not syntax.order:
         known = [other for other in (*BUILTINS, *scope.session.udf.registered) if other.isidentifier()]
         raise AnalysisException(
             f"[UNRESOLVED_ROUTINE] The function `{syntax.name}` is not supported. {nearest(name, known)}"
         )
     operands = resolve_all(arguments, scope)
-    result = apply(name, *operands)
+    if syntax.order:
+        result = within_group(name, operands, [sort_key(order, scope) for order in syntax.order], syntax.distinct)
+    else:
+        result = apply(name, *operands)
     if not syntax.distinct and syntax.condition is None:
         return result
     if result.rewritten(lambda node: b.TRUE if isinstance(node, AggregateCall) else None) is result:

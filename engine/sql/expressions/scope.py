@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from engine.sql.builtins.surroundings import file_facts
 from engine.sql.errors import AnalysisException, nearest
 from engine.sql.expressions.syntax import Reference
 from engine.sql.expressions.typed import Attribute, Expr, Outer
 from engine.sql.plan import nodes
+from engine.sql.plan.file_facts import reads_files
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession
@@ -21,6 +23,10 @@ class UnresolvedColumn(AnalysisException):
     pass
 
 
+class NeedsOuterQuery(UnresolvedColumn):
+    """A column was marked with `outer()`, and the query around this one is not known yet."""
+
+
 @dataclass(frozen=True)
 class Scope:
     session: SparkSession
@@ -29,6 +35,7 @@ class Scope:
     reaches_back: bool = False  # a filter or a sort may use columns that a select has just dropped
     before: dict[str, Expr] = field(default_factory=dict)  # names that go before columns: lambdas' parameters
     after: dict[str, Expr] = field(default_factory=dict)  # and those that go after: the select list's aliases
+    parameters: dict[tuple[str, ...], Expr] = field(default_factory=dict)  # of the SQL function whose body this is
 
     def _layers(self) -> Iterator[list[Attribute]]:
         plan = self.plan
@@ -46,8 +53,13 @@ class Scope:
                 return found
         if first in self.after:
             return self.after[first], parts[1:]
+        for length in (2, 1):
+            if value := self.parameters.get(tuple(map(str.lower, parts[:length]))):
+                return value, parts[length:]
+        if first == "_metadata" and reads_files(self.plan):
+            return file_facts(), parts[1:]
         if self.outer and (found := self.outer.find(parts)):
-            return found[0].rewritten(lambda node: Outer(node) if isinstance(node, Attribute) else None), found[1]
+            return seen_from_within(found[0]), found[1]
         return None
 
     def missing(self, parts: Sequence[str]) -> AnalysisException:
@@ -76,6 +88,11 @@ class Scope:
         if has_namesake:
             message += f' To mean this one\'s, write col("{name}").'
         raise UnresolvedColumn(message)
+
+
+def seen_from_within(expression: Expr) -> Expr:
+    """An expression of the query around a subquery, for use in the subquery."""
+    return expression.rewritten(lambda node: Outer(node) if isinstance(node, Attribute) else None)
 
 
 def _matching(columns: list[Attribute], parts: Sequence[str], qualified: bool = False) -> Found | None:

@@ -42,6 +42,13 @@ class Reference(Syntax):
 
 
 @dataclass(frozen=True)
+class MayBeOuter(Syntax):
+    """`column.outer()`: it may name a column of the DataFrame that this one is to be a subquery of."""
+
+    operand: Syntax
+
+
+@dataclass(frozen=True)
 class Resolved(Syntax):
     expression: Expr
 
@@ -59,6 +66,15 @@ class Call(Syntax):
     arguments: tuple[Syntax, ...] = ()
     distinct: bool = False
     condition: Syntax | None = None  # an aggregate's FILTER
+    order: tuple[Order, ...] = ()  # its WITHIN GROUP
+
+
+@dataclass(frozen=True)
+class Named(Syntax):
+    """An argument that is given by its parameter's name, as in `least => 4`."""
+
+    name: str
+    operand: Syntax
 
 
 @dataclass(frozen=True)
@@ -124,6 +140,15 @@ class Subquery(Syntax):
     kind: str  # scalar, exists or in
     build: Callable[[Scope], Plan]  # given the scope around it
     operands: tuple[Syntax, ...] = ()
+
+
+@dataclass(frozen=True)
+class Table(Syntax):
+    """A table function's argument `TABLE(…)`."""
+
+    plan: Plan
+    partition: tuple[Syntax, ...] | None = None  # no keys is a single partition, and None leaves them as they are
+    order: tuple[Order, ...] = ()
 
 
 def call(name: str, *arguments: Syntax) -> Call:

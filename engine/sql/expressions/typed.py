@@ -25,6 +25,8 @@ class Expr:
     operator = ""  # for the few that the optimiser looks into, such as "and" and "="
     over_window: Expr | None = None  # a better way to compute an aggregate when it has OVER
     length: int | None = None  # of an array, if it is the same in every row
+    own_label = ""  # what a built-in function calls its result, if that depends on the types of its arguments
+    fixed_frame = ""  # what Spark writes in the name of a window function that takes no frame
     may_raise = False  # whether this node itself may fail the query for some row, whatever its children do
 
     def __init__(self, kind: t.DataType, nullable: bool, children: Iterable[Expr] = (), label: str = "") -> None:
@@ -239,8 +241,7 @@ class AggregateCall(Expr):
     function = ""  # its name, if a window over all the rows can compute it a partition at a time
     distinct = False
     is_filtered = False  # if so, the last child is the condition
-    fixed_frame = ""  # what Spark writes in the name of a function that takes no frame
-    fixed_edges: Frame | None = None  # of the rows that such a function reads
+    fixed_edges: Frame | None = None  # of the rows that a function with a fixed frame reads
     ranks_peers_alike = False
     skips_nulls = False
     is_splittable = True  # if not, it needs all of a group's rows in one task
@@ -322,6 +323,10 @@ class WindowCall(Expr):
     def identity(self) -> Hashable:
         return self._call.identity(), self._ends, self.frame
 
+    def also_partitioned_by(self, keys: Sequence[Expr]) -> WindowCall:
+        children = (*self.children[: self._ends[1]], *keys, *self.order)
+        return self.changed(children=children, _ends=(self._ends[0], self._ends[1] + len(keys)))
+
 
 class Opaque(Expr):
     """What DuckDB never sees: the plan computes it in a step of its own, and puts a column in its place."""
@@ -381,6 +386,12 @@ class Now(Opaque):
     """The time at which the query starts, which is the same wherever it is used."""
 
     token = "now"
+
+
+class FileFacts(Opaque):
+    """The struct that says which file a row was read from. The scan below is asked for it."""
+
+    token = "file"
 
 
 class Function(Expr):

@@ -7,17 +7,20 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from engine.sql import types as t
+from engine.sql.builtins.surroundings import file_facts
 from engine.sql.column import Column, column_syntax, flattened
 from engine.sql.errors import AnalysisException, PySparkTypeError
 from engine.sql.expressions import building as b
 from engine.sql.expressions import syntax as s
 from engine.sql.expressions.casts import cast
-from engine.sql.expressions.coercion import mismatch
+from engine.sql.expressions.coercion import common_type, mismatch
 from engine.sql.expressions.resolver import resolve, select_items
 from engine.sql.expressions.scope import UnresolvedColumn
 from engine.sql.expressions.typed import Attribute, Expr
 from engine.sql.frame.arguments import ColumnOrName, Columns, Names
+from engine.sql.frame.correlated import may_be_correlated
 from engine.sql.plan import reshaping
+from engine.sql.plan.file_facts import reads_files
 from engine.sql.plan.grouping import select_or_total
 from engine.sql.plan.nodes import Item, Project, kept
 from engine.sql.plan.selecting import aliased
@@ -45,6 +48,7 @@ def items_of(frame: DataFrame, cols: Iterable[ColumnOrName]) -> list[Item]:
     return items
 
 
+@may_be_correlated
 def select(frame: DataFrame, *cols: Columns) -> DataFrame:
     """Keep only these columns, each given by its name or as an expression. "*" stands for all of them.
 
@@ -75,6 +79,7 @@ def withColumn(frame: DataFrame, colName: str, col: Column) -> DataFrame:
     return withColumns(frame, {colName: col})
 
 
+@may_be_correlated
 def withColumns(frame: DataFrame, colsMap: Mapping[str, Column]) -> DataFrame:
     """As `withColumn`, for several columns at once. Each may use the old columns, and the new ones before it."""
     for name, column in colsMap.items():
@@ -210,3 +215,40 @@ def unpivot(
         chosen = items_of(frame, flattened([values]))
     plan = reshaping.unpivot(frame._plan, keys, chosen, variableColumnName, valueColumnName, keeps_nulls=True)
     return frame._derive(plan)
+
+
+def transpose(frame: DataFrame, indexColumn: ColumnOrName | None = None) -> DataFrame:
+    """Turn rows into columns, which are named by the values of `indexColumn`, or else of the first. It is for few rows.
+
+    >>> rain = spark.createDataFrame([("Leeds", 70, 55), ("Bath", 80, 60)], ["town", "jan", "feb"])
+    >>> rain.transpose().collect()
+    [Row(key='jan', Bath=80, Leeds=70), Row(key='feb', Bath=60, Leeds=55)]
+    """
+    index = frame._plan.visible[0] if indexColumn is None else resolve(column_syntax(indexColumn), frame._scope())
+    if not isinstance(index.type, t.AtomicType):
+        raise AnalysisException(
+            f"[TRANSPOSE_INVALID_INDEX_COLUMN] `{index.label}` has parts, so it cannot name columns."
+        )
+    others = [column for column in frame._plan.visible if column != index]
+    try:
+        kind = common_type(others)
+    except AnalysisException:
+        raise AnalysisException(
+            "[TRANSPOSE_NO_LEAST_COMMON_TYPE] No one type can hold all the other columns."
+        ) from None
+    most = frame.sparkSession.conf.parsed("spark.sql.transposeMaxValues", int)
+    in_order = frame.where(resolved(index).isNotNull()).sort(resolved(index))
+    values = [cast(index, t.STRING), *(cast(column, kind) for column in others)]
+    rows = in_order.select([resolved(value).alias(str(place)) for place, value in enumerate(values)]).take(most + 1)
+    if len(rows) > most:
+        raise AnalysisException(f"[TRANSPOSE_EXCEED_ROW_LIMIT] It has over {most} rows: spark.sql.transposeMaxValues.")
+    schema = t.StructType([t.StructField("key", t.STRING, False), *(t.StructField(row[0], kind) for row in rows)])
+    turned = [(column.name, *(row[place] for row in rows)) for place, column in enumerate(others, 1)]
+    return frame.sparkSession.createDataFrame(turned, schema)
+
+
+def metadataColumn(frame: DataFrame, colName: str) -> Column:
+    """Return `_metadata`, the struct that says which file each row was read from."""
+    if colName.lower() != "_metadata" or not reads_files(frame._plan):
+        raise frame._scope().missing([colName])
+    return resolved(file_facts())

@@ -9,6 +9,8 @@ from engine.lineage.node import LineageNode
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.execution.statements import SqlRDD
 from engine.sql.physical import explaining
+from engine.sql.plan.nodes import Scan
+from engine.sql.plan.shapes import shape_of
 
 if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
@@ -58,3 +60,18 @@ def explained(frame: DataFrame, mode: str = "simple") -> str:
 def _statements(last: LineageNode) -> str:
     nodes = [node for node in parents_first(last, LineageNode.parents) if isinstance(node, SqlRDD)]
     return "\n\n".join(f"-- {node.name}\n{node.statement.sql}" for node in nodes)
+
+
+def sameSemantics(frame: DataFrame, other: DataFrame) -> bool:
+    """Return whether the two have the same plan, apart from names. Different plans may still give the same rows."""
+    return shape_of(frame._plan) == shape_of(other._plan)
+
+
+def semanticHash(frame: DataFrame) -> int:
+    """Return a number that is the same for DataFrames that have the same plan, apart from names."""
+    return hash(shape_of(frame._plan)) % 2**31
+
+
+def isLocal(frame: DataFrame) -> bool:
+    """Return whether its rows are simply ones that the driver holds, as the answer to SHOW TABLES is."""
+    return isinstance(frame._plan, Scan) and frame._plan.source.is_on_driver

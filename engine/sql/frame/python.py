@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import partial
-from itertools import chain, groupby
-from operator import itemgetter
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pyarrow as pa
 
 from engine.api.rdd.rdd import RDD
@@ -22,14 +19,12 @@ from engine.sql.conf import session_zone
 from engine.sql.ddl import as_schema
 from engine.sql.execution.rdds import Batches
 from engine.sql.expressions import building as b
-from engine.sql.expressions.typed import AggregateCall, Attribute, Expr, SortKey, WindowCall
+from engine.sql.expressions.typed import Attribute
 from engine.sql.frame.columns import resolved
 from engine.sql.plan import nodes as n
-from engine.sql.plan.selecting import select
 from engine.sql.row import Row
 from engine.sql.values import interchange
 from engine.sql.values.conversion import to_rows
-from engine.sql.values.layout import batch_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,20 +91,6 @@ def _refuse_barrier_and_profile(barrier: bool, profile: object) -> None:
         )
 
 
-def apply_to_groups(
-    frame: DataFrame, keys: Sequence[Expr], func: Callable[..., pd.DataFrame], schema: t.StructType | str
-) -> DataFrame:
-    """A window over the keys brings each group's rows together, and numbers them from 1.
-
-    So the batches have the DataFrame's own columns, then the keys, and last that number.
-    """
-    row_number: AggregateCall = apply("row_number")  # type: ignore[assignment]
-    extra_values = [*keys, WindowCall(row_number, keys or [b.TRUE], [SortKey(b.TRUE)], "")]
-    extra_items = [(Attribute.holding(value), value) for value in extra_values]
-    plan = select(frame._plan, [*n.kept(frame._plan.visible), *extra_items])
-    return _map_batches(frame, plan, func, partial(_run_by_group, len(frame.columns)), schema)
-
-
 @dataclass(frozen=True)
 class _UserFunction:
     """A user's function, with what a task needs to convert its input and its output."""
@@ -149,30 +130,3 @@ def _slices(batches: Batches) -> Batches:
 def _run_in_arrow(user: _UserFunction, partition: int, batches: Batches) -> Batches:
     parts = chain.from_iterable(interchange.exported(batch, user.input_schema).to_batches() for batch in batches)
     return (interchange.from_arrow(part, user.output_schema) for part in user.function(parts))
-
-
-def _run_by_group(width: int, user: _UserFunction, partition: int, batches: Batches) -> Batches:
-    """`width` is the number of the DataFrame's own columns."""
-    takes_key = len(inspect.signature(user.function).parameters) == 2
-    own_schema, key_schema = user.input_schema[:width], user.input_schema[width:-1]
-    for _, pieces in groupby(_cut_between_groups(batches), key=itemgetter(0)):
-        group = pa.concat_tables([piece for _, piece in pieces])
-        rows = interchange.to_pandas(group, own_schema, user.zone)
-        if takes_key:
-            key = next(to_rows(key_schema, batch_of(group[:1].columns[width:-1], 1)))
-            result = user.function(tuple(key), rows)
-        else:
-            result = user.function(rows)
-        yield interchange.from_pandas(result, user.output_schema, user.zone)
-
-
-def _cut_between_groups(batches: Batches) -> Iterator[tuple[int, pa.Table]]:
-    """Pieces of the batches, each with its group's number. A group may go on into the next batch."""
-    group_number = 0
-    for batch in batches:
-        starts = np.flatnonzero(batch.columns[-1].to_numpy() == 1).tolist()
-        for start, end in zip([0, *starts], [*starts, len(batch)]):
-            if end > start:
-                yield group_number, batch[start:end]
-            if end < len(batch):
-                group_number += 1

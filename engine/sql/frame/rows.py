@@ -7,20 +7,26 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from engine.api.context import MAX_PARTITIONS
+from engine.sql.builtins import apply
 from engine.sql.column import Column, column_syntax, flattened
 from engine.sql.errors import PySparkTypeError, PySparkValueError
 from engine.sql.expressions import syntax as s
+from engine.sql.expressions.coercion import coerced, integral
+from engine.sql.expressions.frames import over_rows
 from engine.sql.expressions.resolver import resolve, sort_key
 from engine.sql.expressions.scope import UnresolvedColumn
-from engine.sql.expressions.typed import AggregateCall, Expr, SortKey
+from engine.sql.expressions.typed import AggregateCall, Attribute, Expr, SortKey
 from engine.sql.frame.arguments import ColumnOrName, Columns, Keys, checked_integer
+from engine.sql.frame.correlated import may_be_correlated
 from engine.sql.plan import combining, grouping, selecting
 from engine.sql.plan import nodes as n
+from engine.sql.types import INT
 
 if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
 
 
+@may_be_correlated
 def where(frame: DataFrame, condition: Column | str) -> DataFrame:
     """Keep the rows for which the condition is true, and not false or NULL. It is a Column, or SQL.
 
@@ -158,6 +164,27 @@ def repartitionByRange(frame: DataFrame, numPartitions: int | ColumnOrName, *col
     """Shuffle the rows so that each partition has a range of the columns' values. It does not sort within them."""
     count, columns = _count_and_columns(numPartitions, cols)
     return frame._derive(n.Repartition(frame._plan, count, _sort_keys(frame, columns, ascending=True)))
+
+
+def repartitionById(frame: DataFrame, numPartitions: int, partitionIdCol: ColumnOrName) -> DataFrame:
+    """Send each row to the partition whose number it holds, modulo `numPartitions`. NULL stands for 0."""
+    count = checked_integer(numPartitions, least=1, most=MAX_PARTITIONS)
+    number = coerced(integral(resolve(column_syntax(partitionIdCol), frame._scope())), INT)
+    key = apply("pmod", apply("coalesce", number, 0), count).changed(label=number.label)
+    return frame._derive(n.Repartition(frame._plan, count, [key], is_by_number=True))
+
+
+def zipWithIndex(frame: DataFrame, indexColName: str = "index") -> DataFrame:
+    """Add a column that numbers the rows from 0, in their present order and with no gaps.
+
+    >>> spark.range(7, 9).zipWithIndex().collect()
+    [Row(id=7, index=0), Row(id=8, index=1)]
+    """
+    place = apply("monotonically_increasing_id")
+    placed = n.Project(frame._plan, [*n.kept(frame._plan.output), (Attribute.holding(place), place)])
+    index = apply("-", over_rows(apply("count", 1), [], [SortKey(placed.output[-1])], last=0), 1)
+    items = [*n.kept(frame._plan.output), (Attribute.holding(index, indexColName), index)]
+    return frame._derive(selecting.select(placed, items))
 
 
 def _count_and_columns(first: int | ColumnOrName, rest: Sequence[Columns]) -> tuple[int | None, list[Any]]:

@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.api.rdd.rdd import RDD
-from engine.lineage.node import LineageNode
-from engine.sql.execution.rdds import Batches
 from engine.sql.plan.nodes import Scan
-from engine.sql.sources.memory import PlannedRDD, Records, from_batches
 from engine.storage.level import StorageLevel
 
 if TYPE_CHECKING:
@@ -53,36 +49,11 @@ def localCheckpoint(frame: DataFrame, eager: bool = True, storageLevel: StorageL
 
 
 def _checkpointed(frame: DataFrame, eager: bool, local_level: StorageLevel | None) -> DataFrame:
-    def marked(node: LineageNode) -> RDD:
-        batches = RDD(frame.sparkSession.sparkContext, node)
-        if local_level:
-            batches.persist(local_level).localCheckpoint()
-        else:
-            batches.checkpoint()
-        return batches
-
-    if eager:
-        with frame._query().running() as node:
-            batches = marked(node)
-            measured = batches.run(_rows_and_size)
-        planned = PlannedRDD(node, sum(rows for rows, _ in measured), sum(size for _, size in measured))
-    else:
-        planned = frame._query().planned()
-        batches = marked(planned.node)
-    source = Records(batches.node, frame.schema, "checkpoint", from_batches)
-    source.rows, source.size = planned.rows, planned.size
+    source = frame._query().checkpointed(local_level, eager)
     # The columns keep their ids, so that `frame.age` still names one, unless one of them occurs twice.
     columns = frame._plan.visible
     are_distinct = len({column.id for column in columns}) == len(columns)
     return frame._derive(Scan.of(source, columns if are_distinct else None))
-
-
-def _rows_and_size(batches: Batches) -> tuple[int, int]:
-    rows = size = 0
-    for batch in batches:
-        rows += len(batch)
-        size += batch.nbytes
-    return rows, size
 
 
 def createTempView(frame: DataFrame, name: str) -> None:

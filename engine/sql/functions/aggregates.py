@@ -5,7 +5,7 @@ Use them in `groupBy(…).agg(…)`, in `select` for the whole DataFrame, or ove
 
 from __future__ import annotations
 
-from engine.sql.column import Column, ColumnOrName, ColumnsOrNames, column_syntax, flattened
+from engine.sql.column import Column, ColumnOrName, ColumnsOrNames, column_syntax, flattened, value_syntax
 from engine.sql.expressions import syntax as s
 from engine.sql.functions.calls import as_value, call, optional
 
@@ -248,3 +248,22 @@ def try_sum(col: ColumnOrName) -> Column:
 def try_avg(col: ColumnOrName) -> Column:
     """The mean, as `avg` gives it."""
     return call("try_avg", col)
+
+
+def listagg_distinct(col: ColumnOrName, delimiter: Column | str | bytes | None = None) -> Column:
+    """As `listagg`, with each different value once."""
+    return _of_distinct_values("listagg", col, delimiter)
+
+
+def string_agg_distinct(col: ColumnOrName, delimiter: Column | str | bytes | None = None) -> Column:
+    """Another name for `listagg_distinct`: the group's different strings joined into one."""
+    return _of_distinct_values("string_agg", col, delimiter)
+
+
+def _of_distinct_values(name: str, col: ColumnOrName, delimiter: Column | str | bytes | None) -> Column:
+    return Column(s.Call(name, (column_syntax(col), value_syntax(delimiter)), distinct=True))
+
+
+def collect_union(col: ColumnOrName) -> Column:
+    """An array of the different elements of all the group's arrays."""
+    return call("collect_union", col)

@@ -102,3 +102,38 @@ def current_database() -> Column:
 def current_schema() -> Column:
     """Another name for `current_database`."""
     return call("current_schema")
+
+
+def unwrap_udt(col: ColumnOrName) -> Column:
+    """A value of a user-defined type, such as a vector, as the struct in which it is stored."""
+    return call("unwrap_udt", col)
+
+
+def input_file_name() -> Column:
+    """The URL of the file that the row was read from, or an empty string if there is none."""
+    return call("input_file_name")
+
+
+def input_file_block_start() -> Column:
+    """Where the split that the row was read from starts in its file, or -1 if there is none."""
+    return call("input_file_block_start")
+
+
+def input_file_block_length() -> Column:
+    """The length of the split that the row was read from, or -1 if there is none."""
+    return call("input_file_block_length")
+
+
+def current_user() -> Column:
+    """The name of the system's user who runs the driver."""
+    return call("current_user")
+
+
+def user() -> Column:
+    """Another name for `current_user`: who runs the driver."""
+    return call("user")
+
+
+def session_user() -> Column:
+    """Another name for `current_user`: who runs the driver."""
+    return call("session_user")

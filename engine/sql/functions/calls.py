@@ -27,6 +27,11 @@ def as_value(argument: object) -> Column | None:
     return Column(argument_syntax(argument, is_value=True))
 
 
+def or_value(argument: object, default: object) -> object:
+    """An argument that may be left out although a later one is given."""
+    return as_value(default) if argument is None else argument
+
+
 def optional(*arguments: object) -> list[Any]:
     """A call's last arguments, up to the last one that was given. The built-in function has defaults for the rest."""
     given = list(arguments)

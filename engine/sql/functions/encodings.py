@@ -120,3 +120,13 @@ def validate_utf8(str: ColumnOrName) -> Column:
 def try_validate_utf8(str: ColumnOrName) -> Column:
     """The bytes as a string, or NULL if they are not UTF-8."""
     return call("try_validate_utf8", str)
+
+
+def to_base32(col: ColumnOrName) -> Column:
+    """The bytes in base 32, which uses only capitals and the digits 2 to 7."""
+    return call("to_base32", col)
+
+
+def from_base32(col: ColumnOrName) -> Column:
+    """The bytes that text in base 32 stands for."""
+    return call("from_base32", col)

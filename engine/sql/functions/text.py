@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from engine.sql.column import Column, ColumnOrName, ColumnsOrNames, flattened
 from engine.sql.functions.basics import call_function
-from engine.sql.functions.calls import as_value, call, optional
+from engine.sql.functions.calls import as_value, call, optional, or_value
 
 
 def upper(col: ColumnOrName) -> Column:
@@ -320,3 +320,20 @@ def mask(
 def quote(col: ColumnOrName) -> Column:
     """The string in single quotes, with a backslash before each single quote in it."""
     return call("quote", col)
+
+
+def chr(n: ColumnOrName) -> Column:
+    """Another name for `char`: the character with that code."""
+    return call("chr", n)
+
+
+def jaro_winkler_similarity(left: ColumnOrName, right: ColumnOrName) -> Column:
+    """How alike two strings are, from 0 to 1. A common start counts for more, which suits names."""
+    return call("jaro_winkler_similarity", left, right)
+
+
+def sentences(
+    string: ColumnOrName, language: ColumnOrName | None = None, country: ColumnOrName | None = None
+) -> Column:
+    """An array of the text's sentences, each an array of its words. The rules are those for English."""
+    return call("sentences", string, or_value(language, ""), or_value(country, ""))

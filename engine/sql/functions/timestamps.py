@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from engine.sql.column import Column, ColumnOrName, column_syntax
-from engine.sql.expressions import syntax as s
+from engine.sql.column import Column, ColumnOrName
 from engine.sql.functions.calls import as_value, call, optional
 
 
@@ -186,36 +185,6 @@ def to_utc_timestamp(timestamp: ColumnOrName, tz: Column | str) -> Column:
     on UTC's.
     """
     return call("to_utc_timestamp", timestamp, as_value(tz))
-
-
-def make_dt_interval(
-    days: ColumnOrName | int = 0,
-    hours: ColumnOrName | int = 0,
-    mins: ColumnOrName | int = 0,
-    secs: ColumnOrName | float = 0,
-) -> Column:
-    """An interval of days, hours, minutes and seconds, which can be added to a date or a timestamp."""
-    return call("make_dt_interval", days, hours, mins, secs)
-
-
-def make_ym_interval(years: ColumnOrName | int = 0, months: ColumnOrName | int = 0) -> Column:
-    """An interval of years and months, which can be added to a date or a timestamp."""
-    return call("make_ym_interval", years, months)
-
-
-def window(
-    timeColumn: ColumnOrName, windowDuration: str, slideDuration: str | None = None, startTime: str | None = None
-) -> Column:
-    """A struct with the `start` and `end` of each window of time that a row is in, to group by. A window begins every
-    `slideDuration`, or else when the last one ends, counting from `startTime` after the start of 1970 in UTC.
-
-    >>> df = spark.createDataFrame([("2025-03-30 08:01:00",), ("2025-03-30 08:04:00",)], "seen string")
-    >>> counts = df.groupBy(F.window("seen", "5 minutes")).count()
-    >>> counts.select(F.date_format("window.start", "HH:mm").alias("start"), "count").collect()
-    [Row(start='08:00', count=2)]
-    """
-    durations = [windowDuration, slideDuration or windowDuration, startTime or "0 seconds"]
-    return Column(s.call("window", column_syntax(timeColumn), *map(s.Literal, durations)))
 
 
 def convert_timezone(sourceTz: Column | None, targetTz: Column, sourceTs: ColumnOrName) -> Column:

@@ -29,3 +29,13 @@ def vector_norm(vector: ColumnOrName, degree: ColumnOrName | None = None) -> Col
 def vector_normalize(vector: ColumnOrName, degree: ColumnOrName | None = None) -> Column:
     """It divided by its `vector_norm`, or NULL if that is 0."""
     return call("vector_normalize", vector, *optional(degree))
+
+
+def vector_sum(col: ColumnOrName) -> Column:
+    """The sum of the group's vectors, element by element."""
+    return call("vector_sum", col)
+
+
+def vector_avg(col: ColumnOrName) -> Column:
+    """The mean of the group's vectors, element by element."""
+    return call("vector_avg", col)

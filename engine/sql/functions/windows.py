@@ -77,3 +77,8 @@ def nth_value(col: ColumnOrName, offset: int, ignoreNulls: bool = False) -> Colu
     With `ignoreNulls`, rows where it is NULL are not counted.
     """
     return call("nth_value", col, offset, ignoreNulls)
+
+
+def counter_diff(value: ColumnOrName, startTime: ColumnOrName | None = None) -> Column:
+    """How much a counter has grown since the row before. It is NULL if it has fallen, or `startTime` has moved on."""
+    return call("counter_diff", value, *optional(startTime))

@@ -21,6 +21,7 @@ MAX_LENGTH = 1 * MB
 MAX_NESTING = 200  # of brackets
 MAX_CHAIN = 1500  # the depth of the tree, which `a OR b OR c` adds to without any brackets
 _WITH_KEYWORDS = ("TRY_CAST", "EXTRACT", "SUBSTRING", "TRIM", "POSITION", "OVERLAY")
+_BEFORE_A_VALUE = (TokenType.SELECT, TokenType.WHERE, TokenType.COMMA, TokenType.L_PAREN, TokenType.AND, TokenType.OR)
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns of what it cannot parse, which here is an error anyway
 _SparkParser: Any = Spark.parser_class
 _SparkTokenizer: Any = Spark.tokenizer_class
@@ -38,6 +39,12 @@ def _struct(parser: Any) -> Any:
     return exp.Anonymous(this="struct", expressions=parser._parse_csv(parser._parse_expression))
 
 
+class TableArgument(exp.Expression):
+    """`TABLE(…)`, with how it is to be partitioned and ordered."""
+
+    arg_types = {"this": True, "is_single": False, "partition": False, "order": False}
+
+
 class Verbatim(Spark):
     """The dialect that keeps a call as `exp.Anonymous`, unless the call has keywords in it."""
 
@@ -53,6 +60,43 @@ class Verbatim(Spark):
         NO_PAREN_FUNCTION_PARSERS = {
             name: _SparkParser.NO_PAREN_FUNCTION_PARSERS[name] for name in ("ANY", "CASE", "IF")
         }
+
+        def _parse_lambda(self, *arguments: Any, **keywords: Any) -> Any:
+            """Each argument of a call is parsed here, and that of a table function may be a table."""
+            name = None
+            if self._next and self._next.token_type == TokenType.FARROW and self._is_table_at(self._index + 2):
+                name = exp.var(self._curr.text)
+                self._advance(2)
+            if not self._is_table_at(self._index):
+                return super()._parse_lambda(*arguments, **keywords)
+            table = self._parse_table_argument()
+            return exp.Kwarg(this=name, expression=table) if name else table
+
+        def _is_table_at(self, index: int) -> bool:
+            kinds = [token.token_type for token in self._tokens[index : index + 2]]
+            return kinds in ([TokenType.TABLE, TokenType.L_PAREN], [TokenType.TABLE, TokenType.VAR])
+
+        def _parse_table_argument(self) -> TableArgument:
+            self._advance()
+            rows = self._parse_wrapped(lambda: self._parse_select() or self._parse_table_parts(), optional=True)
+            is_single = self._match_text_seq("WITH", "SINGLE", "PARTITION")
+            has_keys = self._match_set([TokenType.PARTITION_BY, TokenType.DISTRIBUTE_BY])
+            keys = self._parse_keys(self._parse_disjunction) if has_keys else []
+            is_ordered = self._match_set([TokenType.ORDER_BY, TokenType.SORT_BY])
+            order = self._parse_keys(self._parse_ordered) if is_ordered else []
+            return TableArgument(this=rows, is_single=is_single, partition=keys, order=order)
+
+        def _parse_keys(self, parse_one: Any) -> list[Any]:
+            """Several must be in brackets, since a comma would end the argument."""
+            return (
+                self._parse_wrapped_csv(parse_one) if self._match(TokenType.L_PAREN, advance=False) else [parse_one()]
+            )
+
+        def _parse_table_alias(self, *arguments: Any, **keywords: Any) -> Any:
+            alias = super()._parse_table_alias(*arguments, **keywords)
+            if alias and self._match_text_seq("MAX", "RECURSION", "LEVEL"):
+                alias.meta["most_levels"] = int(self._parse_number().name)
+            return alias
 
         def _parse_cube_or_rollup(self, with_prefix: bool = False) -> Any:
             """Allow conditions as the keys of CUBE and ROLLUP."""
@@ -95,6 +139,8 @@ def _tokens(text: str) -> list[Token]:
     tokens = Verbatim().tokenize(text)
     open_brackets = 0
     for token, following in pairwise(tokens):
+        if token.token_type in _BEFORE_A_VALUE and following.token_type in (TokenType.IN, TokenType.BETWEEN):
+            following.token_type = TokenType.VAR  # the function, and not the operator
         if token.token_type == TokenType.L_PAREN:
             open_brackets += 1
         elif token.token_type == TokenType.R_PAREN:
@@ -115,7 +161,7 @@ def _depth(tree: Any) -> int:
 
 def refused(node: Any) -> NotImplementedError:
     sql = re.sub(" +", " ", node.sql(Verbatim))
-    return not_supported("Other SQL, such as UPDATE, MERGE and ALTER", f"This SQL, `{sql[:200]}`,")
+    return not_supported("Other SQL, such as GRANT, variables and scripts", f"This SQL, `{sql[:200]}`,")
 
 
 def require_only(node: Any, known: Iterable[str]) -> None:

@@ -62,6 +62,7 @@ _WITH_KEYWORDS: dict[type, tuple[str, ...]] = {
     exp.BitwiseNot: ("~", "this"),
     exp.CurrentDate: ("current_date",),
     exp.CurrentTimestamp: ("current_timestamp",),
+    exp.CurrentUser: ("current_user",),
 }
 # With three arguments, these take a unit of time as a bare word: `dateadd(DAY, 1, born)`.
 _BY_UNIT = {
@@ -129,6 +130,9 @@ class Expressions:
         return s.Star(excluded=tuple(excluded))
 
     def _dot(self, node: Any) -> s.Syntax:
+        if isinstance(node.expression, exp.Anonymous):  # a function in a database
+            qualifier = [part.name for part in node.this.find_all(exp.Identifier, bfs=False)]
+            return call(".".join([*qualifier, node.expression.name]), *self.all(node.expression.expressions))
         if not isinstance(node.expression, exp.Identifier):
             raise refused(node)
         owner = self.of(node.this)
@@ -316,12 +320,14 @@ class Expressions:
     _respectnulls = _paren
 
     def _withingroup(self, node: Any) -> s.Syntax:
-        function = self._call_in(node)
-        order, *others = node.expression.expressions
-        name = {"percentile_cont": "percentile", "percentile_disc": "percentile_disc"}.get(function.name.lower())
-        if not name or others or order.args.get("desc"):
-            raise refused(node)
-        return call(name, call("double", self.of(order.this)), *function.arguments)
+        return replace(self._call_in(node), order=tuple(map(self._ordered, node.expression.expressions)))
+
+    def table_argument(self, node: Any, plan: Plan) -> s.Table:
+        keys = self.all(node.args["partition"]) if node.args["partition"] or node.args["is_single"] else None
+        return s.Table(plan, keys, tuple(map(self._ordered, node.args["order"])))
+
+    def _kwarg(self, node: Any) -> s.Syntax:
+        return s.Named(node.this.name, self.of(node.expression))
 
     def _window(self, node: Any) -> s.Syntax:
         function = self.of(node.this)

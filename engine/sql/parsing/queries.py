@@ -8,24 +8,26 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
-from engine.core.unsupported import not_supported
 from engine.sql.builtins import apply
 from engine.sql.builtins.generators import or_one_empty_row
+from engine.sql.catalog.entries import delta_location
 from engine.sql.errors import AnalysisException
 from engine.sql.expressions import building as b
 from engine.sql.expressions import syntax as s
+from engine.sql.expressions.casts import cast
 from engine.sql.expressions.resolver import resolve, resolve_all, select_items
 from engine.sql.expressions.scope import Scope
 from engine.sql.expressions.typed import Attribute, Generator
-from engine.sql.parsing import selects
+from engine.sql.parsing import recursion, selects, table_functions
 from engine.sql.parsing.dialect import refused, require_only
 from engine.sql.parsing.expressions import Expressions
-from engine.sql.parsing.selects import one_row
 from engine.sql.plan import combining, reshaping
 from engine.sql.plan.grouping import distinct
-from engine.sql.plan.nodes import Hint, Item, Plan, kept
+from engine.sql.plan.nodes import Hint, Item, Join, Plan, kept
+from engine.sql.plan.one_row import one_row
 from engine.sql.plan.selecting import aliased, select
 from engine.sql.sources.registry import is_format
+from engine.sql.types import STRING
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession
@@ -70,10 +72,11 @@ class Queries:
     def plan(self, node: Any) -> Plan:
         queries = self
         if clause := node.args.get("with_"):
-            if clause.args.get("recursive"):
-                raise not_supported("WITH RECURSIVE")
             for named in clause.expressions:
-                table = aliased(queries.plan(named.this), names=named.alias_column_names)
+                if clause.args.get("recursive") and recursion.names_itself(named):
+                    table = recursion.plan_recursive(queries, named)
+                else:
+                    table = aliased(queries.plan(named.this), names=named.alias_column_names)
                 queries = replace(queries, tables={**queries.tables, named.alias.lower(): table})
         if isinstance(node, exp.Select):
             return selects.plan_select(queries, node)
@@ -101,8 +104,8 @@ class Queries:
         """One entry of a FROM clause. Its columns get new ids, so a table can be used twice."""
         name: Sequence[str] = ()
         if isinstance(node, exp.Table):
-            require_only(node, ["this", "db", "catalog", "alias", "pivots", "sample", "joins"])
-            plan = self._function(node.this) if isinstance(node.this, exp.Func) else self._table(node)
+            require_only(node, ["this", "db", "catalog", "alias", "pivots", "sample", "joins", "version"])
+            plan = table_functions.plan_call(self, node.this) if isinstance(node.this, exp.Func) else self._table(node)
             name = [part.name for part in node.parts[-2:]]
         elif isinstance(node, exp.Values):
             require_only(node, ["expressions", "alias", "joins", *selects.COMMON_CLAUSES])
@@ -122,12 +125,21 @@ class Queries:
         return self.joined(plan, node.args.get("joins") or ())
 
     def _table(self, node: Any) -> Plan:
+        if version := node.args.get("version"):
+            return self._earlier_version(node, version)
         if not node.db and node.name.lower() in self.tables:
             return self.tables[node.name.lower()]
         plan = self._outside_table(node)
         if self.within_view:
             self.within_view.inputs.append(plan)
         return plan
+
+    def _earlier_version(self, node: Any, clause: Any) -> Plan:
+        """VERSION AS OF, and TIMESTAMP AS OF."""
+        moment = resolve(self.expressions().of(clause.expression), self.scope(one_row()))
+        option = {f"{clause.name.lower()}AsOf": b.value_of(cast(moment, STRING), "The version")}
+        table = self._outside_table(node)
+        return self.session.read.load(delta_location(table, node.name), "delta", **option)._plan
 
     def _outside_table(self, node: Any) -> Plan:
         """Files, or what the catalog has of that name."""
@@ -152,12 +164,6 @@ class Queries:
             )
         return tables.plan_of(in_database)
 
-    def _function(self, node: Any) -> Plan:
-        if node.name.lower() == "range":
-            bounds = [self.constant(argument, "A bound of range") for argument in node.expressions]
-            return self.session.range(*bounds)._plan
-        return self.generated(one_row(), node, alias=None, is_outer=False)
-
     def _values(self, node: Any) -> Plan:
         scope = self.scope(one_row())
         expressions = self.expressions()
@@ -173,7 +179,7 @@ class Queries:
     def generated(self, plan: Plan, function: Any, alias: Any, is_outer: bool) -> Plan:
         """LATERAL VIEW."""
         if not isinstance(function, exp.Anonymous):
-            raise not_supported("A lateral subquery")
+            raise refused(function)
         generator = resolve(self.expressions().of(function), self.scope(plan))
         if not isinstance(generator, Generator):
             raise AnalysisException(f"[UNRESOLVABLE_TABLE_VALUED_FUNCTION] `{generator.label}` does not give rows.")
@@ -193,9 +199,7 @@ class Queries:
             if join.method not in ("", "NATURAL") or join.args.get("pivots"):
                 raise refused(join)
             if isinstance(join.this, exp.Lateral):
-                if join.side or (join.args.get("on") and join.args["on"] != exp.true()):
-                    raise refused(join)
-                plan = self.generated(plan, join.this.this, join.this.args.get("alias"), is_outer=False)
+                plan = self._lateral_join(plan, join)
                 continue
             pairs = combining.side_by_side(plan, self.relation(join.this))
             how = combining.join_kind(join.side + join.kind or "inner")
@@ -206,6 +210,20 @@ class Queries:
             test = join.args.get("on") and resolve(self.expressions().of(join.args["on"]), self.scope(pairs))
             plan = combining.join_using(pairs, how, names) if names else combining.join_on(pairs, how, test)
         return plan
+
+    def _lateral_join(self, plan: Plan, join: Any) -> Plan:
+        if join.method or join.args.get("using"):
+            raise AnalysisException("[INCOMPATIBLE_JOIN_TYPES] A lateral join takes neither NATURAL nor USING.")
+        lateral = join.this
+        within = replace(self, outer=self.scope(plan), hints={})
+        is_call = isinstance(lateral.this, exp.Func)
+        rows = table_functions.plan_call(within, lateral.this) if is_call else within.plan(lateral.this)
+        name = [lateral.alias] if lateral.alias else []
+        rows = aliased(rows, *name, names=lateral.alias_column_names, renew=True)
+        test = join.args.get("on") and resolve(
+            self.expressions().of(join.args["on"]), self.scope(Join(plan, rows, "inner"))
+        )
+        return combining.join_lateral(plan, rows, combining.join_kind(join.side + join.kind or "inner"), test)
 
     def _items(self, nodes: Sequence[Any], plan: Plan) -> list[Item]:
         """The columns that those expressions would give in a select list."""

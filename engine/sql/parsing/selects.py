@@ -21,9 +21,9 @@ from engine.sql.parsing.dialect import refused, require_only
 from engine.sql.parsing.expressions import Expressions
 from engine.sql.plan import grouping
 from engine.sql.plan.combining import HINTS
-from engine.sql.plan.nodes import Item, Limit, Plan, Project, Repartition, Scan, columns_of, kept
+from engine.sql.plan.nodes import Item, Limit, Plan, Project, Repartition, columns_of, kept
+from engine.sql.plan.one_row import one_row
 from engine.sql.plan.selecting import select, sort, where
-from engine.sql.sources.memory import Range
 
 if TYPE_CHECKING:
     from engine.sql.parsing.queries import Queries
@@ -132,11 +132,6 @@ def ordered_and_limited(queries: Queries, plan: Plan, node: Any) -> Plan:
     return _limited(queries, _arranged(queries, plan, node, orders), node)
 
 
-def one_row() -> Plan:
-    """What a SELECT with no FROM reads."""
-    return Scan(Range(range(1), 1, "one row"), [])
-
-
 def _from(queries: Queries, node: Any) -> Plan:
     queries = replace(queries, hints=_join_strategies(node))
     plan = queries.relation(node.args["from_"].this) if node.args.get("from_") else one_row()
@@ -243,11 +238,11 @@ def _in_terms_of(items: Sequence[Item], hidden: Sequence[Item]) -> list[Item]:
 
 
 def _window_keys(expressions: Expressions, clause: Any, scope: Scope) -> dict[str, Expr]:
-    """`GROUP BY window(…)` gives the select list a column called `window`."""
+    """`GROUP BY window(…)` gives the select list a column called `window`, and likewise `session_window`."""
     for key in clause.expressions if clause else ():
-        if isinstance(key, exp.Anonymous) and key.name.lower() == "window":
+        if isinstance(key, exp.Anonymous) and key.name.lower() in ("window", "session_window"):
             _, window = next(select_items(expressions.of(key), scope))
-            return {"window": window}
+            return {key.name.lower(): window}
     return {}
 
 

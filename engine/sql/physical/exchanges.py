@@ -111,10 +111,10 @@ class Exchanges:
         description: str = "",
     ) -> Exchange:
         """A partition for each bucket."""
-        dealt = f"by {how} of {listed(keys)}" if keys else how
+        dealt = f"by {'hash' if how == 'Murmur3' else how} of {listed(keys)}" if keys else how
         description = description or f"Exchange: {dealt}, into {partitions_in_words(buckets)}"
         shuffle = self._shuffles.shared(Shuffle(rows, how, keys if buckets > 1 else [], buckets))
-        hashed_by = (tuple(keys),) if how == "hash" and keys else ()
+        hashed_by = (tuple(keys),) if how in ("hash", "Murmur3") and keys else ()
         return _reading(shuffle, rows, each_bucket(buckets), description, rows.estimate.rows, hashed_by)
 
     def measured(self, exchange: Exchange) -> Exchange:
@@ -158,5 +158,7 @@ def _reading(
     estimate = rows.estimate
     if sizes := shuffle.sizes:
         estimate = Estimate(sizes.rows, sizes.rows, sizes.size / max(1, sizes.rows))
-    partitioning = Partitioning(len(slices), hashed_by, tuple(slices), follows_shuffle=True)
+    partitioning = Partitioning(
+        len(slices), hashed_by, tuple(slices), follows_shuffle=True, is_murmur3=shuffle.how == "Murmur3"
+    )
     return Exchange([shuffle.child], rows.output, estimate, partitioning, shuffle, slices, description, expected_rows)

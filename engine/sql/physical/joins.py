@@ -201,7 +201,7 @@ class _JoinPlanning:
         return rows.shuffle.sizes is not None and estimate.size <= 3 * most and estimate.rows * _BYTES_FOR_A_KEY <= most
 
     def _is_hashed(self, side: _Side) -> bool:
-        return tuple(side.keys) in side.rows.partitioning.hashed_by
+        return tuple(side.keys) in side.rows.partitioning.hashed_by and not side.rows.partitioning.is_murmur3
 
     def _buckets(self, side: _Side, other_estimate: Estimate) -> int:
         """As many as the other side has been hashed into, if it has been and they are enough."""

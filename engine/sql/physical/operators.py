@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from engine.lineage.node import LineageNode
 
 LABEL_LENGTH = 400
-Dealing = Literal["hash", "range", "round robin", "number"]  # by number, the key is the row's bucket
+# "hash" is DuckDB's, which is the faster. "Murmur3" is Spark's, for where a program can see it.
+Dealing = Literal["hash", "Murmur3", "range", "round robin", "number"]  # by number, the key is the row's bucket
 
 
 def listed(things: Iterable[object]) -> str:

@@ -30,6 +30,7 @@ class Partitioning:
     hashed_by: tuple[Keys, ...] = ()  # after a join, each side's keys say the same
     slices: tuple[Slice, ...] = ()  # if it is hashed, the buckets that each partition has
     follows_shuffle: bool = False
+    is_murmur3: bool = False  # if so, it does not match the other side of a join, which has DuckDB's hash
 
     @property
     def buckets(self) -> int:

@@ -19,7 +19,7 @@ from engine.sql.physical import operators as p
 from engine.sql.physical.exchanges import Exchanges, Stages
 from engine.sql.physical.join_filters import JoinFilter, passed_to, saving_work
 from engine.sql.physical.joins import plan_join
-from engine.sql.physical.partitioning import Partitioning
+from engine.sql.physical.partitioning import Partitioning, each_bucket
 from engine.sql.physical.rows import RowSteps
 from engine.sql.physical.settings import PlanSettings
 from engine.sql.plan import nodes as n
@@ -197,11 +197,14 @@ class Planner:
             return p.Coalesce([below], below.output, below.estimate, Partitioning(count))
         rows, keys = self.rows.evaluable(below, plan.keys)
         how: p.Dealing = "round robin"
-        if keys:
-            how = "range" if isinstance(keys[0], SortKey) else "hash"
+        if plan.is_by_number:
+            how = "number"
+        elif keys:
+            how = "range" if isinstance(keys[0], SortKey) else "Murmur3"
+        now = rows.partitioning
         if plan.count is None:
             rows = self.exchanges.adapted(rows, how, keys)
-        elif tuple(keys) not in rows.partitioning.hashed_by or rows.partitioning.count != plan.count:
+        elif not (now.is_murmur3 and tuple(keys) in now.hashed_by and now.slices == each_bucket(plan.count)):
             rows = self.exchanges.written(rows, how, keys, plan.count)
         return self.rows.narrowed(rows, below.output)
 

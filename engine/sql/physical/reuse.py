@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 
-from engine.sql.expressions.typed import Attribute, Expr
+from engine.sql.expressions.typed import Expr
 from engine.sql.physical.operators import Exchange, Operator, Scan, Shuffle
+from engine.sql.plan.shapes import by_position
 
 
 class Shuffles:
@@ -46,13 +47,4 @@ def _origin(operator: Operator) -> Hashable:
 
 
 def _by_position(expressions: Iterable[Expr], inputs: Iterable[Operator]) -> Hashable:
-    columns = [column for operator in inputs for column in operator.output]
-    positions = {column.id: position for position, column in enumerate(columns)}
-    return tuple([_shape(expression, positions) for expression in expressions])
-
-
-def _shape(expression: Expr, positions: Mapping[int, int]) -> Hashable:
-    if isinstance(expression, Attribute):
-        return positions[expression.id]
-    children = tuple([_shape(child, positions) for child in expression.children])
-    return type(expression).__name__, expression.identity(), children
+    return by_position(expressions, [column for operator in inputs for column in operator.output])

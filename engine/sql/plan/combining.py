@@ -14,6 +14,7 @@ from engine.sql.expressions.typed import AggregateCall, Attribute, Expr, Generat
 from engine.sql.plan.grouping import distinct
 from engine.sql.plan.nodes import Aggregate, Generate, Item, Join, Plan, Project, Union, kept
 from engine.sql.plan.selecting import forbid, where
+from engine.sql.plan.subqueries import lateral_join
 
 _KINDS = {"inner": "inner", "cross": "inner", "outer": "full", "semi": "semi", "leftsemi": "semi", "anti": "anti"}
 _KINDS |= {"leftanti": "anti"} | {side + outer: side for side in ("left", "right", "full") for outer in ("", "outer")}
@@ -44,6 +45,33 @@ def join_on(pairs: Join, how: str, test: Expr | None) -> Plan:
         return where(pairs, test)
     forbid([test] if test else [], "a join's condition", AggregateCall, WindowCall, Generator, Subquery)
     return Join(pairs.left, pairs.right, how, test and condition(test))
+
+
+def join_lateral(outer: Plan, subquery: Plan, how: str, test: Expr | None) -> Plan:
+    if test is not None and how == "inner":
+        return where(lateral_join(outer, subquery, how, None), test)
+    forbid([test] if test else [], "a join's condition", AggregateCall, WindowCall, Generator, Subquery)
+    return lateral_join(outer, subquery, how, test and condition(test))
+
+
+def zipped(left: Plan, right: Plan) -> Plan:
+    """The columns of both, each computed from the plan that they both select from."""
+    shared = [plan for plan in _projected_from(left) if plan in _projected_from(right)]
+    if not shared:
+        raise AnalysisException("[ZIP_PLANS_NOT_MERGEABLE] Both must be made from one DataFrame, by only selecting.")
+    items: list[Item] = []
+    for side in (left, right):
+        values: list[Expr] = list(side.visible)
+        for project in _projected_from(side)[: _projected_from(side).index(shared[0])]:
+            computed = {column.id: value for column, value in zip(project.output, project.expressions)}
+            values = [value.substituted(computed) for value in values]
+        items += zip(side.visible, values)
+    return Project(shared[0], items)
+
+
+def _projected_from(plan: Plan) -> list[Plan]:
+    """The plan, and those below it down to the first that is no projection."""
+    return [plan, *_projected_from(plan.child)] if isinstance(plan, Project) else [plan]
 
 
 def join_using(pairs: Join, how: str, names: Sequence[str]) -> Plan:
@@ -108,8 +136,14 @@ def union_by_name(left: Plan, right: Plan, allow_missing: bool) -> Plan:
         )
     every = sides[0] | {name: column for name, column in sides[1].items() if name not in sides[0]}
 
+    kinds = {name: column.type for name, column in every.items()}
+    if allow_missing:
+        kinds |= {name: _with_fields_of(kinds[name], column.type) for name, column in sides[1].items()}
+
     def filled(own: dict[str, Attribute]) -> list[Item]:
-        values = [_by_name(own[name], like.type) if name in own else b.null(like.type) for name, like in every.items()]
+        values = [
+            _by_name(own[name], kind, allow_missing) if name in own else b.null(kind) for name, kind in kinds.items()
+        ]
         return [
             (value if isinstance(value, Attribute) else Attribute.holding(value, like.name), value)
             for value, like in zip(values, every.values())
@@ -118,18 +152,35 @@ def union_by_name(left: Plan, right: Plan, allow_missing: bool) -> Plan:
     return union(*[Project(side, filled(own)) for side, own in zip((left, right), sides)])
 
 
-def _by_name(value: Expr, like: t.DataType) -> Expr:
+def _with_fields_of(kind: t.DataType, other: t.DataType) -> t.DataType:
+    """The type, with the fields added that only the other's structs have."""
+    if isinstance(kind, t.ArrayType) and isinstance(other, t.ArrayType):
+        return t.ArrayType(_with_fields_of(kind.elementType, other.elementType), kind.containsNull)
+    if not isinstance(kind, t.StructType) or not isinstance(other, t.StructType):
+        return kind
+    others = {field.name.lower(): field for field in other}
+    fields = []
+    for field in kind:
+        partner = others.pop(field.name.lower(), field)
+        fields.append(t.StructField(field.name, _with_fields_of(field.dataType, partner.dataType), field.nullable))
+    return t.StructType([*fields, *others.values()])
+
+
+def _by_name(value: Expr, like: t.DataType, allow_missing: bool) -> Expr:
     """The fields of structs are matched by name too."""
     if isinstance(like, t.ArrayType) and isinstance(value.type, t.ArrayType) and "struct<" in like.simpleString():
-        return b.each(value, lambda element: _by_name(element, like.elementType))
+        return b.each(value, lambda element: _by_name(element, like.elementType, allow_missing))
     if not isinstance(like, t.StructType) or not isinstance(value.type, t.StructType) or like == value.type:
         return value
     own = {name.lower(): field for name, field in b.fields_of(value)}
-    if own.keys() != set(map(str.lower, like.names)):
+    if not allow_missing and own.keys() != set(map(str.lower, like.names)):
         raise AnalysisException(
             f"[FIELD_NOT_FOUND] `{value.label}` has the fields {value.type.names} on one side only."
         )
-    fields = [(field.name, _by_name(own[field.name.lower()], field.dataType)) for field in like]
+    fields = []
+    for field in like:
+        given = own.get(field.name.lower())
+        fields.append((field.name, _by_name(given, field.dataType, allow_missing) if given else b.null(field.dataType)))
     return b.unless_null(value, b.struct_of(fields))
 
 

@@ -10,8 +10,9 @@ from engine.sql import types as t
 from engine.sql.builtins import apply
 from engine.sql.errors import AnalysisException
 from engine.sql.expressions import building as b
-from engine.sql.expressions.typed import AggregateCall, Attribute, Expr, Generator, Grouping, WindowCall
-from engine.sql.plan import subqueries
+from engine.sql.expressions.typed import AggregateCall, Attribute, Expr, Generator, Grouping, Subquery, WindowCall
+from engine.sql.plan import file_facts, sessions, subqueries
+from engine.sql.plan.decorrelation import outer_ids
 from engine.sql.plan.nodes import Aggregate, Generate, Item, Plan, Project, columns_of, kept
 from engine.sql.plan.selecting import extracted, forbid, select, with_generators
 
@@ -63,9 +64,13 @@ def grouped(
             raise AnalysisException(f"[WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE] `{call.label}` needs a window.")
         forbid(call.children, "an aggregate", AggregateCall, WindowCall, Generator, Grouping)
     unique = list(dict.fromkeys(keys))
-    plan, computed = subqueries.attached(plan, [*unique, *(call for _, call in calls)])
+    ungrouped_ids = plan.ids
+    plan, computed = subqueries.attached(*file_facts.supplied(plan, [*unique, *(call for _, call in calls)]))
     calls = list(zip(columns_of(calls), computed[len(unique) :]))
     plan, values = with_generators(plan, computed[: len(unique)])
+    for place, key in enumerate(unique):
+        if sessions.is_session(key):
+            plan, values[place] = sessions.merged(plan, values[place], values[:place] + values[place + 1 :])
     by = [
         (value if isinstance(value, Attribute) else Attribute.holding(value, key.label), value)
         for key, value in zip(unique, values)
@@ -82,7 +87,11 @@ def grouped(
         return by[unique.index(node)][0] if node in unique else None
 
     results = [result.rewritten(in_terms_of_groups) for result in results]
-    nodes = (node for result in results for node in result.walk())
+    nodes = [node for result in results for node in result.walk()]
+    if any(isinstance(node, Subquery) and outer_ids(node.plan) & (ungrouped_ids - plan.ids) for node in nodes):
+        raise AnalysisException(
+            "[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY] A subquery can use only the keys of grouped rows."
+        )
     stray = next((node for node in nodes if isinstance(node, Attribute) and node.id not in plan.ids), None)
     if stray is not None:
         raise AnalysisException(

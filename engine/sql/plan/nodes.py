@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from engine.sql.expressions.typed import Attribute, Expr, SortKey
@@ -220,6 +220,7 @@ class Repartition(Unary):
     count: int | None
     keys: Sequence[Expr] = ()
     shuffles: bool = True
+    is_by_number: bool = False  # if so, the only key is the number of the row's partition
     can_widen = True
 
     @property
@@ -250,6 +251,46 @@ class MapBatches(Unary):
     @property
     def expressions(self) -> Sequence[Expr]:
         return self.arguments
+
+
+@dataclass(eq=False, repr=False)
+class TableFunction(MapBatches):
+    """Its first `passed_on` arguments are not the function's, but are put beside each row that it gives."""
+
+    run: Callable[[int, int, Iterator[Any]], Iterator[Any]]  # as `function`, with `passed_on` first
+    passed_on: int = 0
+
+    def passing_on(self, child: Plan, columns: Sequence[Attribute]) -> TableFunction:
+        count = self.passed_on + len(columns)
+        arguments, results = [*columns, *self.arguments], [*columns, *self.results]
+        return TableFunction(child, self.name, partial(self.run, count), arguments, results, self.run, count)
+
+
+@dataclass(eq=False, repr=False)
+class Observe(MapBatches):
+    """Its function passes the rows on, and totals them on the way."""
+
+    action_ended: Callable[[], None]
+
+
+@dataclass(eq=False, repr=False)
+class Recursion(Plan):
+    """The anchor's rows, then what the step makes of those, and so on until it gives none.
+
+    In the step, `previous` stands for the rows of the level before. All three have the same columns.
+    """
+
+    anchor: Plan
+    step: Plan
+    previous: Plan
+    most_levels: int
+
+    @property
+    def children(self) -> Sequence[Plan]:
+        return self.anchor, self.step
+
+    def over(self, *children: Plan) -> Self:
+        return replace(self, anchor=children[0], step=children[1])
 
 
 @dataclass(eq=False, repr=False)

@@ -13,6 +13,7 @@ from engine.sql.expressions.typed import (
     AggregateCall,
     Attribute,
     Expr,
+    FileFacts,
     Generator,
     Grouping,
     PythonColumn,
@@ -22,7 +23,7 @@ from engine.sql.expressions.typed import (
     WindowCall,
     references,
 )
-from engine.sql.plan import subqueries
+from engine.sql.plan import file_facts, subqueries
 from engine.sql.plan.nodes import Filter, Generate, Item, Plan, Project, Sort, Window, kept
 
 
@@ -81,14 +82,14 @@ def with_generators(plan: Plan, expressions: list[Expr]) -> tuple[Plan, list[Exp
 
 def row_by_row(plan: Plan, expressions: Sequence[Expr], place: str) -> tuple[Plan, list[Expr]]:
     forbid(expressions, place, AggregateCall, Grouping)
-    return with_generators(*with_windows(*subqueries.attached(plan, expressions)))
+    return with_generators(*with_windows(*subqueries.attached(*file_facts.supplied(plan, expressions))))
 
 
 def select(plan: Plan, items: Sequence[Item]) -> Plan:
     computed = [
         (at, value)
         for at, (_, value) in enumerate(items)
-        if value.children or isinstance(value, Subquery | AggregateCall | WindowCall)
+        if value.children or isinstance(value, Subquery | AggregateCall | WindowCall | FileFacts)
     ]
     plan, values = row_by_row(plan, [value for _, value in computed], "this select")
     changed = {at: value for (at, _), value in zip(computed, values)}
@@ -111,8 +112,7 @@ def _narrowed(plan: Plan, columns: list[Attribute]) -> Plan:
 
 def where(plan: Plan, test: Expr) -> Plan:
     forbid([test], "a filter", AggregateCall, WindowCall, Generator, Grouping)
-    tests = b.conjuncts(condition(test))
-    result = _widened(plan, test.references)
+    result, tests = file_facts.supplied(_widened(plan, test.references), b.conjuncts(condition(test)))
     if plain := [part for part in tests if not part.contains(Subquery)]:
         result = Filter(result, b.conjunction(plain))
     for part in tests:

@@ -1,17 +1,33 @@
-"""Subqueries become joins. The conditions that mention the query around them become the joins' conditions."""
+"""Subqueries become joins. The conditions that mention the query around them become the joins' conditions.
+
+Where those cannot be pulled up so far, as from below a LIMIT, decorrelation.py has a slower way that always works.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
 
-from engine.core.unsupported import not_supported
 from engine.sql import types as t
 from engine.sql.builtins import apply
 from engine.sql.errors import AnalysisException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.typed import Attribute, Expr, Outer, Subquery, references
-from engine.sql.plan.nodes import Aggregate, Filter, Generate, Hint, Join, Limit, Plan, Project, Sort, kept
+from engine.sql.plan.decorrelation import decorrelated, for_no_rows
+from engine.sql.plan.nodes import (
+    Aggregate,
+    Filter,
+    Generate,
+    Hint,
+    Join,
+    Limit,
+    Plan,
+    Project,
+    Sort,
+    TableFunction,
+    kept,
+)
+from engine.sql.plan.one_row import is_one_row
 
 
 def attached(plan: Plan, expressions: Sequence[Expr]) -> tuple[Plan, list[Expr]]:
@@ -48,7 +64,7 @@ def filtered(plan: Plan, test: Expr) -> Plan:
     query = test.children[0] if is_negated else test
     is_plain = isinstance(query, Subquery) and not any(child.contains(Subquery) for child in query.children)
     if isinstance(query, Subquery) and is_plain and query.kind != "scalar" and not (is_negated and query.nullable):
-        rows, tests = _Correlation(plan).pulled(_rows_of(query))
+        rows, tests = _Correlation(plan).separated(_rows_of(query))
         tests += [apply("=", *pair) for pair in zip(query.children, query.plan.visible)]
         return Join(plan, rows, "anti" if is_negated else "semi", b.conjunction(tests))
     plan, (test,) = attached(plan, [test])
@@ -71,12 +87,12 @@ def _marked(plan: Plan, rows: Plan, tests: list[Expr]) -> tuple[Plan, Expr]:
 
 
 def _exists(plan: Plan, query: Subquery) -> tuple[Plan, Expr]:
-    return _marked(plan, *_Correlation(plan).pulled(_rows_of(query)))
+    return _marked(plan, *_Correlation(plan).separated(_rows_of(query)))
 
 
 def _among(plan: Plan, query: Subquery) -> tuple[Plan, Expr]:
     """As in Spark it is never NULL. Under NOT, a NULL that might have been a match counts as one."""
-    rows, tests = _Correlation(plan).pulled(query.plan)
+    rows, tests = _Correlation(plan).separated(query.plan)
     equal = [apply("=", *pair) for pair in zip(query.children, query.plan.visible)]
     marked, is_found = _marked(plan, rows, [*tests, *equal])
     if not query.nullable or query.kind == "in":
@@ -99,9 +115,9 @@ def _scalar(plan: Plan, query: Subquery) -> tuple[Plan, Expr]:
     if not isinstance(rows, Aggregate) or rows.keys:
         result, rows = _the_only(result, rows)
     correlation = _Correlation(plan)
-    totals, tests = correlation.pulled(rows, is_scalar=True)
+    totals, tests = correlation.separated(rows, is_scalar=True)
     # An outer row with no group of its own gets what the aggregates give for no rows.
-    for_none = {column.id: _for_no_rows(column) for column, _ in rows.calls if not column.nullable}
+    for_none = {column.id: for_no_rows(column) for column, _ in rows.calls}
     return Join(plan, totals, "left", b.conjunction(tests)), correlation.inward(result).substituted(for_none)
 
 
@@ -122,8 +138,42 @@ def _the_only(value: Expr, rows: Plan) -> tuple[Expr, Aggregate]:
     return checked, Aggregate(rows, [], list(zip(columns, calls)))
 
 
-def _for_no_rows(column: Attribute) -> Expr:
-    return b.formula(f"coalesce($0, {'[]' if isinstance(column.type, t.ArrayType) else 0})", column.type, column)
+def lateral_join(outer: Plan, subquery: Plan, how: str, test: Expr | None) -> Plan:
+    """Each outer row beside the rows that the subquery gives for it. The two have no ids in common."""
+    if how not in ("inner", "left"):
+        raise AnalysisException(f"[INVALID_LATERAL_JOIN_TYPE] A lateral join is inner, cross or left, and not {how}.")
+    if how == "inner" and not test and (in_place := _on_top_of(outer, subquery)):
+        joined = in_place
+    else:
+        rows, tests = _Correlation(outer).separated(subquery)
+        joined = Join(outer, rows, how, b.conjunction([*tests, *b.conjuncts(test)]))
+    by_id = {column.id: column for column in joined.output}
+    columns = [by_id[column.id] for column in subquery.output]
+    return Project(joined, kept([*outer.output, *columns]))
+
+
+def _on_top_of(outer: Plan, subquery: Plan) -> Plan | None:
+    """A subquery that reads no table, and works row by row, needs no join: it can go on from the outer rows."""
+    if is_one_row(subquery):
+        return outer
+    if not isinstance(subquery, Project | Filter | Generate | TableFunction):
+        return None
+    below = _on_top_of(outer, subquery.child)
+    if below is None:
+        return None
+    inward = _Correlation(outer).inward
+    match subquery:
+        case Project():
+            return Project(below, [*kept(outer.output), *[(column, inward(value)) for column, value in subquery.items]])
+        case Filter():
+            return Filter(below, inward(subquery.condition))
+        case Generate():
+            return Generate(below, inward(subquery.array), subquery.element)
+    return subquery.passing_on(below, outer.output)
+
+
+class _CannotBePulledError(Exception):
+    pass
 
 
 class _Correlation:
@@ -138,16 +188,18 @@ class _Correlation:
             lambda node: node.attribute if isinstance(node, Outer) and node.attribute.id in self._ids else None
         )
 
-    def pulled(self, plan: Plan, is_scalar: bool = False) -> tuple[Plan, list[Expr]]:
+    def separated(self, plan: Plan, is_scalar: bool = False) -> tuple[Plan, list[Expr]]:
         """The plan without its conditions on the outer row, and those conditions, whose columns it then passes on."""
+        try:
+            return self._pulled(plan, is_scalar)
+        except _CannotBePulledError:
+            return decorrelated(self._outer, plan)
+
+    def _pulled(self, plan: Plan, is_scalar: bool = False) -> tuple[Plan, list[Expr]]:
         own = [expression for expression in plan.expressions if self._mentions(expression)]
-        below = [self.pulled(child) for child in plan.children]
+        below = [self._pulled(child) for child in plan.children]
         tests = [test for _, found in below for test in found]
         if not own and not tests:
-            if not isinstance(plan, Filter | Join) and any(value.contains(Outer) for value in plan.expressions):
-                raise AnalysisException(
-                    "[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY] A subquery can use only the keys of grouped rows."
-                )
             return plan, []
         child = below[0][0]
         match plan:
@@ -167,7 +219,7 @@ class _Correlation:
                 return plan.over(child), tests
             case Aggregate() if not own and (plan.keys or is_scalar):
                 return self._grouped_by_outer(plan, child, tests)
-        raise not_supported("A correlated subquery that cannot be turned into a join", "This correlated subquery")
+        raise _CannotBePulledError
 
     def _set_aside(self, test: Expr | None, tests: list[Expr]) -> Expr:
         tests += [self.inward(part) for part in b.conjuncts(test) if self._mentions(part)]

@@ -118,7 +118,7 @@ class Csv(LineFormat):
             if len(malformed) and self._mode == "failfast":
                 line = texts.lines()[malformed[0]].as_py()
                 raise SparkRuntimeException(
-                    f"[MALFORMED_RECORD_IN_PARSING] The line {line[:200]!r} does not fit "
+                    f"[MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION] The line {line[:200]!r} does not fit "
                     f"{schema.toDDL()}. Use mode=PERMISSIVE to get NULL for what does not."
                 )
             chosen = [columns[index] if index in columns else _corrupt_records(texts, malformed) for index in wanted]

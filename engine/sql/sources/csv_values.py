@@ -133,7 +133,7 @@ class ValueParser:
             # The first text's type usually suits them all, and Arrow can check that quickly.
             suspects = texts[:1] if kind == t.NULL else self._suspects(texts, kind)
             misfits = (text for text in _distinct(suspects) if not self._fits(kind, text))
-            wider_kinds = (merged(kind, self._type_of(text)) for text in misfits)
+            wider_kinds = (merged(kind, self.type_of(text)) for text in misfits)
             wider_kind = next((candidate for candidate in wider_kinds if candidate != kind), None)
             if wider_kind is None:
                 break
@@ -150,7 +150,7 @@ class ValueParser:
             return texts.filter(self.times.read_all(kind, texts).is_null())
         return texts
 
-    def _type_of(self, text: str) -> t.DataType:
+    def type_of(self, text: str) -> t.DataType:
         """The first type that it fits, in Spark's order."""
         candidates: list[t.DataType] = [t.INT, t.LONG]
         if _INTEGER.fullmatch(text):

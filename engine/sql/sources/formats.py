@@ -11,29 +11,38 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from engine.api.rdd.rdd import RDD
 from engine.core.units import MB
 from engine.core.unsupported import not_supported
+from engine.io.compression import CODECS
 from engine.io.filesystem import Split
 from engine.io.lines import line_blocks
 from engine.lineage.taskcontext import current_task
 from engine.sql import types as t
-from engine.sql.errors import IllegalArgumentException
+from engine.sql.errors import IllegalArgumentException, PySparkTypeError
 from engine.sql.execution.rdds import Batches, RowGroups
 from engine.sql.sources.listing import Listing
+from engine.sql.sources.memory import Records
 from engine.sql.sources.options import Options
 from engine.sql.sources.parquet_footers import Footers
-from engine.sql.sources.source import Predicate
+from engine.sql.sources.source import Predicate, Source
 from engine.sql.values.layout import from_texts
 
 MODES = ("permissive", "dropmalformed", "failfast")  # what to do with a record that does not fit the schema
 CORRUPT_COLUMN = "_corrupt_record"
 _COMPRESSION_EXTENSIONS = {"none": "", "uncompressed": "", "gzip": ".gz", "bzip2": ".bz2"}
+_COMPRESSION_EXTENSIONS |= {codec: extension for extension, codec in CODECS.items()}
 _LINES_PER_BLOCK = 16_384
 
 Blocks = Iterator[bytes]  # each is whole lines, in UTF-8
 Write = Callable[[pa.Table], object]
 # `run(function)` is a job that gives `function(blocks, starts_a_file)` for each split.
 RunOverSplits = Callable[[Callable[[Blocks, bool], Any]], list[Any]]
+
+
+def compression_extension(options: Options) -> str:
+    """For a format of text, whose files are compressed whole."""
+    return _COMPRESSION_EXTENSIONS[options.choice("compression", _COMPRESSION_EXTENSIONS, "none", alias="codec")]
 
 
 class Format:
@@ -62,6 +71,10 @@ class Format:
         """Where the rows are that `read` would give, if DuckDB can read them by itself and get the same."""
         return None
 
+    def source_of(self, texts: RDD, schema: t.StructType | None) -> Source:
+        """The rows in an RDD of strings, for a format of text."""
+        raise PySparkTypeError(f"{self.name} is read from a path, and not from an RDD or a DataFrame.")
+
     def footers(self, files: Sequence[Split]) -> Footers | None:
         """What the files say of their own rows, in a format that keeps statistics."""
         return None
@@ -79,8 +92,7 @@ class LineFormat(Format):
         self.line_end = options.text("lineSep")
         self.encoding = options.text("encoding", "utf-8", alias="charset")
         self._is_utf8 = self.encoding.lower().replace("-", "") == "utf8"
-        compression = options.choice("compression", _COMPRESSION_EXTENSIONS, "none", alias="codec")
-        self.extension = extension + _COMPRESSION_EXTENSIONS[compression]
+        self.extension = extension + compression_extension(options)
         try:
             self.is_splittable = not self.is_whole_file and "\n".encode(self.encoding) == b"\n"
         except LookupError:
@@ -120,6 +132,30 @@ class LineFormat(Format):
 
     def parse(self, blocks: Blocks, starts_a_file: bool, schema: t.StructType, wanted: list[int]) -> Batches:
         raise NotImplementedError
+
+    def source_of(self, texts: RDD, schema: t.StructType | None) -> Source:
+        """The first partition that has any text stands for the start of a file, where a header may be."""
+
+        def not_blank(partition: int, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+            return ((partition, text) for text in lines if text.strip())
+
+        first_lines = texts.mapPartitionsWithIndex(not_blank).take(20)
+        first_partition = first_lines[0][0] if first_lines else 0
+
+        def run(function: Callable[[Blocks, bool], Any]) -> list[Any]:
+            results = texts.mapPartitionsWithIndex(
+                lambda partition, lines: [function(blocks_of(lines), partition == first_partition)]
+            )
+            return results.collect()
+
+        if schema is None:
+            schema = self.infer_from(run, (text for _, text in first_lines))
+        columns = schema.toNullable()
+
+        def parse(wanted: list[int], partition: int, lines: Iterator[str]) -> Batches:
+            return self.parse(blocks_of(lines), partition == first_partition, columns, wanted)
+
+        return Records(texts.snapshot_node(), columns, f"{self.name} from an RDD", parse)
 
     def header_lines(self, schema: t.StructType) -> pa.Array:
         return from_texts([])

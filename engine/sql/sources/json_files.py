@@ -54,7 +54,7 @@ class Json(LineFormat):
     # Inferring the schema
 
     def infer_from(self, run: RunOverSplits, first_lines: Iterator[str]) -> t.StructType:
-        schema = finished(reduce(merged, [t.StructType(), *run(self._type_in)]))
+        schema = finished(reduce(merged, [t.StructType(), *run(self._type_in)]), self._options.drops_null_fields)
         return schema if isinstance(schema, t.StructType) else t.StructType()
 
     def _type_in(self, blocks: Blocks, starts_a_file: bool) -> t.DataType:

@@ -67,16 +67,18 @@ def merged(one: t.DataType, other: t.DataType) -> t.DataType:
     return t.STRING
 
 
-def finished(kind: t.DataType) -> t.DataType | None:
-    """What was always null becomes a string. What was always an empty object is left out, and gives None."""
+def finished(kind: t.DataType, drops_nulls: bool = False) -> t.DataType | None:
+    """What was always null becomes a string, unless it is dropped. What was always an empty object is dropped too."""
     if isinstance(kind, t.ArrayType):
-        element = finished(kind.elementType)
+        element = finished(kind.elementType, drops_nulls)
         return None if element is None else t.ArrayType(element)
     if isinstance(kind, t.StructType):
         fields = []
         for field in kind:
-            field_type = finished(field.dataType)
+            field_type = finished(field.dataType, drops_nulls)
             if field_type is not None:
                 fields.append(t.StructField(field.name, field_type))
         return t.StructType(fields) if fields else None
-    return t.STRING if kind == t.NULL else kind
+    if kind == t.NULL:
+        return None if drops_nulls else t.STRING
+    return kind

@@ -33,6 +33,7 @@ class JsonOptions:
     skips_nulls: bool
     allows_unquoted_names: bool
     allows_comments: bool
+    drops_null_fields: bool
 
     @classmethod
     def of(cls, options: Options) -> JsonOptions:
@@ -44,6 +45,7 @@ class JsonOptions:
             skips_nulls=options.flag("ignoreNullFields", True),
             allows_unquoted_names=options.flag("allowUnquotedFieldNames"),
             allows_comments=options.flag("allowComments"),
+            drops_null_fields=options.flag("dropFieldIfAllNull"),
         )
 
     def parse(self, text: str) -> Node:

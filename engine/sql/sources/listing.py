@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
+from engine.core.conf import SparkConf
 from engine.core.errors import InputError
 from engine.core.file_problems import marked, problem_of
 from engine.core.units import KB, MB, parse_size
@@ -34,39 +35,44 @@ class PartitionedFile(NamedTuple):
     values: dict[str, Any]
 
 
-class Listing:
-    """The files that some paths name at the time when it is made."""
+def files_at(session: SparkSession, paths: Sequence[str], options: Options) -> list[PartitionedFile]:
+    """The files that some paths name now."""
+    files = [file for path in paths for file in _files_at(path, session.sparkContext.conf, options)]
+    layouts = {tuple(file.values) for file in files}
+    if len(layouts) > 1:
+        raise AnalysisException(
+            f"[CONFLICTING_DIRECTORY_STRUCTURES] The files are partitioned in different ways: {sorted(layouts)}."
+        )
+    return files
 
-    def __init__(self, session: SparkSession, paths: Sequence[str], options: Options, is_splittable: bool) -> None:
+
+def _files_at(path: str, conf: SparkConf, options: Options) -> Iterator[PartitionedFile]:
+    """Unless the lookup is recursive, the only subdirectories that count are those such as `year=2024`."""
+    is_recursive = options.flag("recursiveFileLookup")
+    name_pattern, base_path = options.text("pathGlobFilter", "*"), options.text("basePath")
+    try:
+        matches = Input.of(path, conf)._replace(recursive=True).matches()
+    except FileNotFoundError as error:
+        not_found = AnalysisException(f"[PATH_NOT_FOUND] {str(error).replace('Input path', 'Path')}")
+        raise marked(not_found, problem_of(error)) from None
+    for root, splits in matches:
+        for split in splits:
+            if not fnmatch.fnmatchcase(split.file.name, name_pattern):
+                continue
+            if is_recursive:
+                yield PartitionedFile(split, {})
+            elif all("=" in name for name in _directories_between(root, split.file)):
+                base = Location.of(base_path, conf) if base_path else root
+                yield PartitionedFile(split, _partition_values(_directories_between(base, split.file)))
+
+
+class Listing:
+    """Some files, and how tasks share them."""
+
+    def __init__(self, session: SparkSession, files: list[PartitionedFile], is_splittable: bool) -> None:
         self._session = session
         self._is_splittable = is_splittable
-        self._is_recursive = options.flag("recursiveFileLookup")
-        self._name_pattern = options.text("pathGlobFilter", "*")
-        self._base_path = options.text("basePath")
-        self.files = [file for path in paths for file in self._files_at(path)]
-        layouts = {tuple(file.values) for file in self.files}
-        if len(layouts) > 1:
-            raise AnalysisException(
-                f"[CONFLICTING_DIRECTORY_STRUCTURES] The files are partitioned in different ways: {sorted(layouts)}."
-            )
-
-    def _files_at(self, path: str) -> Iterator[PartitionedFile]:
-        """Unless the lookup is recursive, the only subdirectories that count are those such as `year=2024`."""
-        conf = self._session.sparkContext.conf
-        try:
-            matches = Input.of(path, conf)._replace(recursive=True).matches()
-        except FileNotFoundError as error:
-            not_found = AnalysisException(f"[PATH_NOT_FOUND] {str(error).replace('Input path', 'Path')}")
-            raise marked(not_found, problem_of(error)) from None
-        for root, splits in matches:
-            for split in splits:
-                if not fnmatch.fnmatchcase(split.file.name, self._name_pattern):
-                    continue
-                if self._is_recursive:
-                    yield PartitionedFile(split, {})
-                elif all("=" in name for name in _directories_between(root, split.file)):
-                    base = Location.of(self._base_path, conf) if self._base_path else root
-                    yield PartitionedFile(split, _partition_values(_directories_between(base, split.file)))
+        self.files = files
 
     def partitions(self, files: Sequence[PartitionedFile]) -> list[list[PartitionedFile]]:
         """Large files are cut and small ones are put together, so that every slot has work if there is enough."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -71,6 +71,7 @@ def local_table(context: SparkContext, table: pa.Table, schema: t.StructType) ->
     node = context.parallelize([to_bytes(table[share.start : share.stop]) for share in shares], slices).node
     source = Records(node, schema, f"{len(table):,} rows from the driver", from_batches)
     source.size, source.rows = table.nbytes, len(table)
+    source.is_on_driver = True
     return source
 
 
@@ -81,6 +82,10 @@ class Range(Source):
         self.schema = t.StructType().add("id", t.LONG, False)
         self.description = description or str(numbers)
         self.size = 8 * len(numbers)
+
+    @property
+    def identity(self) -> Hashable:
+        return self._numbers, self._partitions
 
     def column_statistics(self, index: int) -> ColumnStatistics:
         count = len(self._numbers)

@@ -86,6 +86,9 @@ class Options:
         for name in names:
             self._asked[name.lower()] = name
 
+    def given(self) -> dict[str, str]:
+        return dict(self._given.values())
+
     def unasked(self) -> list[str]:
         return [given.name for key, given in self._given.items() if key not in self._asked]
 

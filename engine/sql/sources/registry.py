@@ -8,7 +8,8 @@ from engine.sql.sources.formats import Format
 from engine.sql.sources.options import Options
 
 _CSV_NAMES = ("csv", "com.databricks.spark.csv")
-_BUILT_IN = (*_CSV_NAMES, "json", "orc", "parquet", "text")
+_XML_NAMES = ("xml", "com.databricks.spark.xml")
+_BUILT_IN = (*_CSV_NAMES, *_XML_NAMES, "avro", "binaryfile", "delta", "json", "orc", "parquet", "text")
 
 
 def is_format(name: str) -> bool:
@@ -35,6 +36,18 @@ def format_named(name: str, options: Options) -> Format:
         from engine.sql.sources.text_files import Text
 
         return Text(options)
+    if key in _XML_NAMES:
+        from engine.sql.sources.xml.files import Xml
+
+        return Xml(options)
+    if key == "avro":
+        from engine.sql.sources.avro_files import Avro
+
+        return Avro(options)
+    if key == "binaryfile":
+        from engine.sql.sources.binary_files import BinaryFile
+
+        return BinaryFile()
     if added := extensions.find(extensions.FORMATS, key):
         return added(options)
-    raise not_supported("Another file format, such as Avro", f"The format {name!r}")
+    raise not_supported("Another file format, such as Iceberg", f"The format {name!r}")

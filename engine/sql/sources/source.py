@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.sql import types as t
@@ -18,6 +18,18 @@ if TYPE_CHECKING:
 # `1 < x` is `x > 1`.
 MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 COMPARABLE = (t.IntegralType, t.DecimalType, t.StringType, t.BooleanType, t.DateType, t.TimestampType, t.DoubleType)
+
+
+FILE_FACTS = t.StructType()  # the type of `_metadata`
+for _name, _kind in {
+    "file_path": t.STRING,
+    "file_name": t.STRING,
+    "file_size": t.LONG,
+    "file_block_start": t.LONG,
+    "file_block_length": t.LONG,
+    "file_modification_time": t.TIMESTAMP,
+}.items():
+    FILE_FACTS.add(_name, _kind, nullable=False)
 
 
 class Predicate(NamedTuple):
@@ -47,7 +59,22 @@ class Source:
     size: float  # in bytes, or infinity if that is not known
     description: str
     takes_predicates = False
+    is_on_driver = False
     files: Sequence[str] = ()
+    delta_path = ""  # if it is a Delta table
+
+    @property
+    def identity(self) -> Hashable:
+        """Two sources that have the same give the same rows."""
+        return self
+
+    def with_file_facts(self) -> Source | None:
+        """If it reads files, the same with one more column, of the type `FILE_FACTS`."""
+        return None
+
+    def partitions(self) -> dict[str, dict[str, Any]]:
+        """The URL of each directory such as `year=2024`, with its values."""
+        return {}
 
     def row_count(self) -> float:
         """Exact if the source knows it, and otherwise guessed from its size."""

@@ -159,6 +159,8 @@ def loader(kind: t.DataType) -> Convert | None:
             convert = partial(_load_struct, kind.names, [loader(field.dataType) or _same for field in kind])
         case t.UserDefinedType():
             convert = partial(_load_object, kind, loader(kind.sqlType()) or _same)
+        case t.CalendarIntervalType():
+            return loader(t.CALENDAR_FIELDS)
         case _:
             return None
     return lambda value: None if value is None else convert(value)

@@ -94,6 +94,11 @@ def exported(batch: pa.Table, schema: t.StructType) -> pa.Table:
     return pa.Table.from_arrays(columns, names=schema.names)
 
 
+def exported_array(column: ArrowColumn, kind: t.DataType) -> pa.Array:
+    whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    return pa.nulls(len(whole)) if kind == t.NULL else whole.view(public_type(kind))
+
+
 def imported(column: ArrowColumn, field: t.StructField) -> ArrowColumn:
     """A column from outside, cast to the field's type and in our own layout."""
     if column.null_count == len(column):

@@ -63,6 +63,8 @@ def arrow_type(kind: t.DataType) -> pa.DataType:
             return pa.struct([(f"f{index}", arrow_type(field.dataType)) for index, field in enumerate(kind)])
         case t.UserDefinedType():
             return arrow_type(kind.sqlType())
+        case t.CalendarIntervalType():
+            return arrow_type(t.CALENDAR_FIELDS)
     return _plain(kind).arrow
 
 
@@ -79,6 +81,8 @@ def duckdb_type(kind: t.DataType) -> str:
             return f"STRUCT({fields})" if fields else "STRUCT"
         case t.UserDefinedType():
             return duckdb_type(kind.sqlType())
+        case t.CalendarIntervalType():
+            return duckdb_type(t.CALENDAR_FIELDS)
     return _plain(kind).duckdb
 
 

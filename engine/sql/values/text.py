@@ -58,6 +58,21 @@ def _interval_text(value: int, kind: t.IntervalType) -> str:
     return f"INTERVAL '{text}' {kind.simpleString().removeprefix('interval ').upper()}"
 
 
+def _calendar_interval_text(months: int, days: int, microseconds: int) -> str:
+    years, left = divmod(Decimal(months), 12)  # a Decimal's remainder keeps its sign
+    hours, rest = divmod(Decimal(microseconds).scaleb(-6), 3600)
+    minutes, seconds = divmod(rest, 60)
+    counts = {
+        "years": years,
+        "months": left,
+        "days": Decimal(days),
+        "hours": hours,
+        "minutes": minutes,
+        "seconds": seconds,
+    }
+    return " ".join(f"{count.normalize():f} {unit}" for unit, count in counts.items() if count) or "0 seconds"
+
+
 def as_text(value: Any, kind: t.DataType, zone: tzinfo, null: str = "NULL") -> str:
     """`show` writes NULL in capitals and bytes in hexadecimal. A cast does neither."""
 
@@ -81,6 +96,8 @@ def as_text(value: Any, kind: t.DataType, zone: tzinfo, null: str = "NULL") -> s
             return timestamp_text(value)
         case t.IntervalType():
             return _interval_text(value, kind)
+        case t.CalendarIntervalType():
+            return _calendar_interval_text(*value.values())
         case t.ArrayType():
             return f"[{', '.join(inner(item, kind.elementType) for item in value)}]"
         case t.MapType():

@@ -54,17 +54,24 @@ class XorShift:
         self._state = np.array([(_murmur(data, low) << 32) | low], np.uint64)
         self._normals = np.empty(0)
 
-    def random(self, size: int) -> np.ndarray:
-        """Each double takes two steps: 26 bits from the first, and 27 from the second."""
-        steps = 2 * size
+    def _next_states(self, steps: int) -> np.ndarray:
         states = _jumped(self._state, 0)
         power = 0
         while len(states) < steps:
             states = np.concatenate([states, _jumped(states[: steps - len(states)], power)])
             power += 1
-        if size:
+        if steps:
             self._state = states[-1:]
-        high_bits = states[:steps:2] & (2**26 - 1)
+        return states[:steps]
+
+    def integers(self, size: int) -> np.ndarray:
+        """Of 32 bits, with a sign."""
+        return self._next_states(size).astype(np.int32)
+
+    def random(self, size: int) -> np.ndarray:
+        """Each double takes two steps: 26 bits from the first, and 27 from the second."""
+        states = self._next_states(2 * size)
+        high_bits = states[::2] & (2**26 - 1)
         low_bits = states[1::2] & (2**27 - 1)
         return ((high_bits << 27) + low_bits) / 2**53
 

@@ -5,7 +5,7 @@ from engine.sql.builtins import BUILTINS
 
 
 def test_every_function_has_a_sample_call():
-    assert QUERIES.keys() == BUILTINS.keys()
+    assert QUERIES.keys() == BUILTINS.keys() - {"unwrap_udt"}  # which computes nothing, and needs a type that SQL lacks
 
 
 def test_every_sample_call_is_a_valid_query(spark):

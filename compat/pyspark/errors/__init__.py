@@ -19,9 +19,15 @@ from engine.sql.errors import (
     ParseException,
     PySparkAssertionError,
     PySparkAttributeError,
+    PySparkIndexError,
+    PySparkKeyError,
+    PySparkRuntimeError,
     PySparkTypeError,
     PySparkValueError,
+    SparkNoSuchElementException,
     SparkRuntimeException,
+    TempTableAlreadyExistsException,
+    UnsupportedOperationException,
 )
 
 __all__ = [
@@ -38,11 +44,17 @@ __all__ = [
     "PySparkAssertionError",
     "PySparkAttributeError",
     "PySparkException",
+    "PySparkIndexError",
+    "PySparkKeyError",
+    "PySparkRuntimeError",
     "PySparkTypeError",
     "PySparkValueError",
     "PythonException",
     "SparkException",
+    "SparkNoSuchElementException",
     "SparkRuntimeException",
+    "TempTableAlreadyExistsException",
+    "UnsupportedOperationException",
 ]
 __all__ += compat.refused_names(__name__)
 __getattr__ = compat.other_names(__name__)

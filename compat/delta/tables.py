@@ -1,0 +1,5 @@
+"""`delta.tables`, as Kindling provides it."""
+
+from engine.sql.sources.delta.api import DeltaMergeBuilder, DeltaOptimizeBuilder, DeltaTable
+
+__all__ = ["DeltaMergeBuilder", "DeltaOptimizeBuilder", "DeltaTable"]

@@ -1,0 +1,5 @@
+"""`pyspark.sql.table_arg`, as Kindling provides it."""
+
+from engine.sql.table_argument import TableArg
+
+__all__ = ["TableArg"]

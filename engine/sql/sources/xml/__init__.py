@@ -1,0 +1,1 @@
+"""XML, in files and within a column."""
