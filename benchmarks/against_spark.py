@@ -27,16 +27,25 @@ WORKLOADS = {
 }
 
 
-@row
-def cold_start(bench: Bench) -> None:
+def _whole_process(name: str, bench: Bench, script: str, last_line: str) -> None:
     def seconds(run: Callable[[str], str]) -> float:
         start = time.perf_counter()
-        require(run("one_count.py") == "100", "the count")
+        require(run(script) == last_line, f"the output of {script}")
         return time.perf_counter() - start
 
     _ = bench.spark  # installed before the clock starts
     ours, theirs = zip(*[(seconds(bench.on_local), seconds(bench.on_spark)) for _ in bench.runs])
-    bench.report_speed("cold_start", statistics.median(ours), "Spark", statistics.median(theirs), 10)
+    bench.report_speed(name, statistics.median(ours), "Spark", statistics.median(theirs), 10)
+
+
+@row
+def cold_start(bench: Bench) -> None:
+    _whole_process("cold_start", bench, "one_count.py", "100")
+
+
+@row
+def small_tests(bench: Bench) -> None:
+    _whole_process("small_tests", bench, "small_tests.py", "200 passed")
 
 
 def _side_by_side(name: str, bench: Bench) -> None:

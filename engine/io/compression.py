@@ -20,9 +20,9 @@ _LENGTH = struct.Struct(">I")
 _LZ4_FRAME, _SNAPPY_FRAME = b"\x04\x22\x4d\x18", b"\xff\x06\x00\x00"
 
 
-def opened(file: IO[bytes], mode: str, codec: str) -> IO[bytes]:
+def opened(file: IO[bytes], mode: str, codec: str, url: str) -> IO[bytes]:
     if "r" in mode:
-        return io.BufferedReader(_Reader(file, codec), _PIECE)
+        return io.BufferedReader(_Reader(file, codec, url), _PIECE)
     return io.BufferedWriter(_Writer(file, codec), _PIECE)
 
 
@@ -87,9 +87,10 @@ class _KeptOpen:
 
 
 class _Reader(io.RawIOBase):
-    def __init__(self, file: IO[bytes], codec: str) -> None:
+    def __init__(self, file: IO[bytes], codec: str, url: str) -> None:
         self._file = file
         self._codec = codec
+        self._url = url
         self._restart()
 
     def _restart(self) -> None:
@@ -109,8 +110,8 @@ class _Reader(io.RawIOBase):
 
         try:
             self._unread = self._unread or memoryview(next(self._pieces, b""))
-        except (cramjam.DecompressionError, struct.error, zlib.error) as error:
-            raise OSError(f"This is not {self._codec}: {error}") from None
+        except (cramjam.DecompressionError, struct.error, zlib.error, OSError) as error:
+            raise OSError(f"{self._url} cannot be read as {self._codec}: {error}") from None
         count = min(len(buffer), len(self._unread))
         buffer[:count], self._unread = self._unread[:count], self._unread[count:]
         self._position += count

@@ -106,7 +106,7 @@ class Location(NamedTuple):
     def open(self, mode: str = "rb") -> IO[bytes]:
         """Open the file. It is compressed or decompressed if its extension says so."""
         if self.compression in CODECS.values():
-            return opened(self.filesystem.open(self.path, mode), mode, str(self.compression))
+            return opened(self.filesystem.open(self.path, mode), mode, str(self.compression), self.url)
         return self.filesystem.open(self.path, mode, compression=self.compression)
 
     def read_bytes(self) -> bytes:

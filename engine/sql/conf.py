@@ -81,13 +81,13 @@ class RuntimeConfig:
         if key == WAREHOUSE and this_process.has_folder and self.has_hive_support:
             return f"~/{DEFAULTS[WAREHOUSE]}"  # the same from every working directory
         value = DEFAULTS.get(key) or FIXED_SETTINGS.get(key)
-        if value is None:
-            value = _spark_s_defaults().get(key)
-        if value is None:
+        if value is not None:
+            return value
+        if key not in _spark_s_defaults():
             raise SettingNotFoundError(
                 f'[SQL_CONF_NOT_FOUND] The SQL config "{key}" cannot be found. Set it, or give a default.'
             )
-        return value
+        return _spark_s_defaults()[key]
 
     def set(self, key: str, value: object) -> None:
         """Change a setting for this session. One that Kindling does not use is pointed out on standard error.
@@ -152,10 +152,14 @@ class RuntimeConfig:
         _thread.conf = self
 
 
-def _spark_s_defaults() -> dict[str, str]:
+def _spark_s_defaults() -> dict[str, str | None]:
     """What Spark 4.3.0 answers for the SQL settings that it lists. Programs ask, even for those that we do not use."""
     lines = Path(__file__).with_name("spark_defaults.txt").read_text().splitlines()
-    return dict(line.split("=", 1) for line in lines)
+    defaults: dict[str, str | None] = {}
+    for line in lines:
+        key, equals, value = line.partition("=")
+        defaults[key] = value if equals else None
+    return defaults
 
 
 def in_effect() -> RuntimeConfig:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 from engine.api.rdd.rdd import RDD
 from engine.core.unsupported import refuses_absent_members
 from engine.sql import types as t
-from engine.sql.catalog.entries import stored_table
+from engine.sql.catalog.entries import delta_location, stored_table
 from engine.sql.column import flattened
 from engine.sql.ddl import as_schema
 from engine.sql.errors import AnalysisException, IllegalArgumentException, PySparkTypeError
+from engine.sql.expressions.syntax import name_parts
 from engine.sql.expressions.typed import Attribute
 from engine.sql.frame.arguments import Names, checked_integer
 from engine.sql.frame.columns import assignment_cast
@@ -192,8 +193,12 @@ class DataFrameReader(Configurable):
         return self.load(paths, "text", wholetext=wholetext, lineSep=lineSep, **options)
 
     def table(self, tableName: str) -> DataFrame:
-        """Return the table or view of that name."""
-        return self._session.table(tableName)
+        """Return the table or view of that name. With `versionAsOf` or `timestampAsOf`, a Delta table as it was."""
+        table = self._session.table(tableName)
+        given = Options(self._options)
+        if given.text("versionAsOf") is None and given.text("timestampAsOf") is None:
+            return table
+        return self.load(delta_location(table._plan, tableName), "delta").alias(name_parts(tableName)[-1])
 
     def jdbc(
         self,

@@ -57,8 +57,8 @@ def test_no_refusal_is_raised_past_the_registry():
 
 
 def test_a_refusal_names_what_was_met_and_gives_the_registry_s_advice(spark):
-    with pytest.raises(NotImplementedError, match=r"^The format 'avro' is not supported\. Use csv, json"):
-        spark.read.format("avro").load("anything")
+    with pytest.raises(NotImplementedError, match=r"^The format 'kafka' is not supported\. Use csv, json"):
+        spark.read.format("kafka").load("anything")
 
 
 def test_a_fixed_setting_takes_only_its_own_value(spark):
@@ -106,8 +106,6 @@ def test_an_absent_member_says_so(spark, path):
         "pyspark.Broadcast": spark.sparkContext.broadcast(1),
         "pyspark.errors.AnalysisException": AnalysisException("wrong"),
         "pyspark.ml.util.MLWriter": MLWriter(),
-        "pyspark.sql.Catalog": spark.catalog,
-        "pyspark.sql.Column": frame.id,
         "pyspark.sql.DataFrame": frame,
         "pyspark.sql.DataFrameReader": spark.read,
         "pyspark.sql.GroupedData": frame.groupBy(),
@@ -121,15 +119,14 @@ def test_an_absent_member_says_so(spark, path):
             getattr(instance, name)()
         assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
         assert not hasattr(kind, name)
-        if path != "pyspark.sql.Column":  # which takes any name for a field's
-            assert not hasattr(instance, name)
+        assert not hasattr(instance, name)
 
 
-def test_a_column_or_a_field_may_have_the_name_of_an_absent_member(spark):
-    frame = spark.sql("select 10115 as zip, named_struct('outer', 2) as ring")
-    assert tuple(frame.select(frame.zip, frame.ring.outer).first()) == (10115, 2)
+def test_a_column_may_have_the_name_of_an_absent_member_or_of_a_later_method(spark):
+    frame = spark.sql("select 10115 as zip, 2 as plot")
+    assert tuple(frame.select(frame.zip, frame.plot).first()) == (10115, 2)
     with pytest.raises(PySparkAttributeError, match="ATTRIBUTE_NOT_SUPPORTED"):
-        frame.isLocal()
+        frame.select("zip").plot()
 
 
 def test_a_subclass_or_an_instance_may_define_an_absent_member():

@@ -99,3 +99,11 @@ def test_python_starts_quietly_once_kindling_has_been_uninstalled(install_wheel)
     run(installation, "-m", "sparkui", "activate")
     os.rename(installation.site / "engine", installation.site / "gone")
     assert run(installation, "-c", "pass").stderr == ""
+
+
+def test_a_program_s_own_delta_module_is_the_one_that_it_imports(activated, tmp_path):
+    (tmp_path / "delta.py").write_text("STEP = 3")
+    (tmp_path / "job.py").write_text(
+        "import delta, pyspark\nprint(pyspark.SparkContext('local').range(3).map(lambda n: n * delta.STEP).sum())"
+    )
+    assert run(activated, tmp_path / "job.py").stdout == "9\n"

@@ -42,7 +42,12 @@ def count_distinct(value: Expr) -> Expr:
     return count(value).changed(distinct=True, over_window=over_window.changed(is_splittable=False))
 
 
-@builtin("sum", signed)
+def _summable(operand: Expr) -> Expr:
+    """A timestamp counts as its seconds."""
+    return cast(operand, DOUBLE) if operand.type == t.TIMESTAMP else signed(operand)
+
+
+@builtin("sum", _summable)
 def total(value: Expr) -> Expr:
     kind = value.type
     if isinstance(kind, t.DecimalType):
@@ -54,12 +59,7 @@ def total(value: Expr) -> Expr:
     return _self_merging("sum", value, kind)
 
 
-def _averageable(operand: Expr) -> Expr:
-    """A timestamp counts as its seconds."""
-    return cast(operand, DOUBLE) if operand.type == t.TIMESTAMP else signed(operand)
-
-
-@builtin("avg mean", _averageable)
+@builtin("avg mean", _summable)
 def average(value: Expr, *, is_try: bool = False) -> Expr:
     kind = value.type
     if isinstance(kind, t.DecimalType):
@@ -71,10 +71,10 @@ def average(value: Expr, *, is_try: bool = False) -> Expr:
     return formula("$0 / $1", DOUBLE, total(value), count(value))
 
 
-builtin("try_avg", _averageable)(partial(average, is_try=True))
+builtin("try_avg", _summable)(partial(average, is_try=True))
 
 
-@builtin("try_sum", signed)
+@builtin("try_sum", _summable)
 def try_total(value: Expr) -> Expr:
     """Whole numbers are summed as decimals, which have room for any sum of them."""
     if isinstance(value.type, t.IntegralType):

@@ -213,17 +213,26 @@ def negative(operand: Expr) -> Expr:
 def _try_arithmetic(left: Expr, right: Expr, *, operator: str) -> Expr:
     if operator == "*" and (_is_interval(left) or _is_interval(right)):
         return multiply(left, right, is_try=True)
-    if operator != "*" and (left.type in TIMES or _is_interval(left)):
-        return add(left, right) if operator == "+" else subtract(left, right)
+    is_of_time = any(side.type in TIMES or _is_interval(side) for side in (left, right))
+    if operator == "+" and is_of_time:
+        return add(left, right)
+    if operator == "-" and is_of_time:
+        return subtract(left, right) if _is_interval(right) else subtract(*_text_read_or_null(left, right))
     return _on_numbers(operator, *_text_read_or_null(left, right), is_try=True)
 
 
 def _text_read_or_null(left: Expr, right: Expr) -> tuple[Expr, Expr]:
-    """For the functions that give NULL rather than fail. Text beside a number is read as a number."""
+    """For the functions that give NULL rather than fail. Text is read as a value of the other side's type."""
     if t.STRING not in (left.type, right.type):
         return left, right
     kind = common_type([left, right])
     return cast(left, kind, is_try=True), cast(right, kind, is_try=True)
+
+
+@builtin("try_divide")
+def try_divide(left: Expr, right: Expr) -> Expr:
+    left, right = (cast(side, t.DOUBLE, is_try=True) if side.type == t.STRING else side for side in (left, right))
+    return divide(left, right, is_try=True)
 
 
 @builtin("try_mod")
@@ -233,7 +242,6 @@ def try_remainder(left: Expr, right: Expr) -> Expr:
 
 builtin("unary-", label="(- {0})")(negative)
 builtin("mod")(remainder)
-builtin("try_divide")(partial(divide, is_try=True))
 for _name, _operator in {"try_add": "+", "try_subtract": "-", "try_multiply": "*"}.items():
     builtin(_name)(partial(_try_arithmetic, operator=_operator))
 template("positive", [signed], None, "$0", label="(+ {0})")

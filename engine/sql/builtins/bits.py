@@ -24,7 +24,13 @@ def _bitwise(left: Expr, right: Expr, *, sql: str) -> Expr:
 for _name, _sql in {"&": "$0 & $1", "|": "$0 | $1", "^": "xor($0, $1)"}.items():
     builtin(_name, integral, label=INFIX)(partial(_bitwise, sql=_sql))
 template("~ bitwise_not", [integral], None, "~$0", label="~{0}")
-template("bit_count", [integral], t.INT, "bit_count(CAST($0 AS BIGINT))")
+
+
+def _has_bits(value: Expr) -> Expr:
+    return value if value.type == t.BOOLEAN else integral(value)
+
+
+template("bit_count", [_has_bits], t.INT, "bit_count(CAST($0 AS BIGINT))")
 
 
 def _shiftable(value: Expr) -> Expr:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 
+from engine.core.unsupported import not_supported
 from engine.sql import types as t
 from engine.sql.builtins import calendar_intervals
 from engine.sql.builtins.logic import choice_of
@@ -142,10 +143,18 @@ def _make_timestamp(
     return b.instant_of(made) if zone is None else apply("to_utc_timestamp", formula("$0", TIMESTAMP, made), zone)
 
 
+def _of_date_or_fields(first: Expr, *rest: Expr, prefix: str) -> Expr:
+    if first.type != DATE:
+        return apply(f"{prefix}make_timestamp_ltz", first, *rest)
+    if rest:
+        raise not_supported("The types time, variant, geometry and geography", "A timestamp made of a date and a time")
+    return cast(first, TIMESTAMP)
+
+
 _CLOCK_FIELDS = (INT, INT, INT, INT, INT, t.DecimalType(16, 6))
 for _prefix, _is_try in (("", False), ("try_", True)):
-    _names = f"{_prefix}make_timestamp {_prefix}make_timestamp_ltz"
-    builtin(_names, *_CLOCK_FIELDS, STRING)(partial(_make_timestamp, is_try=_is_try))
+    builtin(f"{_prefix}make_timestamp")(partial(_of_date_or_fields, prefix=_prefix))
+    builtin(f"{_prefix}make_timestamp_ltz", *_CLOCK_FIELDS, STRING)(partial(_make_timestamp, is_try=_is_try))
     builtin(f"{_prefix}make_timestamp_ntz", *_CLOCK_FIELDS)(partial(_make_clock_time, is_try=_is_try))
 
 

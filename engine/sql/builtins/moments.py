@@ -13,6 +13,7 @@ from engine.sql import types as t
 from engine.sql.builtins.registry import apply, builtin
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
+from engine.sql.expressions.coercion import numeric
 from engine.sql.expressions.typed import AggregateCall, Expr
 from engine.sql.types import DOUBLE
 
@@ -77,9 +78,7 @@ for _name, _sql in {
     "corr": "{xy} / nullif(sqrt({xx} * {yy}), 0)",
     "regr_slope": "{xy} / nullif({yy}, 0)",
     "regr_intercept": "{x} - {y} * {xy} / nullif({yy}, 0)",
-    "regr_avgx": "{y}",  # these take the dependent value first
-    "regr_avgy": "{x}",
-    "regr_sxx": "{yy}",
+    "regr_sxx": "{yy}",  # these take the dependent value first
     "regr_syy": "{xx}",
     "regr_sxy": "{xy}",
     "regr_r2": "CASE WHEN {yy} = 0 THEN NULL WHEN {xx} = 0 THEN 1 ELSE {xy} * {xy} / ({xx} * {yy}) END",
@@ -90,6 +89,16 @@ for _name, _sql in {
 @builtin("regr_count", DOUBLE)
 def count_pairs(y: Expr, x: Expr) -> Expr:
     return apply("count", y, x)
+
+
+@builtin("regr_avgx", numeric)
+def average_x(y: Expr, x: Expr) -> Expr:
+    return apply("avg", apply("when", apply("isnotnull", y), x))
+
+
+@builtin("regr_avgy", numeric)
+def average_y(y: Expr, x: Expr) -> Expr:
+    return average_x(x, y)
 
 
 def _higher_moments(value: Expr) -> Expr:

@@ -192,7 +192,9 @@ class Query:
         below = self._plan
         while isinstance(below, n.Project):
             below = below.child
-        if isinstance(below, n.Recursion) or (isinstance(below, n.Sort) and below.is_global):  # a limit saves these work
+        if isinstance(below, n.Recursion) or (
+            isinstance(below, n.Sort) and below.is_global
+        ):  # a limit saves these work
             return Query(self._session, n.Limit(self._plan, count), self._text)._all_rows()
         taken: list[pa.Table] = []
         with self._reported():

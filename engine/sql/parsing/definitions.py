@@ -135,6 +135,13 @@ def create(queries: Queries, node: Any, text: str) -> None:
             _create_as_defined(queries, node, definition, text)
 
 
+def _defining(node: Any, source: str | None) -> dict[str, Any]:
+    """The options of the write that makes a table. Only a Delta table whose columns are listed has NOT NULL."""
+    if (source or "").lower() == "delta" and not node.expression:
+        return {"overwriteSchema": True, "keepNotNull": True}
+    return {"overwriteSchema": True}
+
+
 def _create_at_path(queries: Queries, node: Any, definition: _Definition, text: str) -> None:
     """CREATE TABLE delta.`path` gives it no name."""
     session, path = queries.session, s.name_parts(name_of(node.this))[-1]
@@ -144,7 +151,7 @@ def _create_at_path(queries: Queries, node: Any, definition: _Definition, text: 
         frame = session.createDataFrame([], definition.schema())
     mode = "ignore" if node.args.get("exists") else "error"
     keys = list(definition.layout.partition_by)
-    frame.write.save(path, "delta", "overwrite" if node.args.get("replace") else mode, keys, overwriteSchema=True)
+    frame.write.save(path, "delta", "overwrite" if node.args.get("replace") else mode, keys, **_defining(node, "delta"))
 
 
 def _create_stored_view(queries: Queries, node: Any, text: str) -> None:
@@ -191,7 +198,7 @@ def _create_as_defined(queries: Queries, node: Any, definition: _Definition, tex
     if frame is None:
         session.catalog.tables.create(name, definition.source, schema, definition.options, definition.layout)
     else:
-        writer = frame.write.option("overwriteSchema", True)
+        writer = frame.write.options(**_defining(node, definition.source))
         writer._layout = definition.layout
         writer.saveAsTable(name, definition.source, "overwrite" if replaces else "error", **definition.options)
     if definition.comment or definition.properties:

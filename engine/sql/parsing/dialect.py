@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Iterable
-from itertools import pairwise
+from functools import partial
+from itertools import islice, pairwise
 from typing import Any
 
 import sqlglot
@@ -20,8 +21,10 @@ from engine.sql.errors import ParseException
 MAX_LENGTH = 1 * MB
 MAX_NESTING = 200  # of brackets
 MAX_CHAIN = 1500  # the depth of the tree, which `a OR b OR c` adds to without any brackets
-_WITH_KEYWORDS = ("TRY_CAST", "EXTRACT", "SUBSTRING", "TRIM", "POSITION", "OVERLAY")
+_WITH_KEYWORDS = ("TRY_CAST", "EXTRACT", "TRIM")
+_WITH_KEYWORDS_OR_COMMAS = ("SUBSTRING", "POSITION", "OVERLAY")
 _BEFORE_A_VALUE = (TokenType.SELECT, TokenType.WHERE, TokenType.COMMA, TokenType.L_PAREN, TokenType.AND, TokenType.OR)
+_ALSO_FUNCTIONS = (TokenType.IN, TokenType.BETWEEN, TokenType.WHEN)
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns of what it cannot parse, which here is an error anyway
 _SparkParser: Any = Spark.parser_class
 _SparkTokenizer: Any = Spark.tokenizer_class
@@ -37,6 +40,21 @@ def _written_cast(parser: Any) -> Any:
 def _struct(parser: Any) -> Any:
     """Parse `struct(…)`, whose fields may be named without AS."""
     return exp.Anonymous(this="struct", expressions=parser._parse_csv(parser._parse_expression))
+
+
+def _keywords_or_commas(parser: Any, name: str) -> Any:
+    """Parse `position(a IN b)` or `position(a, b)`. Only the second may have conditions for its arguments."""
+    depth = 0
+    for token in islice(parser._tokens, parser._index, None):
+        if token.token_type in (TokenType.L_PAREN, TokenType.L_BRACKET):
+            depth += 1
+        elif token.token_type in (TokenType.R_PAREN, TokenType.R_BRACKET):
+            depth -= 1
+        if depth < 0:
+            break
+        if depth == 0 and token.token_type == TokenType.COMMA:
+            return exp.Anonymous(this=name.lower(), expressions=parser._parse_csv(parser._parse_disjunction))
+    return _SparkParser.FUNCTION_PARSERS[name](parser)
 
 
 class TableArgument(exp.Expression):
@@ -55,6 +73,7 @@ class Verbatim(Spark):
         STRICT_CAST = True
         FUNCTIONS: dict[str, Any] = {}
         FUNCTION_PARSERS = {name: _SparkParser.FUNCTION_PARSERS[name] for name in _WITH_KEYWORDS}
+        FUNCTION_PARSERS |= {name: partial(_keywords_or_commas, name=name) for name in _WITH_KEYWORDS_OR_COMMAS}
         FUNCTION_PARSERS |= {"CAST": _written_cast, "STRUCT": _struct}
         ARRAY_CONSTRUCTORS: dict[str, Any] = {}
         NO_PAREN_FUNCTION_PARSERS = {
@@ -139,7 +158,7 @@ def _tokens(text: str) -> list[Token]:
     tokens = Verbatim().tokenize(text)
     open_brackets = 0
     for token, following in pairwise(tokens):
-        if token.token_type in _BEFORE_A_VALUE and following.token_type in (TokenType.IN, TokenType.BETWEEN):
+        if token.token_type in _BEFORE_A_VALUE and following.token_type in _ALSO_FUNCTIONS:
             following.token_type = TokenType.VAR  # the function, and not the operator
         if token.token_type == TokenType.L_PAREN:
             open_brackets += 1

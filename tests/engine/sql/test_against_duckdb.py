@@ -27,6 +27,12 @@ QUERIES = [
     "select k, count(*) from a join b using (k) join a c using (k) group by k",
     "select k, coalesce(v in (select v from b), false), exists (select 1 from b where b.k = a.k and b.v <> a.v) from a",
     "select * from a where v not in (select v from b where b.k = a.k)",
+    "select k, (select count(*) from b where b.v < a.v or b.k = a.k), (select max(v + a.v) from b) from a",
+    "select a.k, top.v from a left join lateral "
+    "(select v from b where b.k <= a.k and v > -9 order by v limit 2) top on true",
+    "select k from a where exists (select s from b where b.v >= a.v group by s having count(*) > 1)",
+    "with recursive seen(k, n) as (select k, 0 from a union all "
+    "select b.v, n + 1 from seen join b using (k) where n < 2) select * from seen",
     "select v, (select count(*) from b where b.k = a.k), (select sum(v) from b where b.v < a.v) from a",
     "select k, v, rank() over (partition by k order by v nulls first), sum(v) over (partition by s) from a",
     "select v, count(*) over (order by v range between 1 preceding and current row) from a",

@@ -10,7 +10,7 @@ import pytest
 from pyspark.sql import Column, Window, WindowSpec
 from pyspark.sql import functions as F
 
-from engine.sql import column, functions, row, types, udf, window
+from engine.sql import column, functions, row, types, udf, udtf, window
 
 FAMILIES = [
     importlib.import_module(f"{functions.__name__}.{module.name}")
@@ -19,7 +19,7 @@ FAMILIES = [
 ]
 EXAMPLES = [
     example
-    for module in (*FAMILIES, column, row, types, udf, window)
+    for module in (*FAMILIES, column, row, types, udf, udtf, window)
     for example in doctest.DocTestFinder().find(module)
     if example.examples
 ]
@@ -44,7 +44,8 @@ def test_every_function_of_every_family_is_exported():
         for name, function in public_functions(family).items()
         if function.__module__ == family.__name__
     }
-    assert defined == set(functions.__all__) - {"PandasUDFType", "UserDefinedFunction", "pandas_udf", "udf"}
+    defined_elsewhere = {*vars(udf), *vars(udtf)}
+    assert defined == set(functions.__all__) - defined_elsewhere
 
 
 @pytest.mark.parametrize("owner", [functions, Column, Window, WindowSpec], ids=lambda owner: owner.__name__)

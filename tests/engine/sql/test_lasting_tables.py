@@ -128,10 +128,19 @@ def test_the_stored_format(application, tmp_path):
         "source": "csv",
         "schema": {"type": "struct", "fields": [{"name": "id", "type": "integer", "nullable": True, "metadata": {}}]},
         "partition_by": [],
+        "buckets": 0,
+        "bucket_by": [],
+        "sort_by": [],
+        "cluster_by": [],
+        "comment": None,
+        "properties": {},
         "options": {"sep": ";"},
         "managed": True,
         "location": None,
     }
+    always_there = ["format", "kind", "source", "schema", "partition_by", "options", "managed", "location"]
+    file.write_text(json.dumps({name: record[name] for name in always_there}))
+    assert application().table("numbers").columns == ["id"]
     for text, error in [
         (json.dumps(record | {"format": 2}), "later Kindling"),
         ("[", "damaged"),
@@ -147,3 +156,25 @@ def test_a_table_whose_files_have_gone_can_be_dropped(application, tmp_path):
     shutil.rmtree(tmp_path / "home/warehouse/numbers")
     application().sql("DROP TABLE numbers")
     assert not application().catalog.tableExists("numbers")
+
+
+def test_functions_alterations_and_buckets_last(application):
+    first = application()
+    first.sql("CREATE FUNCTION twice(n int) RETURNS int RETURN n * 2")
+    first.range(4).write.bucketBy(2, "id").saveAsTable("numbers")
+    first.sql("ALTER TABLE numbers ADD COLUMNS (word string)")
+    first.sql("ALTER TABLE numbers SET TBLPROPERTIES ('kind' = 'even')")
+    first.sql("ALTER TABLE numbers RENAME TO counted")
+    first.sql("CREATE TABLE stock USING delta AS SELECT 1 id")
+
+    second = application()
+    assert rows(second, "SELECT twice(id), word FROM counted WHERE id > 1") == [(4, None), (6, None)]
+    assert rows(second, "SHOW TBLPROPERTIES counted") == [("kind", "even")]
+    assert [column.isBucket for column in second.catalog.listColumns("counted")] == [True, False]
+    second.sql("UPDATE stock SET id = twice(id)")
+    second.sql("DROP FUNCTION twice")
+
+    third = application()
+    assert rows(third, "SELECT * FROM stock") == [(2,)]
+    assert [table.name for table in third.catalog.listTables()] == ["counted", "stock"]
+    assert not third.catalog.functionExists("twice")

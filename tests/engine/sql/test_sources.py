@@ -27,6 +27,8 @@ _names = itertools.count()
         ("json", {}),
         ("parquet", {}),
         ("orc", {}),
+        ("avro", {}),
+        ("xml", {"rowTag": "log"}),
     ],
 )
 @pytest.mark.parametrize("keys", [[], ["day", "word"]])

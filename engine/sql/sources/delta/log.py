@@ -44,6 +44,10 @@ class ConcurrentWriteException(QueryError):
     """Another writer made the version that this one was about to."""
 
 
+class LogError(AnalysisException):
+    """`deltalake` failed, perhaps only after it had committed, as it can while it writes a checkpoint."""
+
+
 class DataFile(NamedTuple):
     path: str  # within the table's directory
     size: int
@@ -77,7 +81,7 @@ def _explained(location: Location) -> Iterator[None]:
     except CommitFailedError as error:
         raise ConcurrentWriteException(f"[DELTA_CONCURRENT_WRITE] {location.url} was not changed: {error}") from None
     except DeltaError as error:
-        raise AnalysisException(f"[DELTA_OPERATION_NOT_ALLOWED] {location.url}: {error}") from None
+        raise LogError(f"[DELTA_OPERATION_NOT_ALLOWED] {location.url}: {error}") from None
 
 
 def _delta_schema(schema: t.StructType) -> Any:
@@ -127,7 +131,7 @@ def create(location: Location, schema: t.StructType, partition_by: Sequence[str]
                 storage_options=options,
                 commit_properties=_details(change),
             )
-    except AnalysisException:
+    except LogError:
         if Snapshot.find(location):
             raise ConcurrentWriteException(f"[DELTA_CONCURRENT_WRITE] {location.url} has just been made.") from None
         raise

@@ -28,7 +28,7 @@ def table_at(session: SparkSession, path: str, options: Options) -> Files:
         if version:
             raise IllegalArgumentException("Give only one of versionAsOf and timestampAsOf.")
         version = options.number("versionAsOf")
-    options.accept(["compression", "maxRecordsPerFile"])
+    options.accept(["compression", "maxRecordsPerFile", "keepNotNull"])
     options.check_unused()
     snapshot = Snapshot.required(session, path, version)
     return source_of(session, snapshot, snapshot.files)

@@ -20,7 +20,7 @@ from engine.sql.expressions import building as b
 from engine.sql.expressions.casts import cast
 from engine.sql.expressions.typed import Expr
 from engine.sql.sources import writing
-from engine.sql.sources.delta.log import ConcurrentWriteException, DataFile
+from engine.sql.sources.delta.log import ConcurrentWriteException, DataFile, LogError
 from engine.sql.sources.layouts import Layout
 from engine.sql.sources.options import Options
 from engine.sql.sources.parquet_files import Parquet
@@ -70,8 +70,8 @@ class _DeltaSink(commit.Sink[list[DataFile]]):
         self._may_be_committed = True  # after an interruption, nobody can say that it was not
         try:
             self._finish([file for files in drafts for file in files])
-        except (AnalysisException, ConcurrentWriteException):
-            self._may_be_committed = False
+        except (AnalysisException, ConcurrentWriteException) as error:
+            self._may_be_committed = isinstance(error, LogError)
             raise
 
     def close(self) -> None:

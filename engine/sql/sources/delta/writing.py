@@ -7,7 +7,6 @@ from datetime import UTC
 from functools import partial
 from typing import TYPE_CHECKING
 
-from engine.io.directory_sink import is_taken
 from engine.io.filesystem import Location
 from engine.sql import types as t
 from engine.sql.errors import AnalysisException
@@ -60,7 +59,7 @@ def save(frame: DataFrame, path: str, options: Options, mode: str, layout: Layou
     if layout.buckets:
         raise AnalysisException("[DELTA_OPERATION_NOT_ALLOWED] A Delta table cannot have buckets.")
     snapshot = Snapshot.find(location)
-    if mode in ("ignore", "error") and (snapshot or is_taken(location)):
+    if mode in ("ignore", "error") and location.names():
         if mode == "ignore":
             return
         raise writing.already_exists(location, 'Use mode("overwrite") or mode("append").')
@@ -80,7 +79,8 @@ def save(frame: DataFrame, path: str, options: Options, mode: str, layout: Layou
     if snapshot and replaced_rows:
         changing.replace_where(frame, path, replaced_rows, options)
     else:
-        write_and_commit(frame, location, keys, options, partial(write.finish, frame.schema.toNullable(), keys))
+        schema = frame.schema if options.flag("keepNotNull") else frame.schema.toNullable()
+        write_and_commit(frame, location, keys, options, partial(write.finish, schema, keys))
 
 
 class _Write:
