@@ -1,6 +1,7 @@
 """A typical call of every built-in function, and the table that it is called on."""
 
 # The table's columns, as SQL of `id`, which counts the rows.
+UNTIMED = {"unwrap_udt"}  # SQL cannot make its argument, and it only changes a type
 COLUMNS = {
     "id": "id",
     "team": "int(id % 1000)",

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Sequence
 
 from benchmarks.bench import HERE, Bench, row
-from benchmarks.function_samples import COLUMNS, QUERIES
+from benchmarks.function_samples import COLUMNS, QUERIES, UNTIMED
 
 ROW_COUNT = 1_000_000
 LISTED = 20
@@ -22,7 +22,7 @@ def list_slowest(bench: Bench, names: Sequence[str], row_count: int) -> None:
     """Of the named functions or, with no names, of all."""
     from engine.sql.builtins import BUILTINS  # slow to import, and no other row needs it
 
-    names = names or list(BUILTINS)
+    names = names or [name for name in BUILTINS if name not in UNTIMED]
     if missing := [name for name in names if name not in QUERIES]:
         raise SystemExit(f"benchmarks/function_samples.py has no call of {', '.join(missing)}.")
     queries = {name: QUERIES[name] for name in names}

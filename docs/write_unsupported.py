@@ -93,8 +93,7 @@ def page() -> str:
         _table(
             "Members that are absent",
             "Asking for one of these raises a `NotImplementedError` that is also an `AttributeError`, so `hasattr` is "
-            "false. If a DataFrame has a column of that name, you get the column. `column.outer` is a struct's field, "
-            "and calling it raises the error.",
+            "false. If a DataFrame has a column of that name, you get the column.",
             ["class", "members"],
             [[f"`{kind}`", _code(members.split())] for kind, members in ABSENT_MEMBERS.items()],
         ),

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, NoReturn, SupportsFloat, TypeGuard
 
-from engine.core.unsupported import AbsentMemberError, absent_member_message, absent_members
 from engine.sql.column_text import to_text
 from engine.sql.ddl import as_type
 from engine.sql.errors import IllegalArgumentException, PySparkTypeError, PySparkValueError
@@ -345,9 +344,6 @@ class Column:
         )
 
     def __call__(self, *_: object, **__: object) -> NoReturn:
-        match self._syntax:  # `column.outer` may be a struct's field, so it is refused only once it is called
-            case s.Call("item", (_, s.Literal(str(name)))) if name in absent_members("pyspark.sql.Column"):
-                raise AbsentMemberError(absent_member_message("pyspark.sql.Column", name))
         raise PySparkTypeError(f"{self!r} is a column, and cannot be called. Column has no such method.")
 
 

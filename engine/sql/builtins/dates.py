@@ -224,7 +224,7 @@ builtin("trunc", DATE, STRING)(lambda day, unit: _truncated(day, unit, _CALENDAR
 builtin("date_trunc", STRING, clock)(lambda unit, moment: b.instant_of(_truncated(moment, unit, _TRUNCATIONS)))
 
 
-@builtin("date_part datepart", STRING, None)
+@builtin("date_part", STRING, None)
 def extract(field: Expr, source: Expr) -> Expr:
     name = choice_of(field, _FIELDS, "The field")
     if source.type == t.CALENDAR_INTERVAL:
@@ -242,7 +242,7 @@ def extract(field: Expr, source: Expr) -> Expr:
     return apply(name, source)
 
 
-builtin("extract", STRING, None, label="extract({0} FROM {1})")(extract)
+builtin("extract datepart", STRING, None, label="{name}({0} FROM {1})")(extract)
 
 
 def _shifted(moment: Expr, zone_name: Expr, *, towards_clock: bool) -> Expr:

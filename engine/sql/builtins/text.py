@@ -152,7 +152,11 @@ def _trim_label(name: str, *labels: str) -> str:
 
 for _name in ("trim", "ltrim", "rtrim"):
     builtin(_name, STRING, label=_trim_label)(partial(_trimmed, name=_name))
-builtin("btrim", STRING, defaults=[" "], label="btrim({0})")(partial(_trim, "trim"))
+
+
+@builtin("btrim", STRING)
+def trim_both_ends(value: Expr, characters: Expr | None = None) -> Expr:
+    return _trim("trim", value, characters or b.literal(" "))
 
 
 @builtin("locate position", STRING, STRING, INT, defaults=[1])

@@ -51,6 +51,8 @@ def resolve(syntax: s.Syntax, scope: Scope) -> Expr:
         case s.Cast(operand, kind, is_try):
             value = resolve(operand, scope)
             label = f"{'TRY_CAST' if is_try else 'CAST'}({value.label} AS {t.sql_name(kind)})"
+            if isinstance(kind, t.ArrayType | t.MapType | t.StructType):
+                label = value.label  # as in Spark, which leaves such a cast out of a name
             return (
                 b.formula("$0", kind, value).changed(label=label)
                 if value.type == kind

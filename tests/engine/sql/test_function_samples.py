@@ -1,11 +1,11 @@
 """The benchmark of every function has a call for each."""
 
-from benchmarks.function_samples import COLUMNS, QUERIES
+from benchmarks.function_samples import COLUMNS, QUERIES, UNTIMED
 from engine.sql.builtins import BUILTINS
 
 
 def test_every_function_has_a_sample_call():
-    assert QUERIES.keys() == BUILTINS.keys() - {"unwrap_udt"}  # which computes nothing, and needs a type that SQL lacks
+    assert QUERIES.keys() == BUILTINS.keys() - UNTIMED
 
 
 def test_every_sample_call_is_a_valid_query(spark):
