@@ -40,25 +40,39 @@ SLOW_FIXTURES = {"browser", "install_wheel", "new_context", "new_service", "prog
 # `make quick` does not even import these. The directories need a service, and each of the files takes many seconds.
 SLOW_PATHS = (
     "cluster",
+    "release",
     "sparkui",
     "engine/io/test_commit.py",
+    "engine/io/test_compression.py",
     "engine/io/test_files.py",
+    "engine/io/test_s3.py",
+    "engine/io/test_tables.py",
     "engine/rdd/test_against_lists.py",
+    "engine/rdd/test_lineage.py",
     "engine/scheduler/test_board.py",
     "engine/sql/test_adaptive.py",
     "engine/sql/test_against_duckdb.py",
     "engine/sql/test_against_spark.py",
+    "engine/sql/test_csv_columns.py",
     "engine/sql/test_databases.py",
+    "engine/sql/test_delta.py",
+    "engine/sql/test_fast_numbers.py",
+    "engine/sql/test_fast_text.py",
     "engine/sql/test_global_windows.py",
+    "engine/sql/test_json_columns.py",
     "engine/sql/test_keys.py",
     "engine/sql/test_long_values.py",
+    "engine/sql/test_lowered_casts.py",
     "engine/sql/test_plans.py",
+    "engine/sql/test_spread_out.py",
+    "engine/sql/test_time_kernels.py",
     "engine/storage/test_spilling.py",
     "engine/test_show_data.py",
     "engine/test_streaming.py",
     "graphx/test_algorithms.py",
     "graphx/test_frames.py",
     "graphx/test_graph.py",
+    "graphx/test_pagerank.py",
     "jobs/builtin/test_cluster_lessons.py",
     "jobs/builtin/test_directories.py",
     "jobs/builtin/test_doubtful_files.py",
@@ -70,13 +84,18 @@ SLOW_PATHS = (
     "jobs/builtin/test_sql.py",
     "jobs/builtin/test_trained.py",
     "jobs/builtin/test_why_spark.py",
+    "jobs/test_assignments.py",
+    "jobs/test_files.py",
+    "jobs/test_input_forms.py",
     "jobs/test_institution.py",
+    "jobs/test_people.py",
     "jobs/test_permissions.py",
+    "jobs/test_running.py",
+    "jobs/test_staff_actions.py",
     "mllib/ml/test_against_spark.py",
+    "mllib/ml/test_spread_out.py",
     "mllib/ml/test_stages.py",
     "mllib/test_linear.py",
-    "release/test_files.py",
-    "release/test_home.py",
     "test_docs.py",
     "test_examples.py",
 )
@@ -97,6 +116,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if is_slow_path(item.path) or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker("slow")
+    # The longest files go first, or one worker would still be in one of them when the others had finished.
+    items.sort(key=lambda item: item.path.parent.name not in ("cluster", "sparkui"))
 
 
 def pytest_configure():

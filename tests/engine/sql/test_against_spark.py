@@ -63,7 +63,11 @@ def in_utc():
     time.tzset()
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.topic}: {' '.join(case.code.split())[:70]}")
+def name_of(case):
+    return f"{case.topic}: {' '.join(case.code.split())[:70]}"
+
+
+@pytest.mark.parametrize("case", CASES, ids=name_of)
 def test_it_gives_spark_s_answer(spark, in_utc, answers, directory, case):
     if case not in answers:
         batch = BATCH_OF[case]
