@@ -51,7 +51,8 @@ def _on_numbers(operator: str, left: Expr, right: Expr, is_try: bool = False) ->
     def attempt(x: Expr, y: Expr) -> Expr:
         return formula("TRY($0)", result.type, _on_numbers(operator, x, y), nullable=True)
 
-    return b.let(left, lambda x: b.let(right, lambda y: attempt(x, y)))
+    bind = b.once if left.can_fail or right.can_fail else b.let  # an operand's own error must not be within TRY
+    return bind(left, lambda x: bind(right, lambda y: attempt(x, y)))
 
 
 def _not_zero(divisor: Expr, condition: str, is_try: bool = False) -> Expr:

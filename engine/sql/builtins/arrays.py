@@ -44,6 +44,9 @@ def size(collection: Expr) -> Expr:
 def _with_element(items: Expr, value: Expr) -> tuple[Expr, Expr]:
     """An array and a value, in the type that holds both."""
     kind = common_type([Attribute(f"an element of {items.label}", items.type.elementType), value])
+    both = (items.type.elementType, value.type)
+    if t.FLOAT in both and any(isinstance(each, t.IntegralType) for each in both):
+        kind = t.FLOAT  # here Spark takes the tightest type, where arithmetic would take a double
     return cast(items, t.ArrayType(kind, items.type.containsNull)), cast(value, kind)
 
 

@@ -61,9 +61,16 @@ def jaro_winkler_similarity(left: Expr, right: Expr) -> Expr:
     return kernel(_similarities, t.DOUBLE, left, right)
 
 
+def _in_code_units(text: str) -> str:
+    """To Java, and so to Spark here, a character such as an emoji is two."""
+    if text.isascii():
+        return text
+    return "".join(map(chr, np.frombuffer(text.encode("utf-16-le"), "<u2").tolist()))
+
+
 def _similarities(left: pa.Array, right: pa.Array) -> pa.Array:
     """Rows of about one length are done together, so that a long one does not slow the others."""
-    ones, others = (np.array([text or "" for text in side.to_pylist()], object) for side in (left, right))
+    ones, others = (np.array([_in_code_units(text or "") for text in side.to_pylist()], object) for side in (left, right))
     lengths = np.array([list(map(len, ones)), list(map(len, others))])
     classes = np.log2(lengths.max(axis=0) + 1).astype(int)
     scores = np.empty(len(left))

@@ -89,7 +89,7 @@ def _element(container: Expr, key: Expr, *, first: int, is_try: bool = False) ->
 
 
 builtin("[]", label="{0}[{1}]")(partial(_element, first=0))
-builtin("get")(partial(_element, first=0, is_try=True))
+builtin("get", None, t.INT)(partial(_element, first=0, is_try=True))
 builtin("element_at")(partial(_element, first=1))
 builtin("try_element_at")(partial(_element, first=1, is_try=True))
 

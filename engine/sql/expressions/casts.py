@@ -106,6 +106,8 @@ def _unchecked(operand: Expr, kind: Any, is_try: bool) -> Expr | None:
             return cast(_safe("epoch_us($0) * 0.000001", t.DecimalType(26, 6), operand), kind, is_try)
         case t.FloatType(), t.TimestampType():
             return cast(cast(operand, t.DOUBLE), kind, is_try)
+        case t.DoubleType(), t.TimestampType() if is_try or not is_ansi():
+            return formula("make_timestamp(TRY_CAST(trunc($0 * 1000000) AS BIGINT))", kind, operand, nullable=True)
         case t.NumericType(), t.TimestampType():
             return formula("make_timestamp(CAST(trunc($0 * CAST(1000000 AS BIGINT)) AS BIGINT))", kind, operand)
         case t.IntervalType(), t.IntegralType():
