@@ -13,9 +13,9 @@ up: $(VENV)/installed $(VENV)/installed-local
 quick: $(VENV)/installed-dev
 	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile -m "not slow" $(ARGS)
 
-# Three files at a time, since many tests spend much of theirs waiting for processes to start and stop.
+# Two files at a time, since many tests spend much of theirs waiting for processes to start and stop.
 test: $(VENV)/installed-dev
-	$(VENV)/bin/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # A little of everything, with the lowest versions that pyproject.toml allows, and with the pins on the newest Python.
 smoke: $(VENV)/installed-dev

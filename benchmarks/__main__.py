@@ -12,6 +12,7 @@ from benchmarks import (  # noqa: F401 - they register their rows
     lecture_hall,
     notebooks,
     stream,
+    structured,
     suites,
     under_load,
 )

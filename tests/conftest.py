@@ -65,6 +65,7 @@ SLOW_PATHS = (
     "engine/sql/test_lowered_casts.py",
     "engine/sql/test_plans.py",
     "engine/sql/test_spread_out.py",
+    "engine/sql/test_streams.py",
     "engine/sql/test_time_kernels.py",
     "engine/storage/test_spilling.py",
     "engine/test_show_data.py",

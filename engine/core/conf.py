@@ -68,6 +68,8 @@ DEFAULTS: dict[str, str | None] = {
     "spark.sql.shuffle.partitions": "200",
     "spark.sql.sources.default": "parquet",
     "spark.sql.sources.partitionOverwriteMode": "STATIC",
+    "spark.sql.streaming.checkpointLocation": None,
+    "spark.sql.streaming.schemaInference": "false",
     "spark.sql.warehouse.dir": "spark-warehouse",
     "spark.stage.maxConsecutiveAttempts": "4",
     "spark.streaming.backpressure.enabled": "true",

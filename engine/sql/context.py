@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from engine.api.context import SparkContext
 from engine.sql.conf import CATALOG_IMPLEMENTATION, NOT_GIVEN
-from engine.sql.errors import no_structured_streaming
 from engine.sql.session import SparkSession
 
 if TYPE_CHECKING:
@@ -17,6 +16,8 @@ if TYPE_CHECKING:
     from engine.api.rdd.rdd import RDD
     from engine.sql.dataframe import DataFrame
     from engine.sql.readwriter import DataFrameReader
+    from engine.sql.streaming.manager import StreamingQueryManager
+    from engine.sql.streaming.reader import DataStreamReader
     from engine.sql.types import DataType
     from engine.sql.udf import UDFRegistration, UserDefinedFunction
     from engine.storage.level import StorageLevel
@@ -118,7 +119,15 @@ class SQLContext:
         """Return a setting or, if it has not been set, `defaultValue`."""
         return self.sparkSession.conf.get(key, defaultValue)
 
-    readStream = streams = property(no_structured_streaming)
+    @property
+    def readStream(self) -> DataStreamReader:
+        """The session's reader of streams."""
+        return self.sparkSession.readStream
+
+    @property
+    def streams(self) -> StreamingQueryManager:
+        """The session's streaming queries."""
+        return self.sparkSession.streams
 
 
 class HiveContext(SQLContext):

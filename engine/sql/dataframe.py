@@ -18,14 +18,25 @@ from engine.sql.errors import (
     PySparkAttributeError,
     PySparkTypeError,
     nearest,
-    no_structured_streaming,
 )
 from engine.sql.execution.query import Query
 from engine.sql.expressions import syntax as s
 from engine.sql.expressions.resolver import resolve
 from engine.sql.expressions.scope import Scope
 from engine.sql.expressions.typed import Attribute
-from engine.sql.frame import actions, display, explaining, joins, missing, python, rows, sampling, statistics, storage
+from engine.sql.frame import (
+    actions,
+    display,
+    explaining,
+    joins,
+    missing,
+    python,
+    rows,
+    sampling,
+    statistics,
+    storage,
+    streaming,
+)
 from engine.sql.frame import columns as selecting
 from engine.sql.frame.arguments import ColumnOrName, Names
 from engine.sql.frame.missing import NewValues, OldValues, Value
@@ -36,6 +47,7 @@ from engine.storage.level import StorageLevel
 
 if TYPE_CHECKING:
     from engine.sql.session import SparkSession
+    from engine.sql.streaming.writer import DataStreamWriter
 
 __all__ = ["DataFrame", "DataFrameNaFunctions", "DataFrameStatFunctions"]
 
@@ -47,7 +59,6 @@ class DataFrame:
     """
 
     driver_only = True
-    isStreaming = False
 
     def __init__(self, plan: Plan, session: SparkSession, text: str = "") -> None:
         self.sparkSession = session
@@ -132,7 +143,21 @@ class DataFrame:
     @property
     def write(self) -> DataFrameWriter:
         """A new writer, which saves the rows in files, in a table or in a database."""
+        if self.isStreaming:
+            raise AnalysisException("[CALL_ON_STREAMING_DATASET_UNSUPPORTED] A stream is written with writeStream.")
         return DataFrameWriter(self)
+
+    @property
+    def isStreaming(self) -> bool:
+        """Whether it reads a stream, from `spark.readStream`. If so, only `writeStream` can run it."""
+        return self._plan.is_streaming
+
+    @property
+    def writeStream(self) -> DataStreamWriter:
+        """A new writer, whose `start` runs the query on each new batch of the stream."""
+        from engine.sql.streaming.writer import DataStreamWriter  # kept out of every program's start-up
+
+        return DataStreamWriter(self)
 
     @property
     def na(self) -> DataFrameNaFunctions:
@@ -323,8 +348,9 @@ class DataFrame:
     persist = storage.persist
     unpersist = storage.unpersist
 
-    writeStream = property(no_structured_streaming)
-    withWatermark = dropDuplicatesWithinWatermark = no_structured_streaming
+    dropDuplicatesWithinWatermark = streaming.dropDuplicatesWithinWatermark
+    withWatermark = streaming.withWatermark
+
     pandas_api = unsupported("The pandas API on Spark")
     writeTo = mergeInto = unsupported("The second version of the writer")
 

@@ -1,7 +1,7 @@
 """The errors of DataFrames and SQL, under Spark's names."""
 
 from engine.core.errors import InputError, SparkException, condition_of
-from engine.core.unsupported import AbsentMemberError, refuses_absent_members, unsupported
+from engine.core.unsupported import AbsentMemberError, refuses_absent_members
 
 __all__ = [
     "AnalysisException",
@@ -20,6 +20,7 @@ __all__ = [
     "PySparkValueError",
     "SparkNoSuchElementException",
     "SparkRuntimeException",
+    "StreamingQueryException",
     "TempTableAlreadyExistsException",
     "UnsupportedOperationException",
 ]
@@ -139,7 +140,8 @@ def from_task(message: str) -> QueryError:
     return error_class(message)
 
 
-no_structured_streaming = unsupported("Structured Streaming")
+class StreamingQueryException(SparkException):
+    """A batch of a streaming query failed. Its `__cause__` is the batch's own error."""
 
 
 def nearest(name: str, known: list[str]) -> str:

@@ -12,18 +12,19 @@ from engine.core.unsupported import refuses_absent_members
 from engine.sql import types as t
 from engine.sql.column import Column, column_syntax, flattened, value_syntax
 from engine.sql.ddl import as_schema
-from engine.sql.errors import AnalysisException, PySparkTypeError, no_structured_streaming
+from engine.sql.errors import AnalysisException, PySparkTypeError
 from engine.sql.expressions import building as b
 from engine.sql.expressions import syntax as s
 from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import mismatch
 from engine.sql.expressions.resolver import resolve
-from engine.sql.expressions.typed import Expr
+from engine.sql.expressions.typed import Attribute, Expr
 from engine.sql.frame.arguments import ColumnOrName, Keys, Names
 from engine.sql.frame.columns import items_of
 from engine.sql.frame.group_functions import apply_to_cogroups, apply_to_groups
 from engine.sql.plan import grouping, reshaping
 from engine.sql.plan.nodes import Item
+from engine.sql.plan.streaming_nodes import StatefulGroups
 from engine.sql.udf import PandasUDFType, UserDefinedFunction
 
 if TYPE_CHECKING:
@@ -172,7 +173,26 @@ class GroupedData:
         """Pair each group with the other's group of the same key, for a function of both."""
         return PandasCogroupedOps(self, other)
 
-    applyInPandasWithState = no_structured_streaming
+    def applyInPandasWithState(
+        self,
+        func: Callable[..., Any],
+        outputStructType: t.StructType | str,
+        stateStructType: t.StructType | str,
+        outputMode: str,
+        timeoutConf: str,
+    ) -> DataFrame:
+        """For each batch of a stream, call `func(key, frames, state)` for each key that has rows or has timed out.
+
+        `frames` is an iterator of pandas DataFrames, and `func` yields others. `state` is the key's `GroupState`.
+        """
+        if not self._frame.isStreaming:
+            raise AnalysisException("applyInPandasWithState is only for a stream. Use applyInPandas.")
+        results = [Attribute.of(field) for field in as_schema(outputStructType).toNullable()]
+        state_schema = as_schema(stateStructType).toNullable()
+        rows, keys = self._frame._plan, self._key_values()
+        return self._frame._derive(
+            StatefulGroups(rows, keys, func, results, state_schema, outputMode.lower(), timeoutConf)
+        )
 
     def __repr__(self) -> str:
         keys = ", ".join(column.name for column, _ in self._keys)

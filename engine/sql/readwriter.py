@@ -40,7 +40,14 @@ _SAVE_MODES = {
     "errorifexists": "error",
     "default": "error",
 }
-_ONLY_FOR_WRITING = ("maxrecordsperfile", "partitionoverwritemode", "replacewhere", "usermetadata")
+_ONLY_FOR_WRITING = (
+    "maxrecordsperfile",
+    "partitionoverwritemode",
+    "replacewhere",
+    "usermetadata",
+    "txnappid",
+    "txnversion",
+)
 MAX_BUCKETS = 100_000
 
 

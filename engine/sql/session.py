@@ -14,7 +14,7 @@ from engine.api.context import MAX_PARTITIONS, SparkContext
 from engine.core.conf import SparkConf
 from engine.core.unsupported import refuses_absent_members, unsupported
 from engine.sql.conf import CATALOG_IMPLEMENTATION, RuntimeConfig
-from engine.sql.errors import IllegalArgumentException, SparkRuntimeException, no_structured_streaming
+from engine.sql.errors import IllegalArgumentException, SparkRuntimeException
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from engine.sql.dataframe import DataFrame
     from engine.sql.readwriter import DataFrameReader
     from engine.sql.sources.source import Source
+    from engine.sql.streaming.manager import StreamingQueryManager
+    from engine.sql.streaming.reader import DataStreamReader
     from engine.sql.tvf import TableValuedFunction
     from engine.sql.types import DataType
     from engine.sql.udf import UDFRegistration
@@ -173,6 +175,20 @@ class SparkSession:
         return DataFrameReader(self)
 
     @property
+    def readStream(self) -> DataStreamReader:
+        """A new reader, which makes a DataFrame of a stream, such as the files that arrive in a directory."""
+        from engine.sql.streaming.reader import DataStreamReader
+
+        return DataStreamReader(self)
+
+    @cached_property
+    def streams(self) -> StreamingQueryManager:
+        """The streaming queries that this session has started, and their listeners."""
+        from engine.sql.streaming.manager import StreamingQueryManager
+
+        return StreamingQueryManager(self)
+
+    @property
     def _jvm(self) -> object:
         return self.sparkContext._jvm
 
@@ -258,5 +274,3 @@ class SparkSession:
 
     def __repr__(self) -> str:
         return f"<pyspark.sql.session.SparkSession object on {self.sparkContext!r}>"
-
-    readStream = streams = property(no_structured_streaming)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from engine.api.context import SparkContext
 from engine.api.rdd.rdd import RDD
 from engine.core.errors import InputError
+from engine.io.feeds.redis_streams import RedisFeed, fields_of
 from engine.io.filesystem import MAX_SPLIT, Location, Split, cut
 from engine.io.globs import is_hidden
 from engine.io.journal import Commits
@@ -22,7 +23,6 @@ from engine.lineage.sources import FileRDD
 from engine.streaming.streams import LEVEL, Stream
 
 BYTES_PER_RECORD = 100  # a guess, by which a limit on records applies to files
-PAGE = 5_000  # entries in one request, so that Redis is never held up for long
 
 QueueItem = RDD | Iterable[Any]
 
@@ -148,51 +148,30 @@ class RedisStream(Source):
     kind = "redis"
 
     def __init__(self, sc: SparkContext, url: str, key: str, field: str | None, start: str) -> None:
-        from redis import Redis  # slow to import
-
         super().__init__(sc)
-        self._redis = Redis.from_url(url)
-        self._key = key
+        self._feed = RedisFeed(url, key)
         self._field = field
         self._start = start
-        # Entries stay flat lists, as they come from the parser. The tasks make dictionaries of them, in parallel.
-        self._redis.set_response_callback("XRANGE", lambda entries, **_: entries)
 
     def open(self) -> None:
-        newest: Any = self._redis.xrevrange(self._key, count=1)  # a wrong URL or key fails here, at the start
-        if self.position:
-            return
-        if self._start == "latest" and newest:
-            entry_id, _ = newest[0]
-            self.position = entry_id.decode()
-        elif self._start in ("earliest", "latest"):
-            self.position = "0"
-        else:
-            self.position = self._start
+        first_place = self._feed.place_of(self._start)
+        self.position = self.position or first_place
 
     def take(self, limit: int) -> Taken:
-        records: list[list[bytes]] = []
-        while len(records) < limit:
-            after_position = f"({self.position}"
-            page: Any = self._redis.xrange(self._key, after_position, count=min(PAGE, limit - len(records)))
-            if page:
-                last_id, _ = page[-1]
-                self.position = last_id.decode()
-                records += [fields for _, fields in page]
-            if len(page) < PAGE:
-                break
-        if not records:
+        entries = self._feed.entries(self.position, limit)
+        if not entries:
             return self.nothing()
-        entries = self.sc.parallelize(records).map(partial(_decode_entry, self._field))
-        return Taken(entries, len(records), has_more=len(records) == limit)
+        last_id, _ = entries[-1]
+        self.position = last_id.decode()
+        records = self.sc.parallelize([fields for _, fields in entries]).map(partial(_decode_entry, self._field))
+        return Taken(records, len(entries), has_more=len(entries) == limit)
 
     def close(self) -> None:
-        self._redis.close()
+        self._feed.close()
 
 
 def _decode_entry(field: str | None, names_and_values: list[bytes]) -> str | dict[str, str]:
-    texts = [item.decode(errors="replace") for item in names_and_values]
-    fields = dict(zip(texts[::2], texts[1::2]))
+    fields = fields_of(names_and_values)
     if field is None:
         return fields
     if field not in fields:

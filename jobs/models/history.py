@@ -165,10 +165,17 @@ class Batch(models.Model):
     held_back = models.BooleanField()  # whether more records were waiting than it was allowed
     first_job = models.IntegerField()
     jobs = models.IntegerField()
+    # The rest are for Structured Streaming, where `number` counts the batches of all the application's queries.
+    query = models.TextField(default="")
+    query_batch = models.IntegerField(null=True)
+    watermark = models.FloatField(null=True)
+    state_rows = models.BigIntegerField(null=True)
+    state_size = models.BigIntegerField(default=0)
+    late_rows = models.BigIntegerField(default=0)
 
     @property
-    def rate(self) -> float:
-        return self.records / max(self.interval, 0.001)
+    def own_number(self) -> int:
+        return self.number if self.query_batch is None else self.query_batch
 
 
 class StageRDD(TypedDict):

@@ -11,7 +11,6 @@ from itertools import chain
 from operator import add, sub
 
 import pytest
-from pyspark.sql import SparkSession
 from pyspark.streaming import StreamingContext
 from pyspark.streaming.kafka import KafkaUtils, TopicAndPartition
 
@@ -278,9 +277,11 @@ def test_kafka_s_offsets_are_kept_with_the_state(sc, tmp_path):
         [],
     )
 
+    starts = {TopicAndPartition("words", 0): 2, TopicAndPartition("words", 1): 0}
+
     def setup():
         ssc = StreamingContext(sc, TICK)
-        pairs = KafkaUtils.createDirectStream(ssc, ["words"], settings, {TopicAndPartition("words", 0): 2})
+        pairs = KafkaUtils.createDirectStream(ssc, ["words"], settings, starts)
         pairs.foreachRDD(lambda rdd: ranges.append(rdd.offsetRanges()))
         seen.append(watched(totals(pairs)))
         return ssc
@@ -291,7 +292,7 @@ def test_kafka_s_offsets_are_kept_with_the_state(sc, tmp_path):
         producer.flush()
         run_until(StreamingContext.getOrCreate(tmp_path, setup), lambda: seen[-1])
         assert seen[-1][-1] == expected
-    assert ranges[0][:2] == [("words", 0, 2, 10), ("words", 1, 0, 10)]
+    assert ranges[0] == [("words", 0, 2, 10), ("words", 1, 0, 10)]
 
 
 def test_a_failed_batch_stops_the_stream_and_is_raised(ssc):
@@ -306,8 +307,6 @@ def test_mistakes_are_named(sc, ssc):
         ssc.start()
     with pytest.raises(InputError, match=r"windowDuration must be a multiple of 0\.05"):
         ssc.queueStream([]).window(0.07)
-    with pytest.raises(NotImplementedError, match="DStreams"):
-        SparkSession(sc).readStream  # noqa: B018
     ssc.stop(False)
     with pytest.raises(SparkException, match="has been stopped"):
         ssc.queueStream([])

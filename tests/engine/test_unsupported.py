@@ -141,12 +141,12 @@ def test_a_subclass_or_an_instance_may_define_an_absent_member():
 
 
 def test_an_except_clause_may_name_a_missing_error():
-    from pyspark.errors import StreamingQueryException
+    from pyspark.errors import QueryExecutionException
 
     with pytest.raises(KeyError):
         try:
             raise KeyError
-        except StreamingQueryException:
+        except QueryExecutionException:
             pass
 
 

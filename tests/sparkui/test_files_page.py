@@ -72,7 +72,7 @@ def test_upload_a_project_then_edit_run_and_keep_its_results(page, check, type_c
     expect(page.locator("#log")).to_have_text("refused refused refused")
     button("Save to my folder").click()
     expect(link("log.txt")).to_be_visible()
-    page.goto("/submissions")
+    page.goto("/submissions?owner=admin")
     expect(page.get_by_role("link", name="project/main.py")).to_have_count(1)
 
     page.goto("/files/project/out")

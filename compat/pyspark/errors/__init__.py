@@ -26,6 +26,7 @@ from engine.sql.errors import (
     PySparkValueError,
     SparkNoSuchElementException,
     SparkRuntimeException,
+    StreamingQueryException,
     TempTableAlreadyExistsException,
     UnsupportedOperationException,
 )
@@ -53,6 +54,7 @@ __all__ = [
     "SparkException",
     "SparkNoSuchElementException",
     "SparkRuntimeException",
+    "StreamingQueryException",
     "TempTableAlreadyExistsException",
     "UnsupportedOperationException",
 ]

@@ -24,6 +24,7 @@ from engine.sql.errors import (
     PySparkValueError,
     SparkNoSuchElementException,
     SparkRuntimeException,
+    StreamingQueryException,
     TempTableAlreadyExistsException,
     UnsupportedOperationException,
 )
@@ -50,6 +51,7 @@ __all__ = [
     "SparkException",
     "SparkNoSuchElementException",
     "SparkRuntimeException",
+    "StreamingQueryException",
     "TempTableAlreadyExistsException",
     "UnsupportedOperationException",
 ]

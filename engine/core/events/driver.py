@@ -212,6 +212,13 @@ class BatchEnded(Timed):
     held_back: bool  # a source had more records than the batch took
     first_job: Number
     jobs: Number
+    # The rest are for Structured Streaming, where `batch` counts those of all the application's queries.
+    query: Text = ""
+    query_batch: Number | None = None
+    watermark: Seconds | None = None
+    state_rows: Size | None = None
+    state_size: Size = 0
+    late_rows: Size = 0
 
 
 DriverEvent = (

@@ -14,17 +14,6 @@ FEATURES = {
     ),
     "Choosing resources for a stage": Feature("Every task has one slot.", ["pyspark.RDD.withResources"]),
     "Profiling tasks": Feature("", ["pyspark.SparkContext.dump_profiles", "pyspark.SparkContext.show_profiles"]),
-    "Structured Streaming": Feature(
-        "Use DStreams, from pyspark.streaming.StreamingContext. docs/streaming.md shows how.",
-        [
-            "pyspark.sql.DataFrame.writeStream",
-            "pyspark.sql.DataFrame.withWatermark",
-            "pyspark.sql.DataFrame.dropDuplicatesWithinWatermark",
-            "pyspark.sql.GroupedData.applyInPandasWithState",
-            "pyspark.sql.SparkSession.readStream",
-            "pyspark.sql.SparkSession.streams",
-        ],
-    ),
     "The pandas API on Spark": Feature(
         "Use toPandas(), mapInPandas() or applyInPandas().", ["pyspark.sql.DataFrame.pandas_api"]
     ),
@@ -100,6 +89,9 @@ CASES = {
     "Writing a format that can only be read": "",
     "Writing XML in another encoding than UTF-8": "",
     "Changing a fixed option": "",
+    "A limit on a stream, other than in complete mode": "Use foreachBatch.",
+    "An exact percentile of a stream": "Use percentile_approx.",
+    "A continuous or real-time trigger": "With no trigger, each micro-batch starts as soon as there are rows.",
     "Another database": "Use postgresql, mysql or sqlite.",
     "An unknown parameter of a database connection": "docs/sql.md lists those that are.",
     "An sslfactory of your own": "Use sslmode and sslrootcert.",
@@ -162,7 +154,6 @@ FIXED_OPTIONS = {
     "sessionInitStatement": None,
     "singleVariantColumn": None,
     "timestampNTZFormat": None,
-    "txnAppId": None,
     "unescapedQuoteHandling": "stop_at_delimiter",
     "validateName": "true",
     "wildcardColName": None,
@@ -182,7 +173,6 @@ MODULES = {
     "pyspark.sql.datasource": "",
     "pyspark.sql.plot": "Plot the result of toPandas().",
     "pyspark.sql.protobuf": "",
-    "pyspark.sql.streaming": "Use DStreams, from pyspark.streaming.StreamingContext.",
     "pyspark.streaming.kinesis": "",
     "pyspark.streaming.listener": "The application's Streaming page has each batch's figures.",
 }
@@ -195,7 +185,7 @@ NAMES = {
     "pyspark.errors": """
         PickleException PySparkImportError PySparkNotImplementedError PySparkPicklingError QueryContext
         QueryContextType QueryExecutionException SessionNotSameException SparkUpgradeException
-        StreamingPythonRunnerInitializationException StreamingQueryException UnknownException
+        StreamingPythonRunnerInitializationException UnknownException
     """,
     "pyspark.ml": """
         PredictionModel Predictor TorchDistributor

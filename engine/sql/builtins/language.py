@@ -70,7 +70,9 @@ def _in_code_units(text: str) -> str:
 
 def _similarities(left: pa.Array, right: pa.Array) -> pa.Array:
     """Rows of about one length are done together, so that a long one does not slow the others."""
-    ones, others = (np.array([_in_code_units(text or "") for text in side.to_pylist()], object) for side in (left, right))
+    ones, others = (
+        np.array([_in_code_units(text or "") for text in side.to_pylist()], object) for side in (left, right)
+    )
     lengths = np.array([list(map(len, ones)), list(map(len, others))])
     classes = np.log2(lengths.max(axis=0) + 1).astype(int)
     scores = np.empty(len(left))

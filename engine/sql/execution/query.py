@@ -17,7 +17,7 @@ from engine.lineage.node import LineageNode
 from engine.lineage.taskcontext import current_task
 from engine.scheduler.stage import QUERY
 from engine.sql.conf import ZONE, zone_named
-from engine.sql.errors import QueryError, from_task
+from engine.sql.errors import AnalysisException, QueryError, from_task
 from engine.sql.execution.lowering import Lowering
 from engine.sql.execution.rdds import Batches, first_batches
 from engine.sql.execution.recursion import Recursions
@@ -49,6 +49,8 @@ class Query:
     # Planning
 
     def optimized(self, may_run: bool = False) -> n.Plan:
+        if self._plan.is_streaming:
+            raise AnalysisException("A DataFrame that reads a stream has no end. Run it with writeStream.start().")
         recursions = Recursions(self._session, self._materialized if may_run else None)
 
         def cached(part: n.Plan) -> n.Plan | None:

@@ -40,6 +40,10 @@ def explain(frame: DataFrame, extended: bool | str | None = None, mode: str | No
 def explained(frame: DataFrame, mode: str = "simple") -> str:
     if mode not in MODES:
         raise IllegalArgumentException(f"The mode is one of {', '.join(MODES)}, not {mode!r}.")
+    if frame.isStreaming:
+        from engine.sql.streaming.incremental import plan_of_an_empty_batch  # kept out of every program's start-up
+
+        frame = frame._derive(plan_of_an_empty_batch(frame.sparkSession, frame._plan))
     query = frame._query()
     sections = {}
     if mode == "extended":

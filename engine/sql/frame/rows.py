@@ -20,6 +20,7 @@ from engine.sql.frame.arguments import ColumnOrName, Columns, Keys, checked_inte
 from engine.sql.frame.correlated import may_be_correlated
 from engine.sql.plan import combining, grouping, selecting
 from engine.sql.plan import nodes as n
+from engine.sql.plan.streaming_nodes import Deduplicate
 from engine.sql.types import INT
 
 if TYPE_CHECKING:
@@ -141,10 +142,16 @@ def dropDuplicates(frame: DataFrame, subset: Sequence[str] | None = None) -> Dat
     >>> trees.dropDuplicates(["kind"]).collect()
     [Row(kind='oak', height=20)]
     """
+    keys = columns_in_subset(frame, subset)
+    if frame.isStreaming:
+        return frame._derive(Deduplicate(frame._plan, keys, is_within_watermark=False))
+    return frame._derive(combining.without_duplicates(frame._plan, keys))
+
+
+def columns_in_subset(frame: DataFrame, subset: Sequence[str] | None) -> list[Attribute]:
     if isinstance(subset, str):
         raise PySparkTypeError(f"[NOT_LIST_OR_TUPLE] `subset` is a list of names. Write [{subset!r}].")
-    keys = frame._plan.visible if subset is None else [frame._attribute(name) for name in subset]
-    return frame._derive(combining.without_duplicates(frame._plan, keys))
+    return frame._plan.visible if subset is None else [frame._attribute(name) for name in subset]
 
 
 def repartition(frame: DataFrame, numPartitions: int | ColumnOrName, *cols: Columns) -> DataFrame:

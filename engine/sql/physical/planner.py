@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from engine.sql import types as t
@@ -211,6 +212,8 @@ class Planner:
     def _map_batches(self, plan: n.MapBatches, below: p.Operator) -> p.Operator:
         rows = self.rows.projected(below, [(column.renewed(), column) for column in plan.arguments])
         partitioning = rows.partitioning.without_keys()
+        if isinstance(plan, n.KeyedBatches) and plan.keys:
+            partitioning = replace(rows.partitioning, hashed_by=(tuple(plan.keys),))
         return p.Python([rows], plan.results, self.estimator.of(plan), partitioning, plan.function, plan.name, plan)
 
     def _union(self, plan: n.Union, parts: Sequence[p.Operator]) -> p.Operator:

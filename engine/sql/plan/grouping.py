@@ -69,7 +69,9 @@ def grouped(
     calls = list(zip(columns_of(calls), computed[len(unique) :]))
     plan, values = with_generators(plan, computed[: len(unique)])
     for place, key in enumerate(unique):
-        if sessions.is_session(key):
+        if sessions.is_session(key) and plan.is_streaming:
+            plan, values[place] = sessions.marked(plan, values[place], key.label)
+        elif sessions.is_session(key):
             plan, values[place] = sessions.merged(plan, values[place], values[:place] + values[place + 1 :])
     by = [
         (value if isinstance(value, Attribute) else Attribute.holding(value, key.label), value)

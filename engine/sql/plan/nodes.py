@@ -35,6 +35,7 @@ class Plan:
         self.output: list[Attribute] = self.columns()
         below = [child.renamed for child in self.children if child.renamed]
         self.renamed: frozenset[int] = below[0].union(*below[1:]) if below else frozenset()  # by self-joins below
+        self.is_streaming: bool = any(child.is_streaming for child in self.children)
 
     def columns(self) -> list[Attribute]:
         return self.children[0].output
@@ -81,6 +82,10 @@ class Scan(Plan):
     source: Source
     wanted: list[tuple[Attribute, int]]  # each with its place in the source
     predicates: Sequence[Predicate] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.is_streaming = self.source.is_streaming
 
     @classmethod
     def of(cls, source: Source, columns: Sequence[Attribute] | None = None) -> Scan:
@@ -271,6 +276,13 @@ class Observe(MapBatches):
     """Its function passes the rows on, and totals them on the way."""
 
     action_ended: Callable[[], None]
+
+
+@dataclass(eq=False, repr=False)
+class KeyedBatches(MapBatches):
+    """Its function leaves each row in the partition that its `keys` are hashed to, so they need no second shuffle."""
+
+    keys: list[Attribute]
 
 
 @dataclass(eq=False, repr=False)

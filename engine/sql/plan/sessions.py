@@ -9,13 +9,21 @@ from engine.sql.builtins import apply
 from engine.sql.builtins.time_windows import SESSION
 from engine.sql.expressions import building as b
 from engine.sql.expressions.frames import over_rows
-from engine.sql.expressions.typed import Expr, Generator, SortKey
-from engine.sql.plan.nodes import Plan
+from engine.sql.expressions.typed import Attribute, Expr, Generator, SortKey
+from engine.sql.plan.nodes import Plan, Project, kept
 from engine.sql.plan.selecting import with_windows
+
+MARK = "spark.sessionWindow"  # in a column's metadata
 
 
 def is_session(key: Expr) -> bool:
     return any(isinstance(node, Generator) and node.token == SESSION for node in key.walk())
+
+
+def marked(plan: Plan, session: Expr, name: str) -> tuple[Plan, Expr]:
+    """A stream's sessions are merged later, along with those of earlier batches."""
+    column = Attribute(name, session.type, session.nullable, {MARK: True})
+    return Project(plan, [*kept(plan.output), (column, session)]), column
 
 
 def merged(plan: Plan, session: Expr, other_keys: Sequence[Expr]) -> tuple[Plan, Expr]:

@@ -54,7 +54,7 @@ def files_source(
         raise AnalysisException(
             f"[UNABLE_TO_INFER_SCHEMA] There is no file in {', '.join(paths)} to tell the columns from."
         )
-    partition_columns = _partition_columns(listing.files, schema)
+    partition_columns = partition_columns_of(listing.files, schema)
     cast_partition_values(listing.files, partition_columns)
     if schema is None:
         schema = file_format.infer(listing)
@@ -122,7 +122,7 @@ class Files(Source):
         return ScanRDD(self._listing.partitions(files), reader.read, operator, reader.locate)
 
 
-def _partition_columns(files: Sequence[PartitionedFile], given: t.StructType | None) -> t.StructType:
+def partition_columns_of(files: Sequence[PartitionedFile], given: t.StructType | None) -> t.StructType:
     given_types = {field.name.lower(): field.dataType for field in given or ()}
     columns = t.StructType()
     if files:

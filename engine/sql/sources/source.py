@@ -60,6 +60,7 @@ class Source:
     description: str
     takes_predicates = False
     is_on_driver = False
+    is_streaming = False
     files: Sequence[str] = ()
     delta_path = ""  # if it is a Delta table
 

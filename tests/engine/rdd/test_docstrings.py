@@ -33,10 +33,10 @@ def docstrings():
     for kind in CLASSES:
         yield kind.__name__, kind.__doc__
         for name, member in inspect.getmembers(kind):
-            if not hasattr(kind, name):
+            if name.startswith("_") or not hasattr(kind, name):
                 continue
             is_method = inspect.isroutine(member) and member.__name__ != "refuse"
-            if not name.startswith("_") and (is_method or isinstance(member, property)):
+            if is_method or isinstance(member, property):
                 yield f"{kind.__name__}.{name}", member.__doc__
 
 

@@ -69,5 +69,5 @@ def test_what_is_not_supported_says_so(sc):
     for attempt in (sc.range(1).barrier, sc.show_profiles):
         with pytest.raises(NotImplementedError, match="not supported"):
             attempt()
-    with pytest.raises(ImportError, match=r"does not support pyspark\.pandas"):
-        __import__("pyspark.pandas")
+    with pytest.raises(ImportError, match=r"does not support pyspark\.profiler"):
+        __import__("pyspark.profiler")

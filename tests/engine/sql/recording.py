@@ -129,6 +129,8 @@ class Runner:
             "Decimal": Decimal,
             "file": self._file,
             "new_path": self._new_path,
+            "stream": self._stream,
+            "batches": self._batches,
         }
 
     def _new_path(self):
@@ -138,6 +140,36 @@ class Runner:
         path = self._new_path()
         Path(path).write_bytes(content)
         return path
+
+    def _stream(self, *batches):
+        """A stream of `k string, at timestamp`. Each batch is a text such as "a1 b12", whose numbers are seconds."""
+        directory = Path(self._new_path())
+        directory.mkdir()
+        for number, batch in enumerate(batches):
+            path = directory / f"{number}.csv"
+            path.write_text("k,n\n" + "".join(f"{word[0].strip('_')},{word[1:]}\n" for word in batch.split()))
+            os.utime(path, (time.time() - 100 + number,) * 2)
+        rows = self._spark.readStream.option("maxFilesPerTrigger", 1).csv(
+            str(directory), "k string, n int", header=True
+        )
+        return rows.selectExpr("k", "timestamp_seconds(1000 + n) AS at")
+
+    def _batches(self, frame, mode="append"):
+        """What each batch gives the sink, and how many rows of state it leaves."""
+
+        def plain(value):
+            if isinstance(value, datetime.datetime):
+                return round(value.timestamp()) - 1000
+            return tuple(map(plain, value)) if isinstance(value, tuple) else value
+
+        def keep(rows, number):
+            given.append(sorted(map(plain, rows.collect()), key=repr))
+
+        given = []
+        query = frame.writeStream.outputMode(mode).foreachBatch(keep).trigger(availableNow=True).start()
+        query.awaitTermination()
+        states = [sum(state.numRowsTotal for state in each.stateOperators) for each in query.recentProgress]
+        return list(zip(given, states))
 
     def answer(self, case):
         try:

@@ -160,7 +160,7 @@ def test_inferring_a_type(parser, random):
         expected = t.NULL
         for text in filter(None, texts):
             if expected == t.NULL or not parser._fits(expected, text):
-                expected = merged(expected, parser._type_of(text))
+                expected = merged(expected, parser.type_of(text))
         assert parser.widened(t.NULL, pa.array(texts)) == expected, texts
 
 

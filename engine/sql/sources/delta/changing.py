@@ -27,7 +27,7 @@ from engine.sql.plan import nodes as n
 from engine.sql.plan.selecting import aliased, select, where
 from engine.sql.sources.delta.log import Change, DataFile, Snapshot
 from engine.sql.sources.delta.reading import location_of, source_of
-from engine.sql.sources.delta.sink import checked, until_unopposed, write_and_commit
+from engine.sql.sources.delta.sink import checked, transaction_of, until_unopposed, write_and_commit
 from engine.sql.sources.files import file_path
 from engine.sql.sources.options import Options
 
@@ -106,7 +106,7 @@ class Rewrite:
         given = options or Options({})
 
         def finish(added: list[DataFile]) -> None:
-            self.snapshot.commit(Change(statement, added, removed, given.text("userMetadata")))
+            self.snapshot.commit(Change(statement, added, removed, given.text("userMetadata"), transaction_of(given)))
 
         snapshot = self.snapshot
         snapshot.require_writable()

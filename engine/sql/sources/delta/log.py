@@ -23,7 +23,13 @@ from engine.sql.values.interchange import imported
 try:
     import deltalake
     from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundError
-    from deltalake.transaction import AddAction, CommitProperties, RemoveAction, create_table_with_add_actions
+    from deltalake.transaction import (
+        AddAction,
+        CommitProperties,
+        RemoveAction,
+        Transaction,
+        create_table_with_add_actions,
+    )
 except ModuleNotFoundError:
     raise ImportError("Delta tables need the package deltalake. Run: pip install 'kindling[delta]'") from None
 
@@ -62,6 +68,7 @@ class Change(NamedTuple):
     added: Sequence[DataFile]
     removed: Sequence[DataFile] = ()
     user_metadata: str | None = None
+    transaction: tuple[str, int] | None = None  # a writer's own name, and its own number for this write
 
 
 def _address(location: Location) -> tuple[str, dict[str, str]]:
@@ -115,7 +122,8 @@ def _additions(change: Change) -> list[Any]:
 def _details(change: Change) -> Any:
     """`deltalake` is not to try again by itself: it cannot know which files the change was computed from."""
     details = {STATEMENT: change.statement} | ({"userMetadata": change.user_metadata} if change.user_metadata else {})
-    return CommitProperties(details, max_commit_retries=0)
+    transactions = [Transaction(*change.transaction)] if change.transaction else None
+    return CommitProperties(details, max_commit_retries=0, app_transactions=transactions)
 
 
 def create(location: Location, schema: t.StructType, partition_by: Sequence[str], change: Change) -> None:
@@ -199,6 +207,14 @@ class Snapshot:
             DataFile(unquote(path), size, count, dict(zip(self.partition_by, values)))
             for _, path, size, count, *values in rows
         ]
+
+    def has(self, transaction: tuple[str, int] | None) -> bool:
+        """Whether that writer has already committed that write, or a later one."""
+        if transaction is None:
+            return False
+        writer, number = transaction
+        latest = self.table.transaction_version(writer)
+        return latest is not None and latest >= number
 
     def require_writable(self) -> None:
         """Other writers keep to rules that the table states. One that cannot must not write."""

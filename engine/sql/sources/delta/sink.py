@@ -14,7 +14,7 @@ from engine.core import this_process
 from engine.io import commit
 from engine.io.filesystem import Location
 from engine.sql import types as t
-from engine.sql.errors import AnalysisException
+from engine.sql.errors import AnalysisException, IllegalArgumentException
 from engine.sql.execution.rdds import Batches
 from engine.sql.expressions import building as b
 from engine.sql.expressions.casts import cast
@@ -42,6 +42,14 @@ def until_unopposed(attempt: Callable[[], T]) -> T:
         except ConcurrentWriteException:
             time.sleep(random.uniform(0, 0.02 * number))  # or the two would keep meeting
     return attempt()
+
+
+def transaction_of(options: Options) -> tuple[str, int] | None:
+    """With these options, a write that is repeated changes nothing."""
+    writer, number = options.text("txnAppId"), options.number("txnVersion", -1)
+    if (writer is None) != (number < 0):
+        raise IllegalArgumentException("Give both txnAppId and txnVersion, or neither.")
+    return None if writer is None else (writer, number)
 
 
 def write_and_commit(

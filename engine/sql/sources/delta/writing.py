@@ -17,7 +17,7 @@ from engine.sql.plan.nodes import Project
 from engine.sql.sources import writing
 from engine.sql.sources.delta import changing, log
 from engine.sql.sources.delta.log import Change, DataFile, Snapshot
-from engine.sql.sources.delta.sink import checked, until_unopposed, write_and_commit
+from engine.sql.sources.delta.sink import checked, transaction_of, until_unopposed, write_and_commit
 from engine.sql.sources.layouts import Layout
 from engine.sql.sources.options import Options
 from engine.sql.sources.partition_writer import texts_of_keys
@@ -66,6 +66,8 @@ def save(frame: DataFrame, path: str, options: Options, mode: str, layout: Layou
     keys = [frame._attribute(name).name for name in layout.partition_by]
     write = _Write(location, mode, options, writing.replaces_only_partitions(frame, options))
     if snapshot:
+        if snapshot.has(write.transaction):
+            return
         snapshot.require_writable()
         if keys and list(map(str.lower, keys)) != list(map(str.lower, snapshot.partition_by)):
             raise AnalysisException(
@@ -91,16 +93,20 @@ class _Write:
         self._mode = mode
         self._only_partitions = only_partitions
         self._user_metadata = options.text("userMetadata")
+        self.transaction = transaction_of(options)
         self._may_add_columns = options.flag("mergeSchema")
         self.replaces_schema = mode == "overwrite" and options.flag("overwriteSchema")
 
     def finish(self, schema: t.StructType, keys: Sequence[str], files: list[DataFile]) -> None:
-        until_unopposed(partial(self._commit, schema, keys, Change("WRITE", files, (), self._user_metadata)))
+        change = Change("WRITE", files, (), self._user_metadata, self.transaction)
+        until_unopposed(partial(self._commit, schema, keys, change))
 
     def _commit(self, schema: t.StructType, keys: Sequence[str], change: Change) -> None:
         snapshot = Snapshot.find(self._location)
         if snapshot is None:
             log.create(self._location, schema, keys, change)
+            return
+        if snapshot.has(self.transaction):
             return
         if self._mode in ("error", "ignore"):
             raise writing.already_exists(self._location, "Another job wrote it while this one ran.")

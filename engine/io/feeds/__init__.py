@@ -1,0 +1,1 @@
+"""Sockets, Kafka and Redis Streams, as both DStreams and Structured Streaming read them."""

@@ -1,0 +1,1 @@
+"""Where a streaming query's rows go."""
