@@ -9,6 +9,7 @@ from benchmarks import (  # noqa: F401 - they register their rows
     chaos,
     dashboard,
     functions,
+    learning,
     lecture_hall,
     notebooks,
     stream,

@@ -33,9 +33,9 @@ INTRODUCTION = """\
 # What is not supported
 
 ```python
-from pyspark.ml.feature import Word2Vec  # works, since programs often import what they never use
+from pyspark.ml.feature import TargetEncoder  # works, since programs often import what they never use
 
-Word2Vec()  # NotImplementedError: Word2Vec is not supported.
+TargetEncoder()  # NotImplementedError: TargetEncoder is not supported.
 ```
 
 This page lists the public names that PySpark 4.3.0 has and Kindling lacks. It leaves out PySpark's internal modules.

@@ -96,6 +96,7 @@ SLOW_PATHS = (
     "mllib/ml/test_against_spark.py",
     "mllib/ml/test_spread_out.py",
     "mllib/ml/test_stages.py",
+    "mllib/test_model_quality.py",
     "mllib/test_linear.py",
     "test_docs.py",
     "test_examples.py",

@@ -12,6 +12,7 @@ from engine.sql.dataframe import DataFrame
 from engine.storage.level import StorageLevel
 from graphx.frames import analytics, motifs, paths
 from graphx.frames.columns import quoted
+from graphx.frames.pregel import Pregel
 
 __all__ = ["GraphFrame"]
 
@@ -128,6 +129,11 @@ class GraphFrame:
         messages = sent[0] if len(sent) == 1 else sent[0].union(sent[1])
         return messages.groupBy("id").agg(*_as_columns(aggCol))
 
+    @property
+    def pregel(self) -> Pregel:
+        """A new builder of an algorithm in which vertices send messages along edges, round after round."""
+        return Pregel(self)
+
     find = motifs.find
     bfs = paths.bfs
 
@@ -140,7 +146,6 @@ class GraphFrame:
     svdPlusPlus = analytics.svdPlusPlus
     triangleCount = analytics.triangleCount
 
-    pregel = property(unsupported("Pregel on a GraphFrame"))
     all_paths = detectingCycles = k_core = powerIterationClustering = unsupported("This method of GraphFrame")
 
 

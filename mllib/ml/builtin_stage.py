@@ -6,7 +6,6 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar, cast
 
-from engine.core.unsupported import not_supported
 from engine.sql.errors import IllegalArgumentException, nearest
 from mllib import saving
 from mllib.ml.params import Param, Params
@@ -77,7 +76,9 @@ class BuiltInStage(Params):
         return self._set(**{name: value for name, value in values.items() if value is not None})
 
     def _optional(self, param: str | Param) -> Any:
-        """The value of a parameter that may have none, or else None."""
+        """The value of a parameter that may have none, or that the stage may lack, or else None."""
+        if isinstance(param, str) and not self.hasParam(param):
+            return None
         return self.getOrDefault(param) if self.isDefined(param) else None
 
     def _required(self, param: str | Param) -> Any:
@@ -86,12 +87,6 @@ class BuiltInStage(Params):
         if value is None:
             raise IllegalArgumentException(f"{type(self).__name__} needs a value for {self._resolveParam(param).name}.")
         return value
-
-    def _refuse_if_set(self, *unsupported: Param) -> None:
-        for param in unsupported:
-            if self._optional(param) not in (None, ""):
-                subject = f"The parameter {param.name} of {type(self).__name__}"
-                raise not_supported("Bounds on coefficients or intercepts, and validationIndicatorCol", subject)
 
     @classmethod
     def _fitted_by(cls, estimator: Params, **learnt: Any) -> Self:

@@ -83,8 +83,8 @@ class KMeansModel(KMeansParams, PredictionModel):
         return self._describe(k=self.getK(), distanceMeasure=self.getDistanceMeasure(), numFeatures=self.numFeatures)
 
 
-class KMeansSummary(Summary):
-    """How the rows that a `KMeansModel` was fitted to are clustered."""
+class ClusteringSummary(Summary):
+    """How the rows that a model was fitted to are clustered."""
 
     @property
     def k(self) -> int:
@@ -97,11 +97,6 @@ class KMeansSummary(Summary):
         return self.totalIterations
 
     @property
-    def trainingCost(self) -> float:
-        """The sum of squared distances to the nearest centres. As in Spark, it is from before their last move."""
-        return self.objectiveHistory[-1]
-
-    @property
     def cluster(self) -> DataFrame:
         """Each row's cluster."""
         return self.predictions.select(self.predictionCol)
@@ -111,3 +106,12 @@ class KMeansSummary(Summary):
         """The number of rows in each cluster."""
         sizes = dict(map(tuple, self.cluster.groupBy(self.predictionCol).count().collect()))
         return [sizes.get(cluster, 0) for cluster in range(self.k)]
+
+
+class KMeansSummary(ClusteringSummary):
+    """How the rows that a `KMeansModel` was fitted to are clustered."""
+
+    @property
+    def trainingCost(self) -> float:
+        """The sum of squared distances to the nearest centres. As in Spark, it is from before their last move."""
+        return self.objectiveHistory[-1]

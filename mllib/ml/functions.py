@@ -32,7 +32,8 @@ def vector_to_array(col: Column | str, dtype: str = "float64") -> Column:
         if vectors.type != VECTOR:
             raise mismatch(vectors, "a vector")
         array_type = t.ArrayType(t.DOUBLE if dtype == "float64" else t.FLOAT, False)
-        return outputs.python_column("vector_to_array", partial(apply_by_size, to_lists), array_type, vectors)
+        arrays = outputs.python_column("vector_to_array", partial(apply_by_size, to_lists), array_type, vectors)
+        return arrays.changed(nullable=False)  # a vector that is NULL is an error
 
     return Column(s.Apply("vector_to_array", resolve, (column_syntax(col),)))
 

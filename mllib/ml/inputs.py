@@ -20,6 +20,7 @@ from engine.sql.expressions.casts import cast
 from engine.sql.expressions.resolver import resolve
 from engine.sql.expressions.typed import Attribute, Expr
 from engine.sql.frame.columns import resolved
+from engine.sql.session import SparkSession
 from mllib.algorithms.blocks import BLOCK_ROWS, Block, Labels, is_sparse, labelled
 from mllib.algorithms.points import Points
 from mllib.linalg.column_type import DENSE
@@ -28,6 +29,11 @@ from mllib.ml.builtin_stage import BuiltInStage
 from mllib.ml.vector_arrays import VECTOR, VectorBatch, to_numpy
 
 DENSE_FROM = 0.2  # with this share of its values stored, a block is quicker to work on as a dense one
+
+
+def active_session() -> SparkSession:
+    """For a model that makes a DataFrame of what it has learnt."""
+    return SparkSession.builder.getOrCreate()
 
 
 def column(frame: DataFrame, name: str) -> Expr:
@@ -140,9 +146,44 @@ def blocks_of_batch(label_kind: Labels, is_weighted: bool, batch: pa.Table) -> I
             yield block
 
 
-def training_points(frame: DataFrame, estimator: BuiltInStage, label_kind: Labels) -> Points:
+def training_points(
+    frame: DataFrame, estimator: BuiltInStage, label_kind: Labels, is_validation: bool = False
+) -> Points:
     """The estimator's features, labels and any weights, cached for as long as the `with` block lasts."""
     features = estimator.getOrDefault("featuresCol")
     label = estimator.getOrDefault("labelCol")
-    weight = estimator._optional("weightCol") if estimator.hasParam("weightCol") else None
-    return Points.cached(blocks(frame, features, label, label_kind, weight))
+    if indicator := estimator._optional("validationIndicatorCol"):
+        frame = frame.where(resolved(typed_column(frame, indicator, t.BooleanType, "booleans")) == is_validation)
+    return Points.cached(blocks(frame, features, label, label_kind, estimator._optional("weightCol")))
+
+
+def blocks_with_two_labels(frame: DataFrame, estimator: BuiltInStage, second: Expr) -> RDD:
+    """Blocks whose labels have a second row, such as offsets."""
+    values = [
+        vector_column(frame, estimator.getOrDefault("featuresCol")),
+        number_column(frame, estimator.getOrDefault("labelCol")),
+    ]
+    if weight := estimator._optional("weightCol"):
+        values.append(number_column(frame, weight))
+    return batches(frame, *values, second).flatMap(partial(_with_second_label, bool(weight)))
+
+
+def _with_second_label(is_weighted: bool, batch: pa.Table) -> Iterator[Block]:
+    for start in range(0, len(batch), BLOCK_ROWS):
+        rows = batch[start : start + BLOCK_ROWS]
+        second = to_numpy(rows.columns[-1])
+        require(np.isfinite(second).all(), "An offset or a censor flag is NULL, NaN or infinite.")
+        if is_weighted:
+            second = second[np.flatnonzero(to_numpy(rows.columns[-2]))]
+        for block in blocks_of_batch("numbers", is_weighted, rows.remove_column(rows.num_columns - 1)):
+            yield block._replace(labels=np.array([block.targets(), second]))
+
+
+def vector_size(dataset: DataFrame, source: Expr) -> int:
+    """As the column's metadata says, or else the first vector's."""
+    recorded = attributes.vector_size(metadata_of(source))
+    if recorded is not None:
+        return recorded
+    first_rows = select(dataset, source).where("c0 IS NOT NULL").take(1)
+    require(first_rows, f"`{source.label}` has no vector, so its size is not known.")
+    return len(first_rows[0].c0)

@@ -16,7 +16,7 @@ from mllib.linalg.matrices import DenseMatrix, Matrix, SparseMatrix
 from mllib.linalg.vectors import DenseVector, SparseVector, Vector
 from mllib.ml import inputs, summaries
 from mllib.ml.base import Estimator
-from mllib.ml.linear_search import minimise
+from mllib.ml.linear_search import minimise, minimise_within
 from mllib.ml.params import Params
 from mllib.ml.predictors import Outputs, PredictionModel, classify, count_classes, softmax
 from mllib.ml.stage_params.linear_svc import LinearSVCParams
@@ -74,12 +74,6 @@ class LogisticRegression(LogisticRegressionParams, Estimator["LogisticRegression
     """
 
     def _fit(self, dataset: DataFrame) -> LogisticRegressionModel:
-        self._refuse_if_set(
-            self.lowerBoundsOnCoefficients,
-            self.lowerBoundsOnIntercepts,
-            self.upperBoundsOnCoefficients,
-            self.upperBoundsOnIntercepts,
-        )
         with inputs.training_points(dataset, self, "classes") as points:
             classes = max(2, count_classes(points, dataset, self.getLabelCol()))
             best, history = self._solve(points, classes)
@@ -100,10 +94,30 @@ class LogisticRegression(LogisticRegressionParams, Estimator["LogisticRegression
         l2 = self.getRegParam() - l1
         class_of_label = {label: label for label in range(classes)}
         problem = linear.Problem(points, loss, class_of_label, rows, self.getFitIntercept(), l1, l2)
+        lowest, highest = self._bounds("lower", problem), self._bounds("upper", problem)
+        if np.isfinite([lowest, highest]).any():
+            require(not self.getElasticNetParam(), "With bounds, the penalty can only be L2.")
+            require((lowest <= highest).all(), "A lower bound is above its upper bound.")
+            return minimise_within(self, problem, lowest, highest)
         best, history = minimise(self, problem, start)
         if not is_binomial:
             best = _centred(best, is_penalised=self.getRegParam() > 0)
         return best, history
+
+    def _bounds(self, side: str, problem: linear.Problem) -> np.ndarray:
+        """A row for each margin: those of its weights, and then of its intercept."""
+        shape = problem.margins, problem.points.dimensions
+        bounds = np.full((shape[0], shape[1] + 1), -np.inf if side == "lower" else np.inf)
+        if (given := self._optional(f"{side}BoundsOnCoefficients")) is not None:
+            require(given.toArray().shape == shape, f"{side}BoundsOnCoefficients must be {shape[0]} by {shape[1]}.")
+            bounds[:, :-1] = given.toArray()
+        if (given := self._optional(f"{side}BoundsOnIntercepts")) is not None:
+            require(
+                problem.intercept and len(given) == shape[0],
+                f"{side}BoundsOnIntercepts needs fitIntercept, and {shape[0]} values.",
+            )
+            bounds[:, -1] = given.toArray()
+        return bounds
 
 
 @np.errstate(divide="ignore")

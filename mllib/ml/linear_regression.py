@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.core.errors import require
-from engine.core.unsupported import not_supported
 from engine.sql.dataframe import DataFrame
-from mllib.algorithms import least_squares, linear, losses
+from mllib.algorithms import huber, least_squares, linear, losses
 from mllib.algorithms.blocks import Features
 from mllib.algorithms.points import Points
 from mllib.linalg.vectors import DenseVector
@@ -29,6 +28,7 @@ class _Solution(NamedTuple):
     model: linear.Model
     history: list[float]  # of the objective
     inverse_diagonal: np.ndarray | None = None  # for standard errors, if it was solved exactly
+    scale: float = 1.0
 
 
 class LinearRegression(LinearRegressionParams, Estimator["LinearRegressionModel"]):
@@ -45,17 +45,23 @@ class LinearRegression(LinearRegressionParams, Estimator["LinearRegressionModel"
     """
 
     def _fit(self, dataset: DataFrame) -> LinearRegressionModel:
-        if self.getLoss() == "huber":
-            raise not_supported("The huber loss")
         with inputs.training_points(dataset, self, "numbers") as points:
-            solution = self._solve(points)
+            solution = self._solve_robustly(points) if self.getLoss() == "huber" else self._solve(points)
         weights, intercepts = solution.model
         model = LinearRegressionModel._fitted_by(
-            self, weights=weights[0], intercept=float(intercepts[0]), numFeatures=weights.shape[1]
+            self, weights=weights[0], intercept=float(intercepts[0]), scale=solution.scale, numFeatures=weights.shape[1]
         )
         model._summary = LinearRegressionSummary(model, dataset, solution.history)
         model._summary.inverse_diagonal = solution.inverse_diagonal
         return model
+
+    def _solve_robustly(self, points: Points) -> _Solution:
+        require(not self.getElasticNetParam(), "The huber loss takes only an L2 penalty, so elasticNetParam must be 0.")
+        require(self.getSolver() != "normal", "The huber loss has no normal equations. Leave the solver as auto.")
+        units = points.summary.variance if self.getStandardization() else np.ones(points.dimensions)
+        settings = huber.Huber(self.getEpsilon(), self.getFitIntercept(), self.getRegParam() * units)
+        model, scale, history = huber.fit(points, settings, self.getMaxIter(), self.getTol())
+        return _Solution(model, history, scale=scale)
 
     def _solve(self, points: Points) -> _Solution:
         has_intercept = self.getFitIntercept()
@@ -98,7 +104,10 @@ class LinearRegression(LinearRegressionParams, Estimator["LinearRegressionModel"
 class LinearRegressionModel(LinearRegressionParams, PredictionModel):
     """The coefficients that `LinearRegression` has learnt."""
 
-    scale = 1.0  # only the huber loss would learn another
+    @property
+    def scale(self) -> float:
+        """How widely the residuals are spread, with the huber loss. With the other it is 1."""
+        return self._learnt.get("scale", 1.0)
 
     @property
     def coefficients(self) -> DenseVector:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 from collections.abc import Callable, Iterator
 from functools import partial, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -28,12 +28,20 @@ from mllib.algorithms.blocks import dense
 from mllib.algorithms.points import Points, as_blocks
 from mllib.algorithms.statistics import ColumnStatistics
 from mllib.linalg.column_type import MatrixUDT
-from mllib.linalg.matrices import DenseMatrix
-from mllib.linalg.vectors import DenseVector
+from mllib.linalg.matrices import DenseMatrix, Matrix
+from mllib.linalg.vectors import DenseVector, Vector
 from mllib.ml import inputs, outputs
 from mllib.ml.vector_arrays import VECTOR
+from mllib.rdd_api.stat import Statistics
 
-__all__ = ["ChiSquareTest", "Correlation", "Summarizer", "SummaryBuilder"]
+__all__ = [
+    "ChiSquareTest",
+    "Correlation",
+    "KolmogorovSmirnovTest",
+    "MultivariateGaussian",
+    "Summarizer",
+    "SummaryBuilder",
+]
 
 _MOST_VECTORS = 256  # that a group holds before they are summed
 _METRICS: dict[str, Callable[[ColumnStatistics], Any]] = {
@@ -71,6 +79,26 @@ class ChiSquareTest:
             .add("statistics", VECTOR)
         )
         return session.createDataFrame([(DenseVector(p_values), freedoms, DenseVector(chi_squares))], schema)
+
+
+class KolmogorovSmirnovTest:
+    """A test of whether some numbers come from a normal distribution."""
+
+    @staticmethod
+    def test(dataset: DataFrame, sampleCol: str, distName: str, *params: float) -> DataFrame:
+        """`distName` is "norm", and its mean and standard deviation may follow. It gives one row."""
+        numbers = inputs.select(dataset, inputs.number_column(dataset, sampleCol)).rdd.map(lambda row: row[0])
+        result = Statistics.kolmogorovSmirnovTest(numbers, distName, *params)
+        return dataset.sparkSession.createDataFrame(
+            [(result.pValue, result.statistic)], "pValue double, statistic double"
+        )
+
+
+class MultivariateGaussian(NamedTuple):
+    """A normal distribution of vectors."""
+
+    mean: Vector
+    cov: Matrix
 
 
 class Correlation:

@@ -5,6 +5,8 @@ In each function, `classes` is 0 for a regression.
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from engine.core.errors import require
@@ -47,7 +49,6 @@ def boosted_trees(
     estimator: GBTClassifierParams | GBTRegressorParams, dataset: DataFrame, points: Points, classes: int
 ) -> Forest:
     """Each tree is a regression on what the trees before it got wrong, even in a classifier."""
-    estimator._refuse_if_set(estimator.validationIndicatorCol)
     strategy = _subset_strategy(estimator)
     settings = _settings(estimator, points, classes=0)._replace(
         features_per_node=ensembles.features_per_node(strategy, points.dimensions, 1, True),
@@ -55,9 +56,13 @@ def boosted_trees(
     )
     bins = _bins(estimator, dataset, points)
     loss = ALGORITHM_LOSSES[estimator.getLossType()]
-    return ensembles.boosted(
-        points, bins, settings, loss, estimator.getMaxIter(), estimator.getStepSize(), signed=classes > 0
-    )
+    boost = partial(ensembles.boosted, points, bins, settings, loss, estimator.getMaxIter(), estimator.getStepSize())
+    if not estimator._optional(estimator.validationIndicatorCol):
+        return boost(signed=classes > 0)
+    with inputs.training_points(
+        dataset, estimator, "classes" if classes else "numbers", is_validation=True
+    ) as held_out:
+        return boost(signed=classes > 0, validation=ensembles.Validation(held_out, estimator.getValidationTol()))
 
 
 def _subset_strategy(estimator: TreeParams) -> str:

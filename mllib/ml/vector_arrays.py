@@ -96,7 +96,7 @@ class VectorBatch(NamedTuple):
             nonzeros = np.diff(features.indptr)
         else:
             nonzeros = np.count_nonzero(features, axis=0)
-        return cls(features, 1.5 * (nonzeros + 1) < features.shape[0])
+        return cls(features, 1.5 * nonzeros + 2 < features.shape[0])
 
     def map_values(self, function: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]) -> VectorBatch:
         """Each stored value replaced by `function(values, their features' indices, their vectors' indices)`."""

@@ -1,25 +1,29 @@
-"""Matrices whose rows or entries are an RDD."""
+"""Matrices whose rows, entries or blocks are an RDD."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
+from operator import add
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from engine.core.errors import require
-from engine.core.unsupported import unsupported
+from engine.storage.level import StorageLevel
 from mllib.algorithms import decomposition
 from mllib.algorithms.points import Points
 from mllib.linalg.matrices import DenseMatrix, Matrix, QRDecomposition
 from mllib.linalg.vectors import DenseVector, SparseVector, Vector, as_vector
+from mllib.rdd_api import matrix_blocks
+from mllib.rdd_api.matrix_blocks import Grid
 from mllib.rdd_api.stat import MultivariateStatisticalSummary, Statistics
 
 if TYPE_CHECKING:
     from engine.api.rdd.rdd import RDD
 
 __all__ = [
+    "BlockMatrix",
     "CoordinateMatrix",
     "IndexedRow",
     "IndexedRowMatrix",
@@ -134,8 +138,6 @@ class _OfRows:
         size = len(products)
         return CoordinateMatrix(self.rows.context.parallelize(zip(rows, columns, cosines)), size, size)
 
-    toBlockMatrix = unsupported("BlockMatrix")
-
 
 class RowMatrix(_OfRows):
     """A matrix whose rows are an RDD of vectors, with no row numbers. It may be very tall, but not very wide.
@@ -195,6 +197,10 @@ class IndexedRowMatrix(_OfRows):
         """The same matrix, with an entry for each value that the rows store."""
         return CoordinateMatrix(self.rows.flatMap(_entries_of), self.numRows(), self.numCols())
 
+    def toBlockMatrix(self, rowsPerBlock: int = 1024, colsPerBlock: int = 1024) -> BlockMatrix:
+        """The same matrix, in dense blocks of that size."""
+        return self.toCoordinateMatrix().toBlockMatrix(rowsPerBlock, colsPerBlock)
+
 
 class CoordinateMatrix:
     """A sparse matrix whose entries are an RDD of `MatrixEntry`s, or of `(row, column, value)`."""
@@ -227,4 +233,119 @@ class CoordinateMatrix:
         """The rows that have any entry, without their indices."""
         return self.toIndexedRowMatrix().toRowMatrix()
 
-    toBlockMatrix = unsupported("BlockMatrix")
+    def toBlockMatrix(self, rowsPerBlock: int = 1024, colsPerBlock: int = 1024) -> BlockMatrix:
+        """The same matrix, in dense blocks of that size."""
+        require(rowsPerBlock > 0 and colsPerBlock > 0, "A block must have at least one row and one column.")
+        grid = Grid(rowsPerBlock, colsPerBlock, self.numRows(), self.numCols())
+        by_block = self.entries.groupBy(lambda entry: (entry.i // rowsPerBlock, entry.j // colsPerBlock))
+        return BlockMatrix(by_block.map(partial(matrix_blocks.block_of, grid)), *grid)
+
+
+class BlockMatrix:
+    """A matrix that is an RDD of `((row, column), local matrix)`. A block that is not there is all zeros.
+
+    >>> diagonal = CoordinateMatrix(sc.parallelize([(0, 0, 2), (1, 1, 3)])).toBlockMatrix(1, 1)
+    >>> diagonal.multiply(diagonal).toLocalMatrix().toArray().tolist()
+    [[4.0, 0.0], [0.0, 9.0]]
+    """
+
+    def __init__(self, blocks: RDD, rowsPerBlock: int, colsPerBlock: int, numRows: int = 0, numCols: int = 0) -> None:
+        require(rowsPerBlock > 0 and colsPerBlock > 0, "A block must have at least one row and one column.")
+        self.blocks = blocks
+        self.rowsPerBlock = rowsPerBlock
+        self.colsPerBlock = colsPerBlock
+        self._height = numRows
+        self._width = numCols
+
+    def numRows(self) -> int:
+        """The number of rows: as it was given, or else where the last block ends."""
+        size = self.rowsPerBlock
+        self._height = self._height or self.blocks.map(lambda pair: pair[0][0] * size + pair[1].numRows).max()
+        return self._height
+
+    def numCols(self) -> int:
+        """The number of columns: as it was given, or else where the last block ends."""
+        size = self.colsPerBlock
+        self._width = self._width or self.blocks.map(lambda pair: pair[0][1] * size + pair[1].numCols).max()
+        return self._width
+
+    @property
+    def numRowBlocks(self) -> int:
+        """How many blocks high it is."""
+        return -(-self.numRows() // self.rowsPerBlock)
+
+    @property
+    def numColBlocks(self) -> int:
+        """How many blocks wide it is."""
+        return -(-self.numCols() // self.colsPerBlock)
+
+    def cache(self) -> Self:
+        """Cache its blocks."""
+        self.blocks.cache()
+        return self
+
+    def persist(self, storageLevel: StorageLevel) -> Self:
+        """Keep its blocks at that storage level."""
+        self.blocks.persist(storageLevel)
+        return self
+
+    def validate(self) -> None:
+        """Raise an error if a block is there twice, or is not of the size that its place calls for."""
+        grid = self._grid()
+        wrong = self.blocks.filter(lambda pair: (pair[1].numRows, pair[1].numCols) != grid.shape_at(pair[0])).keys()
+        require(wrong.isEmpty(), "A block is not of the size that its place calls for.")
+        require(self.blocks.count() == self.blocks.keys().distinct().count(), "Two blocks have the same place.")
+
+    def _grid(self) -> Grid:
+        return Grid(self.rowsPerBlock, self.colsPerBlock, self.numRows(), self.numCols())
+
+    def _arrays(self) -> RDD:
+        return self.blocks.mapValues(lambda block: block.toArray())
+
+    def _sum(self, other: BlockMatrix, sign: int) -> BlockMatrix:
+        require(self._grid() == other._grid(), "The matrices must be of one size, and so must their blocks.")
+        sums = self._arrays().union(other._arrays().mapValues(lambda block: sign * block)).reduceByKey(add)
+        return BlockMatrix(sums.mapValues(DenseMatrix.of), *self._grid())
+
+    def add(self, other: BlockMatrix) -> BlockMatrix:
+        """The sum of two matrices of the same size, with blocks of the same size."""
+        return self._sum(other, 1)
+
+    def subtract(self, other: BlockMatrix) -> BlockMatrix:
+        """Their difference."""
+        return self._sum(other, -1)
+
+    def multiply(self, other: BlockMatrix) -> BlockMatrix:
+        """The product. Block (i, k) meets each of the other's blocks (k, j), and the products are summed by (i, j)."""
+        require(self.numCols() == other.numRows(), f"The other must have {self.numCols()} rows, not {other.numRows()}.")
+        require(self.colsPerBlock == other.rowsPerBlock, f"The other's blocks must have {self.colsPerBlock} rows.")
+        lefts = self._arrays().map(lambda pair: (pair[0][1], (pair[0][0], pair[1])))
+        rights = other._arrays().map(lambda pair: (pair[0][0], (pair[0][1], pair[1])))
+        products = lefts.join(rights).values().map(matrix_blocks.product).reduceByKey(add).mapValues(DenseMatrix.of)
+        return BlockMatrix(products, self.rowsPerBlock, other.colsPerBlock, self.numRows(), other.numCols())
+
+    def transpose(self) -> BlockMatrix:
+        """The matrix with its rows and columns swapped."""
+        swapped = self._arrays().map(lambda pair: (pair[0][::-1], DenseMatrix.of(pair[1].T)))
+        return BlockMatrix(swapped, self.colsPerBlock, self.rowsPerBlock, self._width, self._height)
+
+    def toLocalMatrix(self) -> DenseMatrix:
+        """All of it, on the driver."""
+        grid = self._grid()
+        whole = np.zeros((grid.height, grid.width))
+        for place, block in self._arrays().collect():
+            top, left = grid.corner_of(place)
+            whole[top : top + block.shape[0], left : left + block.shape[1]] = block
+        return DenseMatrix.of(whole)
+
+    def toCoordinateMatrix(self) -> CoordinateMatrix:
+        """The same matrix, with an entry for each value that is not 0."""
+        return CoordinateMatrix(
+            self._arrays().flatMap(partial(matrix_blocks.entries_of, self._grid())), self.numRows(), self.numCols()
+        )
+
+    def toIndexedRowMatrix(self) -> IndexedRowMatrix:
+        """The same matrix, with a vector for each row that some block has."""
+        grid = self._grid()
+        by_band = self._arrays().map(lambda pair: (pair[0][0], (pair[0][1], pair[1]))).groupByKey()
+        return IndexedRowMatrix(by_band.flatMap(partial(matrix_blocks.rows_of, grid)), grid.height, grid.width)

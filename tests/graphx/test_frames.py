@@ -7,6 +7,7 @@ import networkx as nx
 import pytest
 from graphframes import GraphFrame
 from graphframes.lib import AggregateMessages as AM
+from graphframes.lib import Pregel
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
@@ -138,3 +139,15 @@ def test_a_wrong_pattern_is_refused(sc, pattern):
     rows = SparkSession.builder.getOrCreate().createDataFrame([(1, 1, 1)], ["id", "src", "dst"])
     with pytest.raises(InputError):
         GraphFrame(rows, rows).find(pattern)
+
+
+def test_pregel_finds_the_shortest_paths(sc):
+    spark = SparkSession(sc)
+    vertices = spark.createDataFrame(sc.parallelize([(name,) for name in "abcde"], 2), ["id"])
+    roads = [("a", "b", 1), ("b", "c", 2), ("a", "c", 9), ("c", "d", 1), ("e", "a", 1)]
+    graph = GraphFrame(vertices, spark.createDataFrame(sc.parallelize(roads, 2), ["src", "dst", "km"]))
+    by_this_road = Pregel.src("km") + Pregel.edge("km")
+    search = graph.pregel.setMaxIter(1000).setEarlyStopping(True).aggMsgs(F.min(Pregel.msg()))
+    search.withVertexColumn("km", "if(id = 'a', 0, 99)", F.least("km", Pregel.msg()))
+    search.sendMsgToDst(F.when(by_this_road < Pregel.dst("km"), by_this_road))
+    assert dict(search.run().collect()) == {"a": 0, "b": 1, "c": 3, "d": 4, "e": 99}

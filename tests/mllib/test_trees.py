@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from pyspark.mllib.linalg import Vectors
 from pyspark.mllib.regression import LabeledPoint
 from pyspark.mllib.tree import DecisionTree, GradientBoostedTrees, RandomForest
 from sklearn import ensemble, tree
@@ -35,3 +36,19 @@ def test_one_split_parts_any_set_of_categories(sc):
     points = sc.parallelize([LabeledPoint(category in (1, 4), [category]) for category in range(6)] * 2)
     model = DecisionTree.trainClassifier(points, 2, {0: 6})
     assert (model.depth(), [model.predict([category]) for category in range(6)]) == (1, [0, 1, 0, 0, 1, 0])
+
+
+@pytest.mark.parametrize("is_classifier", [True, False])
+def test_sparse_points_give_the_forest_that_dense_ones_do(sc, is_classifier):
+    random = np.random.default_rng(5)
+    table = random.integers(-2, 4, (400, 30)) * (random.random((400, 30)) < 0.2)
+    table[:, 0] = random.integers(0, 3, 400)
+    labels = table[:, :6].sum(axis=1) > 1
+    forests = []
+    for as_vector in (Vectors.dense, lambda row: Vectors.sparse(30, np.flatnonzero(row), row[row != 0])):
+        points = sc.parallelize([LabeledPoint(label, as_vector(row)) for label, row in zip(labels, table)], 3)
+        if is_classifier:
+            forests.append(RandomForest.trainClassifier(points, 2, {0: 3}, 3, seed=1).toDebugString())
+        else:
+            forests.append(RandomForest.trainRegressor(points, {0: 3}, 3, seed=1).toDebugString())
+    assert forests[0] == forests[1] and forests[0].count("If") > 12

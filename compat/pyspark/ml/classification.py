@@ -2,6 +2,12 @@
 
 from engine.core import compat
 from mllib.ml.bayes import NaiveBayes, NaiveBayesModel
+from mllib.ml.fm_classification import (
+    FMClassificationModel,
+    FMClassificationSummary,
+    FMClassificationTrainingSummary,
+    FMClassifier,
+)
 from mllib.ml.linear_classifiers import (
     BinaryLogisticRegressionSummary,
     BinaryLogisticRegressionTrainingSummary,
@@ -13,6 +19,12 @@ from mllib.ml.linear_classifiers import (
     LogisticRegressionTrainingSummary,
 )
 from mllib.ml.one_vs_rest import OneVsRest, OneVsRestModel
+from mllib.ml.perceptron import (
+    MultilayerPerceptronClassificationModel,
+    MultilayerPerceptronClassificationSummary,
+    MultilayerPerceptronClassificationTrainingSummary,
+    MultilayerPerceptronClassifier,
+)
 from mllib.ml.tree_classifiers import (
     DecisionTreeClassificationModel,
     DecisionTreeClassifier,
@@ -27,6 +39,10 @@ __all__ = [
     "BinaryLogisticRegressionTrainingSummary",
     "DecisionTreeClassificationModel",
     "DecisionTreeClassifier",
+    "FMClassificationModel",
+    "FMClassificationSummary",
+    "FMClassificationTrainingSummary",
+    "FMClassifier",
     "GBTClassificationModel",
     "GBTClassifier",
     "LinearSVC",
@@ -35,6 +51,10 @@ __all__ = [
     "LogisticRegressionModel",
     "LogisticRegressionSummary",
     "LogisticRegressionTrainingSummary",
+    "MultilayerPerceptronClassificationModel",
+    "MultilayerPerceptronClassificationSummary",
+    "MultilayerPerceptronClassificationTrainingSummary",
+    "MultilayerPerceptronClassifier",
     "NaiveBayes",
     "NaiveBayesModel",
     "OneVsRest",

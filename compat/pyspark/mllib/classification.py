@@ -11,6 +11,7 @@ from mllib.rdd_api.classification import (
     SVMModel,
     SVMWithSGD,
 )
+from mllib.rdd_api.streaming import StreamingLogisticRegressionWithSGD
 
 __all__ = [
     "LabeledPoint",
@@ -21,6 +22,7 @@ __all__ = [
     "NaiveBayesModel",
     "SVMModel",
     "SVMWithSGD",
+    "StreamingLogisticRegressionWithSGD",
 ]
 __all__ += compat.refused_names(__name__)
 __getattr__ = compat.other_names(__name__)

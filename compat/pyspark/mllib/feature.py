@@ -14,6 +14,7 @@ from mllib.rdd_api.feature import (
     StandardScaler,
     StandardScalerModel,
 )
+from mllib.rdd_api.word_vectors import Word2Vec, Word2VecModel
 
 __all__ = [
     "IDF",
@@ -27,6 +28,8 @@ __all__ = [
     "PCAModel",
     "StandardScaler",
     "StandardScalerModel",
+    "Word2Vec",
+    "Word2VecModel",
 ]
 __all__ += compat.refused_names(__name__)
 __getattr__ = compat.other_names(__name__)

@@ -2,7 +2,8 @@
 
 from engine.core import compat
 from mllib.rdd_api.fpm import FPGrowth, FPGrowthModel
+from mllib.rdd_api.sequences import PrefixSpan, PrefixSpanModel
 
-__all__ = ["FPGrowth", "FPGrowthModel"]
+__all__ = ["FPGrowth", "FPGrowthModel", "PrefixSpan", "PrefixSpanModel"]
 __all__ += compat.refused_names(__name__)
 __getattr__ = compat.other_names(__name__)

@@ -44,16 +44,6 @@ FEATURES = {
         "The application's Streaming page has each batch's figures.",
         ["pyspark.streaming.StreamingContext.addStreamingListener"],
     ),
-    "BlockMatrix": Feature(
-        "",
-        [
-            "pyspark.mllib.linalg.distributed.IndexedRowMatrix.toBlockMatrix",
-            "pyspark.mllib.linalg.distributed.CoordinateMatrix.toBlockMatrix",
-        ],
-    ),
-    "Pregel on a GraphFrame": Feature(
-        "Use graphx.Graph.pregel, or aggregateMessages in a loop.", ["graphframes.GraphFrame.pregel"]
-    ),
     "This method of GraphFrame": Feature(
         "",
         [
@@ -104,8 +94,6 @@ CASES = {
     "A key or value converter": "Converters are Java classes. Use map() instead.",
     # Machine learning and graphs
     "Saving a model in another format, such as PMML": "",
-    "Bounds on coefficients or intercepts, and validationIndicatorCol": "",
-    "The huber loss": "",
     "A standard error of a linear model from another solver": "It takes the normal solver, and no L1 penalty.",
     "Hashing terms that are not text or plain numbers": "",
     "Default stop words of a language other than English": "Give your own as stopWords.",
@@ -194,61 +182,21 @@ NAMES = {
         PredictionModel Predictor
     """,
     "pyspark.ml.classification": """
-        BinaryRandomForestClassificationSummary BinaryRandomForestClassificationTrainingSummary
-        FMClassificationModel FMClassificationSummary FMClassificationTrainingSummary FMClassifier LinearSVCSummary
-        LinearSVCTrainingSummary MultilayerPerceptronClassificationModel MultilayerPerceptronClassificationSummary
-        MultilayerPerceptronClassificationTrainingSummary MultilayerPerceptronClassifier
-        RandomForestClassificationSummary RandomForestClassificationTrainingSummary
-    """,
-    "pyspark.ml.clustering": """
-        BisectingKMeans BisectingKMeansModel BisectingKMeansSummary DistributedLDAModel GaussianMixture
-        GaussianMixtureModel GaussianMixtureSummary LDA LDAModel LocalLDAModel PowerIterationClustering
+        BinaryRandomForestClassificationSummary BinaryRandomForestClassificationTrainingSummary LinearSVCSummary
+        LinearSVCTrainingSummary RandomForestClassificationSummary RandomForestClassificationTrainingSummary
     """,
     "pyspark.ml.feature": """
-        BucketedRandomProjectionLSH BucketedRandomProjectionLSHModel DCT FeatureHasher Interaction MinHashLSH
-        MinHashLSHModel RFormula RFormulaModel TargetEncoder TargetEncoderModel UnivariateFeatureSelector
-        UnivariateFeatureSelectorModel VectorSizeHint Word2Vec Word2VecModel
-    """,
-    "pyspark.ml.fpm": """
-        PrefixSpan
-    """,
-    "pyspark.ml.functions": """
-        predict_batch_udf
+        TargetEncoder TargetEncoderModel
     """,
     "pyspark.ml.param.shared": """
         HasBatchSize HasDistanceMeasure HasFeatureSizes HasIntermediateStorageLevel HasLearningRate HasLoss
         HasMomentum HasNumTrainWorkers HasSolver HasValidationIndicatorCol HasVarianceCol
     """,
     "pyspark.ml.regression": """
-        AFTSurvivalRegression AFTSurvivalRegressionModel FMRegressionModel FMRegressor GeneralizedLinearRegression
-        GeneralizedLinearRegressionModel GeneralizedLinearRegressionSummary
-        GeneralizedLinearRegressionTrainingSummary IsotonicRegression IsotonicRegressionModel
         LinearRegressionTrainingSummary
     """,
-    "pyspark.ml.stat": """
-        KolmogorovSmirnovTest MultivariateGaussian
-    """,
-    "pyspark.mllib.classification": """
-        StreamingLogisticRegressionWithSGD
-    """,
-    "pyspark.mllib.clustering": """
-        BisectingKMeans BisectingKMeansModel GaussianMixture GaussianMixtureModel LDA LDAModel
-        PowerIterationClustering PowerIterationClusteringModel StreamingKMeans
-    """,
-    "pyspark.mllib.feature": """
-        Word2Vec Word2VecModel
-    """,
-    "pyspark.mllib.fpm": """
-        PrefixSpan PrefixSpanModel
-    """,
     "pyspark.mllib.linalg.distributed": """
-        BlockMatrix DistributedMatrix
-    """,
-    "pyspark.mllib.regression": """
-        IsotonicRegression IsotonicRegressionModel StreamingLinearAlgorithm StreamingLinearRegressionWithSGD
-    """,
-    "pyspark.mllib.stat": """
-        MultivariateGaussian
+        DistributedMatrix
     """,
     "pyspark.mllib.util": """
         LinearDataGenerator

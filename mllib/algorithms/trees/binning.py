@@ -5,6 +5,7 @@ A categorical feature has a bin for each category. A continuous one has bins wit
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,8 +16,10 @@ from engine.api.rdd.persistence import persist_decoded
 from engine.core.errors import InputError, require
 from mllib.algorithms.blocks import Block, Features, dense, is_sparse
 from mllib.algorithms.points import Points
+from mllib.algorithms.trees.sparse_bins import SparseBins
 
 if TYPE_CHECKING:
+    from engine.api.broadcast import Broadcast
     from engine.api.rdd.rdd import RDD
 
 SMALLEST_SAMPLE = 10_000
@@ -40,7 +43,7 @@ class Bins(NamedTuple):
 class BinnedBlock(NamedTuple):
     """A block of points, with each value replaced by the number of its bin."""
 
-    bins: np.ndarray  # a row for each of `Bins.features`, and a column for each point
+    bins: np.ndarray | SparseBins  # a row for each of `Bins.features`, and a column for each point
     targets: np.ndarray
     weights: np.ndarray | None
 
@@ -61,7 +64,7 @@ def choose(points: Points, arities: Mapping[int, int], max_bins: int, seed: int)
             cuts = None
             count = arities[feature]
         else:
-            cuts = _thresholds(dense(sample[[feature]])[0], limit)
+            cuts = _thresholds(*_values_and_counts(sample, feature), limit)
             count = len(cuts) + 1
         if count > 1:
             features.append(feature)
@@ -80,14 +83,25 @@ def _side_by_side(parts: list[Features]) -> Features:
     return hstack([csr_array(part) for part in parts], "csr")
 
 
-def _thresholds(sample: np.ndarray, limit: int) -> np.ndarray:
+def _values_and_counts(sample: Features, feature: int) -> tuple[np.ndarray, np.ndarray]:
+    """A feature's different values, in order, and how many points have each."""
+    if not is_sparse(sample):
+        return np.unique(sample[feature], return_counts=True)
+    stored = sample.data[sample.indptr[feature] : sample.indptr[feature + 1]].tolist()
+    counts = Counter(stored)
+    if zeros := sample.shape[1] - len(stored):
+        counts[0.0] += zeros
+    values = sorted(counts)
+    return np.array(values), np.array([counts[value] for value in values])
+
+
+def _thresholds(values: np.ndarray, counts: np.ndarray, limit: int) -> np.ndarray:
     """Midpoints of the gaps between a feature's values: all if there are few, and else those nearest the quantiles."""
-    values, counts = np.unique(sample, return_counts=True)
     midpoints = (values[:-1] + values[1:]) / 2
     if len(values) <= limit:
         return midpoints
     points_below = np.cumsum(counts)  # each gap
-    wanted_below = np.arange(1, limit) * (len(sample) / limit)  # each threshold
+    wanted_below = np.arange(1, limit) * (points_below[-1] / limit)  # each threshold
     nearest_gaps = np.searchsorted((points_below[:-1] + points_below[1:]) / 2, wanted_below, "right")
     # Several quantiles may fall within one common value. Each is moved on to at least one gap after the last.
     steps = np.arange(len(nearest_gaps))
@@ -97,21 +111,23 @@ def _thresholds(sample: np.ndarray, limit: int) -> np.ndarray:
 
 def binned(points: Points, bins: Bins) -> RDD:
     """A cached RDD of `BinnedBlock`s."""
-    return persist_decoded(points.blocks.map(partial(_bin_block, bins))).setName("binned points")
+    thresholds = np.full((len(bins.features), bins.width - 1), np.inf)
+    for row, (cuts, count) in enumerate(zip(bins.thresholds, bins.counts.tolist())):
+        thresholds[row, : count - 1] = np.arange(count - 1) + 0.5 if cuts is None else cuts
+    binning = partial(_bin_block, bins._replace(thresholds=[]), points.blocks.context.broadcast(thresholds))
+    return persist_decoded(points.blocks.map(binning)).setName("binned points")
 
 
-def _bin_block(bins: Bins, block: Block) -> BinnedBlock:
+def _bin_block(bins: Bins, thresholds: Broadcast[np.ndarray], block: Block) -> BinnedBlock:
     features = block.features.tocsr() if is_sparse(block.features) else block.features
-    table = np.empty((len(bins.features), block.size), np.min_scalar_type(bins.width))
-    for row, (feature, thresholds, count) in enumerate(zip(bins.features, bins.thresholds, bins.counts)):
+    for feature, count in zip(bins.features[bins.is_categorical], bins.counts[bins.is_categorical]):
         values = dense(features[[feature]])[0]
-        if thresholds is None:
-            unknown = values[~np.isin(values, np.arange(count))]
-            if len(unknown):
-                raise InputError(
-                    f"Feature {feature} has categories from 0 to {count - 1}, but a point has {unknown[0]}."
-                )
-            table[row] = values
-        else:
-            table[row] = np.searchsorted(thresholds, values)
+        unknown = values[~np.isin(values, np.arange(count))]
+        if len(unknown):
+            raise InputError(f"Feature {feature} has categories from 0 to {count - 1}, but a point has {unknown[0]}.")
+    if is_sparse(features) and len(bins.features):
+        return BinnedBlock(SparseBins(features[bins.features], thresholds.value), block.targets(), block.weights)
+    table = np.empty((len(bins.features), block.size), np.min_scalar_type(bins.width))
+    for row, feature in enumerate(bins.features):
+        table[row] = np.searchsorted(thresholds.value[row], features[feature])
     return BinnedBlock(table, block.targets(), block.weights)

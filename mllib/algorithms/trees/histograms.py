@@ -15,6 +15,7 @@ import numpy as np
 
 from engine.lineage.taskcontext import current_task
 from mllib.algorithms.trees.binning import BinnedBlock
+from mllib.algorithms.trees.sparse_bins import SparseBins
 
 # Places among the totals
 WEIGHT, SUM, SUM_OF_SQUARES = 0, 1, 2  # for regression
@@ -34,7 +35,7 @@ class Routes(NamedTuple):
     left: np.ndarray  # its left child; a leaf is its own
     goes_right: np.ndarray  # for each bin of that feature; all False for a leaf
 
-    def leaves(self, root: int, bins: np.ndarray) -> np.ndarray:
+    def leaves(self, root: int, bins: np.ndarray | SparseBins) -> np.ndarray:
         """The leaf that each point reaches. All the points go down together, one level at a time."""
         points = np.arange(bins.shape[1])
         nodes = np.full(len(points), root)
@@ -85,7 +86,9 @@ def count(request: Request, blocks: Iterable[BinnedBlock]) -> np.ndarray:
             places = request.places[request.routes.leaves(root, block.bins)]
             repeats = request.sampling.repeats(root, block_number, len(places))
             chosen = np.flatnonzero((places >= 0) & (repeats > 0))
-            if len(chosen):
+            if isinstance(block.bins, SparseBins):
+                _add_sparse_points(histograms, request, block, np.where(repeats > 0, places, -1), repeats)
+            elif len(chosen):
                 _add_points(histograms, request, block, chosen, places[chosen], repeats[chosen])
     return histograms
 
@@ -126,3 +129,27 @@ def _add_points(
             point_counts = sums.sum(axis=1) if classes else sums[:, WEIGHT]
         totals = np.column_stack([sums, point_counts])
         histograms[nodes, column] += totals.reshape(-1, request.width, totals.shape[1])
+
+
+def _add_sparse_points(
+    histograms: np.ndarray, request: Request, block: BinnedBlock, places: np.ndarray, repeats: np.ndarray
+) -> None:
+    """Only stored values are counted. The bin of 0 then gets what is left of the node's totals."""
+    assert isinstance(block.bins, SparseBins)
+    weights = repeats * (1.0 if block.weights is None else block.weights)
+    if request.classes:
+        amounts = [weights * (block.targets == label) for label in range(request.classes)]
+    else:
+        amounts = [weights, weights * block.targets, weights * block.targets**2]
+    totals_of_points = np.array([*amounts, repeats])
+    for place in np.unique(places[places >= 0]):
+        rows, is_here = request.rows[place], places == place
+        columns, points, bins = block.bins.stored_in(rows)
+        kept = is_here[points]
+        cells, size = columns[kept] * request.width + bins[kept], len(rows) * request.width
+        sums = [np.bincount(cells, amount, size) for amount in totals_of_points[:, points[kept]]]
+        counted = np.column_stack(sums).astype(float).reshape(histograms.shape[1:])
+        zeros = totals_of_points @ is_here - counted.sum(axis=1)
+        zeros[zeros[:, POINTS] == 0] = 0  # whatever rounding has left
+        counted[np.arange(len(rows)), block.bins.zero_bins[rows]] += zeros
+        histograms[place] += counted

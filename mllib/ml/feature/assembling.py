@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from engine.core.errors import InputError, require
-from engine.sql import functions as F
 from engine.sql import types as t
 from engine.sql.builtins import apply
 from engine.sql.dataframe import DataFrame
@@ -56,7 +55,7 @@ class VectorAssembler(VectorAssemblerParams, Transformer):
         allowed = t.NumericType | t.BooleanType | type(VECTOR)
         wanted = "numbers, booleans or vectors. A StringIndexer or a cast makes numbers from text"
         sources = [inputs.typed_column(dataset, name, allowed, wanted) for name in names]
-        sizes = [_vector_size(dataset, source) if source.type == VECTOR else None for source in sources]
+        sizes = [inputs.vector_size(dataset, source) if source.type == VECTOR else None for source in sources]
 
         output_attributes: dict[int, attributes.Attribute] = {}
         output_size = 0
@@ -77,16 +76,6 @@ class VectorAssembler(VectorAssemblerParams, Transformer):
 def _is_present(value: Expr) -> Expr:
     """Neither NULL nor NaN."""
     return apply("isnotnull", value if value.type == VECTOR else apply("nanvl", value, None))
-
-
-def _vector_size(dataset: DataFrame, source: Expr) -> int:
-    """As the column's metadata says, or else the first vector's."""
-    recorded = attributes.vector_size(inputs.metadata_of(source))
-    if recorded is not None:
-        return recorded
-    first_rows = inputs.select(dataset, source).where(F.col("c0").isNotNull()).take(1)
-    require(first_rows, f"`{source.label}` has no vector, so its size is not known.")
-    return len(first_rows[0].c0)
 
 
 def _named_attributes(column: str, metadata: attributes.Metadata, size: int | None) -> dict[int, attributes.Attribute]:

@@ -30,7 +30,7 @@ HASH_SEED = 42
 _PACKING = {t.BOOLEAN: "<i", t.BYTE: "<i", t.SHORT: "<i", t.INT: "<i", t.LONG: "<q", t.FLOAT: "<f", t.DOUBLE: "<d"}
 
 
-def _hashed_index(size: int, packing: str | None, term: Any) -> int:
+def hashed_index(size: int, packing: str | None, term: Any) -> int:
     """As in Spark: MurmurHash3 of the term's bytes. Text needs no packing."""
     if term is None:
         return HASH_SEED % size
@@ -57,7 +57,7 @@ class HashingTF(HashingTFParams, Transformer):
             packing = _PACKING[t.INT if -(2**31) <= term < 2**31 else t.LONG]
         elif isinstance(term, float):
             packing = _PACKING[t.DOUBLE]
-        return _hashed_index(self.getNumFeatures(), packing, term)
+        return hashed_index(self.getNumFeatures(), packing, term)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         input_name = self._required(self.inputCol)
@@ -69,7 +69,7 @@ class HashingTF(HashingTFParams, Transformer):
             )
         size = self.getNumFeatures()
         is_binary = self.getBinary()
-        index_of = partial(_hashed_index, size, _PACKING.get(term_type))
+        index_of = partial(hashed_index, size, _PACKING.get(term_type))
 
         def count(documents: pa.Array) -> pa.Array:
             terms = documents.flatten().dictionary_encode("encode")  # so that each distinct term is hashed once

@@ -8,17 +8,20 @@ import numpy as np
 
 from engine.core.errors import require
 from engine.sql.dataframe import DataFrame
-from mllib.algorithms import statistics
+from mllib.algorithms import f_tests, statistics
 from mllib.algorithms.points import Points
 from mllib.ml import attributes, inputs, outputs
 from mllib.ml.base import Estimator, Model, Transformer
 from mllib.ml.builtin_stage import BuiltInStage
 from mllib.ml.stage_params.selection import ChiSqSelectorParams, VarianceThresholdSelectorParams, VectorSlicerParams
+from mllib.ml.stage_params.univariate import UnivariateFeatureSelectorParams
 from mllib.ml.vector_arrays import VectorBatch
 
 __all__ = [
     "ChiSqSelector",
     "ChiSqSelectorModel",
+    "UnivariateFeatureSelector",
+    "UnivariateFeatureSelectorModel",
     "VarianceThresholdSelector",
     "VarianceThresholdSelectorModel",
     "VectorSlicer",
@@ -97,3 +100,26 @@ class VarianceThresholdSelector(VarianceThresholdSelectorParams, Estimator["Vari
 
 class VarianceThresholdSelectorModel(VarianceThresholdSelectorParams, _SelectorModel):
     """Keeps the features that `VarianceThresholdSelector` has chosen."""
+
+
+class UnivariateFeatureSelector(UnivariateFeatureSelectorParams, Estimator["UnivariateFeatureSelectorModel"]):
+    """Chooses the features that depend most on the label, by the test that suits `featureType` and `labelType`."""
+
+    def _fit(self, dataset: DataFrame) -> UnivariateFeatureSelectorModel:
+        types = self._required(self.featureType), self._required(self.labelType)
+        require(types != ("categorical", "continuous"), "There is no test of categorical features against a number.")
+        with inputs.training_points(dataset, self, "classes" if types[1] == "categorical" else "numbers") as points:
+            if types[0] == "categorical":
+                p_values = np.array([test.p for test in statistics.each_feature_against_label(points)])
+            else:
+                p_values = (f_tests.of_variance if types[1] == "categorical" else f_tests.of_regression)(points)
+        rule, limit = self.getSelectionMode(), self._optional(self.selectionThreshold)
+        if limit is None:
+            limit = {"numTopFeatures": 50, "percentile": 0.1}.get(rule, 0.05)
+        return UnivariateFeatureSelectorModel._fitted_by(
+            self, selected=statistics.most_significant(p_values, rule, limit)
+        )
+
+
+class UnivariateFeatureSelectorModel(UnivariateFeatureSelectorParams, _SelectorModel):
+    """Keeps the features that `UnivariateFeatureSelector` has chosen."""

@@ -29,7 +29,7 @@ class GBTClassifierParams(TreeParams):
         TypeConverters.toListFloat,
         rule=rules.CLASS_THRESHOLDS,
     )
-    validationIndicatorCol = text("the column that marks the rows for early stopping (not supported)")
+    validationIndicatorCol = text("the column that marks the rows for early stopping")
     validationTol = number(
         "the tolerance of early stopping, which only validationIndicatorCol turns on", default=0.01, at_least=0
     )
@@ -176,11 +176,11 @@ class GBTClassifierParams(TreeParams):
         return self._set(thresholds=value)
 
     def getValidationIndicatorCol(self) -> str:
-        """The column that marks the rows for early stopping (not supported)."""
+        """The column that marks the rows for early stopping."""
         return self.getOrDefault(self.validationIndicatorCol)
 
     def setValidationIndicatorCol(self, value: str) -> Self:
-        """Set the column that marks the rows for early stopping (not supported)."""
+        """Set the column that marks the rows for early stopping."""
         return self._set(validationIndicatorCol=value)
 
     def getValidationTol(self) -> float:
@@ -201,7 +201,7 @@ class GBTRegressorParams(TreeParams):
     featureSubsetStrategy = text("how many features each split tries", default="all", rule=rules.FEATURE_SUBSET)
     subsamplingRate = number("the share of the rows that each tree sees", default=1.0, above=0, at_most=1)
     impurity = choice("the measure of impurity that a split lowers", ["variance"], default="variance")
-    validationIndicatorCol = text("the column that marks the rows for early stopping (not supported)")
+    validationIndicatorCol = text("the column that marks the rows for early stopping")
     validationTol = number(
         "the tolerance of early stopping, which only validationIndicatorCol turns on", default=0.01, at_least=0
     )
@@ -316,11 +316,11 @@ class GBTRegressorParams(TreeParams):
         return self._set(impurity=value)
 
     def getValidationIndicatorCol(self) -> str:
-        """The column that marks the rows for early stopping (not supported)."""
+        """The column that marks the rows for early stopping."""
         return self.getOrDefault(self.validationIndicatorCol)
 
     def setValidationIndicatorCol(self, value: str) -> Self:
-        """Set the column that marks the rows for early stopping (not supported)."""
+        """Set the column that marks the rows for early stopping."""
         return self._set(validationIndicatorCol=value)
 
     def getValidationTol(self) -> float:

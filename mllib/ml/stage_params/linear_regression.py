@@ -13,7 +13,7 @@ class LinearRegressionParams(SupervisedParams):
     """The parameters of `LinearRegression` and its model."""
 
     solver = choice("how the weights are found", ["auto", "normal", "l-bfgs"], default="auto")
-    loss = choice("the loss, of which huber is not supported", ["squaredError", "huber"], default="squaredError")
+    loss = choice("the loss", ["squaredError", "huber"], default="squaredError")
     epsilon = number("where the huber loss turns from squared to linear", default=1.35, above=1)
     maxIter = integer("the largest number of iterations", default=100, at_least=0)
     regParam = number("the strength of the penalty on large weights", default=0.0, at_least=0)
@@ -82,11 +82,11 @@ class LinearRegressionParams(SupervisedParams):
         return self._set(solver=value)
 
     def getLoss(self) -> str:
-        """The loss, of which huber is not supported."""
+        """The loss."""
         return self.getOrDefault(self.loss)
 
     def setLoss(self, value: str) -> Self:
-        """Set the loss, of which huber is not supported: "squaredError" or "huber"."""
+        """Set the loss: "squaredError" or "huber"."""
         return self._set(loss=value)
 
     def getEpsilon(self) -> float:

@@ -40,18 +40,10 @@ class LogisticRegressionParams(SupervisedParams):
         rule=rules.CLASS_THRESHOLDS,
     )
     elasticNetParam = number("the share of the penalty that is L1 rather than L2", default=0.0, at_least=0, at_most=1)
-    lowerBoundsOnCoefficients: Param = Setting(
-        "the least that each coefficient may be (not supported)", TypeConverters.toMatrix
-    )
-    upperBoundsOnCoefficients: Param = Setting(
-        "the most that each coefficient may be (not supported)", TypeConverters.toMatrix
-    )
-    lowerBoundsOnIntercepts: Param = Setting(
-        "the least that each intercept may be (not supported)", TypeConverters.toVector
-    )
-    upperBoundsOnIntercepts: Param = Setting(
-        "the most that each intercept may be (not supported)", TypeConverters.toVector
-    )
+    lowerBoundsOnCoefficients: Param = Setting("the least that each coefficient may be", TypeConverters.toMatrix)
+    upperBoundsOnCoefficients: Param = Setting("the most that each coefficient may be", TypeConverters.toMatrix)
+    lowerBoundsOnIntercepts: Param = Setting("the least that each intercept may be", TypeConverters.toVector)
+    upperBoundsOnIntercepts: Param = Setting("the most that each intercept may be", TypeConverters.toVector)
     aggregationDepth = integer(
         "the depth of the tree in which Spark sums partial results (no effect here)", default=2, at_least=2
     )
@@ -189,35 +181,35 @@ class LogisticRegressionParams(SupervisedParams):
         return self._set(elasticNetParam=value)
 
     def getLowerBoundsOnCoefficients(self) -> Matrix:
-        """The least that each coefficient may be (not supported)."""
+        """The least that each coefficient may be."""
         return self.getOrDefault(self.lowerBoundsOnCoefficients)
 
     def setLowerBoundsOnCoefficients(self, value: Matrix) -> Self:
-        """Set the least that each coefficient may be (not supported)."""
+        """Set the least that each coefficient may be."""
         return self._set(lowerBoundsOnCoefficients=value)
 
     def getUpperBoundsOnCoefficients(self) -> Matrix:
-        """The most that each coefficient may be (not supported)."""
+        """The most that each coefficient may be."""
         return self.getOrDefault(self.upperBoundsOnCoefficients)
 
     def setUpperBoundsOnCoefficients(self, value: Matrix) -> Self:
-        """Set the most that each coefficient may be (not supported)."""
+        """Set the most that each coefficient may be."""
         return self._set(upperBoundsOnCoefficients=value)
 
     def getLowerBoundsOnIntercepts(self) -> Vector:
-        """The least that each intercept may be (not supported)."""
+        """The least that each intercept may be."""
         return self.getOrDefault(self.lowerBoundsOnIntercepts)
 
     def setLowerBoundsOnIntercepts(self, value: Vector | Sequence[float]) -> Self:
-        """Set the least that each intercept may be (not supported)."""
+        """Set the least that each intercept may be."""
         return self._set(lowerBoundsOnIntercepts=value)
 
     def getUpperBoundsOnIntercepts(self) -> Vector:
-        """The most that each intercept may be (not supported)."""
+        """The most that each intercept may be."""
         return self.getOrDefault(self.upperBoundsOnIntercepts)
 
     def setUpperBoundsOnIntercepts(self, value: Vector | Sequence[float]) -> Self:
-        """Set the most that each intercept may be (not supported)."""
+        """Set the most that each intercept may be."""
         return self._set(upperBoundsOnIntercepts=value)
 
     def getAggregationDepth(self) -> int:

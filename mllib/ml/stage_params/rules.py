@@ -69,3 +69,8 @@ BUCKET_COUNTS = Rule("at least 2", lambda counts: all(count >= 2 for count in co
 INDICES = Rule("at least 0, with none twice", lambda indices: min(indices, default=0) >= 0 and _are_distinct(indices))
 NAMES = Rule("names that are not empty, with none twice", lambda names: all(names) and _are_distinct(names))
 LOCALE = Rule("a language's code, such as en or en_US", _is_locale)
+LAYERS = Rule("two or more sizes above 0", lambda sizes: len(sizes) > 1 and min(sizes) > 0)
+SHARES = Rule("one or more numbers between 0 and 1", lambda shares: shares and all(0 < share < 1 for share in shares))
+VARIABLE_TYPE = Rule("categorical or continuous", lambda word: word in ("categorical", "continuous"))
+_LINKS = ("identity", "log", "inverse", "sqrt", "logit", "probit", "cloglog")
+LINK = Rule(f"one of {', '.join(_LINKS)}", lambda word: word.lower() in _LINKS)

@@ -42,7 +42,9 @@ def test_the_constructor_and_set_params_show_each_parameter_with_its_default(sta
         shown = inspect.signature(method).parameters
         assert sorted(shown) == [param.name for param in stage.params]
         for param in stage.params:
-            is_constant = stage.hasDefault(param) and not callable(param.default) and param.default != []
+            is_constant = (
+                stage.hasDefault(param) and not callable(param.default) and not isinstance(param.default, list)
+            )
             assert repr(shown[param.name].default) == repr(param.default if is_constant else None)
             assert shown[param.name].annotation is not inspect.Parameter.empty
 

@@ -7,7 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pyspark import keyword_only
-from pyspark.ml import Estimator, Pipeline, PipelineModel, Transformer, UnaryTransformer, feature
+from pyspark.ml import (
+    Estimator,
+    Pipeline,
+    PipelineModel,
+    Transformer,
+    UnaryTransformer,
+    classification,
+    clustering,
+    feature,
+    regression,
+)
 from pyspark.ml.classification import (
     LinearSVC,
     LogisticRegression,
@@ -18,7 +28,7 @@ from pyspark.ml.classification import (
 )
 from pyspark.ml.clustering import KMeans
 from pyspark.ml.evaluation import BinaryClassificationEvaluator, RegressionEvaluator
-from pyspark.ml.feature import Bucketizer, StringIndexer, VectorAssembler, Word2Vec
+from pyspark.ml.feature import Bucketizer, StringIndexer, TargetEncoder, VectorAssembler
 from pyspark.ml.fpm import FPGrowth
 from pyspark.ml.linalg import Vectors, VectorUDT
 from pyspark.ml.param import Param, Params, TypeConverters
@@ -68,6 +78,16 @@ ESTIMATORS = {
     "k-means": KMeans(distanceMeasure="cosine"),
     "als": ALS(maxIter=1, rank=2),
     "itemsets": FPGrowth(minConfidence=0.6),
+    "mixture": clustering.GaussianMixture(maxIter=2),
+    "bisecting": clustering.BisectingKMeans(k=2),
+    "topics": clustering.LDA(k=2, maxIter=2, optimizer="em"),
+    "network": classification.MultilayerPerceptronClassifier(layers=[3, 2, 3], maxIter=2),
+    "machine": regression.FMRegressor(maxIter=2),
+    "generalised": regression.GeneralizedLinearRegression(family="poisson", regParam=1.0, offsetCol="w"),
+    "isotonic": regression.IsotonicRegression(),
+    "formula": feature.RFormula(formula="s ~ w * id", featuresCol="made", labelCol="indexed"),
+    "word vectors": feature.Word2Vec(inputCol="words", minCount=1, vectorSize=2),
+    "hashes": feature.BucketedRandomProjectionLSH(inputCol="features", bucketLength=2.0),
 }
 
 
@@ -180,9 +200,9 @@ def test_a_model_predicts_within_a_task_and_keeps_the_settings_that_it_had(spark
         (lambda df: LogisticRegression(featuresCol="w").fit(df), InputError, "VectorAssembler"),
         (lambda df: LogisticRegression(weightCol="x").fit(df), InputError, "A weight is"),
         (lambda df: LogisticRegression().fit(df.limit(0)), InputError, "no points"),
-        (lambda df: LogisticRegression(lowerBoundsOnIntercepts=[0]).fit(df), NotImplementedError, "lowerBounds"),
-        (lambda df: LinearRegression(loss="huber").fit(df), NotImplementedError, "huber"),
-        (lambda df: GBTRegressor(validationIndicatorCol="x").fit(df), NotImplementedError, "validationIndicatorCol"),
+        (lambda df: LogisticRegression(lowerBoundsOnIntercepts=[0] * 9).fit(df), InputError, "lowerBounds"),
+        (lambda df: LinearRegression(loss="huber", solver="normal").fit(df), InputError, "huber"),
+        (lambda df: GBTRegressor(validationIndicatorCol="x").fit(df), InputError, "must hold booleans"),
         (
             lambda df: LinearRegression().fit(df).transform(df.withColumn("features", F.array("w"))).collect(),
             InputError,
@@ -194,7 +214,7 @@ def test_a_model_predicts_within_a_task_and_keeps_the_settings_that_it_had(spark
             "unseen label 'c'",
         ),
         (lambda df: Bucketizer(splits=[1, 0, 2]), InputError, "rising"),
-        (lambda df: Word2Vec(), NotImplementedError, "Word2Vec is not supported"),
+        (lambda df: TargetEncoder(), NotImplementedError, "TargetEncoder is not supported"),
     ],
 )
 def test_a_mistake_is_named(spark, attempt, error, words):

@@ -2,6 +2,7 @@
 
 from engine.core import compat
 from mllib.rdd_api.distributed_matrices import (
+    BlockMatrix,
     CoordinateMatrix,
     IndexedRow,
     IndexedRowMatrix,
@@ -11,6 +12,7 @@ from mllib.rdd_api.distributed_matrices import (
 )
 
 __all__ = [
+    "BlockMatrix",
     "CoordinateMatrix",
     "IndexedRow",
     "IndexedRowMatrix",

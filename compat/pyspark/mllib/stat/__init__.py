@@ -1,6 +1,7 @@
 """`pyspark.mllib.stat`, as Kindling provides it."""
 
 from engine.core import compat
+from mllib.rdd_api.mixtures import MultivariateGaussian
 from mllib.rdd_api.stat import (
     ChiSqTestResult,
     KernelDensity,
@@ -13,6 +14,7 @@ __all__ = [
     "ChiSqTestResult",
     "KernelDensity",
     "KolmogorovSmirnovTestResult",
+    "MultivariateGaussian",
     "MultivariateStatisticalSummary",
     "Statistics",
 ]

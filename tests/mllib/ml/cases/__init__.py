@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from pyspark.ml import Pipeline, feature
 
-MODULES = ["features", "statistics", "linear_models", "trees", "other_models", "evaluators"]
+MODULES = [
+    "features",
+    "statistics",
+    "linear_models",
+    "trees",
+    "other_models",
+    "statistical_models",
+    "derived_features",
+    "constrained_fits",
+    "evaluators",
+]
 
 
 class Case(NamedTuple):
