@@ -24,6 +24,7 @@ SMALL_RECORDS = 1 * MB  # of log, result and cell's outputs, which a run may add
 # A kernel is ended if it writes this much more after a complaint, and has had this long to stop.
 MOST_OVERRUN = 16 * MB
 SECONDS_TO_STOP = 3
+ROUTINE_SECONDS = 0.5  # between measurements of a run that seems to be within the quota
 AFTERMATH_SECONDS = 1  # a culprit's tasks write on for a moment while they are being stopped
 DISK_IS_FULL = "The disk is full, and this program was filling it. Nothing older was deleted. Write less."
 
@@ -158,7 +159,7 @@ class QuotaWatch:
         # The gauge's estimate misses files that are moved in, so the folder is also measured now and then.
         if self._run_began is None:
             return waited > max(30, 1000 * took)
-        return min(waited, now - self._run_began) > max(0.5, 50 * took)
+        return min(waited, now - self._run_began) > max(ROUTINE_SECONDS, 50 * took)
 
     def _measure(self) -> None:
         self._gauge.measure()
@@ -221,7 +222,8 @@ class QuotaWatch:
             patience = 1.0
         else:
             patience = 5.0
-        return time.monotonic() > self._suspected_at + patience
+        # If the allowance has just shrunk, the culprit learns of it only at its next routine measurement.
+        return time.monotonic() > self._suspected_at + ROUTINE_SECONDS + patience
 
     def _take_the_blame(self) -> None:
         self._redis.set(_culprit_key(self._order.owner), self._order.id, ex=KEY_SECONDS)
