@@ -19,6 +19,6 @@ def test_there_are_no_more_centres_than_different_points(rdd_of, mode):
     assert sorted(centre.tolist() for centre in model.clusterCenters) == [[0, 1], [3, 0]]
 
 
-def test_what_is_missing_says_so(sc):
-    with pytest.raises(NotImplementedError, match="LDA"):
+def test_there_are_no_topics_without_documents(sc):
+    with pytest.raises(ValueError, match="no points to learn from"):
         LDA.train(sc.emptyRDD())
