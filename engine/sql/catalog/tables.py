@@ -22,7 +22,7 @@ from engine.sql.catalog.metastore import (
     table_directory,
 )
 from engine.sql.conf import CATALOG_IMPLEMENTATION, WAREHOUSE
-from engine.sql.errors import AnalysisException, TempTableAlreadyExistsException, nearest
+from engine.sql.errors import AnalysisException, nearest
 from engine.sql.expressions.syntax import name_parts
 from engine.sql.plan.nodes import Plan, Scan
 from engine.sql.sources.layouts import Layout
@@ -289,7 +289,7 @@ def _view_exists(key: str, scope: ViewScope) -> AnalysisException:
         return AnalysisException(
             f"[TABLE_OR_VIEW_ALREADY_EXISTS] `{key}` already exists. To replace a view, use CREATE OR REPLACE VIEW."
         )
-    return TempTableAlreadyExistsException(
+    return AnalysisException(
         f"[TEMP_TABLE_OR_VIEW_ALREADY_EXISTS] `{key}` already exists. Use createOrReplaceTempView."
     )
 
