@@ -13,9 +13,9 @@ up: $(VENV)/installed $(VENV)/installed-local
 quick: $(VENV)/installed-dev
 	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile -m "not slow" $(ARGS)
 
-# Two files at a time, since many tests spend much of theirs waiting for processes to start and stop.
+# A file at a time on each core, up to four. Each of those has a service and a browser of its own.
 test: $(VENV)/installed-dev
-	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(VENV)/bin/pytest --numprocesses logical --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # A little of everything, with the lowest versions that pyproject.toml allows, and with the pins on the newest Python.
 smoke: $(VENV)/installed-dev

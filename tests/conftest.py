@@ -94,7 +94,6 @@ SLOW_PATHS = (
     "jobs/test_running.py",
     "jobs/test_staff_actions.py",
     "mllib/ml/test_against_spark.py",
-    "mllib/ml/test_spread_out.py",
     "mllib/ml/test_stages.py",
     "mllib/test_model_quality.py",
     "mllib/test_linear.py",

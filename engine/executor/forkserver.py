@@ -4,7 +4,6 @@ On a cluster it is a fresh interpreter that holds no secret, and never sees one:
 own channel. It also ends each child's process group, when the child exits or its supervisor lets go of it.
 """
 
-import gc
 import importlib
 import os
 import selectors
@@ -17,6 +16,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from engine.core import settings
+from engine.core.collector import loading_for_good
 from engine.executor import priority
 
 # One thread for each slot, one hash seed for all runners, and big arrays reused rather than mapped afresh.
@@ -80,9 +80,9 @@ class ForkServer:
 
 
 def _preload(modules: Sequence[str]) -> None:
-    for module in modules:
-        importlib.import_module(module)
-    gc.freeze()  # so that children's collections leave these pages shared
+    with loading_for_good():
+        for module in modules:
+            importlib.import_module(module)
 
 
 def _kill_group(pid: int) -> None:

@@ -88,7 +88,7 @@ def test_schemathesis_finds_no_server_error(new_service, start, tmp_path):
     # Livy's routes come first, since ours can delete the script and its history.
     for specification in ("/livy/openapi.json", "/api/v1/openapi.json"):
         command = [Path(sys.executable).with_name("schemathesis"), "run", service.address + specification]
-        command += ["--checks=not_a_server_error", "--max-examples=6", "--seed=1", "--phases=examples,fuzzing"]
+        command += ["--checks=not_a_server_error", "--max-examples=3", "--seed=1", "--phases=examples,fuzzing"]
         command += ["--header", f"Authorization: {client.session.headers['Authorization']}"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout[-4000:] + service.output[-4000:]

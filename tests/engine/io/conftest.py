@@ -32,7 +32,10 @@ def endpoint(program, free_ports, tmp_path_factory):
 
     def make_bucket():
         with suppress(Exception):
-            s3fs.S3FileSystem(key="key", secret="secret", endpoint_url=url).mkdir("bucket")
+            client = s3fs.S3FileSystem(key="key", secret="secret", endpoint_url=url)
+            client.makedirs("bucket", exist_ok=True)
+            # A bucket's first write waits for its volumes. If it is tried again, the first try may land much later.
+            client.pipe_file("bucket/first", b"written")
             return True
 
     with open(tmp_path / "log", "w") as log, subprocess.Popen(command, cwd=tmp_path, stderr=log) as server:

@@ -41,6 +41,11 @@ def check(name):
         assert_close(ours, ANSWERS[name], case.margin)
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_it_gives_spark_s_answer(sc, name):
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.is_slow])
+def test_a_long_program_gives_spark_s_answer(sc, name):
+    check(name)
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if not case.is_slow])
+def test_a_program_gives_spark_s_answer_on_the_paths_that_large_data_takes(spread_out, name):
     check(name)
