@@ -58,6 +58,7 @@ SLOW_PATHS = (
     "engine/sql/test_delta.py",
     "engine/sql/test_fast_numbers.py",
     "engine/sql/test_fast_text.py",
+    "engine/sql/test_fast_xml_and_ciphers.py",
     "engine/sql/test_global_windows.py",
     "engine/sql/test_json_columns.py",
     "engine/sql/test_keys.py",

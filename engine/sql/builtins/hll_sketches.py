@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from engine.sql import types as t
-from engine.sql.builtins.kernels import kernel, numbers_of, validity_of
+from engine.sql.builtins.kernels import kernel, numbers_of, valid_rows, validity_of
 from engine.sql.builtins.registry import builtin, in_python
 from engine.sql.builtins.sketches import summarising
-from engine.sql.builtins.text_kernels import each_as_bytes
+from engine.sql.builtins.text_kernels import bytes_of, each_as_bytes
 from engine.sql.errors import IllegalArgumentException
 from engine.sql.expressions import building as b
 from engine.sql.expressions.building import formula
@@ -94,6 +94,15 @@ def union_of_two(one: bytes, other: bytes, allows_other_sizes: bool) -> bytes:
     return hyperloglog.to_bytes(_union(allows_other_sizes, [one, other]))
 
 
-@in_python("hll_sketch_estimate", [BINARY], LONG)
-def estimate(sketch: bytes) -> int:
-    return hyperloglog.estimate(hyperloglog.from_bytes(sketch))
+def _estimates(sketches: pa.Array) -> pa.Array:
+    """Small sketches are counted together. A large one is an array of thousands of registers by itself."""
+    data, offsets = bytes_of(sketches)
+    counts, is_small = hyperloglog.coupon_counts(data, offsets)
+    for row in np.flatnonzero(valid_rows(sketches) & ~is_small):
+        counts[row] = hyperloglog.estimate(hyperloglog.from_bytes(data[offsets[row] : offsets[row + 1]].tobytes()))
+    return pa.Array.from_buffers(pa.int64(), len(sketches), [validity_of(sketches), pa.py_buffer(counts)])
+
+
+@builtin("hll_sketch_estimate", BINARY)
+def estimate(sketch: Expr) -> Expr:
+    return b.in_arrow(_estimates, LONG, sketch).changed(nullable=True)

@@ -13,7 +13,6 @@ from engine.sql.expressions import building as b
 from engine.sql.expressions.coercion import mismatch
 from engine.sql.expressions.typed import Expr
 from engine.sql.types import STRING
-from engine.sql.values.layout import arrow_type
 
 if TYPE_CHECKING:  # what reads and writes XML is slow to import
     from engine.sql.sources.xml.elements import XmlOptions
@@ -29,10 +28,9 @@ def _xml_options(given: Expr | None) -> XmlOptions:
 
 
 def _from_xml(schema: t.StructType, options: XmlOptions, texts: pa.Array) -> pa.Array:
-    from engine.sql.sources.xml.reading import RecordReader
+    from engine.sql.sources.xml.flat_records import ColumnReader
 
-    read = RecordReader(schema, options).from_text
-    return pa.array([None if text is None else read(text) for text in texts.to_pylist()], arrow_type(schema))
+    return ColumnReader(schema, options).read(texts)
 
 
 def _to_xml(kind: t.StructType, options: XmlOptions, structs: pa.Array) -> pa.Array:

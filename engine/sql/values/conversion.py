@@ -17,6 +17,7 @@ from engine.sql import types as t
 from engine.sql.errors import PySparkTypeError, PySparkValueError
 from engine.sql.row import Row, named_row, named_rows
 from engine.sql.values.layout import ArrowColumn, arrow_type, batch_of
+from engine.sql.values.map_order import order_coming_out, order_going_in
 
 Convert = Callable[[Any], Any]
 MICROSECOND = timedelta(microseconds=1)
@@ -79,13 +80,18 @@ def _conversion(kind: t.DataType, lenient: bool) -> tuple[type | tuple[type, ...
         case t.MapType():
             store_key = storer(kind.keyType, nullable=False, lenient=lenient)
             store_value = storer(kind.valueType, kind.valueContainsNull, lenient)
-            return Mapping, lambda mapping: [(store_key(key), store_value(value)) for key, value in mapping.items()]
+            return Mapping, partial(_store_map, store_key, store_value, keeps_order=lenient)
         case t.StructType():
             return object, _struct_storer(kind, lenient)
         case t.UserDefinedType():
             store = storer(kind.sqlType(), nullable=True, lenient=True)
             return object, lambda value: store(kind.serialize(value))
     return (), repr  # nothing but None is accepted
+
+
+def _store_map(store_key: Convert, store_value: Convert, mapping: Mapping[Any, Any], keeps_order: bool) -> list[Any]:
+    entries = [(store_key(key), store_value(value)) for key, value in mapping.items()]
+    return entries if keeps_order else [entries[at] for at in order_going_in(list(mapping))]
 
 
 def _struct_storer(kind: t.StructType, lenient: bool) -> Convert:
@@ -95,7 +101,10 @@ def _struct_storer(kind: t.StructType, lenient: bool) -> Convert:
 
 
 def storer(kind: t.DataType, nullable: bool = True, lenient: bool = False) -> Convert:
-    """A function that checks a value and gives its stored form. What a UDF returns is taken leniently."""
+    """A function that checks a value and gives its stored form.
+
+    What a UDF returns is taken leniently, and its maps keep their order, since PySpark sends it by Arrow.
+    """
     accepted, convert = _conversion(kind, lenient)
 
     def store(value: Any) -> Any:
@@ -143,20 +152,26 @@ def to_batch(rows: Sequence[Any], schema: t.StructType, wanted: Iterable[int] | 
     return batch_of([to_column(list(columns[index]), schema.fields[index]) for index in chosen], len(rows))
 
 
-def loader(kind: t.DataType) -> Convert | None:
-    """A function from the stored form to what programs get, or None if the two are the same."""
+def loader(kind: t.DataType, for_rows: bool = False) -> Convert | None:
+    """A function from the stored form to what programs get, or None if the two are the same.
+
+    A map keeps its order, except `for_rows`, which have the order that PySpark's have.
+    """
     convert: Convert
     match kind:
         case t.TimestampType():
             convert = _local_time
         case t.DayTimeIntervalType():
             convert = MICROSECOND.__mul__
-        case t.ArrayType() if element := loader(kind.elementType):
+        case t.ArrayType() if element := loader(kind.elementType, for_rows):
             convert = partial(_load_array, element)
         case t.MapType():
-            convert = partial(_load_map, loader(kind.keyType) or _same, loader(kind.valueType) or _same)
+            load_key, load_value = loader(kind.keyType) or _same, loader(kind.valueType, for_rows) or _same
+            convert = partial(_load_map, load_key, load_value)
+            if for_rows:
+                convert = partial(_in_row_order, convert, kind.keyType == t.LONG)
         case t.StructType():
-            convert = partial(_load_struct, kind.names, [loader(field.dataType) or _same for field in kind])
+            convert = partial(_load_struct, kind.names, [loader(field.dataType, for_rows) or _same for field in kind])
         case t.UserDefinedType():
             convert = partial(_load_object, kind, loader(kind.sqlType()) or _same)
         case t.CalendarIntervalType():
@@ -182,6 +197,11 @@ def _load_map(load_key: Convert, load_value: Convert, pairs: list[tuple[Any, Any
     return {load_key(key): load_value(value) for key, value in pairs}
 
 
+def _in_row_order(load_map: Convert, has_long_keys: bool, pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    order = order_coming_out([key for key, _ in pairs], has_long_keys)
+    return load_map([pairs[at] for at in order])
+
+
 def _load_struct(names: list[str], loaders: list[Convert], fields: dict[str, Any]) -> Row:
     return named_row(names, [load(value) for load, value in zip(loaders, fields.values())])
 
@@ -190,13 +210,13 @@ def _load_object(kind: t.UserDefinedType, load: Convert, value: Any) -> Any:
     return kind.deserialize(load(value))
 
 
-def to_values(column: ArrowColumn, kind: t.DataType) -> list[Any]:
-    load = loader(kind)
+def to_values(column: ArrowColumn, kind: t.DataType, for_rows: bool = False) -> list[Any]:
+    load = loader(kind, for_rows)
     values = column.to_pylist()
     return list(map(load, values)) if load else values
 
 
 def to_rows(schema: t.StructType, batch: pa.Table) -> Iterator[Row]:
     for part in batch.to_batches(max_chunksize=16_384):
-        columns = [to_values(column, field.dataType) for column, field in zip(part.columns, schema)]
+        columns = [to_values(column, field.dataType, for_rows=True) for column, field in zip(part.columns, schema)]
         yield from named_rows(schema.names, zip(*columns) if columns else [()] * part.num_rows)

@@ -73,6 +73,17 @@ def estimate(sketch: Sketch) -> int:
     return round(size**2 / (2 * math.log(2)) / (size * for_unused + for_used))
 
 
+def coupon_counts(data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For sketches that lie end to end: how many coupons each declares, and whether it is of a kind that does."""
+    starts, lengths = offsets[:-1], np.diff(offsets)
+    heads = np.append(data, np.zeros(12, np.uint8))[starts[:, None] + np.arange(12)]
+    words, version, family, lg_k, _, _, listed, mode = heads[:, :8].T.astype(np.int64)
+    counts = np.where(mode % 4 == _LIST, listed, heads[:, 8:].copy().view("<u4")[:, 0])
+    is_sketch = (version == _VERSION) & (family == _FAMILY) & np.isin(lg_k, LG_K_RANGE)
+    has_its_coupons = (lengths % 4 == 0) & (lengths >= 4 * (words + counts))
+    return counts, is_sketch & np.isin(mode % 4, (_LIST, _SET)) & has_its_coupons
+
+
 def to_bytes(sketch: Sketch) -> bytes:
     lg_k, count = sketch.lg_k, len(sketch.coupons)
 

@@ -26,6 +26,7 @@ def endpoint(program, free_ports, tmp_path_factory):
         "-ip.bind=127.0.0.1",
     ]
     command += ["-master.telemetry=false", "-s3.port.iceberg=0", "-master.volumeSizeLimitMB=16", "-volume.max=20"]
+    command += ["-master.raftHashicorp", "-master.electionTimeout=1s"]  # or it waits 15 s to elect its only master
     command += ["-filer.localSocket=filer.socket", "-s3.localSocket=s3.socket"]
     command += [f"-{name}={port}" for name, port in ports.items()]
     url = f"http://127.0.0.1:{ports['s3.port']}"
