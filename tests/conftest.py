@@ -184,7 +184,8 @@ def built_in(sc, tmp_path):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         directory = Path(mkdtemp(dir=tmp_path))
         checked = CATALOG[app].parameters(**parameters).model_dump()
-        result = running.run(sc, app, [str(tmp_path / name)], checked, directory)
+        paths = [str(tmp_path / name)] if CATALOG[app].takes else []
+        result = running.run(sc, app, paths, checked, directory)
         result.directory = directory
         result.caveats = Caveats.read(directory)
         records = [

@@ -212,6 +212,7 @@ EXAMPLES = {
         "clicks": Example("Clicks on a small web", "small-web.csv", _SITE, _SPREAD | {"start": "club"}),
     },
     "lineage": {"weather": Example("A day's weather", "weather.txt", _weather)},
+    "late_events": {"tunnel": Example("A phone in a tunnel")},
     "fair_pools": {"two-jobs": Example("A long job and a short one")},
     "skew": {"orders": Example("Orders at a café", "orders.csv", _orders)},
     "kmeans": {

@@ -154,6 +154,11 @@ class StreamingParameters(TextParameters):
     duration: int = Field(30, ge=1, le=600, description="For how many seconds. The file repeats if need be.")
 
 
+class LateEventsParameters(Parameters):
+    window: int = Field(10, ge=5, le=30, description="How many seconds of events are counted together.")
+    delay: int = Field(5, ge=0, le=60, description="By how many seconds the watermark trails the latest event.")
+
+
 class PickModelParameters(TableParameters):
     label: ColumnNames = Field("", description="The column to predict, by name or number. Empty for the last.")
     columns: ColumnNames = Field("", description="The features, with commas between. Empty for all the others.")

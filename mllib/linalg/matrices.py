@@ -67,7 +67,7 @@ class Matrix:
     def __init__(self, numRows: int, numCols: int, isTransposed: bool = False) -> None:
         self.numRows = numRows
         self.numCols = numCols
-        self.isTransposed = isTransposed
+        self.isTransposed: bool | int = isTransposed
 
     def toArray(self) -> np.ndarray:
         """The matrix as a two-dimensional NumPy array."""

@@ -406,7 +406,7 @@ def _require_size(vector: Vector, size: int) -> None:
 
 
 def _bracketed(array: np.ndarray) -> str:
-    return f"[{','.join(map(str, array.tolist()))}]"
+    return f"[{','.join(map(str, array))}]"
 
 
 def _parse_numbers(text: str, parse: Callable[[str], Number]) -> list[Number]:

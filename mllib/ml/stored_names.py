@@ -39,6 +39,7 @@ DEFINING_MODULES = {
         "mllib.ml.feature.scaling",
         "mllib.ml.feature.selection",
         "mllib.ml.feature.statement",
+        "mllib.ml.feature.targets",
         "mllib.ml.feature.vector_indexer",
         "mllib.ml.feature.word_vectors",
         "mllib.ml.feature.words",

@@ -16,7 +16,7 @@ from mllib.algorithms.points import Points
 from mllib.linalg.matrices import DenseMatrix, Matrix, QRDecomposition
 from mllib.linalg.vectors import DenseVector, SparseVector, Vector, as_vector
 from mllib.rdd_api import matrix_blocks
-from mllib.rdd_api.matrix_blocks import Grid
+from mllib.rdd_api.matrix_blocks import Grid, local_matrix
 from mllib.rdd_api.stat import MultivariateStatisticalSummary, Statistics
 
 if TYPE_CHECKING:
@@ -116,15 +116,15 @@ class _OfRows:
     def computeGramianMatrix(self) -> DenseMatrix:
         """AᵀA, where A is this matrix."""
         with Points.from_records(self._vectors()) as points:
-            return DenseMatrix.of(decomposition.gramian(points))
+            return local_matrix(decomposition.gramian(points))
 
     def computeSVD(self, k: int, computeU: bool = False, rCond: float = 1e-9) -> SingularValueDecomposition:
         """The k largest singular values, with their vectors. Those below `rCond` times the largest are left out."""
         with Points.from_records(self._vectors()) as points:
             values, right_vectors = decomposition.singular_vectors(points, k, rCond)
         # A = U · diag(s) · Vᵀ, so U = A · V · diag(1 / s).
-        left_vectors: Any = self.multiply(DenseMatrix.of(right_vectors / values)) if computeU else None
-        return SingularValueDecomposition(left_vectors, DenseVector(values), DenseMatrix.of(right_vectors))
+        left_vectors: Any = self.multiply(local_matrix(right_vectors / values)) if computeU else None
+        return SingularValueDecomposition(left_vectors, DenseVector(values), local_matrix(right_vectors))
 
     def columnSimilarities(self, threshold: float = 0.0) -> CoordinateMatrix:
         """The cosine similarity of each pair of columns, above the diagonal.
@@ -160,20 +160,20 @@ class RowMatrix(_OfRows):
     def computeCovariance(self) -> DenseMatrix:
         """The sample covariance of each pair of columns, with each row as an observation."""
         with Points.from_records(self.rows) as points:
-            return DenseMatrix.of(decomposition.covariance(points))
+            return local_matrix(decomposition.covariance(points))
 
     def computePrincipalComponents(self, k: int) -> DenseMatrix:
         """The k directions in which the rows vary most, as the columns of a local matrix."""
         with Points.from_records(self.rows) as points:
             components, _ = decomposition.principal_components(points, k)
-        return DenseMatrix.of(components)
+        return local_matrix(components)
 
     def tallSkinnyQR(self, computeQ: bool = False) -> QRDecomposition:
         """The decomposition A = QR, for a matrix with many rows and few columns. Q is None unless `computeQ`."""
         with Points.from_records(self.rows) as points:
             upper = decomposition.triangular_factor(points)
-        orthogonal = self.multiply(DenseMatrix.of(np.linalg.inv(upper))) if computeQ else None
-        return QRDecomposition(orthogonal, DenseMatrix.of(upper))
+        orthogonal = self.multiply(local_matrix(np.linalg.inv(upper))) if computeQ else None
+        return QRDecomposition(orthogonal, local_matrix(upper))
 
 
 class IndexedRowMatrix(_OfRows):
@@ -251,7 +251,7 @@ class BlockMatrix:
 
     def __init__(self, blocks: RDD, rowsPerBlock: int, colsPerBlock: int, numRows: int = 0, numCols: int = 0) -> None:
         require(rowsPerBlock > 0 and colsPerBlock > 0, "A block must have at least one row and one column.")
-        self.blocks = blocks
+        self.blocks = blocks.map(matrix_blocks.as_block)
         self.rowsPerBlock = rowsPerBlock
         self.colsPerBlock = colsPerBlock
         self._height = numRows
@@ -305,7 +305,7 @@ class BlockMatrix:
     def _sum(self, other: BlockMatrix, sign: int) -> BlockMatrix:
         require(self._grid() == other._grid(), "The matrices must be of one size, and so must their blocks.")
         sums = self._arrays().union(other._arrays().mapValues(lambda block: sign * block)).reduceByKey(add)
-        return BlockMatrix(sums.mapValues(DenseMatrix.of), *self._grid())
+        return BlockMatrix(sums.mapValues(local_matrix), *self._grid())
 
     def add(self, other: BlockMatrix) -> BlockMatrix:
         """The sum of two matrices of the same size, with blocks of the same size."""
@@ -321,12 +321,12 @@ class BlockMatrix:
         require(self.colsPerBlock == other.rowsPerBlock, f"The other's blocks must have {self.colsPerBlock} rows.")
         lefts = self._arrays().map(lambda pair: (pair[0][1], (pair[0][0], pair[1])))
         rights = other._arrays().map(lambda pair: (pair[0][0], (pair[0][1], pair[1])))
-        products = lefts.join(rights).values().map(matrix_blocks.product).reduceByKey(add).mapValues(DenseMatrix.of)
+        products = lefts.join(rights).values().map(matrix_blocks.product).reduceByKey(add).mapValues(local_matrix)
         return BlockMatrix(products, self.rowsPerBlock, other.colsPerBlock, self.numRows(), other.numCols())
 
     def transpose(self) -> BlockMatrix:
         """The matrix with its rows and columns swapped."""
-        swapped = self._arrays().map(lambda pair: (pair[0][::-1], DenseMatrix.of(pair[1].T)))
+        swapped = self._arrays().map(lambda pair: (pair[0][::-1], local_matrix(pair[1].T)))
         return BlockMatrix(swapped, self.colsPerBlock, self.rowsPerBlock, self._width, self._height)
 
     def toLocalMatrix(self) -> DenseMatrix:
@@ -336,7 +336,7 @@ class BlockMatrix:
         for place, block in self._arrays().collect():
             top, left = grid.corner_of(place)
             whole[top : top + block.shape[0], left : left + block.shape[1]] = block
-        return DenseMatrix.of(whole)
+        return local_matrix(whole)
 
     def toCoordinateMatrix(self) -> CoordinateMatrix:
         """The same matrix, with an entry for each value that is not 0."""

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mllib.linalg.matrices import DenseMatrix
+from engine.core.errors import require
+from mllib.linalg.matrices import DenseMatrix, Matrix
 
 Place = tuple[int, int]  # of a block, among the blocks
 
@@ -24,6 +25,20 @@ class Grid(NamedTuple):
     def shape_at(self, place: Place) -> tuple[int, int]:
         top, left = self.corner_of(place)
         return min(self.block_height, self.height - top), min(self.block_width, self.width - left)
+
+
+def local_matrix(array: np.ndarray) -> DenseMatrix:
+    """A result of a distributed matrix. In PySpark's, `isTransposed` is the number 0, and is printed so."""
+    matrix = DenseMatrix.of(array)
+    matrix.isTransposed = 0
+    return matrix
+
+
+def as_block(pair: tuple[Place, Matrix]) -> tuple[Place, Matrix]:
+    (row, column), matrix = pair
+    require(isinstance(matrix, Matrix), f"A block is a local matrix, and not a {type(matrix).__name__}.")
+    is_by_column = isinstance(matrix, DenseMatrix) and not matrix.isTransposed
+    return (int(row), int(column)), local_matrix(matrix.toArray()) if is_by_column else matrix
 
 
 def product(blocks: tuple[tuple[int, np.ndarray], tuple[int, np.ndarray]]) -> tuple[Place, np.ndarray]:
@@ -51,4 +66,4 @@ def block_of(grid: Grid, pair: tuple[Place, Iterable[Any]]) -> tuple[Place, Dens
     (top, left), block = grid.corner_of(place), np.zeros(grid.shape_at(place))
     for entry in entries:
         block[entry.i - top, entry.j - left] += entry.value
-    return place, DenseMatrix.of(block)
+    return place, local_matrix(block)

@@ -46,6 +46,16 @@ def test_a_session_keeps_variables_and_cached_data_through_an_error(session):
     assert session.run("spark.range(3).count()").text == "3"
 
 
+def test_a_streaming_query_keeps_running_between_statements(service, student, session):
+    session.run(
+        "rows = spark.readStream.format('rate-micro-batch').option('rowsPerBatch', 2).load().coalesce(1)\n"
+        "writer = rows.writeStream.trigger(processingTime='0.2 seconds').option('checkpointLocation', '~/saved')\n"
+        "query = writer.start('~/ticks', 'csv')"
+    )
+    wait_for(lambda: student.request("GET", "files/ticks").text.count(".csv") >= 6)
+    assert session.run("was_active = query.isActive\nquery.stop()\nwas_active").text == "True"
+
+
 def test_cancelling_a_statement_stops_its_tasks_and_spares_the_session(service, student, session):
     statements, auth = f"{service.address}/sessions/{session.session_id}/statements", credentials(student)
     for code in ("kept = 1; sc.range(2).foreach(lambda n: sum(range(10**15)))", "kept = 2"):

@@ -105,11 +105,31 @@ def test_motifs_are_what_trying_every_triple_finds(graphs):
         "(a)-[]->(b); (b)-[e]->(c); (c)-[]->(a)": lambda a, b, c: linked(a, b) and linked(b, c) and linked(c, a),
         "!(a)-[]->(c); (a)-[]->(b); (c)<-[]-(b)": lambda a, b, c: linked(a, b) and linked(b, c) and not linked(a, c),
         "(a)-[]->(b); (c); !(c)-[]->()": lambda a, b, c: linked(a, b) and not reference.out_degree[c],
+        "(a)<-[e]->(b); (b)-[]->(c)": lambda a, b, c: linked(a, b) and linked(b, a) and linked(b, c),
+        "(a)-[]->(b); (b)-[]->(c); !(a)-[]-(c)": lambda a, b, c: (
+            linked(a, b) and linked(b, c) and not (linked(a, c) or linked(c, a))
+        ),
     }.items():
         found = Counter(map(tuple, graph.find(pattern).select("a.id", "b.id", "c.id").collect()))
         assert found == Counter(triple for triple in itertools.product(reference, repeat=3) if holds(*triple))
     assert graph.find("(b)-[e]->(); (a)-[]->(b)").columns == ["b", "e", "a"]
     assert graph.find("(a)-[e]->(a)").count() == 0 and graph.triplets.where("edge.kind = 1").count() == 15
+
+
+def test_a_motif_may_leave_its_direction_and_its_length_open(graphs):
+    graph, reference = graphs
+    one_hop = list(reference.edges)
+    two_hops = [(a, c) for a, b in one_hop for c in reference[b]]
+    expected = Counter()
+    for hops, pairs in {1: one_hop, 2: two_hops}.items():
+        expected.update((a, b, hops, "out") for a, b in pairs)
+        expected.update((b, a, hops, "in") for a, b in pairs)
+    paths = graph.find("(a)-[e*1..2]-(b)")
+    assert paths.columns == ["a", "_e1", "_ab1", "_e2", "b", "_hop", "_pattern", "_direction"]
+    assert Counter(map(tuple, paths.select("a.id", "b.id", "_hop", "_direction").collect())) == expected
+    assert sorted(graph.find("(a)-[*2]->(b)").select("a.id", "b.id").collect()) == sorted(two_hops)
+    either_way = graph.find("(a)-[e]-(b)").groupBy("_pattern", F.col("e.src") == F.col("a.id")).count().collect()
+    assert sorted(either_way) == [("(a)-[e]->(b)", True, len(one_hop)), ("(a)<-[e]-(b)", False, len(one_hop))]
 
 
 def test_bfs_finds_every_shortest_path(graphs):
@@ -134,7 +154,20 @@ def test_bfs_finds_every_shortest_path(graphs):
     assert graph.bfs("age < 2", "age > 0").select("from.age", "to.age").collect() == [(1, 1)]
 
 
-@pytest.mark.parametrize("pattern", ["", "(a)->(b)", "!(a)-[e]->(b)", "()-[]->()", "(a)-[a]->(b)", "!(a)"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "",
+        "(a)->(b)",
+        "!(a)-[e]->(b)",
+        "()-[]->()",
+        "(a)-[a]->(b)",
+        "!(a)",
+        "(a)-[*0]->(b)",
+        "(a)-[*3..1]->(b)",
+        "(a)-[*1..40]-(b)",
+    ],
+)
 def test_a_wrong_pattern_is_refused(sc, pattern):
     rows = SparkSession.builder.getOrCreate().createDataFrame([(1, 1, 1)], ["id", "src", "dst"])
     with pytest.raises(InputError):

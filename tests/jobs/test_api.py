@@ -19,6 +19,7 @@ def test_the_applications_come_with_their_parameters(owner):
         "logistic_regression",
         "pick_model",
         "streaming_wordcount",
+        "late_events",
         "wordcount",
         "why_spark",
         "sql",

@@ -279,6 +279,16 @@ def test_the_streaming_word_count_and_its_page(page, check):
     expect(page.locator(".dag")).to_contain_text("reduceByKey")
 
 
+def test_late_events(page, watch, check):
+    watch("Late events")
+    step(page, "Batch 2", "Batch 3")
+    expect(page.locator("#story")).to_contain_text("second 4 is late, but its window is open")
+    step(page, "Batch 4", "Batch 5")
+    expect(page.locator("#picture .closed b")).to_have_text(["5"])
+    expect(page.locator("#picture .dropped")).to_have_text(["7"])
+    check()
+
+
 def test_picking_a_model(page, check):
     page.get_by_role("button", name="Watch Pick a model").click()
     expect(page.locator("#result tbody th").last).to_have_text("Baseline", timeout=90_000)

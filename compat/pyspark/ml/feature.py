@@ -41,6 +41,7 @@ from mllib.ml.feature.selection import (
     VectorSlicer,
 )
 from mllib.ml.feature.statement import SQLTransformer
+from mllib.ml.feature.targets import TargetEncoder, TargetEncoderModel
 from mllib.ml.feature.vector_indexer import VectorIndexer, VectorIndexerModel
 from mllib.ml.feature.word_vectors import Word2Vec, Word2VecModel
 from mllib.ml.feature.words import NGram, RegexTokenizer, StopWordsRemover, Tokenizer
@@ -89,6 +90,8 @@ __all__ = [
     "StopWordsRemover",
     "StringIndexer",
     "StringIndexerModel",
+    "TargetEncoder",
+    "TargetEncoderModel",
     "Tokenizer",
     "UnivariateFeatureSelector",
     "UnivariateFeatureSelectorModel",

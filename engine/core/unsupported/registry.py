@@ -99,7 +99,6 @@ CASES = {
     "Default stop words of a language other than English": "Give your own as stopWords.",
     "Lower-casing stop words in Azerbaijani, Lithuanian or Turkish": "",
     "A graph algorithm on ids that are not text or whole numbers": "Cast them to text or whole numbers.",
-    "A motif's edge with no one direction": "Search g.as_undirected().",
     # Setting up
     "Anything in the JVM but log4j's loggers": "There is no JVM. For files, use pathlib or fsspec.",
     "Having findspark edit your shell's or IPython's start-up files": "Run `kindling activate` once instead.",
@@ -184,9 +183,6 @@ NAMES = {
     "pyspark.ml.classification": """
         BinaryRandomForestClassificationSummary BinaryRandomForestClassificationTrainingSummary LinearSVCSummary
         LinearSVCTrainingSummary RandomForestClassificationSummary RandomForestClassificationTrainingSummary
-    """,
-    "pyspark.ml.feature": """
-        TargetEncoder TargetEncoderModel
     """,
     "pyspark.ml.param.shared": """
         HasBatchSize HasDistanceMeasure HasFeatureSizes HasIntermediateStorageLevel HasLearningRate HasLoss

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from jobs.builtin.examples import EXAMPLES
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -32,3 +34,11 @@ def test_the_plans_give_the_figures_that_their_examples_have(built_in):
     plan = (DOCS / "lesson-skew.md").read_text()
     assert f"{skew.facts['rows_of_the_commonest']:,} are for tea" in plan
     assert f"one task have {skew.rows[0][1]}% of the rows" in plan
+
+
+@pytest.mark.parametrize(("delay", "lost"), [(5, [7, 13]), (20, [])])
+def test_an_event_is_dropped_once_the_watermark_has_closed_its_window(built_in, delay, lost):
+    result = built_in("late_events", "", delay=delay)
+    assert [second for frame in result.frames for second, is_counted in frame["events"] if not is_counted] == lost
+    assert result.facts["dropped"] == len(lost) == sum(happened - counted for _, counted, happened in result.rows)
+    assert result.frames[-1]["watermark"] == 38 - delay

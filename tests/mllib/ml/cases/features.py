@@ -349,3 +349,25 @@ DESCRIBED = {
 def description_of_a_feature_model(name):
     estimator = getattr(feature, name)(**DESCRIBED[name])
     return description(estimator.fit(small()))
+
+
+def towns():
+    rows = [(0, 1, 1.0), (0, None, 0.0), (2, None, 1.0), (2, 1, 1.0), (2, 0, None), (0, 0, float("nan")), (2, 0, 0.0)]
+    return frame([(number, *row) for number, row in enumerate(rows)], ["id", "town", "street", "label"])
+
+
+@case(0.0, 2.5)
+def target_encoder(smoothing):
+    encoder = feature.TargetEncoder(inputCols=["town", "street"], outputCols=["a", "b"], smoothing=smoothing)
+    return encoder.fit(towns()).transform(towns()).select("a", "b").collect()
+
+
+@case()
+def target_encoder_of_amounts_with_unseen_categories():
+    encoder = feature.TargetEncoder(**IDS, labelCol="w", targetType="continuous", handleInvalid="keep")
+    return encoder.fit(small().where("id < 3")).transform(small()).select("out").collect()
+
+
+@fails("InputError", "must be 0 or 1")
+def target_encoder_of_labels_that_are_not_binary():
+    feature.TargetEncoder(**IDS).fit(small())
