@@ -96,12 +96,28 @@ def lsh_join(spark: SparkSession) -> Timed:
     return pair_count, lambda count: 1 / count
 
 
-def sparse_forest(spark: SparkSession) -> Timed:
-    hashed = ready(
-        feature.HashingTF(inputCol="words", outputCol="features")
-        .transform(texts(spark, 24_000, 100, 2500))
-        .drop("words")
+def hashed_texts(spark: SparkSession) -> DataFrame:
+    hashing = feature.HashingTF(inputCol="words", outputCol="features")
+    return ready(hashing.transform(texts(spark, 24_000, 100, 2500)).drop("words"))
+
+
+def sparse_forest_in_scikit_learn(spark: SparkSession) -> Timed:
+    from scipy.sparse import csr_matrix
+    from sklearn.ensemble import RandomForestClassifier
+
+    vectors, labels = zip(*hashed_texts(spark).select("features", "label").collect())
+    ends = np.cumsum([0, *(len(vector.indices) for vector in vectors)])
+    values, indices = (
+        np.concatenate([each.values for each in vectors]),
+        np.concatenate([each.indices for each in vectors]),
     )
+    matrix = csr_matrix((values, indices, ends), (len(vectors), vectors[0].size))
+    forest = RandomForestClassifier(n_estimators=20, max_depth=5, n_jobs=2, random_state=1)
+    return partial(forest.fit, matrix, labels), lambda model: 1 - model.score(matrix, labels)
+
+
+def sparse_forest(spark: SparkSession) -> Timed:
+    hashed = hashed_texts(spark)
     fit = partial(classification.RandomForestClassifier(seed=1).fit, hashed)
     return fit, lambda model: model.transform(hashed).where("label != prediction").count() / 24_000
 
@@ -122,7 +138,8 @@ def kmeans_parallel_seeds(spark: SparkSession) -> Timed:
 
 def main(name: str) -> None:
     spark = SparkSession.builder.config("spark.sql.shuffle.partitions", 4).getOrCreate()
-    workloads = (gaussian_mixture, lda, word2vec, lsh_join, sparse_forest, kmeans_random_seeds, kmeans_parallel_seeds)
+    workloads = [gaussian_mixture, lda, word2vec, lsh_join, kmeans_random_seeds, kmeans_parallel_seeds]
+    workloads += [sparse_forest, sparse_forest_in_scikit_learn]
     fit, measure = next(each for each in workloads if each.__name__ == name)(spark)
     started = time.perf_counter()
     result = fit()

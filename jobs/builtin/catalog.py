@@ -26,7 +26,7 @@ from jobs.builtin.parameters import (
     WordCountParameters,
 )
 
-Shelf = Literal["Graphs", "Tables and text", "How the cluster works"]
+Shelf = Literal["Graphs", "Tables and text", "Streams", "How the cluster works"]
 _EDGE_LIST = "An edge list: a source and a target on each line, as numbers or names."
 _LINKS = "home about\nhome blog\nblog home"
 _WORDS = "a spark lights the kindling\nthe kindling lights the log"
@@ -151,7 +151,7 @@ _APPLICATIONS = (
         name="streaming_wordcount",
         title="Streaming word count",
         description="Count the words in a sliding window, live.",
-        shelf="How the cluster works",
+        shelf="Streams",
         takes="Any text. Its lines are played as a stream.",
         example=_WORDS,
         parameters=StreamingParameters,
@@ -162,7 +162,7 @@ _APPLICATIONS = (
         name="late_events",
         title="Late events",
         description="See a watermark close a window, and an event come too late.",
-        shelf="How the cluster works",
+        shelf="Streams",
         takes="",
         example="",
         parameters=LateEventsParameters,

@@ -97,7 +97,7 @@ def _state_charts(batches: Sequence[Batch]) -> list[batch_chart.Chart]:
     if batches[-1].state_rows is not None:
         explanation = "The rows that are kept for later batches. Without a watermark they are never let go."
         rows = [batch.state_rows or 0 for batch in batches]
-        charts.append(batch_chart.draw("State", explanation, rows, write="{:,.0f} rows".format, least_top=10))
+        charts.append(batch_chart.draw("Rows of state", explanation, rows, write="{:,.0f}".format, least_top=10))
     if charts and batches[-1].watermark is not None:
         explanation = "Rows that were dropped, since the watermark had passed them."
         rows = [batch.late_rows for batch in batches]

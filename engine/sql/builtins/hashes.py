@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from engine.sql import types as t
 from engine.sql.builtins.kernels import kernel, numbers_of, valid_rows
-from engine.sql.builtins.registry import apply, builtin
+from engine.sql.builtins.registry import builtin
 from engine.sql.builtins.text_kernels import bytes_of
 from engine.sql.errors import AnalysisException
+from engine.sql.expressions.building import formula
 from engine.sql.expressions.casts import cast
 from engine.sql.expressions.coercion import has_map
 from engine.sql.expressions.typed import Expr
@@ -40,7 +41,8 @@ builtin("xxhash64")(partial(_hash, result=t.LONG))
 
 def bucket_of(keys: Sequence[Expr], count: int) -> Expr:
     """Where Spark puts a row among so many partitions, or a table's buckets."""
-    return apply("pmod", _hash(*keys, result=t.INT), count)
+    # Not `pmod`, whose formula would compute the hash twice.
+    return formula(f"($0 % {count}::BIGINT + {count}) % {count}", t.INT, _hash(*keys, result=t.INT))
 
 
 def _hash_of_columns(result: str, *columns: pa.Array) -> pa.Array:

@@ -121,7 +121,9 @@ class Planner:
         key_columns = columns_of(keys)
         if plan.is_partial:
             return _partial_aggregate(rows, keys, calls, estimate)
-        if all(call.is_splittable for _, call in calls):
+        # A stream's state has few rows for each group, and they are together already.
+        is_state = isinstance(plan.child, n.KeyedBatches) and bool(plan.child.keys)
+        if all(call.is_splittable for _, call in calls) and not is_state:
             parts = [(column.renewed(), call) for column, call in calls]
             rows = _partial_aggregate(rows, keys, parts, estimate)
             rows = self._together(rows, key_columns, "to merge the partial results")

@@ -14,7 +14,7 @@ from jobs.builtin.outputs.frames import Frames
 from jobs.builtin.outputs.result import Result, Stopwatch
 
 # The second at which each event happened, by the batch in which it arrives.
-ARRIVALS = [[1, 3, 6], [8, 12], [4, 14], [17, 19], [7, 22], [16, 26], [13, 29, 33], [24, 38]]
+ARRIVALS = [[0, 3, 6], [8, 12], [4, 14], [16, 19], [7, 22], [18, 26], [13, 29, 33], [24, 38]]
 
 
 class Step(NamedTuple):
