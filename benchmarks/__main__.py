@@ -6,6 +6,7 @@ from benchmarks import (  # noqa: F401 - they register their rows
     against_libraries,
     against_spark,
     as_a_service,
+    board_at_scale,
     chaos,
     dashboard,
     functions,

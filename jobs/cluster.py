@@ -48,6 +48,6 @@ def missing_parts() -> list[str]:
     """What would have to be running for a job to run, and is not."""
     try:
         missing = [name for name in ("dispatcher", "recorder", "drivers") if not board().redis.exists(alive_key(name))]
-        return missing if board().live_slots() else [*missing, "slots"]
+        return missing if board().load().slots else [*missing, "slots"]
     except UNREACHABLE:
         return ["redis"]

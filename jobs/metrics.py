@@ -100,7 +100,7 @@ def _cluster() -> Iterator[Metric]:
 
 
 def _slots_and_tasks(board: BoardState) -> Iterator[Metric]:
-    slots = [slot for slot in board["slots"].values() if slot["expires"] > board["time"]]
+    slots = board["slots"].values()
     busy = sum("task" in slot for slot in slots)
     yield _gauges("slots", "Slots that are alive.", "state", {"busy": busy, "idle": len(slots) - busy})
     tasks = {

@@ -8,6 +8,7 @@ Redis's client and Celery are imported inside functions, so that a private Redis
 """
 
 import math
+import mmap
 import os
 import select
 import signal
@@ -24,6 +25,7 @@ from engine.core import settings
 from engine.core.channel import Channel, ChannelClosed
 from engine.core.errors import SetupError
 from engine.core.messages.supervisor import Refusal
+from engine.executor import pulse
 from engine.executor.forkserver import ForkServer
 from engine.storage.redis_server import PrivateRedis
 
@@ -55,28 +57,29 @@ class LocalCluster:
         cleanup.callback(self._server.stop)
         redis.wait_until_ready(process)
         self.url = redis.url
-        self._slots: dict[str, int] = {}  # each one's process id
+        self._shared_memory = mmap.mmap(-1, pulse.memory_size(slots))
+        self._slots: dict[int, int] = {}  # each one's process id, by its number
         cleanup.callback(self._stop_slots)
         for number in range(1, slots + 1):
-            self._start_slot(f"local-{number}")
+            self._start_slot(number)
 
-    def _start_slot(self, name: str) -> None:
+    def _start_slot(self, number: int) -> None:
         from engine.executor.slot import Slot
 
         if pid := os.fork():  # safe, since a sidecar has no threads
-            self._slots[name] = pid
+            self._slots[number] = pid
             return
         try:
             self._channel.close()
-            Slot(name, self.url, self._server).serve(linger=math.inf)
+            Slot(pulse.Pulse("local", number, self._shared_memory), self.url, self._server).serve(linger=math.inf)
         finally:
             os._exit(1)
 
     def replace_dead_slots(self) -> None:
-        for name, pid in list(self._slots.items()):
+        for number, pid in list(self._slots.items()):
             exited_pid, _ = os.waitpid(pid, os.WNOHANG)
             if exited_pid:
-                self._start_slot(name)
+                self._start_slot(number)
 
     def _stop_slots(self) -> None:
         for pid in self._slots.values():

@@ -120,7 +120,7 @@ class Supervisor:
             self.board.configure_pools({name: Pool(**fields) for name, fields in call.pools.items()})
         return calls.Opened(
             store=entry.store_access(self._url),
-            slots=len(self.board.live_slots()),
+            slots=self.board.load().slots,
             runner_memory=settings.runner_memory() if terms.shares_cluster else None,
         )
 
@@ -200,7 +200,7 @@ class Supervisor:
         return activity
 
     def has_tasks(self) -> bool:
-        return any(task_set["app"] == self.application for task_set in self.board.look()["sets"].values())
+        return self.application is not None and self.board.has_tasks(self.application)
 
     def beat(self, now: bool = False) -> None:
         """Renew the lease if it is time to. A driver cannot do so itself, since its user's code may never let it."""

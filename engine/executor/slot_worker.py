@@ -1,5 +1,9 @@
-"""The Celery worker that is one slot: `python -m engine.executor.slot_worker NAME [MODULE_TO_PRELOAD …]`."""
+"""The Celery worker that is one slot: `python -m engine.executor.slot_worker NAME DESCRIPTOR [MODULE …]`.
 
+The descriptor is of the file that the worker's slots share for their pulse. The modules are imported for its runners.
+"""
+
+import mmap
 import sys
 import threading
 from contextlib import suppress
@@ -10,6 +14,7 @@ from redis import RedisError
 from engine.core import settings
 from engine.executor import celery_app
 from engine.executor.forkserver import ForkServer, harmless_environment
+from engine.executor.pulse import Pulse
 from engine.executor.slot import Slot
 from engine.scheduler.board import Board
 from engine.storage.connection import connect
@@ -18,7 +23,9 @@ from engine.storage.connection import connect
 LINGER = 0.3
 
 
-def main(name: str, *preload: str) -> None:
+def main(name: str, descriptor: str, *preload: str) -> None:
+    worker, _, number = name.rpartition("-")
+    shared_memory = mmap.mmap(int(descriptor), 0)
     url = settings.redis_url()
     server = ForkServer(["engine.executor.runner", *preload], harmless_environment())
     app = celery_app.create("slot", url)
@@ -27,7 +34,7 @@ def main(name: str, *preload: str) -> None:
     @signals.worker_process_init.connect(weak=False)
     def join(**_: object) -> None:
         nonlocal slot
-        slot = Slot(name, url, server)
+        slot = Slot(Pulse(worker, int(number), shared_memory), url, server)
         threading.Thread(target=slot.stand_by, daemon=True).start()
 
     @signals.worker_shutting_down.connect(weak=False)

@@ -1,6 +1,7 @@
 """The task board's state, as its scripts keep it and `Board.look` gives it.
 
 Lua leaves out a field that is nil, and cannot tell an empty list from an empty mapping: both arrive as `{}`.
+The records have a few more fields, which are the scripts' own bookkeeping.
 """
 
 from typing import Literal, NotRequired, TypedDict
@@ -17,16 +18,16 @@ class HeldTask(TypedDict):
     pool: str
     partition: int
     attempt: int
-    locality: Literal["PROCESS_LOCAL", "NO_PREF", "ANY"]
+    locality: Literal["PROCESS_LOCAL", "NODE_LOCAL", "NO_PREF", "ANY"]
     queued: float
     started: float
     since: float  # when its present time slice began
-    killed: NotRequired[bool]  # it has been cancelled, which its slot learns at its next beat
+    killed: NotRequired[bool]  # it has been cancelled, and its slot has been rung
 
 
 class SlotState(TypedDict):
     host: str
-    expires: float  # when its lease runs out
+    worker: str  # the `kindling up` or `kindling worker` that started it, and holds its lease
     # A lingering slot is listening for its bell. An idle one is reached through Celery. Either has then been offered.
     mode: Literal["busy", "lingering", "idle", "offered"]
     offered: NotRequired[float]  # when
@@ -37,7 +38,7 @@ class SlotState(TypedDict):
 
 
 class ApplicationState(TypedDict):
-    expires: float
+    running: int  # tasks
     cap: int  # the most slots that it may use at once, or 0 for no limit
     unrecorded: NotRequired[bool]  # its tasks are left out of history
 
@@ -58,9 +59,12 @@ class TaskSetState(TypedDict):
     order: float  # when its job arrived
     used: float  # slot time
     waiting: int
-    queues: dict[str, int]  # how many of the waiting tasks prefer each slot, "" being none
+    preferring: int  # those of the waiting tasks that prefer some slot
+    running: int
+    suspended: int
     queued: float
-    anywhere_from: float  # when its tasks stop waiting for the slots that they prefer
+    host_from: float  # when its tasks stop waiting for the slots that they prefer
+    anywhere_from: float  # and for those slots' hosts
 
 
 class BoardState(TypedDict):

@@ -21,13 +21,13 @@ class _CheckingPool(ConnectionPool):
         return connection
 
 
-def connect(url: str, timeout: float | None = 30) -> Redis:
+def connect(url: str, timeout: float | None = 30, tested_after: int = IDLE_SECONDS) -> Redis:
     """A client that never retries: a script whose reply was lost may have run, and must not run twice."""
     pool = _CheckingPool.from_url(
         url,
         protocol=2,
         retry=Retry(NoBackoff(), 0),
-        health_check_interval=IDLE_SECONDS,
+        health_check_interval=tested_after,
         socket_timeout=timeout,
         socket_connect_timeout=5,
         driver_info=None,

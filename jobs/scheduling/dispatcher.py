@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.conf import settings as django_settings
 from django.utils import timezone
 
-from engine.core import settings
+from engine.core import build, settings
 from engine.executor import celery_app, registry
 from jobs import cluster
 from jobs.driver import protocol
@@ -45,6 +45,7 @@ class Dispatcher:
 
     def _review(self) -> None:
         """Make Redis, the files and the database agree, whichever of them has been restarted."""
+        build.publish(self._redis)
         pools.publish()
         shares.take_sample()
         registry.remove_leftovers(self._redis)
@@ -92,7 +93,7 @@ class Dispatcher:
         if not is_console:
             ages = [timezone.now() - admitted for _, admitted in running]
             people_waiting = len({submission.owner for submission in waiting})
-            in_turn = in_turn[: admission.room_to_start(ages, people_waiting, len(cluster.board().live_slots()))]
+            in_turn = in_turn[: admission.room_to_start(ages, people_waiting, cluster.board().load().slots)]
         for chosen in in_turn:
             is_still_queued = queued.filter(pk=chosen).update(admitted=timezone.now())
             if is_still_queued:

@@ -19,8 +19,8 @@ def main(arguments: list[str]) -> None:
     board = Board(connect(settings.redis_url(), timeout=5))
     try:
         if part == "slots":
-            slots = board.look()["slots"]
-            works = any(slots[name]["host"] == socket.gethostname() for name in slots.keys() & board.live_slots())
+            slots = board.look()["slots"].values()
+            works = any(slot["host"] == socket.gethostname() and not slot.get("draining") for slot in slots)
         else:
             works = board.redis.exists(alive_key(part))
     except RedisError as error:

@@ -84,6 +84,10 @@ class Processes:
         self.all.append(process)
         return process
 
+    def stop(self, process: Process) -> None:
+        process.kill()
+        self.all.remove(process)
+
     def run_until(self, done: Callable[[], bool], starting: bool = False) -> bool:
         """Restart whatever dies. Gives True once `done` does, and False if a signal asks to stop first.
 
@@ -96,6 +100,11 @@ class Processes:
                 return True
             time.sleep(0.1)
         return False
+
+    def run_for(self, seconds: float) -> bool:
+        """As `run_until`, for so long."""
+        deadline = time.monotonic() + seconds
+        return self.run_until(lambda: time.monotonic() >= deadline)
 
     def _keep_alive(self, process: Process, starting: bool) -> None:
         now = time.monotonic()

@@ -3,21 +3,24 @@
 import argparse
 import fcntl
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection, HTTPException
 
 from engine.core import settings
 from engine.core.errors import SetupError
 from engine.storage.redis_server import PrivateRedis
 from sparkui import home
-from sparkui.cli import celery_workers, web
+from sparkui.cli import web
+from sparkui.cli.celery_workers import CeleryWorkers, default_slots, slot_count
 from sparkui.cli.processes import Process, Processes, python
 
 
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser("kindling up", description="Start the whole service. Ctrl-C stops it.")
     web.add_options(parser)
-    celery_workers.add_slots_option(parser)
+    parser.add_argument(
+        "--slots", type=slot_count, default=default_slots(), help="how many tasks run at once (default %(default)s)"
+    )
     parser.add_argument("--no-drivers", action="store_true", help="leave drivers to `kindling worker --drivers`")
     options = parser.parse_args(arguments)
     settings.check()
@@ -42,16 +45,17 @@ def main(arguments: list[str]) -> None:
             registry.check_redis(settings.redis_url())
 
         has_drivers = not options.no_drivers
-        slots = celery_workers.start_workers(processes, environment, "slot", options.slots, has_drivers)
+        workers = cleanup.enter_context(closing(CeleryWorkers(processes, environment, "slot")))
+        workers.start(options.slots, has_drivers)
         first_run = web.prepare_database(address, environment)
         try:
             processes.start(web.server(listener, environment))
             processes.start(Process("dispatcher", python("sparkui", "manage", "dispatch"), environment))
             processes.start(Process("recorder", python("sparkui", "manage", "record"), environment))
             host, port = listener.getsockname()[:2]
-            has_workers = bool(slots) and has_drivers
+            has_workers = options.slots > 0 and has_drivers
             if processes.run_until(lambda: _is_ready(host, port, has_workers), starting=True):
-                print(f"\nKindling is running at {address} with {len(slots)} slots. Ctrl-C stops it.", flush=True)
+                print(f"\nKindling is running at {address} with {options.slots} slots. Ctrl-C stops it.", flush=True)
         finally:
             # Even after a failure, since the admin's password is never shown again.
             print(first_run or f"  Its state is in {settings.home()}.", flush=True)

@@ -35,6 +35,7 @@ ORDERS = {
 }
 LOCALITIES = {
     "PROCESS_LOCAL": "beside their cached blocks",
+    "NODE_LOCAL": "on the host of their cached blocks",
     "ANY": "away from their cached blocks",
     "NO_PREF": "with no preference",
 }

@@ -50,7 +50,7 @@ class StreamEntry(NamedTuple):
 
 
 def encode(events: Iterable[EventFields], application: str | None) -> str:
-    """One entry of the stream. The task board writes its own in the same form (`record` in state.lua)."""
+    """One entry of the stream. The task board writes its own in the same form (`record` in events.lua)."""
     return _encoder.encode(StreamEntry(VERSION, application, list(events))._asdict())
 
 

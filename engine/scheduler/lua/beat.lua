@@ -1,70 +1,64 @@
--- A slot or a driver's supervisor renews its lease. Whoever beats also reaps those who did not.
--- The reply is a SlotOrders or an ApplicationNews, which ../board.py declares.
+-- A worker or a driver's supervisor renews its lease, or a slot whose bell has rung asks for its orders.
+-- Whoever beats also reaps those who did not. ../board.py declares the replies.
+
+local REVIEWS_AT_ONCE = 16
 
 -- Returns the applications that were dropped.
 local function drop_expired()
-  local orphans = {}
-  for name, slot in pairs(slots) do
-    if slot.expires < now then drop_slot(name, 'its slot stopped answering') end
-  end
-  for app_id, app in pairs(apps) do
-    if app.expires < now then
-      drop_app(app_id)
-      table.insert(orphans, app_id)
-    end
-  end
+  drop_expired_workers()
+  local orphans = due(APP_LEASES, lease_clock, 4)
+  for _, app_id in ipairs(orphans) do drop_app(app_id) end
   return orphans
 end
 
-local function is_wanted(task) return sets[task.set] and not task.killed end
-
--- A task that has had its time slice gives way if, were its slot free, another pool would get that slot, or another
--- job in its own FAIR pool.
-local function must_give_way(task)
-  if state.fifo or now < task.since + request.time_slice then return false end
-  for _, peer in pairs(slots) do
-    if peer.mode == 'offered' and now < peer.offered + OFFER_SECONDS then return false end -- help is on its way
+-- Ring those of the worker's slots whose tasks have had their time slice, and must give way.
+local function review_long_tasks()
+  if totals.sets < 2 then return end
+  for _, name in ipairs(due(busy_slots_of(request.worker), now, REVIEWS_AT_ONCE)) do
+    local slot = slots.get(name)
+    if must_give_way(slot) then ring(name, ORDERS) end
+    slot.review_at = math.max(slot.task.since + request.time_slice, now + request.time_slice * 0.85)
+    index_slot(slot)
   end
-  local own = sets[task.set]
-  count_running(own, -1)
-  local next_id = choose(request.slot) or task.set
-  local other = sets[next_id]
-  local is_rival = other.pool ~= own.pool or (pools[own.pool].mode == 'FAIR' and other.order ~= own.order)
-  local gives_way = is_rival and set_before(next_id, task.set)
-  count_running(own, 1)
-  return gives_way
 end
 
-local function beat_slot()
-  local slot = renew_slot()
+function actions.beat_worker()
+  redis.call('ZADD', WORKER_LEASES, 'XX', lease_clock + request.lease, request.worker)
+  for _, name in ipairs(request.silent) do drop_silent_slot(name) end
   local orphans = drop_expired()
+  review_long_tasks()
+  return cjson.encode({orphans = orphans, slots = redis.call('SCARD', slots_of(request.worker))})
+end
 
+function actions.beat_app()
+  redis.call('ZADD', APP_LEASES, 'XX', lease_clock + request.lease, request.app)
+  local orphans = drop_expired()
+  return cjson.encode({orphans = orphans, alive = apps.get(request.app) ~= nil, offers = offer_work({})})
+end
+
+local function is_wanted(task) return task and set_of(task) and not task.killed end
+
+function actions.orders()
+  local slot = calling_slot()
   local ended_apps = {}
   for _, app_id in ipairs(request.apps) do
-    if not apps[app_id] then table.insert(ended_apps, app_id) end
+    if apps.get(app_id) then
+      redis.call('SADD', slots_serving(app_id), slot.name)
+    else
+      table.insert(ended_apps, app_id)
+    end
   end
 
   local still_wanted = {}
   for _, task in ipairs(slot.suspended) do
-    if is_wanted(task) then table.insert(still_wanted, task) else end_task(request.slot, task, 'killed', '') end
+    if is_wanted(task) then table.insert(still_wanted, task) else end_task(slot, task, 'killed', '') end
   end
   slot.suspended = still_wanted
+  index_slot(slot)
 
-  local kill = not (slot.task and is_wanted(slot.task))
-  return {
-    orphans = orphans, ended_apps = ended_apps, suspended = still_wanted,
-    kill = kill, suspend = not kill and must_give_way(slot.task), die = slot.doomed,
-  }
+  local kill = not is_wanted(slot.task)
+  return cjson.encode({
+    ended_apps = ended_apps, suspended = still_wanted,
+    kill = kill, suspend = not kill and must_give_way(slot), die = slot.doomed,
+  })
 end
-
-local function beat_application()
-  local app = apps[request.app]
-  if app then app.expires = now + request.lease end
-  local orphans = drop_expired()
-  return {orphans = orphans, alive = app ~= nil, offers = offer_work()}
-end
-
-local reply
-if request.slot then reply = beat_slot() else reply = beat_application() end
-save()
-return cjson.encode(reply)

@@ -1,53 +1,67 @@
 -- A slot completes its last task and claims the next, in one step.
--- ARGV[2] is the last task's result, which is passed to its driver unread.
--- The reply is a pair: JSON with `task` or `retry_after`, and the task's ticket.
 
-local slot = renew_slot()
-
--- A slot that lost its lease holds no task here, so its late result goes nowhere.
-local last = slot.task
-if last then
+local function suspend_task(slot)
+  local task = slot.task
   slot.task = nil
-  if sets[last.set] then count_running(sets[last.set], -1) end
-  if request.outcome == 'suspended' then
-    table.insert(slot.suspended, last)
-    if apps[last.app] then record(last.app, task_event('task_suspended', request.slot, last)) end
+  table.insert(slot.suspended, task)
+  if set_of(task) then
+    count_tasks(set_of(task), -1, 1)
+    record(task.app, task_event('task_suspended', slot.name, task))
   else
-    end_task(request.slot, last, request.outcome or 'lost', ARGV[2], request.details)
+    ring(slot.name, ORDERS) -- it was cancelled meanwhile
   end
 end
 
-local function locality_of(home)
-  if home == ANYWHERE then return 'NO_PREF' end
-  if home == request.slot then return 'PROCESS_LOCAL' end
-  return 'ANY'
+local function resumed_task(slot, set)
+  for index, task in ipairs(slot.suspended) do
+    if set_of(task) == set then return table.remove(slot.suspended, index) end
+  end
 end
 
-local function take_task(set_id)
-  local set = sets[set_id]
-  local home = queue_for(set, request.slot)
-  local partition, attempt = string.match(redis.call('LPOP', queue_key(set_id, home)), '(%d+) (%d+)')
-  set.waiting = set.waiting - 1
-  set.queues[home] = set.queues[home] - 1
-  if set.queues[home] == 0 then set.queues[home] = nil end
-  return {
-    set = set_id, app = set.app, number = set.number, stage = set.stage, stage_attempt = set.stage_attempt,
-    pool = set.pool, partition = tonumber(partition), attempt = tonumber(attempt), queued = set.queued, started = now,
-    locality = locality_of(home),
-  }
+local function start_task(slot, set, task, event)
+  task.since = now
+  slot.task, slot.mode = task, 'busy'
+  index_slot(slot)
+  record(task.app, task_event(event, slot.name, task))
+  return {cjson.encode({task = task}), redis.call('GET', ticket_key(set))}
 end
 
-local set_id, retry_at = choose(request.slot)
-if not set_id then
-  slot.mode = request.leaving and 'idle' or 'lingering'
-  save()
-  return {cjson.encode({retry_after = retry_at and retry_at - now}), ''}
+-- The task set of the slot's last task, if there is no other to choose and no count of running tasks need change.
+local function only_choice(slot)
+  if totals.sets > 1 or not slot.task or slot.draining or request.outcome == 'suspended' then return nil end
+  local set = set_of(slot.task)
+  return set and set.wanted > 1 and #slot.suspended == 0 and queue_for(set, slot) and set
 end
 
-local resumed = suspended_index(slot, set_id)
-local task = resumed and table.remove(slot.suspended, resumed) or take_task(set_id)
-task.since = now
-slot.task, slot.mode = task, 'busy'
-record(task.app, task_event(resumed and 'task_resumed' or 'task_started', request.slot, task))
-save()
-return {cjson.encode({task = task}), redis.call('GET', ticket_key(set_id))}
+-- payloads[2] is the last task's result, for its driver.
+-- The reply is a pair: JSON with `task` or `retry_after`, and the task's ticket.
+function actions.claim()
+  local slot = calling_slot()
+  local same_set = only_choice(slot)
+  if same_set then -- a short cut, which halves the cost of the commonest claim
+    announce_end(slot.name, slot.task, request.outcome or 'lost', payloads[2], request.details)
+    same_set.wanted, totals.waiting = same_set.wanted - 1, totals.waiting - 1
+    return start_task(slot, same_set, take_task(same_set, slot), 'task_started')
+  end
+
+  -- A slot that lost its lease holds no task here, so its late result goes nowhere.
+  if slot.task and request.outcome == 'suspended' then
+    suspend_task(slot)
+  elseif slot.task then
+    end_task(slot, slot.task, request.outcome or 'lost', payloads[2], request.details)
+  end
+
+  local set, retry_at = choose(slot)
+  if not set then
+    slot.mode = request.leaving and 'idle' or 'lingering'
+    index_slot(slot)
+    return {cjson.encode({retry_after = retry_at and retry_at - now}), ''}
+  end
+
+  local resumed = resumed_task(slot, set)
+  local task = resumed or take_task(set, slot)
+  count_tasks(set, 1, resumed and -1 or 0)
+  redis.call('SADD', slots_serving(set.app), slot.name)
+  slot.review_at = now + request.time_slice
+  return start_task(slot, set, task, resumed and 'task_resumed' or 'task_started')
+end

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, cycle, islice
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.core.messages import inbox
+from engine.scheduler import board
 from engine.scheduler.board import Board, NewTaskSet, SlotReport
 from engine.scheduler.pools import Pool
 
@@ -17,7 +18,7 @@ class Rig:
     def __init__(self, redis, slots, pools, between="FAIR"):
         redis.flushall()
         self.now, self.slots, self._numbers = 1024.0, [f"slot-{number}" for number in range(slots)], count(100)
-        self.board = Board(redis, lambda: self.now)
+        self.board = Board(redis, lambda: self.now, worker="slot", host="here")
         self.board.configure_pools(pools, between)
         for slot in self.slots:
             self.board.join(slot)
@@ -35,10 +36,11 @@ class Rig:
         return self.board.claim(slot, SlotReport(outcome)).task
 
     def wait(self, seconds, slots=None):
-        """What each slot is told at the end."""
+        """What each slot would be told at the end."""
         self.now += seconds
         self.board.beat_application("app")
-        return [self.board.beat_slot(slot, []) for slot in slots or self.slots]
+        self.board.beat_worker([])
+        return [self.board.orders(slot, []) for slot in slots or self.slots]
 
 
 @dataclass
@@ -132,7 +134,91 @@ def test_a_task_waits_for_its_slot_but_not_for_long(redis):
     rig.submit("a", 2, home="slot-0", wait=0.5)
     assert rig.claim("slot-1") is None and rig.claim("slot-0")["locality"] == "PROCESS_LOCAL"
     rig.wait(0.5)
-    assert rig.claim("slot-1")["locality"] == "ANY"
+    assert rig.claim("slot-1")["locality"] == "NODE_LOCAL"
+
+
+def test_a_task_waits_as_long_again_for_its_host(redis):
+    rig = Rig(redis, 1, {})
+    elsewhere = Board(redis, lambda: rig.now, worker="far", host="there")
+    rig.submit("a", 1, home="slot-0", wait=0.5)
+    rig.wait(0.5)
+    assert elsewhere.claim("far-1") == (None, b"", 0.5)
+    rig.wait(0.5)
+    assert elsewhere.claim("far-1").task["locality"] == "ANY"
+
+
+@given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 1)), max_size=12))
+def test_tasks_are_claimed_in_the_order_in_which_they_were_submitted(redis, monkeypatch, tasks):
+    monkeypatch.setattr(board, "RUNS_PER_CALL", 3)
+    rig = Rig(redis, 1, {})
+    rig.board.submit("app", NewTaskSet(0, 0, 0, "a", "FAIR", 0, 0), {"": tasks}, ticket=b"")
+    assert [(task["partition"], task["attempt"]) for task in iter(lambda: rig.claim("slot-0"), None)] == tasks
+
+
+def test_a_claim_runs_as_many_commands_on_a_large_cluster_as_on_a_small_one(redis):
+    def commands_for_claims(slots, applications):
+        rig = Rig(redis, slots, {})
+        for number in range(applications):
+            rig.board.open_application(f"app-{number}")
+            rig.submit(f"pool-{number}", 10_000, f"app-{number}")
+        for slot in rig.slots * 2:
+            rig.now += 0.1 / slots
+            rig.claim(slot)
+        before = redis.info("stats")["total_commands_processed"]
+        for slot in islice(cycle(rig.slots), 200):
+            rig.now += 0.1 / slots
+            rig.claim(slot)
+        return redis.info("stats")["total_commands_processed"] - before
+
+    assert commands_for_claims(300, 60) < 1.5 * commands_for_claims(4, 4)
+
+
+anything = st.one_of(
+    st.tuples(st.just("submit"), st.sampled_from("ab"), st.sampled_from(["app", "capped"]), st.integers(0, 3)),
+    st.tuples(st.just("claim"), st.integers(0, 2), st.sampled_from(["succeeded", "suspended"])),
+    st.tuples(st.just("claim"), st.integers(0, 2), st.just("succeeded")),
+    st.tuples(st.sampled_from(["cancel", "drain", "join", "rename", "wait"]), st.integers(0, 2)),
+)
+
+
+@settings(max_examples=80)
+@given(st.lists(anything, min_size=25))
+def test_the_counts_stay_true_whatever_happens_and_nothing_is_left(redis, moves):
+    rig, names, submitted = Rig(redis, 3, {}), ["a", "b"], [("app", 0)]
+    rig.board.open_application("capped", cap=1)
+    for kind, *given_values in moves:
+        match kind, *given_values:
+            case "submit", pool, application, home:
+                submitted.append((application, rig.submit(pool, 2, application, home=f"slot-{home}", wait=0.25)))
+            case "claim", slot, outcome:
+                rig.claim(f"slot-{slot}", outcome)
+            case "cancel", which:
+                rig.board.cancel(*submitted[-1 - which % len(submitted)])
+            case "drain", slot:
+                rig.board.drain(f"slot-{slot}")
+            case "join", slot:
+                rig.board.join(f"slot-{slot}")
+            case "rename", share:
+                names.reverse()
+                between = "FIFO" if share == 2 else "FAIR"
+                rig.board.configure_pools({names[0]: Pool(min_share=share)}, between, dict(zip(names, [1, 2])))
+            case "wait", _:
+                rig.wait(0.25)
+        state = rig.board.look()
+        running = [slot["task"]["set"] for slot in state["slots"].values() if "task" in slot]
+        suspended = [task["set"] for slot in state["slots"].values() for task in slot["suspended"]]
+        for name, task_set in state["sets"].items():
+            assert (task_set["running"], task_set["suspended"]) == (running.count(name), suspended.count(name))
+        for name, pool in state["pools"].items():
+            assert pool["running"] == sum(each["running"] for each in state["sets"].values() if each["pool"] == name)
+        assert state["apps"]["capped"]["running"] <= 1
+    for application in ("app", "capped"):
+        rig.board.close_application(application)
+    for slot in rig.slots:
+        rig.board.leave(slot)
+    rig.board.look(sample=True)
+    assert rig.board.load() == (0, 0, 0)
+    assert set(redis.keys("board:*")) <= {b"board:totals", b"board:pools", b"board:pool_names"}
 
 
 def test_a_cap_holds(redis):
@@ -163,16 +249,17 @@ def test_a_long_task_gives_way_only_to_a_job_with_a_claim_and_then_resumes(redis
         assert rig.claim("slot-0")["started"] == long_task["started"]
 
 
-def test_a_slot_that_stops_beating_loses_its_task_and_its_late_result(redis):
+def test_a_worker_that_stops_beating_loses_its_task_and_its_late_result(redis):
     rig = Rig(redis, 2, {})
     number = rig.submit("a", 1)
     rig.claim("slot-0")
     for _ in range(4):
-        rig.wait(1, ["slot-1"])
+        rig.now += 1
+        rig.board.beat_application("app")
     rig.claim("slot-0")
     (entry,) = redis.lrange("app:app:inbox", 0, -1)
     message, reason = inbox.decode(entry)
-    assert message == inbox.AttemptEnded("lost", number, partition=0, attempt=0, seconds=4, slot="slot-0")
+    assert message == inbox.AttemptEnded("lost", number, partition=0, attempt=0, seconds=3, slot="slot-0")
     assert reason == b"its slot stopped answering"
 
 
