@@ -151,7 +151,7 @@ class Runtime:
             self.store.redis.rpush(self.store.key(inbox.KEY), inbox.encode(inbox.Wake()))
         self._listener.join(5)
         self.link.close()
-        self.store.redis.close()
+        self.store.close()
 
     # The scheduler's events and instructions
 
@@ -186,7 +186,7 @@ class Runtime:
                 self.link.cancel(number, partition)
             case m.Retire(number):
                 ticket = self._tickets.pop(number, None)
-                if ticket and ticket.is_in_store:
+                if ticket and ticket.uses_store:
                     self.cleaner.discard(task_set_group(number))
             case m.Accumulate(job_id, stage_id, updates):
                 self._annotations.note_updates(stage_id, updates)
@@ -207,7 +207,7 @@ class Runtime:
             self.cleaner.watch_shuffle(task_set.stage.writes)
         if task_set.number not in self._tickets:
             takes_samples = self.samples.has_room_for(task_set.stage.job)
-            code = StageCode.of(task_set, self.environment, self.cleaner.in_use(), takes_samples)
+            code = StageCode.of(task_set, self.store, self.environment, self.cleaner.in_use(), takes_samples)
             self._tickets[task_set.number] = code.ticket(self.store, task_set.number)
         queues: TaskQueues = defaultdict(list)
         for task in tasks:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from engine.cluster.store_watch import StoreWatch
 from engine.core import events, settings
 from engine.core.messages import supervisor as calls
 from engine.core.messages.envelope import Envelope
@@ -19,8 +20,7 @@ from engine.scheduler.board import TASK_SET_LIMIT, Board, NewTaskSet
 from engine.scheduler.pools import Pool
 from engine.storage.connection import connect
 
-BEAT = 0.25
-STORE_SLACK = 64 * MB  # what Redis may use beyond the quotas, for its own needs
+BEAT = 0.5
 MAX_TASKS = 1_000_000  # in one stage
 MAX_QUEUES = 10_000  # slots that one stage's tasks prefer
 MAX_NAME = 200  # characters, for an application, a slot, a pool or a setting
@@ -59,6 +59,7 @@ class Supervisor:
         self.board = Board(connect(url))
         self.application: str | None = None
         self._is_recorded = terms.shares_cluster and settings.history_kept() > 0
+        self._store_watch: StoreWatch | None = None
         self._next_beat = 0.0
         self._event_bytes = 0
         self._job_arrivals: dict[int, float] = {}  # the board serves a FIFO pool's jobs in this order
@@ -106,6 +107,7 @@ class Supervisor:
             shares_cluster=terms.shares_cluster,
             reach=terms.reach,
             home=terms.home,
+            cluster_url=settings.store_url() if terms.shares_cluster else "",
         )
         self.board.open_application(application, _checked_number(call.cap), recorded=self._is_recorded)
         registry.register(self.board.redis, entry)
@@ -113,6 +115,7 @@ class Supervisor:
         if terms.shares_cluster:
             from engine.core.events.cluster import ApplicationStarted  # here, so that `local[k]` starts sooner
 
+            self._store_watch = StoreWatch(self.board.redis, entry)
             name = str(call.name)[:MAX_NAME]
             started = ApplicationStarted(name=name, submission=terms.submission, conf=_shortened(call.conf))
             events.publish(self.board.redis, started, application)
@@ -213,17 +216,10 @@ class Supervisor:
         if not news.alive:
             raise Refused("The cluster lost track of this application, as happens when Redis restarts.")
         self._send_offers(news.offers)
-        if self._terms.shares_cluster:
-            self._check_store(self.application)
-
-    def _check_store(self, application: str) -> None:
-        """The store spills at its quota, but users' code can write to its keys without going through the store."""
-        quota = settings.application_store_memory()
-        redis = self.board.redis
-        is_full = redis.info("memory")["used_memory"] > settings.store_memory() + STORE_SLACK
-        if is_full and registry.memory_used(redis, application) > 1.25 * quota + STORE_SLACK:
+        if self._store_watch and self._store_watch.is_over_quota():
+            quota = format_size(settings.application_store_memory())
             raise Refused(
-                f"The program put more than {format_size(quota)} in Redis (KINDLING_APP_STORE_MEMORY). "
+                f"The program put more than {quota} in Redis (KINDLING_APP_STORE_MEMORY). "
                 "Keep data in RDDs, which spill to disk, and have tasks return and print less."
             )
 
@@ -235,6 +231,8 @@ class Supervisor:
         """End the application, if one is open: stop its tasks, and take back all that it was given."""
         if application := self.application:
             self.application = None
+            if self._store_watch:
+                self._store_watch.stop()
             self.board.close_application(application)
             registry.release(self.board.redis, application, error)
 

@@ -71,6 +71,16 @@ def redis_url() -> str:
         ) from None
 
 
+def store_url() -> str:
+    """Of the Redis Cluster that holds blocks and shuffles. It is empty if the control Redis does."""
+    url = os.environ.get("KINDLING_STORE_URL", "")
+    if url == os.environ.get("KINDLING_REDIS_URL"):
+        return ""
+    if url and is_network_closed():
+        raise SetupError("KINDLING_NETWORK=closed is not supported with KINDLING_STORE_URL: it opens only one port.")
+    return url
+
+
 def certificate_authorities() -> dict[str, str]:
     """Those of OpenSSL's variables that are set, with full paths."""
     variables = {}
@@ -89,7 +99,7 @@ def cores() -> int:
 
 
 def store_memory() -> int:
-    """How much of Redis all applications together may fill before they spill."""
+    """How much of each Redis server all applications together may fill before they spill."""
     physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     return setting("KINDLING_STORE_MEMORY", parse_size, str(max(256 * MB, physical // 4)))
 
@@ -195,6 +205,7 @@ def check() -> None:
         console_idle,
         history_kept,
         is_network_closed,
+        store_url,
     ):
         read()
     for name in ("KINDLING_READABLE", "KINDLING_WRITABLE"):

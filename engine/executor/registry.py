@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import shutil
 from dataclasses import asdict, dataclass
 from typing import Any, TypedDict
@@ -12,14 +11,13 @@ from redis import RedisError
 from engine.core import events, settings
 from engine.core.errors import SetupError
 from engine.core.messages.children import Surroundings
+from engine.executor import redis_users, store_nodes
 from engine.executor.confinement import policy
 from engine.storage.connection import connect
 from engine.storage.redis_url import as_user
-from engine.storage.store import StoreAccess, key_prefix
+from engine.storage.store import StoreAccess
 
 _APPLICATIONS = "board:applications"
-# No scripts, which could stall Redis, and nothing that lists keys.
-_COMMANDS = "blmpop exec hdel hget hincrby hkeys hmget hset hsetnx info multi ping rpush unlink zadd zrangebyscore zrem"
 
 
 class Reach(TypedDict):
@@ -40,6 +38,7 @@ class Entry:
     shares_cluster: bool  # False for `local[k]`
     reach: Reach | None  # an operator's program is not confined
     home: str | None  # a submission's `~`
+    cluster_url: str = ""  # of the store, if that is a Redis Cluster. With this, a slot needs no setting for it.
 
     @property
     def is_submission(self) -> bool:
@@ -48,31 +47,26 @@ class Entry:
     def store_access(self, url: str) -> dict[str, Any]:
         """The fields of the `StoreAccess` for its driver and its runners."""
         own_url = as_user(url, self.id, self.password)
-        return asdict(StoreAccess(self.id, own_url, self.scratch, self.quota, self.cluster_quota))
+        cluster_url = self.cluster_url and as_user(self.cluster_url, self.id, self.password)
+        return asdict(StoreAccess(self.id, own_url, self.scratch, self.quota, self.cluster_quota, cluster_url))
+
+    def add_user_to_node(self, node: Any) -> None:
+        redis_users.add(node, self.id, self.password, is_node=True)
 
     def runner_surroundings(self, url: str) -> Surroundings:
         if self.reach is None:
             return Surroundings(self.working_directory, variables={}, confinement=None)
         variables = {"HOME": self.home or self.working_directory, "TMPDIR": self.scratch, "USER": "kindling"}
-        return Surroundings(self.working_directory, variables, policy.rules(**self.reach, redis_url=url))
+        rules = policy.rules(**self.reach, redis_url=url, store_url=self.cluster_url)
+        return Surroundings(self.working_directory, variables, rules)
 
 
 def register(redis: Any, entry: Entry) -> None:
     redis.hset(_APPLICATIONS, entry.id, json.dumps(asdict(entry)))
     os.makedirs(os.path.join(entry.scratch, "files"))
-    _add_user(redis, entry.id, entry.password)
-
-
-def _add_user(redis: Any, application: str, password: str) -> None:
-    rules = [
-        "reset",
-        "on",
-        f">{password}",
-        f"~{key_prefix(application)}*",
-        *(f"+{name}" for name in _COMMANDS.split()),
-        f"+select|{redis.get_connection_kwargs().get('db', 0)}",
-    ]
-    redis.execute_command("ACL", "SETUSER", application, *rules)
+    redis_users.add(redis, entry.id, entry.password)
+    if entry.cluster_url:
+        store_nodes.on_each(entry.cluster_url, entry.add_user_to_node)
 
 
 def check_redis(url: str) -> None:
@@ -82,11 +76,8 @@ def check_redis(url: str) -> None:
         redis.ping()
     except (RedisError, ValueError) as error:
         raise SetupError(f"The cluster's Redis (KINDLING_REDIS_URL) cannot be reached: {error}") from None
-    trial = f"trial-{secrets.token_hex(6)}"
     try:
-        redis.execute_command("ACL", "DELUSER", trial)  # first, so that we make no user that we cannot remove
-        _add_user(redis, trial, secrets.token_hex(24))
-        redis.execute_command("ACL", "DELUSER", trial)
+        redis_users.try_adding(redis)
     except RedisError as error:
         raise SetupError(
             "Kindling gives each application a Redis user of its own, so KINDLING_REDIS_URL must name a Redis 7 or "
@@ -102,16 +93,13 @@ def find(redis: Any, application: str) -> Entry | None:
 
 
 def release(redis: Any, application: str, error: str = "") -> None:
-    """Take everything back. The user goes first, which cuts off any task that is still writing."""
+    """Take everything back."""
     entry = find(redis, application)
     if entry is None:
         return
-    redis.execute_command("ACL", "DELUSER", application)
-    cursor = None
-    while cursor != 0:
-        cursor, keys = redis.scan(cursor or 0, match=key_prefix(application) + "*", count=1000)
-        if keys:
-            redis.unlink(*keys)
+    redis_users.remove(redis, application)
+    if entry.cluster_url:
+        store_nodes.on_each(entry.cluster_url, lambda node: redis_users.remove(node, application))
     if not (entry.is_submission and error):  # a failed submission's scratch goes once its writes have been swept
         shutil.rmtree(entry.scratch, ignore_errors=True)
     if entry.shares_cluster:
@@ -119,14 +107,6 @@ def release(redis: Any, application: str, error: str = "") -> None:
 
         events.publish(redis, ApplicationEnded(error=error), application)
     redis.hdel(_APPLICATIONS, application)
-
-
-def memory_used(redis: Any, application: str) -> int:
-    """As Redis measures it, whatever the application's own accounts say."""
-    pipe = redis.pipeline(transaction=False)
-    for key in redis.scan_iter(match=key_prefix(application) + "*", count=1000):
-        pipe.memory_usage(key, samples=0)
-    return sum(size or 0 for size in pipe.execute())  # None for a key that has gone meanwhile
 
 
 def running(redis: Any) -> set[str]:

@@ -12,7 +12,7 @@ from engine.core.messages.tasks import TaskIdentity
 from engine.core.units import format_size
 from engine.lineage.cache import HotBlocks, TaskCache
 from engine.lineage.ledger import Ledger
-from engine.storage.shuffle import MapOutputs
+from engine.storage.shuffle import Statuses
 from engine.storage.spill import MemoryGauge, SpillableList, SpillFile
 from engine.storage.store import Store
 
@@ -39,7 +39,7 @@ class Task:
         store: Store,
         hot: HotBlocks,
         broadcasts: dict[int, Any],
-        map_outputs: dict[int, MapOutputs],
+        map_outputs: dict[int, Statuses],
         properties: dict[str, str],
         memory: int,
         max_result_size: int,

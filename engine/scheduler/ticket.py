@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from engine.core.closures import Snapshot
 from engine.scheduler.stage import TaskSet
-from engine.storage.shuffle import MapOutputs
+from engine.storage import stored_statuses
+from engine.storage.shuffle import Statuses
 from engine.storage.store import Store
 
 
@@ -44,14 +45,14 @@ class Ticket(NamedTuple):
     """A pickled `StageCode` or, if that is large, the place in the store where it has been put."""
 
     data: bytes
-    is_in_store: bool
+    uses_store: bool  # for that, or for the statuses of a large shuffle
 
 
 class StageCode(NamedTuple):
     # The stage's RDDs, and then the function that consumes the last one's records.
     # Left pickled, so that each task gets a fresh copy of whatever the user's functions captured.
     pipeline: bytes
-    map_outputs: dict[int, MapOutputs]
+    map_outputs: dict[int, Statuses]
     environment: Environment
     properties: dict[str, str]
     in_use: InUse
@@ -60,19 +61,24 @@ class StageCode(NamedTuple):
     takes_samples: bool
 
     @classmethod
-    def of(cls, task_set: TaskSet, environment: Environment, in_use: InUse, takes_samples: bool) -> StageCode:
+    def of(
+        cls, task_set: TaskSet, store: Store, environment: Environment, in_use: InUse, takes_samples: bool
+    ) -> StageCode:
         stage, job = task_set.stage, task_set.stage.job
         consume = stage.writes.write if stage.writes else job.function
         # Parents come first, so pickle meets each RDD before the one that refers to it, and never goes deep.
         pipeline = Snapshot([*stage.pipeline, consume]).data
         is_map_stage = bool(stage.writes)
-        return cls(
-            pipeline, task_set.map_outputs, environment, job.properties, in_use, job.id, is_map_stage, takes_samples
-        )
+        group = task_set_group(task_set.number)
+        statuses = {key: stored_statuses.for_ticket(each, store, group) for key, each in task_set.map_outputs.items()}
+        return cls(pipeline, statuses, environment, job.properties, in_use, job.id, is_map_stage, takes_samples)
 
     def ticket(self, store: Store, task_set_number: int) -> Ticket:
         parcel = store.pack(task_set_group(task_set_number), pickle.dumps(self))
-        return Ticket(pickle.dumps(parcel), is_in_store=not isinstance(parcel, bytes))
+        has_stored_statuses = any(
+            isinstance(each, stored_statuses.StoredStatuses) for each in self.map_outputs.values()
+        )
+        return Ticket(pickle.dumps(parcel), uses_store=has_stored_statuses or not isinstance(parcel, bytes))
 
     @staticmethod
     def redeem(ticket: bytes, store: Store) -> StageCode:

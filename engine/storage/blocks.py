@@ -12,6 +12,7 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import IO, NamedTuple
 
+from engine.storage.chunks import BLOCK_GROUPS
 from engine.storage.level import StorageLevel
 from engine.storage.store import CACHE, DataLost, Extent, Origin, Store, Writer, new_token
 
@@ -24,7 +25,7 @@ class BlockId(NamedTuple):
     partition: int
 
     def __str__(self) -> str:
-        return f"rdd_{self.rdd}_{self.partition}"
+        return f"{BLOCK_GROUPS}{self.rdd}_{self.partition}"
 
 
 class Block(NamedTuple):

@@ -29,7 +29,7 @@ def connect(url: str, timeout: float | None = 30, tested_after: int = IDLE_SECON
         retry=Retry(NoBackoff(), 0),
         health_check_interval=tested_after,
         socket_timeout=timeout,
-        socket_connect_timeout=5,
+        socket_connect_timeout=min(timeout or 5, 5),
         driver_info=None,
     )
     return Redis.from_pool(pool)

@@ -24,3 +24,21 @@ def as_user(url: str, user: str, password: str) -> str:
     address = f"{parts.scheme}://{quote(user)}:{quote(password)}@{host}{parts.path}"
     options = {name: value for name, value in _options(url).items() if name not in ("password", "username")}
     return f"{address}?{urlencode(options)}" if options else address
+
+
+def node_urls(url: str) -> list[str]:
+    """A cluster's URL may name several of its nodes, with commas between. This gives a URL for each."""
+    _, _, addresses = urlsplit(url).netloc.rpartition("@")
+    return [at_address(url, address) for address in addresses.split(",")]
+
+
+def at_address(url: str, address: str) -> str:
+    """The same credentials and options, for the server at `HOST:PORT`."""
+    parts = urlsplit(url)
+    credentials, at, _ = parts.netloc.rpartition("@")
+    return parts._replace(netloc=credentials + at + address).geturl()
+
+
+def address_of(url: str) -> tuple[str, int]:
+    parts = urlsplit(url)
+    return parts.hostname or "localhost", parts.port or 6379

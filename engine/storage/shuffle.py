@@ -1,6 +1,7 @@
 """A shuffle's bytes. Each map task writes a bucket for every reducer, and each reducer reads its own buckets.
 
-A map task returns a `MapOutput`, which says where its buckets are. The driver hands those to the reducers.
+A map task returns a `MapOutput`, which says where its buckets are. The driver hands those to the reducers:
+all together if they are few, and otherwise sorted by reducer (stored_statuses.py).
 """
 
 import pickle
@@ -11,14 +12,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from engine.storage import records
+from engine.storage.chunks import SHUFFLE_GROUPS
 from engine.storage.store import DataLost, Extent, Origin, Store, Writer
 
 
 def shuffle_group(shuffle_id: int) -> str:
-    return f"shuffle_{shuffle_id}"
+    return f"{SHUFFLE_GROUPS}{shuffle_id}"
 
 
 class MapOutput(NamedTuple):
@@ -44,14 +46,36 @@ class MapOutput(NamedTuple):
         return (Extent(self.origin, self.positions[i], self.sizes[i]) for i in span)
 
 
+class Statuses(Protocol):
+    """Where the buckets of a whole shuffle are."""
+
+    @property
+    def heavy_keys(self) -> list[bytes]: ...
+
+    def extents(self, store: Store, reducer: int) -> Iterable[Extent]:
+        """In the order of the map tasks."""
+
+    def all_extents(self, store: Store) -> Iterable[Extent]: ...
+
+
 class MapOutputs:
-    """The outputs of all of a shuffle's map tasks."""
+    """The outputs of all of a shuffle's map tasks. Those of a small shuffle travel whole, in a task set's ticket."""
 
     def __init__(self, outputs: Iterable[MapOutput]) -> None:
         self.all = [output for output in outputs if output.reducers]
 
+    @property
+    def heavy_keys(self) -> list[bytes]:
+        return [output.heavy_keys for output in self.all if output.heavy_keys]
+
+    def extents(self, store: Store, reducer: int) -> Iterable[Extent]:
+        return chain.from_iterable(output.extents(reducer) for output in self._by_reducer[reducer])
+
+    def all_extents(self, store: Store) -> Iterable[Extent]:
+        return chain.from_iterable(output.extents() for output in self.all)
+
     @cached_property
-    def by_reducer(self) -> defaultdict[int, list[MapOutput]]:
+    def _by_reducer(self) -> defaultdict[int, list[MapOutput]]:
         """For each reducer, the outputs that have a bucket for it."""
         found = defaultdict(list)
         for output in self.all:
@@ -100,20 +124,20 @@ class ShuffleWriter:
 
 
 def read_buckets(
-    store: Store, shuffle_id: int, outputs: MapOutputs | None, reducer: int
+    store: Store, shuffle_id: int, outputs: Statuses | None, reducer: int
 ) -> Iterator[tuple[list[Any], int]]:
     """One reducer's buckets with their sizes, in the order of the map tasks, so that a rerun sees the same order."""
-    return read_extents(store, shuffle_id, outputs, extents_for(shuffle_id, outputs, reducer))
+    return read_extents(store, shuffle_id, outputs, extents_for(store, shuffle_id, outputs, reducer))
 
 
-def extents_for(shuffle_id: int, outputs: MapOutputs | None, reducer: int) -> Iterator[Extent]:
+def extents_for(store: Store, shuffle_id: int, outputs: Statuses | None, reducer: int) -> Iterable[Extent]:
     if outputs is None:  # its stage was skipped for a cached block, which has since been lost
         raise FetchFailed(shuffle_id, set())
-    return chain.from_iterable(output.extents(reducer) for output in outputs.by_reducer[reducer])
+    return outputs.extents(store, reducer)
 
 
 def read_extents(
-    store: Store, shuffle_id: int, outputs: MapOutputs | None, extents: Iterable[Extent]
+    store: Store, shuffle_id: int, outputs: Statuses | None, extents: Iterable[Extent]
 ) -> Iterator[tuple[list[Any], int]]:
     assert outputs
     try:
@@ -121,6 +145,5 @@ def read_extents(
             yield pickle.loads(piece), len(piece)
     except DataLost:
         # Report the losses of every reducer, so that the scheduler can rerun all those map tasks at once.
-        all_extents = chain.from_iterable(output.extents() for output in outputs.all)
-        lost_tokens = store.missing(shuffle_group(shuffle_id), all_extents)
+        lost_tokens = store.missing(shuffle_group(shuffle_id), outputs.all_extents(store))
         raise FetchFailed(shuffle_id, lost_tokens) from None

@@ -1,11 +1,13 @@
 """An application's bytes: in Redis while its quota lasts, and in files after that.
 
-Bytes belong to a *group* (a shuffle, a block, a broadcast), which is one Redis hash and one directory, and is
+Bytes belong to a *group* (a shuffle, a block, a broadcast), which has a place in Redis and a directory, and is
 freed as a whole. A `Writer` appends one stream of bytes to a group. Every writer has a random *token* of its own, so
 two attempts at one task never overwrite each other. A reader asks for an `Extent`, which is a stretch of a stream.
 
-In Redis, a stream is cut into *chunks*, and each is a field of the hash, named `token:position`. On disk, a stream is
-one file in the directory, named by the token.
+In Redis, a stream is cut into *chunks*, each named `token:position`. On disk, a stream is one file in the directory,
+named by the token.
+
+Blocks and shuffles, which lineage can make again, may be on a Redis Cluster. All else stays in the control Redis.
 """
 
 import math
@@ -14,9 +16,11 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from engine.core.units import KB, MB
+from engine.storage.chunks import BLOCK_GROUPS, SHUFFLE_GROUPS, Chunks, RedisChunks
 
 CHUNK = 1 * MB  # Redis moves values of this size fastest
 BATCH = 8 * MB  # the most that one command carries
@@ -41,7 +45,8 @@ class StoreAccess:
     url: str
     directory: str
     quota: int  # bytes of Redis for this application
-    cluster_quota: int  # and for all applications together
+    cluster_quota: int  # and of each Redis server, for all applications together
+    cluster_url: str = ""  # of the Redis Cluster, if there is one
 
 
 class Origin(NamedTuple):
@@ -89,6 +94,19 @@ class Store:
         self.redis: Any = connect(access.url, timeout=None)  # no timeout, since a runner may be suspended mid-read
         self._prefix = key_prefix(access.application)
         self._usage = self.key("usage")  # a hash of the bytes that each account, and each group, has in Redis
+        self._lasting = RedisChunks(self.redis, self._prefix, access.cluster_quota)
+        self._recomputable: Chunks = self._lasting
+        if access.cluster_url:
+            from engine.storage.cluster_chunks import ClusterChunks  # as slow
+
+            self._recomputable = ClusterChunks(access.cluster_url, self._prefix, access.cluster_quota)
+
+    def _chunks_of(self, group: str) -> Chunks:
+        return self._recomputable if group.startswith((BLOCK_GROUPS, SHUFFLE_GROUPS)) else self._lasting
+
+    def close(self) -> None:
+        self._lasting.close()
+        self._recomputable.close()
 
     def key(self, name: str) -> str:
         return self._prefix + name
@@ -147,9 +165,9 @@ class Store:
         fields_per_command = SMALL_CHUNKS_PER_READ if extents_are_short else BATCH // CHUNK
 
         group = extents[0].origin.group
-        chunks: list[bytes] = []
+        chunks: list[Any] = []
         for start in range(0, len(fields), fields_per_command):
-            chunks += self.redis.hmget(self.key(group), fields[start : start + fields_per_command])
+            chunks += self._chunks_of(group).read(group, fields[start : start + fields_per_command])
         if None in chunks:
             raise DataLost(group)
         return chunks
@@ -165,7 +183,7 @@ class Store:
 
     def missing(self, group: str, extents: Iterable[Extent]) -> set[str]:
         """The tokens of the writers that have lost any of these extents."""
-        fields_in_redis = {field.decode() for field in self.redis.hkeys(self.key(group))}
+        fields_in_redis = self._chunks_of(group).fields(group)
         lost_tokens = set()
         for extent in extents:
             is_there = self._file_holds(extent) if extent.on_disk else fields_in_redis.issuperset(extent.fields())
@@ -187,29 +205,19 @@ class Store:
 
         size = sum(map(len, chunks.values()))
         with suppress(OutOfMemoryError):
-            if self._reserve(group, account, size):
-                self.redis.hset(self.key(group), mapping=chunks)
+            # The size is counted first, and taken off again if it does not fit. So two tasks never take the same room.
+            is_within_quota = self._count(group, account, size) <= self.quota(account)
+            if is_within_quota and self._chunks_of(group).write(group, chunks):
                 return True
+            self._count(group, account, -size)
         return False
 
-    def _reserve(self, group: str, account: str, size: int) -> bool:
-        """Add `size` to the usage, and take it off again if it does not fit. So two tasks never take the same room."""
-        checks_cluster = size >= INLINE  # asking how full Redis is would cost more than a small write does
+    def _count(self, group: str, account: str, size: int) -> int:
+        """Add to the usage. It gives the account's."""
         pipe = self.redis.pipeline(transaction=False)
         pipe.hincrby(self._usage, account, size)
         pipe.hincrby(self._usage, group, size)
-        if checks_cluster:
-            pipe.info("memory")
-        replies = pipe.execute()
-
-        account_used = replies[0]
-        cluster_used = replies[2]["used_memory"] if checks_cluster else 0
-        if account_used <= self.quota(account) and cluster_used + size <= self.access.cluster_quota:
-            return True
-        pipe.hincrby(self._usage, account, -size)
-        pipe.hincrby(self._usage, group, -size)
-        pipe.execute()
-        return False
+        return pipe.execute()[0]
 
     def free(self, groups: Sequence[str], account: str = TRANSIT, files: bool = True) -> None:
         """Delete these groups from Redis and, with `files`, from the disk."""
@@ -218,8 +226,9 @@ class Store:
         pipe = self.redis.pipeline()
         pipe.hmget(self._usage, groups)
         pipe.hdel(self._usage, *groups)
-        pipe.unlink(*map(self.key, groups))
-        group_sizes, _, _ = pipe.execute()
+        group_sizes, _ = pipe.execute()
+        for chunks, alike in groupby(groups, self._chunks_of):
+            chunks.delete(list(alike))
 
         freed = sum(int(size or 0) for size in group_sizes)
         if freed:

@@ -184,7 +184,7 @@ class Supervision:
             sweeper.end()
 
     def _surroundings(self, variables: dict[str, str]) -> Surroundings:
-        rules = policy.rules(**self._workspace.reach, redis_url=self._url)
+        rules = policy.rules(**self._workspace.reach, redis_url=self._url, store_url=settings.store_url())
         return Surroundings(str(self._workspace.directory), variables, rules)
 
     def _driver_spec(self) -> DriverSpec:

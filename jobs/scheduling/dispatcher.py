@@ -1,5 +1,6 @@
 """The dispatcher: hands queued submissions to Celery, and ends those whose supervisor has died."""
 
+import threading
 import time
 from collections import Counter
 from dataclasses import asdict
@@ -9,7 +10,7 @@ from django.conf import settings as django_settings
 from django.utils import timezone
 
 from engine.core import build, settings
-from engine.executor import celery_app, registry
+from engine.executor import celery_app, registry, store_nodes
 from jobs import cluster
 from jobs.driver import protocol
 from jobs.files import drafts
@@ -20,6 +21,7 @@ from jobs.submissions import chains, lifecycle, own_code, revocation
 INTERRUPTED = "Interrupted: the service or its worker stopped while this was running. Run it again."
 RESEND_AFTER = timedelta(seconds=5)
 PRUNING_PERIOD = 60
+STORE_SWEEP_PERIOD = 5
 
 
 class Dispatcher:
@@ -29,6 +31,13 @@ class Dispatcher:
         self._next_review = 0.0
         self._next_pruning = 0.0
         self._being_swept: set[int] = set()
+        if settings.store_url():  # in a thread, since a node that is cut off is slow to fail
+            threading.Thread(target=self._sweep_store, daemon=True).start()
+
+    def _sweep_store(self) -> None:
+        while True:
+            store_nodes.remove_leftovers(settings.store_url(), lambda: registry.running(self._redis))
+            time.sleep(STORE_SWEEP_PERIOD)
 
     def step(self) -> None:
         """Start what can be started, and wait until the bell is rung or a second has passed."""

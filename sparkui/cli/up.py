@@ -44,6 +44,11 @@ def main(arguments: list[str]) -> None:
 
             registry.check_redis(settings.redis_url())
 
+        if settings.store_url():
+            from engine.executor import store_nodes  # as above
+
+            store_nodes.check(settings.store_url())
+
         has_drivers = not options.no_drivers
         workers = cleanup.enter_context(closing(CeleryWorkers(processes, environment, "slot")))
         workers.start(options.slots, has_drivers)

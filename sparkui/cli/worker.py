@@ -12,7 +12,7 @@ from redis import RedisError
 from engine.core import build, settings
 from engine.core.errors import SetupError
 from engine.core.units import parse_duration
-from engine.executor import registry
+from engine.executor import registry, store_nodes
 from engine.scheduler.board import Board
 from engine.storage.connection import connect
 from sparkui.cli.celery_workers import CeleryWorkers, default_slots
@@ -48,6 +48,8 @@ def main(arguments: list[str]) -> None:
             f"There is no {settings.data_directory()}. Mount the cluster's data there, or set KINDLING_DATA."
         )
     registry.check_redis(settings.redis_url())
+    if options.drivers and settings.store_url():
+        store_nodes.check(settings.store_url())
     board = Board(connect(settings.redis_url(), timeout=5))
     build.require_the_service_s(board.redis)
     name = f"{socket.gethostname().partition('.')[0]}-{secrets.token_hex(2)}"

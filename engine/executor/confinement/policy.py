@@ -39,7 +39,7 @@ def shortcoming() -> str:
     return ""
 
 
-def rules(readable: Sequence[str], writable: Sequence[str], redis_url: str) -> Confinement:
+def rules(readable: Sequence[str], writable: Sequence[str], redis_url: str, store_url: str = "") -> Confinement:
     """These paths, and what every program needs. A supervisor works that out, since a child knows no settings."""
     service_state = [settings.home(), settings.data_directory()]
     # A clone's own directory is on the path, but only our packages in it are Python's: there may be secrets beside.
@@ -50,6 +50,7 @@ def rules(readable: Sequence[str], writable: Sequence[str], redis_url: str) -> C
         COMPAT_DIRECTORY,
         *settings.opened_directories("KINDLING_READABLE"),
         *_certificates(redis_url),
+        *tls_paths(store_url),
     ]
     redis = urlsplit(redis_url)
     is_network_closed = settings.is_network_closed()

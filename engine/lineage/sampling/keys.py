@@ -13,7 +13,7 @@ from engine.core.events.samples import HEAVY_KEYS, RECORDS_OF_A_KEY, KeySample, 
 from engine.core.units import KB
 from engine.lineage.sampling.record_text import record_text
 from engine.storage import records
-from engine.storage.shuffle import MapOutputs
+from engine.storage.shuffle import Statuses
 
 COUNTED_EXACTLY = 5_000  # pairs. Counting them all would take as long as the job itself
 SAMPLED_FOR_EACH_DOUBLING = 1_000
@@ -107,14 +107,13 @@ class KeyCensus:
         return pickled if len(pickled) <= LARGEST_PICKLE else b""
 
 
-def keys_to_follow(shuffles: Iterable[MapOutputs]) -> set[Any]:
+def keys_to_follow(shuffles: Iterable[Statuses]) -> set[Any]:
     """The heaviest keys of the shuffles that a stage reads, or of the first two."""
     followed: set[Any] = set()
     for outputs in islice(shuffles, 2):
         totals: Counter[Any] = Counter()
-        for output in outputs.all:
-            if output.heavy_keys:
-                totals.update(pickle.loads(output.heavy_keys))
+        for pickled in outputs.heavy_keys:
+            totals.update(pickle.loads(pickled))
         followed.update(key for key, _ in totals.most_common(HEAVY_KEYS))
     return followed
 

@@ -19,7 +19,7 @@ from engine.core.events.samples import (
 from engine.lineage.sampling import keys
 from engine.lineage.sampling.record_text import record_text
 from engine.storage.blocks import BlockChange, BlockId
-from engine.storage.shuffle import MapOutput, MapOutputs
+from engine.storage.shuffle import MapOutput, Statuses
 
 if TYPE_CHECKING:
     from engine.lineage.node import LineageNode
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class Sampler:
     """Of one task."""
 
-    def __init__(self, map_outputs: Mapping[int, MapOutputs]) -> None:
+    def __init__(self, map_outputs: Mapping[int, Statuses]) -> None:
         self._samples: dict[BlockId, PartitionSample] = {}
         self._countdowns: dict[BlockId, Iterator[bool]] = {}
         self._counted_as: dict[BlockId, BlockId] = {}  # each with its parent, which comes before it

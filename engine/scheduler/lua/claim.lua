@@ -38,7 +38,7 @@ end
 function actions.claim()
   local slot = calling_slot()
   local same_set = only_choice(slot)
-  if same_set then -- a short cut, which halves the cost of the commonest claim
+  if same_set then -- a short cut for the commonest claim
     announce_end(slot.name, slot.task, request.outcome or 'lost', payloads[2], request.details)
     same_set.wanted, totals.waiting = same_set.wanted - 1, totals.waiting - 1
     return start_task(slot, same_set, take_task(same_set, slot), 'task_started')

@@ -77,7 +77,7 @@ class ExchangeRDD(BatchRDD):
         shuffle = self.dependencies[0].id
         outputs = task.map_outputs.get(shuffle)
         buckets, part, parts = self._slices[partition]
-        extents = [extent for bucket in buckets for extent in extents_for(shuffle, outputs, bucket)]
+        extents = [extent for bucket in buckets for extent in extents_for(task.store, shuffle, outputs, bucket)]
         share = even_share(len(extents), parts, part)
         for (data,), size in read_extents(task.store, shuffle, outputs, extents[share.start : share.stop]):
             batch = from_bytes(data)

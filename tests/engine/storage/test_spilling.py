@@ -1,5 +1,6 @@
 """With 4 MB for a task, each of these has to go through the disk."""
 
+import pickle
 from operator import add, itemgetter
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from engine.api.rdd.sorting import merge_runs
 from engine.lineage.taskcontext import current_task
+from engine.storage.shuffle import shuffle_group
 
 COUNT = 300_000
 
@@ -56,3 +58,17 @@ def test_merging_runs_is_a_stable_sort(runs, reverse, step):
     assert [pair for stretch in stretches for pair in stretch] == sorted(
         (p for run in runs for p in run), key=key, reverse=reverse
     )
+
+
+@pytest.mark.parametrize("store_memory", ["64k", "64m"])
+def test_each_reducer_of_a_large_shuffle_fetches_only_its_own_statuses(new_context, monkeypatch, store_memory):
+    sc = new_context(KINDLING_STORE_MEMORY=store_memory)
+    tickets, submit = [], sc.runtime.link.submit
+    monkeypatch.setattr(sc.runtime.link, "submit", lambda *given: tickets.append(given[2]) or submit(*given))
+    groups = sc.range(6_000, numSlices=60).map(lambda n: (n % 100, n)).groupByKey(103).mapValues(list)
+    expected = [(key, list(range(key, 6_000, 100))) for key in range(100)]
+    assert groups.collect() == expected
+    assert isinstance(pickle.loads(tickets[-1]), bytes)  # so it is under 16 KB, and 6,000 statuses are not in it
+
+    sc.runtime.store.free([shuffle_group(shuffle) for shuffle in sc.runtime.scheduler.shuffles])
+    assert groups.collect() == expected
