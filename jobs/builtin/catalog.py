@@ -34,7 +34,7 @@ _WORDS = "a spark lights the kindling\nthe kindling lights the log"
 
 @dataclass(frozen=True)
 class BuiltIn:
-    name: str  # also the name of its module in `jobs.builtin.apps`
+    name: str  # also the name of its module in `jobs.builtin.apps`, but for `event_log`
     title: str
     description: str
     shelf: Shelf | None  # its place on the home page
@@ -44,6 +44,7 @@ class BuiltIn:
     knobs: tuple[str, ...]  # the parameters that its lesson offers to vary
     takes_words: bool = False  # whether a column of text may be a feature
     reads_lines: bool = False  # whether it takes any text, and not a table
+    has_preview: bool = True  # whether the form shows the start of its file
 
     @property
     def reading_parameters(self) -> list[str]:
@@ -57,6 +58,8 @@ class BuiltIn:
 
     def may_read(self, name: str) -> bool:
         """Whether a file of that name, in a directory or in a list of files, is one for it."""
+        if not self.has_preview:  # Spark's logs have no extension
+            return True
         return may_hold_text(name) if self.reads_lines else may_hold_a_table(name)
 
     @property
@@ -228,6 +231,17 @@ _APPLICATIONS = (
         example="hours,sleep\n4,6.5\n7,8",
         parameters=PredictParameters,
         knobs=(),
+    ),
+    BuiltIn(
+        name="event_log",
+        title="Read a Spark event log",
+        description="See the DAG, stages and tasks of a run on real Spark.",
+        shelf=None,
+        takes="An event log: plain, in zstd, or as the zip that a history server gives. A path may name its directory.",
+        example="# in spark-defaults.conf\nspark.eventLog.enabled true\nspark.eventLog.dir     logs",
+        parameters=Parameters,
+        knobs=(),
+        has_preview=False,
     ),
 )
 CATALOG = {application.name: application for application in _APPLICATIONS}

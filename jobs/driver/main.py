@@ -15,8 +15,10 @@ from engine.core.conf import launch_settings
 from engine.core.errors import InputError, QuotaExceededError, SparkException
 from engine.core.hiding import hide
 from jobs.builtin import running
+from jobs.builtin.outputs.result import Result
 from jobs.driver.hints import Hints
 from jobs.driver.messages import CheckQuota, DriverSpec, ProgramEnded, QuotaChecked
+from jobs.real_spark.pools import SparkPool
 
 
 def main(channel: Channel) -> int:
@@ -65,15 +67,16 @@ def _error_of(ending: program.Ending, spec: DriverSpec) -> str:
 def _run_built_in_or_script(spec: DriverSpec) -> program.Ending:
     if spec.app:
         return _run_built_in(spec)
+    if spec.spark_pool:
+        from jobs.real_spark import submitting  # seldom needed
+
+        return submitting.run(_own_link(), SparkPool(**spec.spark_pool), Path(spec.script_copy), spec.args, spec.conf)
     return program.run_script(spec.script, spec.args, source=Path(spec.script_copy).read_bytes())
 
 
 def _run_built_in(spec: DriverSpec) -> program.Ending:
     try:
-        with SparkContext() as sc:
-            sc.runtime.environment.hidden_packages = ("pandas",)  # Arrow would import it, which is slow
-            hide(sc.runtime.environment.hidden_packages)
-            result = running.run(sc, spec.app, spec.inputs, spec.params, Path(spec.result_directory), Path(spec.folder))
+        result = _read_event_log(spec) if spec.app == "event_log" else _run_on_the_cluster(spec)
     except (InputError, SparkException) as error:
         print(error)
         return program.Ending(1, str(error))
@@ -81,3 +84,22 @@ def _run_built_in(spec: DriverSpec) -> program.Ending:
         return program.report(error)
     print(*result.notes, *(f"Warning: {text}" for text in result.warnings), sep="\n")
     return program.Ending(0)
+
+
+def _run_on_the_cluster(spec: DriverSpec) -> Result:
+    with SparkContext() as sc:
+        sc.runtime.environment.hidden_packages = ("pandas",)  # Arrow would import it, which is slow
+        hide(sc.runtime.environment.hidden_packages)
+        return running.run(sc, spec.app, spec.inputs, spec.params, Path(spec.result_directory), Path(spec.folder))
+
+
+def _read_event_log(spec: DriverSpec) -> Result:
+    """It has no SparkContext: the log's application is the one that history gets."""
+    from jobs.real_spark import uploaded  # seldom needed
+
+    return uploaded.run(_own_link(), Path(spec.inputs[0]), Path(spec.result_directory))
+
+
+def _own_link() -> link.Link:
+    assert link.service_channel
+    return link.Link(link.service_channel)

@@ -26,6 +26,7 @@ class DriverSpec(NamedTuple):
     conf: dict[str, str]
     folder: str  # the path of the owner's folder
     is_staff: bool
+    spark_pool: dict[str, Any] | None = None  # the fields of a `SparkPool`, if it is to run on real Spark
 
 
 class SweeperSpec(NamedTuple):

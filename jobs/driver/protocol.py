@@ -81,6 +81,7 @@ class Order:
     other_pools: list[str]
     pool_ids: dict[str, int]  # by name, so that it stays in a pool that is renamed
     timeout: float | None
+    spark_pool: dict[str, Any] | None = None  # the fields of a `SparkPool`, if it is to run on real Spark
 
     @property
     def runs_cells(self) -> bool:

@@ -39,6 +39,7 @@ from jobs.driver.protocol import (
 )
 from jobs.driver.quota import SMALL_RECORDS, Activity, QuotaWatch
 from jobs.driver.workspace import Workspace
+from jobs.real_spark.pools import SparkPool
 
 CHECK_PERIOD = 0.1
 IDLE_CHECK_PERIOD = 0.5  # for a kernel that is running no cell
@@ -185,6 +186,8 @@ class Supervision:
 
     def _surroundings(self, variables: dict[str, str]) -> Surroundings:
         rules = policy.rules(**self._workspace.reach, redis_url=self._url, store_url=settings.store_url())
+        if self._order.spark_pool:
+            rules = policy.for_another_engine(rules, SparkPool(**self._order.spark_pool).needed_paths())
         return Surroundings(str(self._workspace.directory), variables, rules)
 
     def _driver_spec(self) -> DriverSpec:
@@ -203,6 +206,7 @@ class Supervision:
             conf=defaults | order.conf,
             folder=str(FolderLayout(order.owner).own),
             is_staff=order.is_staff,
+            spark_pool=order.spark_pool,
         )
 
     def _watch(self, driver: Child) -> tuple[EndState, str]:

@@ -4,7 +4,7 @@ import logging
 from dataclasses import asdict
 from typing import Any
 
-from engine.core.events import EventFields, cluster, driver, storable
+from engine.core.events import METRICS, EventFields, cluster, driver, storable
 from jobs.driver.protocol import Outcome
 from jobs.history import reports
 from jobs.history.rows import Rows
@@ -152,6 +152,10 @@ class Fold:
                 columns = {name: value for name, value in vars(event).items() if name not in ("type", "time", "batch")}
                 self.rows.put(Batch, (application, event.batch), **columns)
                 self.streams.add(application)
+            case driver.TaskReplayed():
+                self._change_task(application, _as_the_board_tells_it(event))
+            case driver.ApplicationReplayed() if row := self.rows.get(Application, application):
+                row.update(started=event.started, ended=event.ended)
             case driver.SourceSeen():
                 self.rows.put(Source, (application, source_key(event.file)), text=event.text)
             case driver.BlocksChanged():
@@ -197,7 +201,7 @@ class Fold:
         if not event.tasks and not event.skipped:  # its job only runs the stages before it, as a query's planner asks
             return
         key = (application, event.stage)
-        if job := self.rows.get(Job, (application, event.job)):
+        if (job := self.rows.get(Job, (application, event.job))) and event.stage not in job["stages"]:
             job["stages"].append(event.stage)
         for rdd in event.rdds:
             if rdd.level:
@@ -226,6 +230,12 @@ class Fold:
             failed=0,
             metrics={},
         )
+
+
+def _as_the_board_tells_it(task: driver.TaskReplayed) -> cluster.TaskChanged:
+    shared = {name: value for name, value in vars(task).items() if name not in ("type", "error", "metrics")}
+    details = {name: value for name, value in task.metrics.items() if name in METRICS} | {"error": task.error}
+    return cluster.TaskChanged(type="task_ended" if task.outcome else "task_started", details=details, **shared)
 
 
 def _place(event: driver.Place) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Forgetting history: that of old applications, that of deleted submissions, and a stream's old batches."""
 
 import time
+from datetime import UTC, datetime
 
 from django.db import transaction
 from django.db.models import F, Q
@@ -28,7 +29,8 @@ BATCHES_PRUNED_AT_ONCE = 100
 def prune() -> bool:
     """Delete some of what is not to be kept. True if there may be more."""
     horizon = time.time() - settings.history_kept()
-    unwanted = Application.objects.filter(Q(ended__lt=horizon) | Q(deleted=True))
+    lately_uploaded = Q(submission__app="event_log", submission__created__gte=datetime.fromtimestamp(horizon, UTC))
+    unwanted = Application.objects.filter((Q(ended__lt=horizon) & ~lately_uploaded) | Q(deleted=True))
     ids = list(unwanted.values_list("pk", flat=True)[:APPLICATIONS_AT_ONCE])
     delete_applications(ids)
     Executor.objects.filter(left__lt=horizon).delete()

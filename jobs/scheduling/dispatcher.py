@@ -15,6 +15,7 @@ from jobs import cluster
 from jobs.driver import protocol
 from jobs.files import drafts
 from jobs.models import Pool, SentForm, Submission
+from jobs.real_spark.pools import spark_pools
 from jobs.scheduling import admission, allowances, pools, shares
 from jobs.submissions import chains, lifecycle, own_code, revocation
 
@@ -123,6 +124,7 @@ class Dispatcher:
 
 
 def _order(submission: Submission) -> protocol.Order:
+    spark_pool = spark_pools().get(submission.pool)
     return protocol.Order(
         id=submission.pk,
         owner=submission.owner_id,
@@ -141,4 +143,5 @@ def _order(submission: Submission) -> protocol.Order:
         other_pools=Pool.names_open_to(submission.owner),
         pool_ids=Pool.ids_of_shared(),
         timeout=submission.timeout,
+        spark_pool=asdict(spark_pool) if spark_pool else None,
     )

@@ -18,7 +18,7 @@ from jobs.driver.messages import RunCell
 from jobs.errors import DiskFull, Rejected, TooLarge, TooMany
 from jobs.files import dataset_links, drafts, quota
 from jobs.models import Cell, Dataset, Pool, Submission
-from jobs.submissions import chains
+from jobs.submissions import chains, on_spark
 
 MAX_ARGUMENTS = 64 * KB
 MAX_DATASETS = 100
@@ -58,6 +58,8 @@ def enqueue(
     submission.after = chains.checked_after(submission)
     submission.labels = _checked_labels(submission.labels)
     submission.pool = _checked_pool(submission.owner, pool)
+    if objection := on_spark.objection(submission):
+        raise Rejected(objection)
     if submission.owner.submissions.filter(state__in=Submission.UNFINISHED).count() >= MAX_UNFINISHED:
         raise TooMany(f"You already have {MAX_UNFINISHED} submissions waiting. Let some finish, or cancel them.")
     if submission.neighbours:

@@ -8,7 +8,7 @@ from django.utils import timezone
 from jobs import cluster
 from jobs.accounts.access import can_run_code
 from jobs.models import Cell, Submission
-from jobs.submissions import chains, lifecycle
+from jobs.submissions import chains, lifecycle, on_spark
 
 SUSPENDED = "Staff suspended its owner's account."
 CODE_FORBIDDEN = "Staff took away its owner's permission to run code."
@@ -21,7 +21,7 @@ def why_it_may_not_run(submission: Submission) -> str:
         return SUSPENDED
     if not submission.app and not can_run_code(submission.owner):
         return CODE_FORBIDDEN
-    return ""
+    return on_spark.objection(submission)
 
 
 def cancel_all(submissions: QuerySet[Submission], reason: str) -> None:

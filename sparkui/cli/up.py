@@ -9,6 +9,7 @@ from http.client import HTTPConnection, HTTPException
 from engine.core import settings
 from engine.core.errors import SetupError
 from engine.storage.redis_server import PrivateRedis
+from jobs.real_spark.pools import spark_pools
 from sparkui import home
 from sparkui.cli import web
 from sparkui.cli.celery_workers import CeleryWorkers, default_slots, slot_count
@@ -24,6 +25,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--no-drivers", action="store_true", help="leave drivers to `kindling worker --drivers`")
     options = parser.parse_args(arguments)
     settings.check()
+    spark_pools()  # which says what is wrong with their file
     home.refuse_unfinished_restore()
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(web.listen(options.host, options.port))

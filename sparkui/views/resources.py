@@ -1,6 +1,7 @@
 """Storage and executors, and the buttons that break them for a class."""
 
 from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple
 
 from django.contrib import messages
@@ -28,6 +29,15 @@ class SlotRow(NamedTuple):
     state: SlotState
     application: Application | None = None  # whose task it is running, if the viewer may see that
     seconds: float | None = None  # for which that task has run
+
+
+class Host(NamedTuple):
+    name: str
+    slots: list[SlotRow]
+
+    @property
+    def busy(self) -> int:
+        return sum("task" in row.state for row in self.slots)
 
 
 @login_required
@@ -91,13 +101,14 @@ def executors(request: HttpRequest) -> HttpResponse:
     application_ids = [slot["task"]["app"] for slot in state["slots"].values() if "task" in slot]
     visible = Application.objects.visible_to(request.user).in_bulk(application_ids)
     slots = []
-    for name, slot in sorted(state["slots"].items()):
+    for name, slot in sorted(state["slots"].items(), key=lambda item: (item[1]["host"], len(item[0]), item[0])):
         if task := slot.get("task"):
             slots.append(SlotRow(name, slot, visible.get(task["app"]), state["time"] - task["started"]))
         else:
             slots.append(SlotRow(name, slot))
     departures = Departure.objects.order_by("-time")[:DEPARTURES_SHOWN]
-    return render_live(request, "executors.html", {"slots": slots, "departures": departures}, every="1s")
+    hosts = [Host(name, list(own)) for name, own in groupby(slots, key=lambda row: row.state["host"])]
+    return render_live(request, "executors.html", {"hosts": hosts, "departures": departures}, every="1s")
 
 
 @staff_required

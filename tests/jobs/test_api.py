@@ -27,6 +27,7 @@ def test_the_applications_come_with_their_parameters(owner):
         "triangles",
         "shortest_paths",
         "predict",
+        "event_log",
         "lineage",
         "fair_pools",
         "skew",

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, get_args
 
 from engine.core.events.limits import Finite, Limit, Number, Seconds, Size, SourceText, Text
 from engine.core.events.samples import TaskSample
+from engine.core.messages.tasks import Outcome
 
 STEPS_SHOWN = 300  # of one query: its last ones
 ACCUMULATORS_SHOWN = 100  # of one stage
@@ -221,6 +222,37 @@ class BatchEnded(Timed):
     late_rows: Size = 0
 
 
+# The next two come from an event log of real Spark. Kindling's own tasks and times are told by the task board.
+
+
+@dataclass(kw_only=True)
+class TaskReplayed(Timed):
+    """An attempt at a task has started or, with an outcome, ended."""
+
+    type: Literal["task_replayed"] = "task_replayed"
+    stage: Number
+    stage_attempt: Number
+    partition: Number
+    attempt: Number
+    slot: Text
+    pool: Text
+    locality: Literal["PROCESS_LOCAL", "NODE_LOCAL", "NO_PREF", "ANY"]
+    queued: Seconds
+    started: Seconds
+    outcome: Outcome | None = None
+    error: Text = ""
+    metrics: dict[str, Annotated[int, Limit(ge=0, lt=10**14)]] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
+class ApplicationReplayed(Timed):
+    """When the application really started and, if it has, ended."""
+
+    type: Literal["application_replayed"] = "application_replayed"
+    started: Seconds
+    ended: Seconds | None
+
+
 DriverEvent = (
     JobStarted
     | JobEnded
@@ -235,5 +267,7 @@ DriverEvent = (
     | QueryPlanned
     | QueryEnded
     | BatchEnded
+    | TaskReplayed
+    | ApplicationReplayed
 )
 DRIVER_EVENT_TYPES = frozenset(kind.type for kind in get_args(DriverEvent))

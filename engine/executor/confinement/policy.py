@@ -64,6 +64,13 @@ def rules(readable: Sequence[str], writable: Sequence[str], redis_url: str, stor
     )
 
 
+def for_another_engine(allowed: Confinement, programs: Sequence[str]) -> Confinement:
+    """A driver of real Spark also reads those programs, and its executors must reach it over the network."""
+    service_state = [settings.home(), settings.data_directory()]
+    readable = [*allowed["readable"], *_without(programs, service_state)]
+    return {**allowed, "readable": readable, "is_network_closed": False, "tcp_redis": None}
+
+
 def _certificates(redis_url: str) -> Iterator[str]:
     """What TLS reads. A directory of authorities often has links to files that lie elsewhere."""
     trusted = [path for paths in settings.certificate_authorities().values() for path in paths.split(os.pathsep)]
