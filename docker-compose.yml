@@ -21,6 +21,7 @@ x-cluster-settings: &cluster-settings
   KINDLING_READABLE:
   KINDLING_RUNNER_MEMORY:
   KINDLING_SLOT_LEASE:
+  KINDLING_STORE_URL:
   KINDLING_TIME_LIMIT:
   KINDLING_TIME_SLICE:
   KINDLING_UPLOAD_LIMIT:
@@ -56,8 +57,22 @@ x-untrusted: &untrusted
   stop_grace_period: 1m
   depends_on:
     redis: {condition: service_healthy}
+    store-setup: {condition: service_completed_successfully, required: false}
 
 x-often: &often {interval: 10s, timeout: 8s, retries: 3, start_period: 1m}
+
+# A node of the Redis Cluster for blocks and shuffles. It keeps its place in the cluster in /data, and nothing else.
+x-store-node: &store-node
+  image: redis:8
+  user: redis
+  profiles: [store]
+  restart: unless-stopped
+  command: [redis-server, --requirepass, "${REDIS_PASSWORD}", --save, "", --maxmemory, "${REDIS_MEMORY:-2560mb}", --maxmemory-policy, noeviction,
+            --cluster-enabled, "yes", --cluster-require-full-coverage, "no", --cluster-allow-reads-when-down, "yes"]
+  environment:
+    REDISCLI_AUTH: ${REDIS_PASSWORD}
+  networks: [cluster]
+  healthcheck: {<<: *often, test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]}
 
 services:
   migrate:
@@ -128,6 +143,26 @@ services:
       REDISCLI_AUTH: ${REDIS_PASSWORD}
     networks: [cluster]
     healthcheck: {<<: *often, test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]}
+
+  store-1: *store-node
+  store-2: *store-node
+  store-3: *store-node
+
+  # Joins the nodes into a cluster, unless they are one already.
+  store-setup:
+    <<: *store-node
+    restart: "no"
+    healthcheck: {disable: true}
+    command:
+      - sh
+      - -c
+      - >-
+        redis-cli -h store-1 cluster info | grep -q cluster_slots_assigned:16384 ||
+        redis-cli --cluster create store-1:6379 store-2:6379 store-3:6379 --cluster-yes
+    depends_on:
+      store-1: {condition: service_healthy}
+      store-2: {condition: service_healthy}
+      store-3: {condition: service_healthy}
 
 networks:
   database: {internal: true}

@@ -16,6 +16,7 @@ from benchmarks import (  # noqa: F401 - they register their rows
     stream,
     structured,
     suites,
+    three_hosts,
     under_load,
 )
 from benchmarks.bench import ROWS, Bench

@@ -1,4 +1,4 @@
-"""200 mixed jobs while processes are killed and data is lost, and then commits and uploads that are cut short.
+"""1,000 mixed jobs while processes are killed and data is lost, and then commits and uploads that are cut short.
 
 The seed fixes the jobs and the order of the faults.
 """
@@ -25,7 +25,7 @@ from benchmarks.chaos_writes import stop_commits, stop_uploads
 from tests.harness.service import Client, Service, wait_for
 
 T = TypeVar("T")
-SEED, JOBS, USERS = 1, 200, 4
+SEED, JOBS, USERS = 1, 1_000, 4
 HANG = 120  # seconds for one job
 
 PROGRAM = """

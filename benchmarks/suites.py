@@ -39,8 +39,8 @@ def tpch_five_times(bench: Bench) -> None:
     small_runs, large_runs = [], []
     with bench.cluster(2, KINDLING_RUNNER_MEMORY="512m") as service:
         for _ in bench.runs:
-            small_runs.append(_on_kindling(service, small))
-            large_runs.append(_on_kindling(service, large))
+            small_runs.append(on_kindling(service, small))
+            large_runs.append(on_kindling(service, large))
     report_answers(bench, "tpch_five_times", small_runs, "Sail's at scale 1", _on_sail(bench, small))
     report_answers(bench, "tpch_five_times", large_runs, "Sail's at scale 5", _on_sail(bench, large))
 
@@ -57,7 +57,7 @@ def _side_by_side(bench: Bench, suite: str, folder: Path, mean_bar: float, worst
     ours, spark, sail = [], [], []
     with bench.cluster() as service:
         for _ in bench.runs:
-            ours.append(_on_kindling(service, arguments))
+            ours.append(on_kindling(service, arguments))
             spark.append(_parsed(bench.output_on_spark(PROGRAM, *arguments)))
             sail.append(_on_sail(bench, arguments))
     report_answers(bench, suite, ours, "Spark's", spark[0])
@@ -68,7 +68,7 @@ def _arguments(bench: Bench, suite: str, folder: Path) -> list[str]:
     return [suite, str(folder), *(["--only", *bench.only] if bench.only else [])]
 
 
-def _on_kindling(service: Service, arguments: list[str]) -> Run:
+def on_kindling(service: Service, arguments: list[str]) -> Run:
     return _parsed(service.run("submit", "--master", "cluster", str(HERE / PROGRAM), *arguments))
 
 

@@ -65,6 +65,14 @@ def test_every_documented_limit_in_the_env_file_reaches_every_container(compose)
         assert limits.items() <= services[name]["environment"].items()
 
 
+def test_the_store_s_profile_adds_three_nodes_that_the_drivers_wait_for(compose, services):
+    with_store = compose(COMPOSE_PROFILES="store", KINDLING_STORE_URL="redis://store-1:6379")
+    assert with_store.keys() - services.keys() == {"store-1", "store-2", "store-3", "store-setup"}
+    assert "store-setup" in with_store["drivers"]["depends_on"]
+    for name in ("drivers", "dispatcher"):
+        assert with_store[name]["environment"]["KINDLING_STORE_URL"] == "redis://store-1:6379"
+
+
 @pytest.mark.parametrize(
     ("settings", "accepted"),
     [
