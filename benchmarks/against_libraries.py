@@ -77,7 +77,7 @@ def graphx_pagerank(bench: Bench) -> None:
 
     submission = {"app": "pagerank", "params": {"max_rounds": ROUNDS, "tolerance": 0}}
     _compare(
-        bench, "graphx_pagerank", "edges_5m.txt", submission, ("SciPy", load, fit), agree, {"load": 2.5, "fit": 2.5}
+        bench, "graphx_pagerank", "edges_5m.txt", submission, ("SciPy", load, fit), agree, {"load": 2.5, "fit": 1.25}
     )
 
 

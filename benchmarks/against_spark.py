@@ -12,9 +12,9 @@ from benchmarks.bench import ROWS, Bench, median, require, row
 WORKLOADS = {
     "tiny_job": (15, None),
     "tiny_shuffle": (12, None),
-    "many_tasks": (30, None),
+    "many_tasks": (70, None),
     "wordcount": (2.3, "corpus.txt"),
-    "sort": (1.8, None),
+    "sort": (2.4, None),
     "join": (3, None),
     "group": (1.4, None),
     "pagerank_rdd": (4, "edges_200k.txt"),

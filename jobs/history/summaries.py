@@ -140,7 +140,9 @@ def executors(application: Application) -> list[ExecutorSummary]:
     is_listed = Q(name__in=work_by_slot)
     if not application.ended:
         is_listed |= Q(left=None)
-    slots = Executor.objects.filter(is_listed).order_by("name").values("name", "host", "joined", "left", "reason")
+    slots = list(Executor.objects.filter(is_listed).order_by("name").values("name", "host", "joined", "left", "reason"))
+    for name in sorted(work_by_slot.keys() - {slot["name"] for slot in slots}):  # the cores of real Spark's executors
+        slots.append({"name": name, "host": "", "joined": application.started, "left": application.ended, "reason": ""})
     return [
         ExecutorSummary(**slot, **work_by_slot.get(slot["name"], {}), **blocks_by_slot.get(slot["name"], {}))
         for slot in slots

@@ -13,13 +13,11 @@ _CALL_SITE = re.compile(r"(?P<call>\S+) at (?P<file>.+):(?P<line>\d+)")
 
 
 def place(call_site: str, call: str = "") -> Fields:
-    """From a text such as "collect at /home/ana/job.py:7". A line of Spark's own Scala is of no use to a reader."""
+    """From a text such as "collect at /home/ana/job.py:7"."""
     match = _CALL_SITE.fullmatch(call_site[:1000])
     if not match:
         return {"name": call or call_site, "file": "", "line": 0}
     call, file = call or match["call"], PurePath(match["file"]).name
-    if not file.endswith(".py"):
-        return {"name": call, "file": "", "line": 0}
     return {"name": f"{call} at {file}:{match['line']}", "file": file, "line": int(match["line"])}
 
 
@@ -31,6 +29,8 @@ def last_rdd(stage: Fields) -> int:
 def planned(stage: Fields, job: int, time: float, writes_shuffle: bool) -> StagePlanned:
     own_ids = {rdd["RDD ID"] for rdd in stage["RDD Info"]}
     in_order = sorted(stage["RDD Info"], key=lambda rdd: rdd["RDD ID"])[-MOST_RDDS:]
+    if in_order and _operation(in_order[-1]) == "Exchange":  # an adaptive query runs a map stage as a job of its own
+        writes_shuffle = True
     return StagePlanned(
         time=time,
         **place(stage["Stage Name"]),
@@ -44,11 +44,15 @@ def planned(stage: Fields, job: int, time: float, writes_shuffle: bool) -> Stage
     )
 
 
+def _operation(rdd: Fields) -> str:
+    name = json.loads(rdd["Scope"])["name"] if rdd.get("Scope") else ""
+    return name.replace("WholeStageCodegen", "Codegen")  # which fits in a box
+
+
 def _planned_rdd(rdd: Fields, ids_in_stage: set[int]) -> PlannedRDD:
-    operation = json.loads(rdd["Scope"])["name"] if rdd.get("Scope") else ""
     parents = [(parent, parent not in ids_in_stage) for parent in rdd["Parent IDs"]]
     return PlannedRDD(
-        **place(rdd.get("Callsite", ""), operation),
+        **place(rdd.get("Callsite", ""), _operation(rdd)),
         id=rdd["RDD ID"],
         kind=rdd["Name"],
         label=None,

@@ -64,7 +64,7 @@ def _replayed(event: Fields, core: int, queued: float, pool: str) -> TaskReplaye
         stage_attempt=event["Stage Attempt ID"],
         partition=partition if partition >= 0 else info["Index"],
         attempt=info["Attempt"],
-        slot=f"{info['Executor ID']}.{core} on {info['Host']}",
+        slot=f"{info['Host']}:{info['Executor ID']}.{core}",
         pool=pool,
         locality=_LOCALITIES.get(info["Locality"], "ANY"),
         queued=min(queued, started) or started,
