@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 KeyFunc = Callable[[Any], Any]
 SAMPLES_PER_RANGE = 300
+_WORTH_NUMPY = 100_000  # pairs
 
 
 def sortByKey(
@@ -133,10 +134,33 @@ def sorted_pairs(keyfunc: KeyFunc, reverse: bool, pairs: Iterable[Pair]) -> Iter
             spilt_runs.append(task.spill_file().write(held))
             held.clear()
             gauge.emptied()
+    if not spilt_runs and keyfunc is unchanged and (by_numpy := _sorted_by_whole_numbers(held, reverse)):
+        return by_numpy
     held.sort(key=order, reverse=reverse)
     if not spilt_runs:
         return held
     return chain.from_iterable(merge_runs([*spilt_runs, held], order, reverse))
+
+
+def _sorted_by_whole_numbers(pairs: list[Pair], reverse: bool) -> Iterator[Pair] | None:
+    """None unless there are many plain pairs, whose keys all fit in 64 bits.
+
+    Sorted objects are scattered in memory, and reading them takes longer than sorting did. These are made anew.
+    """
+    if len(pairs) < _WORTH_NUMPY or set(map(type, pairs)) != {tuple} or set(map(len, pairs)) != {2}:
+        return None
+    key_list = list(map(itemgetter(0), pairs))
+    if set(map(type, key_list)) != {int}:
+        return None
+    import numpy as np  # slow to import
+
+    try:
+        keys = np.array(key_list, np.int64)
+    except OverflowError:
+        return None
+    order = np.argsort(~keys if reverse else keys, kind="stable")  # ~ reverses their order, and cannot overflow
+    values = np.fromiter(map(itemgetter(1), pairs), object, len(pairs))
+    return zip(keys[order].tolist(), values[order].tolist())
 
 
 def merge_runs(

@@ -101,3 +101,13 @@ def test_actions(sc, numbers, count, wanted):
     assert sorted(n for part in rdd.randomSplit([1, 2]) for n in part.collect()) == sorted(numbers)
     stats, expected = rdd.stats(), (statistics.fmean(numbers), statistics.stdev(numbers), min(numbers), max(numbers))
     assert (stats.mean(), stats.sampleStdev(), stats.min(), stats.max()) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("ascending", "odd_key"), [(True, 2**63), (False, -(2**63)), (True, True)])
+def test_a_large_sort_by_whole_numbers_is_stable_and_keeps_its_objects(sc, ascending, odd_key):
+    def pair(n):
+        return odd_key if n == 7 else n * 7919 % 1000 - 500, [n]
+
+    found = sc.range(220_000, numSlices=2).map(pair).sortByKey(ascending, 2).collect()
+    expected = sorted(map(pair, range(220_000)), key=lambda each: each[0], reverse=not ascending)
+    assert found == expected and {type(key) for key, _ in found} == {int, type(odd_key)}
