@@ -142,6 +142,12 @@ def _holdings(service: Service) -> dict[str, Any]:
     }
 
 
+def _added(before: Any, now: Any) -> Any:
+    """The first few things that are new, or both values."""
+    added = [item for item in now if item not in before] if isinstance(now, list) else []
+    return added[:10] or (before, now)
+
+
 @row
 def chaos(bench: Bench) -> None:
     with (
@@ -164,7 +170,7 @@ def chaos(bench: Bench) -> None:
         uploads = stop_uploads(service, clients[0], random.Random(SEED))
         with suppress(TimeoutError):  # Celery lets its spare children go after half a minute
             wait_for(lambda: _holdings(service) == before, 120, period=1)
-        changed = {name: (before[name], now) for name, now in _holdings(service).items() if now != before[name]}
+        changed = {name: _added(before[name], now) for name, now in _holdings(service).items() if now != before[name]}
     measured = f"{JOBS} right in {seconds:.0f} s, {again} run again; "
     measured += f"faults: {dict(faults.done)}; stopped commits: {dict(commits)}; stopped uploads: {dict(uploads)}; "
     measured += f"left over: {changed or 'nothing'}"

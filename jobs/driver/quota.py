@@ -18,7 +18,8 @@ from jobs.driver.disk import is_disk_full
 from jobs.driver.folder_gauge import FolderGauge
 from jobs.driver.protocol import Order
 
-KEY_SECONDS = 3600
+SIZE_SECONDS = 3600  # for which Redis keeps a submission's size, unless it hears of its end
+ALLOWANCE_SECONDS = 60  # the dispatcher renews one every second, while its owner has anything running
 FILLING_THE_DISK = 4 * MB  # on a full disk, less growth than this is let pass
 SMALL_RECORDS = 1 * MB  # of log, result and cell's outputs, which a run may add even over the quota
 # A kernel is ended if it writes this much more after a complaint, and has had this long to stop.
@@ -38,14 +39,14 @@ class Allowance(NamedTuple):
     running: Sequence[int] = ()  # the ids of the unfinished ones, whose supervisors keep their sizes in Redis
 
     def publish(self, redis: Any, owner: int) -> None:
-        redis.set(_allowance_key(owner), json.dumps(self), ex=KEY_SECONDS)
+        redis.set(_allowance_key(owner), json.dumps(self), ex=ALLOWANCE_SECONDS)
 
 
 def _allowance_key(owner: int) -> str:
     return f"folder:{owner}:allowance"
 
 
-def _size_key(submission: int) -> str:
+def size_key(submission: int) -> str:
     return f"submission:{submission}:size"
 
 
@@ -170,9 +171,9 @@ class QuotaWatch:
     def _exchange_sizes(self) -> None:
         """Tell the person's other supervisors what this submission keeps, and learn what theirs do."""
         pipe = self._redis.pipeline(transaction=False)
-        pipe.set(_size_key(self._order.id), self._gauge.work + self._gauge.records, ex=KEY_SECONDS)
+        pipe.set(size_key(self._order.id), self._gauge.work + self._gauge.records, ex=KEY_SECONDS)
         for other in set(self._allowance.running) - {self._order.id}:
-            pipe.get(_size_key(other))
+            pipe.get(size_key(other))
         _, *sizes = pipe.execute(raise_on_error=False)  # Redis may be too full for the first
         self._other_submissions = self._allowance.ended_submissions + sum(int(size or 0) for size in sizes)
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from jobs import cluster
 from jobs.driver.protocol import Outcome, cancel_key
+from jobs.driver.quota import size_key
 from jobs.models import Cell, Submission
 from jobs.submissions import chains
 
@@ -47,7 +48,8 @@ def finish(submission_id: int, outcome: Outcome) -> None:
         if outcome.state != Submission.SUCCEEDED:
             chains.cancel_stranded()
     with suppress(*cluster.UNREACHABLE):  # not at once, since a supervisor that was taken for dead may only be slow
-        cluster.board().redis.expire(cancel_key(submission_id), 60)
+        for key in (cancel_key(submission_id), size_key(submission_id)):
+            cluster.board().redis.expire(key, 60)
 
 
 def _unfinished(submission_id: int) -> QuerySet[Submission]:

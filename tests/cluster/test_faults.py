@@ -185,3 +185,11 @@ def test_a_write_that_is_stopped_as_it_commits_loses_nothing_and_leaves_nothing(
         assert script.error().startswith("Interrupted")
     assert not list(script.work.rglob("_temporary*"))
     assert parquet.read_table(script.work / "out").num_rows == 1000
+
+
+def test_whatever_an_ended_submission_leaves_in_redis_soon_expires(service, run):
+    script = run("open('kept', 'w').write('oak')")
+    script.output()
+    redis = service.board.redis
+    assert redis.keys(f"submission:{script.id}:*")
+    wait_for(lambda: all(0 <= redis.ttl(key) <= 60 for key in redis.keys(f"submission:{script.id}:*")), 5)
