@@ -19,6 +19,7 @@ from jobs.driver.folder_gauge import FolderGauge
 from jobs.driver.protocol import Order
 
 SIZE_SECONDS = 3600  # for which Redis keeps a submission's size, unless it hears of its end
+BLAME_SECONDS = 3600  # for which Redis remembers who took the blame
 ALLOWANCE_SECONDS = 60  # the dispatcher renews one every second, while its owner has anything running
 FILLING_THE_DISK = 4 * MB  # on a full disk, less growth than this is let pass
 SMALL_RECORDS = 1 * MB  # of log, result and cell's outputs, which a run may add even over the quota
@@ -171,7 +172,7 @@ class QuotaWatch:
     def _exchange_sizes(self) -> None:
         """Tell the person's other supervisors what this submission keeps, and learn what theirs do."""
         pipe = self._redis.pipeline(transaction=False)
-        pipe.set(size_key(self._order.id), self._gauge.work + self._gauge.records, ex=KEY_SECONDS)
+        pipe.set(size_key(self._order.id), self._gauge.work + self._gauge.records, ex=SIZE_SECONDS)
         for other in set(self._allowance.running) - {self._order.id}:
             pipe.get(size_key(other))
         _, *sizes = pipe.execute(raise_on_error=False)  # Redis may be too full for the first
@@ -211,7 +212,7 @@ class QuotaWatch:
         culprit, milliseconds_left = self._redis.pipeline().get(key).pttl(key).execute()
         if culprit is None or int(culprit) == self._order.id:
             return False
-        blamed_at = time.monotonic() - (KEY_SECONDS - milliseconds_left / 1000)
+        blamed_at = time.monotonic() - (BLAME_SECONDS - milliseconds_left / 1000)
         return blamed_at > max(self._accepted_at - AFTERMATH_SECONDS, self._run_began or 0)
 
     def _has_waited(self) -> bool:
@@ -227,7 +228,7 @@ class QuotaWatch:
         return time.monotonic() > self._suspected_at + ROUTINE_SECONDS + patience
 
     def _take_the_blame(self) -> None:
-        self._redis.set(_culprit_key(self._order.owner), self._order.id, ex=KEY_SECONDS)
+        self._redis.set(_culprit_key(self._order.owner), self._order.id, ex=BLAME_SECONDS)
         if self._first_blamed_at is None:
             self._first_blamed_at = time.monotonic()
         else:
