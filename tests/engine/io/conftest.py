@@ -37,6 +37,7 @@ def endpoint(program, free_ports, tmp_path_factory):
             client.makedirs("bucket", exist_ok=True)
             # A bucket's first write waits for its volumes. If it is tried again, the first try may land much later.
             client.pipe_file("bucket/first", b"written")
+            client.rm_file("bucket/first")
             return True
 
     with open(tmp_path / "log", "w") as log, subprocess.Popen(command, cwd=tmp_path, stderr=log) as server:

@@ -20,6 +20,7 @@ from pyspark.ml import (
 )
 from pyspark.ml.classification import (
     LinearSVC,
+    LinearSVCSummary,
     LogisticRegression,
     LogisticRegressionModel,
     NaiveBayes,
@@ -28,7 +29,7 @@ from pyspark.ml.classification import (
 )
 from pyspark.ml.clustering import KMeans
 from pyspark.ml.evaluation import BinaryClassificationEvaluator, RegressionEvaluator
-from pyspark.ml.feature import Bucketizer, StringIndexer, TargetEncoder, VectorAssembler
+from pyspark.ml.feature import Bucketizer, StringIndexer, VectorAssembler
 from pyspark.ml.fpm import FPGrowth
 from pyspark.ml.linalg import Vectors, VectorUDT
 from pyspark.ml.param import Param, Params, TypeConverters
@@ -214,7 +215,7 @@ def test_a_model_predicts_within_a_task_and_keeps_the_settings_that_it_had(spark
             "unseen label 'c'",
         ),
         (lambda df: Bucketizer(splits=[1, 0, 2]), InputError, "rising"),
-        (lambda df: TargetEncoder(), NotImplementedError, "TargetEncoder is not supported"),
+        (lambda df: LinearSVCSummary(), NotImplementedError, "LinearSVCSummary is not supported"),
     ],
 )
 def test_a_mistake_is_named(spark, attempt, error, words):
