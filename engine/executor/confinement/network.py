@@ -16,9 +16,9 @@ from engine.core import settings
 from engine.core.errors import SetupError
 from engine.core.messages.children import TcpServer
 from engine.executor.confinement import landlock, seccomp
+from engine.storage.redis_url import address_of
 
 CLOSED = "The network is closed to code on this server (KINDLING_NETWORK). Upload what you need to your folder."
-_REDIS_PORT = 6379
 
 
 def check(redis_url: str) -> None:
@@ -42,8 +42,7 @@ def tcp_server(redis_url: str) -> TcpServer | None:
     """A supervisor looks up Redis's name, since its child will be unable to ask a name server."""
     if not _is_tcp(redis_url):
         return None
-    parts = urlsplit(redis_url)
-    host, port = parts.hostname or "localhost", parts.port or _REDIS_PORT
+    host, port = address_of(redis_url)
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except socket.gaierror:  # the child then fails to connect, and says so

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from typing import Self
 
-from mllib.ml.builtin_stage import BuiltInStage, sets_params
-from mllib.ml.settings import flag, integer, text
+from mllib.ml.builtin_stage import sets_params
+from mllib.ml.settings import flag, integer
+from mllib.ml.stage_params.columns import SupervisedParams
 
 
-class IsotonicRegressionParams(BuiltInStage):
+class IsotonicRegressionParams(SupervisedParams):
     """The parameters of `IsotonicRegression` and its model."""
 
-    featuresCol = text("the column of feature vectors", default="features")
-    labelCol = text("the column of labels", default="label")
-    predictionCol = text("the column of predictions", default="prediction")
-    weightCol = text("the column of the rows' weights")
     isotonic = flag("whether the predictions rise with the feature, and do not fall", default=True)
     featureIndex = integer("the index of the feature, if the column holds vectors", default=0)
 
@@ -44,38 +41,6 @@ class IsotonicRegressionParams(BuiltInStage):
     ) -> Self:
         """Set the parameters that are named, and leave the others as they are."""
         return self
-
-    def getFeaturesCol(self) -> str:
-        """The column of feature vectors."""
-        return self.getOrDefault(self.featuresCol)
-
-    def setFeaturesCol(self, value: str) -> Self:
-        """Set the column of feature vectors."""
-        return self._set(featuresCol=value)
-
-    def getLabelCol(self) -> str:
-        """The column of labels."""
-        return self.getOrDefault(self.labelCol)
-
-    def setLabelCol(self, value: str) -> Self:
-        """Set the column of labels."""
-        return self._set(labelCol=value)
-
-    def getPredictionCol(self) -> str:
-        """The column of predictions."""
-        return self.getOrDefault(self.predictionCol)
-
-    def setPredictionCol(self, value: str) -> Self:
-        """Set the column of predictions."""
-        return self._set(predictionCol=value)
-
-    def getWeightCol(self) -> str:
-        """The column of the rows' weights."""
-        return self.getOrDefault(self.weightCol)
-
-    def setWeightCol(self, value: str) -> Self:
-        """Set the column of the rows' weights."""
-        return self._set(weightCol=value)
 
     def getIsotonic(self) -> bool:
         """Whether the predictions rise with the feature, and do not fall."""
