@@ -41,6 +41,10 @@ from engine.storage.shuffle import MapOutput, shuffle_group
 from engine.storage.store import Store
 
 TICK = 0.1  # the seconds between rounds of freeing garbage and looking for slow tasks
+# While every stage has this many tasks left, none is about to end. Their reports are then left to gather for a moment,
+# because waking for each one costs more than reading it.
+MANY_TASKS = 64
+GATHERING_SECONDS = 0.01
 
 
 class Waiter:
@@ -237,11 +241,18 @@ class Runtime:
                     if popped := send(*pop_inbox):
                         _, entries = popped
                         self._receive(entries)
+                        if len(entries) < MANY_TASKS and self._is_far_from_any_ending():
+                            time.sleep(GATHERING_SECONDS)
                     if time.monotonic() >= next_tick:
                         next_tick = time.monotonic() + TICK
                         self._tick()
         except BaseException as error:
             self._lose_cluster(error)
+
+    def _is_far_from_any_ending(self) -> bool:
+        with self.lock:
+            tasks_left = [len(task_set.stage.in_flight) for task_set in self.scheduler.task_sets.values()]
+        return min(tasks_left, default=0) >= MANY_TASKS
 
     def _receive(self, entries: list[bytes]) -> None:
         events: list[m.Input] = []

@@ -101,7 +101,8 @@ class QuotaWatch:
         self._accept()
 
     def begin_run(self) -> None:
-        if self._may_be_over():
+        """A small folder is always measured, since the gauge misses growth while others are freeing the disk."""
+        if self._gauge.is_quick or self._may_be_over():
             self.accept_folder()
         self._start_afresh(run_began=time.monotonic())
 

@@ -90,7 +90,10 @@ def test_a_script_fails(hoarder, folder, way):
     assert not list(folder.glob("_temporary*"))
 
 
-def test_somebody_over_the_quota_can_read_and_delete_and_then_write(console, folder):
+def test_somebody_over_the_quota_can_read_and_delete_and_then_write(console, folder, tmp_path):
+    (tmp_path / "elsewhere").write_bytes(bytes(6 * ROOM))
+    assert console.value("kept") == "42"
+    (tmp_path / "elsewhere").unlink()  # so the disk's free space does not show that the folder has grown
     (folder / "big").write_bytes(bytes(3 * ROOM))
     assert console.value("sc.textFile('~/older').collect()") == "['precious']"
     assert console.run("sc.range(2).saveAsTextFile('~/more')")["ename"] == "QuotaExceededError"
