@@ -1,13 +1,16 @@
 """Where an application's chunks are held: the interface, and its form for one Redis. See also cluster_chunks.py."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from engine.core.units import KB
+from engine.core.units import KB, MB
 
 BLOCK_GROUPS, SHUFFLE_GROUPS = "rdd_", "shuffle_"  # how their names start
 _SMALL_WRITE = 16 * KB  # asking how full Redis is would cost more than such a write does
+_PLENTY = 256 * MB
+_SECONDS_TO_FILL_PLENTY = 0.1  # at the least, however many others are writing, since Redis has one thread
 
 
 class Chunks(ABC):
@@ -34,9 +37,23 @@ class Chunks(ABC):
         """Close its connections."""
 
 
-def has_room(redis: Any, chunks: dict[str, memoryview], limit: int) -> bool:
-    size = sum(map(len, chunks.values()))
-    return size < _SMALL_WRITE or redis.info("memory")["used_memory"] + size <= limit
+class Headroom:
+    """Whether one Redis server has room for a write. While it has plenty, it is not asked again for each."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._spare = 0  # bytes, at the last asking, less those written since
+        self._asked_at = 0.0
+
+    def admits(self, redis: Any, chunks: dict[str, memoryview]) -> bool:
+        size = sum(map(len, chunks.values()))
+        if size < _SMALL_WRITE:
+            return True
+        if self._spare - size < _PLENTY or time.monotonic() > self._asked_at + _SECONDS_TO_FILL_PLENTY:
+            self._asked_at = time.monotonic()
+            self._spare = self._limit - redis.info("memory")["used_memory"]
+        self._spare -= size
+        return self._spare >= 0
 
 
 class RedisChunks(Chunks):
@@ -45,10 +62,10 @@ class RedisChunks(Chunks):
     def __init__(self, redis: Any, prefix: str, limit: int) -> None:
         self._redis = redis
         self._prefix = prefix
-        self._limit = limit
+        self._headroom = Headroom(limit)
 
     def write(self, group: str, chunks: dict[str, memoryview]) -> bool:
-        if not has_room(self._redis, chunks, self._limit):
+        if not self._headroom.admits(self._redis, chunks):
             return False
         self._redis.hset(self._prefix + group, mapping=chunks)
         return True

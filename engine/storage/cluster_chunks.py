@@ -18,7 +18,7 @@ from redis.cluster import ClusterNode, RedisCluster
 from redis.exceptions import RedisClusterException
 from redis.retry import Retry
 
-from engine.storage.chunks import SHUFFLE_GROUPS, Chunks, has_room
+from engine.storage.chunks import SHUFFLE_GROUPS, Chunks, Headroom
 from engine.storage.redis_url import address_of, node_urls
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class ClusterChunks(Chunks):
         """`limit` is for each node."""
         self._url = url
         self._prefix = prefix
-        self._limit = limit
+        self._headrooms: defaultdict[str, Headroom] = defaultdict(lambda: Headroom(limit))  # by node
         self._client: Any = None
         self._failed_at: dict[str, float] = {}  # by node
 
@@ -83,7 +83,8 @@ class ClusterChunks(Chunks):
         key = self._key(group, next(iter(chunks)))
 
         def write_if_room(client: Any) -> bool:
-            if not has_room(client.get_redis_connection(client.get_node_from_key(key)), chunks, self._limit):
+            node = client.get_node_from_key(key)
+            if not self._headrooms[node.name].admits(client.get_redis_connection(node), chunks):
                 return False
             client.hset(key, mapping=chunks)
             return True

@@ -9,6 +9,8 @@ from redis import ConnectionPool, Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from engine.core.units import KB
+
 IDLE_SECONDS = 1  # the shortest `timeout` after which a server can close an idle connection
 
 
@@ -21,7 +23,7 @@ class _CheckingPool(ConnectionPool):
         return connection
 
 
-def connect(url: str, timeout: float | None = 30, tested_after: int = IDLE_SECONDS) -> Redis:
+def connect(url: str, timeout: float | None = 30, tested_after: int = IDLE_SECONDS, read_size: int = 32 * KB) -> Redis:
     """A client that never retries: a script whose reply was lost may have run, and must not run twice."""
     pool = _CheckingPool.from_url(
         url,
@@ -29,6 +31,7 @@ def connect(url: str, timeout: float | None = 30, tested_after: int = IDLE_SECON
         retry=Retry(NoBackoff(), 0),
         health_check_interval=tested_after,
         socket_timeout=timeout,
+        socket_read_size=read_size,
         socket_connect_timeout=min(timeout or 5, 5),
         driver_info=None,
     )

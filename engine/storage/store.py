@@ -26,6 +26,7 @@ CHUNK = 1 * MB  # Redis moves values of this size fastest
 BATCH = 8 * MB  # the most that one command carries
 INLINE = 16 * KB  # less than this travels inside the message that would have named it
 SMALL_CHUNKS_PER_READ = 1024
+SOCKET_BUFFER = 256 * KB  # about as much as the kernel holds for a socket, so one call takes it all
 
 # Each account has its own part of the quota, so that a big shuffle cannot push every cached block out.
 CACHE = "cache"  # blocks
@@ -91,7 +92,8 @@ class Store:
         from engine.storage.connection import connect  # slow, so a driver imports it while its sidecar starts
 
         self.access = access
-        self.redis: Any = connect(access.url, timeout=None)  # no timeout, since a runner may be suspended mid-read
+        # It has no timeout, since a runner may be suspended in the middle of a read.
+        self.redis: Any = connect(access.url, timeout=None, read_size=SOCKET_BUFFER)
         self._prefix = key_prefix(access.application)
         self._usage = self.key("usage")  # a hash of the bytes that each account, and each group, has in Redis
         self._lasting = RedisChunks(self.redis, self._prefix, access.cluster_quota)

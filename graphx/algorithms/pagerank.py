@@ -38,10 +38,10 @@ def random_surfer(
 
     def received(amounts: np.ndarray, precision: type[np.floating]) -> np.ndarray:
         """The formula's last two terms."""
-        along_edges = graph.send((amounts[senders] * share_per_edge).astype(precision, copy=False))
-        if leak:
-            return along_edges
-        return along_edges + damping * float(amounts[dead_ends].sum(dtype=float)) * landing_chances
+        arriving = graph.send(np.multiply(amounts[senders], share_per_edge, dtype=precision))
+        if not leak:
+            arriving += damping * float(amounts[dead_ends].sum(dtype=float)) * landing_chances
+        return arriving
 
     ranks = np.full(n, 1 / n)
     changes = (1 - damping) * landing_chances + received(ranks, np.float64) - ranks

@@ -22,11 +22,14 @@ from engine.lineage.taskcontext import current_task
 from engine.storage.spill import MemoryGauge
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from engine.api.rdd.rdd import RDD
 
 KeyFunc = Callable[[Any], Any]
 SAMPLES_PER_RANGE = 300
 _WORTH_NUMPY = 100_000  # pairs
+_MADE_AT_ONCE = 4_096  # sorted pairs: few enough to be in the processor's cache when they are read
 
 
 def sortByKey(
@@ -143,24 +146,37 @@ def sorted_pairs(keyfunc: KeyFunc, reverse: bool, pairs: Iterable[Pair]) -> Iter
 
 
 def _sorted_by_whole_numbers(pairs: list[Pair], reverse: bool) -> Iterator[Pair] | None:
-    """None unless there are many plain pairs, whose keys all fit in 64 bits.
+    """None unless there are many plain pairs, whose keys all fit in 64 bits. If so, it empties the list.
 
     Sorted objects are scattered in memory, and reading them takes longer than sorting did. These are made anew.
     """
     if len(pairs) < _WORTH_NUMPY or set(map(type, pairs)) != {tuple} or set(map(len, pairs)) != {2}:
         return None
-    key_list = list(map(itemgetter(0), pairs))
-    if set(map(type, key_list)) != {int}:
+    keys = _as_whole_numbers(list(map(itemgetter(0), pairs)))
+    if keys is None:
+        return None
+    import numpy as np  # slow to import
+
+    value_list = list(map(itemgetter(1), pairs))
+    values = _as_whole_numbers(value_list)
+    if values is None:
+        values = np.fromiter(value_list, object, len(pairs))
+    pairs.clear()  # so that the new objects take the memory of the old
+    order = np.argsort(~keys if reverse else keys, kind="stable")  # ~ reverses their order, and cannot overflow
+    batches = np.array_split(order, math.ceil(len(order) / _MADE_AT_ONCE))
+    return chain.from_iterable(zip(keys[batch].tolist(), values[batch].tolist()) for batch in batches)
+
+
+def _as_whole_numbers(items: list[Any]) -> NDArray[Any] | None:
+    """None unless they are all plain integers of up to 64 bits."""
+    if set(map(type, items)) != {int}:
         return None
     import numpy as np  # slow to import
 
     try:
-        keys = np.array(key_list, np.int64)
+        return np.fromiter(items, np.int64, len(items))
     except OverflowError:
         return None
-    order = np.argsort(~keys if reverse else keys, kind="stable")  # ~ reverses their order, and cannot overflow
-    values = np.fromiter(map(itemgetter(1), pairs), object, len(pairs))
-    return zip(keys[order].tolist(), values[order].tolist())
 
 
 def merge_runs(

@@ -106,8 +106,9 @@ def test_actions(sc, numbers, count, wanted):
 @pytest.mark.parametrize(("ascending", "odd_key"), [(True, 2**63), (False, -(2**63)), (True, True)])
 def test_a_large_sort_by_whole_numbers_is_stable_and_keeps_its_objects(sc, ascending, odd_key):
     def pair(n):
-        return odd_key if n == 7 else n * 7919 % 1000 - 500, [n]
+        return odd_key if n == 7 else n * 7919 % 1000 - 500, False if n == 8 else n
 
     found = sc.range(220_000, numSlices=2).map(pair).sortByKey(ascending, 2).collect()
     expected = sorted(map(pair, range(220_000)), key=lambda each: each[0], reverse=not ascending)
     assert found == expected and {type(key) for key, _ in found} == {int, type(odd_key)}
+    assert [type(value) for _, value in found] == [type(value) for _, value in expected]
