@@ -31,6 +31,7 @@ class Runners:
         self._redis = redis
         self._url = url
         self._server = server
+        self._most_kept = settings.driver_places()  # any fewer, and a class's jobs would evict each other's runners
         self._idle: dict[str, IdleRunner] = {}  # by application, the least recently used first
 
     @property
@@ -63,8 +64,7 @@ class Runners:
         """Keep a runner that has finished its task, for the application's next."""
         self.end([application])  # it has two when one was suspended
         self._idle[application] = IdleRunner(runner, time.monotonic())
-        most_kept = settings.driver_places()  # any fewer, and a class's jobs would evict each other's runners
-        self.end(self.applications[:-most_kept])
+        self.end(self.applications[: -self._most_kept])
 
     def tidy(self) -> None:
         """End the runners that have been idle for long, have died, or have misbehaved while idle."""

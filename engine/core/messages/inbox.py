@@ -9,7 +9,7 @@ KEY = "inbox"
 
 
 class AttemptEnded(NamedTuple):
-    """From the task board (`end_task` in state.lua). The payload is a runner's `TaskReport`, or else a reason."""
+    """From the task board (`announce_end` in events.lua). The payload is a runner's `TaskReport`, or else a reason."""
 
     outcome: Outcome
     task_set: int
