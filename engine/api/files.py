@@ -94,7 +94,10 @@ def addArchive(sc: SparkContext, path: str) -> None:
     if archive.endswith((".zip", ".jar")):
         shutil.unpack_archive(archive, unpacked, "zip")
     else:
-        shutil.unpack_archive(archive, unpacked, filter="data")
+        from backports import tarfile  # Debian 12's Python has no `filter`, which keeps the files inside
+
+        with tarfile.open(archive) as tar:
+            tar.extractall(unpacked, filter="data")
     os.remove(archive)
     os.rename(unpacked, SparkFiles.get(os.path.basename(name)) if name else archive)
     sc.listArchives.append(url)

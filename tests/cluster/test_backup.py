@@ -5,13 +5,13 @@ import signal
 import stat
 import subprocess
 import sys
-import tarfile
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import psycopg
 import pytest
+from backports import tarfile
 
 from tests.harness.homes import migrated
 from tests.harness.metrics import parsed

@@ -1,7 +1,7 @@
-import tarfile
 from pathlib import Path
 
 import pytest
+from backports import tarfile
 
 SETS = sorted(path for path in Path(__file__).with_name("sets").iterdir() if path.is_dir())
 

@@ -2,7 +2,9 @@ import bz2
 import gzip
 import os
 import re
+import shutil
 import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given
@@ -173,3 +175,12 @@ def test_braces_are_alternatives_unless_that_very_name_exists(sc, tmp_path, patt
     for path in (f"{tmp_path}/{pattern}", f"file:{tmp_path}/{pattern}"):
         assert "".join(sc.textFile(path).collect()) == expected
         assert "".join(row.value for row in SparkSession(sc).read.text(path).collect()) == expected
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_an_archive_is_unpacked_for_every_task(sc, tmp_path, kind):
+    (tmp_path / "words").mkdir()
+    (tmp_path / "words/stop.txt").write_text("the")
+    sc.addArchive(shutil.make_archive(tmp_path / kind, kind, tmp_path / "words") + f"#words-{kind}")
+    read = sc.range(3, numSlices=3).map(lambda _: Path(SparkFiles.get(f"words-{kind}"), "stop.txt").read_text())
+    assert read.collect() == ["the"] * 3
