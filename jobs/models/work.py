@@ -173,7 +173,8 @@ class Submission(models.Model):
         shown = {}
         for name, value in self.params.items():
             is_default_reading = name in ReadOptions._fields and value == ReadOptions._field_defaults[name]
-            if name != "query" and value not in ("", None) and not is_default_reading:
+            is_left_open = value in ("", None) or (name == "partitions" and value == 0)
+            if name != "query" and not is_left_open and not is_default_reading:
                 shown[name] = value
         return shown
 

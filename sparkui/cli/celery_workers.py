@@ -29,6 +29,10 @@ def default_slots() -> int:
     return min(settings.cores(), MOST_SLOTS_BY_DEFAULT)
 
 
+def slots_in_words(count: int) -> str:
+    return "1 slot" if count == 1 else f"{count} slots"
+
+
 def slot_count(text: str) -> int:
     if not text.isdecimal() or int(text) > MOST_SLOTS:
         raise argparse.ArgumentTypeError(f"must be a whole number from 0 to {MOST_SLOTS}")

@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from engine.scheduler.board import Board
-from sparkui.cli.celery_workers import CeleryWorkers, slot_count
+from sparkui.cli.celery_workers import CeleryWorkers, slot_count, slots_in_words
 
 
 class SlotRange(NamedTuple):
@@ -46,7 +46,7 @@ class Scaler:
             # At most twice as many at a step, since the last to be added may still be starting.
             for _ in range(min(lasting_backlog, self._limits.most - count, max(1, count))):
                 self._workers.add_slot()
-            print(f"{backlog:,} tasks are waiting, so this worker has {len(self._workers.slots)} slots.", flush=True)
+            print(f"Tasks are waiting, so this worker has {slots_in_words(len(self._workers.slots))}.", flush=True)
 
     def _shrink(self) -> None:
         *_, last = self._workers.slots

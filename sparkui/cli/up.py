@@ -12,7 +12,7 @@ from engine.storage.redis_server import PrivateRedis
 from jobs.real_spark.pools import spark_pools
 from sparkui import home
 from sparkui.cli import web
-from sparkui.cli.celery_workers import CeleryWorkers, default_slots, slot_count
+from sparkui.cli.celery_workers import CeleryWorkers, default_slots, slot_count, slots_in_words
 from sparkui.cli.processes import Process, Processes, python
 
 
@@ -62,7 +62,8 @@ def main(arguments: list[str]) -> None:
             host, port = listener.getsockname()[:2]
             has_workers = options.slots > 0 and has_drivers
             if processes.run_until(lambda: _is_ready(host, port, has_workers), starting=True):
-                print(f"\nKindling is running at {address} with {options.slots} slots. Ctrl-C stops it.", flush=True)
+                slots = slots_in_words(options.slots)
+                print(f"\nKindling is running at {address} with {slots}. Ctrl-C stops it.", flush=True)
         finally:
             # Even after a failure, since the admin's password is never shown again.
             print(first_run or f"  Its state is in {settings.home()}.", flush=True)

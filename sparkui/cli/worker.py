@@ -15,7 +15,7 @@ from engine.core.units import parse_duration
 from engine.executor import registry, store_nodes
 from engine.scheduler.board import Board
 from engine.storage.connection import connect
-from sparkui.cli.celery_workers import CeleryWorkers, default_slots
+from sparkui.cli.celery_workers import CeleryWorkers, default_slots, slots_in_words
 from sparkui.cli.processes import Processes
 from sparkui.cli.scaling import Scaler, slot_range
 
@@ -56,7 +56,7 @@ def main(arguments: list[str]) -> None:
     with Processes() as processes, closing(CeleryWorkers(processes, os.environ, name)) as workers:
         workers.start(options.slots.fewest, options.drivers)
         if processes.run_until(lambda: workers.slots.keys() <= set(board.live_slots()), starting=True):
-            print(f"Joined the cluster with {len(workers.slots)} slots.", flush=True)
+            print(f"Joined the cluster with {slots_in_words(len(workers.slots))}.", flush=True)
         _follow_cluster(processes, board, Scaler(workers, board, options.slots, options.shrink_after))
         print("Draining: waiting for running tasks to finish. Ctrl-C again stops them.", flush=True)
         with suppress(RedisError):  # then there is nobody to tell

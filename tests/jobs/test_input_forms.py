@@ -129,3 +129,8 @@ def test_the_script_form_takes_a_notebook_or_a_path(owner, folder):
     assert (submission.path, submission.code) == ("data/train.py", "print(1)") and page.endswith(str(submission.pk))
     form = owner.pages.get(f"/run/script?edit={submission.pk}").context["form"]
     assert [form["path"].value()] == form.scripts() == ["data/train.py"]
+
+
+def test_a_parameter_that_was_left_open_is_not_shown():
+    submission = Submission(app="pagerank", params={"partitions": 0, "start": "", "tolerance": 0})
+    assert submission.shown_params == {"tolerance": 0}

@@ -11,7 +11,7 @@ from tests.harness.service import KINDLING, wait_for
 def test_the_first_run_shows_a_password_and_a_link_and_ctrl_c_leaves_nothing(new_service):
     service = new_service(slots=1)
     link = re.search(r"http://\S+/sign-in/\S+", service.output)[0]
-    assert "the password is" in service.output
+    assert "with 1 slot." in service.output and "the password is" in service.output
     assert "Run a job" in requests.get(link).text
     assert "has been used" in requests.get(link).text
     started = service.processes()
