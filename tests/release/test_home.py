@@ -56,7 +56,8 @@ def old(unpack):
 def test_the_api_and_livy_s_routes_say_all_that_they_said(old):
     # History has one row for each slot's name, which describes the slot that has that name now.
     of_the_slot = {"addTime", "host", "hostPort", "isActive"}
-    assert list(losses(old.answers, old.today, may_change=of_the_slot)) == []
+    of_the_server = {"Python"}  # the version that is running now
+    assert list(losses(old.answers, old.today, may_change=of_the_slot | of_the_server)) == []
 
 
 def test_accounts_keep_their_passwords_and_permissions(old):

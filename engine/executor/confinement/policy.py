@@ -21,6 +21,7 @@ _SYSTEM = [
     *(f"/etc/{name}" for name in ("fonts", "group", "ld.so.cache", "localtime", "mime.types", "os-release", "passwd")),
     *(f"/etc/{name}" for name in ("gai.conf", "hosts", "nsswitch.conf", "pki/ca-trust", "resolv.conf", "ssl/certs")),
     "/etc/debian_version",  # without which pip does not start
+    f"/etc/python3.{sys.version_info.minor}/sitecustomize.py",  # Debian's Python links to it from its own library
 ]
 
 
