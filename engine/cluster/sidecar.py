@@ -23,6 +23,7 @@ from pathlib import Path
 
 from engine.core import settings
 from engine.core.channel import Channel, ChannelClosed
+from engine.core.collector import loading_for_good
 from engine.core.errors import SetupError
 from engine.core.messages.supervisor import Refusal
 from engine.executor import pulse
@@ -51,7 +52,8 @@ class LocalCluster:
         process = subprocess.Popen(redis.command, stdout=subprocess.DEVNULL)
         cleanup.callback(process.wait)
         cleanup.callback(process.kill)
-        import engine.executor.slot  # noqa: F401 - only now, so that Redis starts meanwhile
+        with loading_for_good():
+            import engine.executor.slot  # noqa: F401 - only now, so that Redis starts meanwhile
 
         self._server = ForkServer(["engine.executor.runner"], os.environ, copy_this_process=True)
         cleanup.callback(self._server.stop)
@@ -90,9 +92,10 @@ class LocalCluster:
 
 def supervise(channel: Channel, master: str, cleanup: ExitStack) -> None:
     local = None if master == "cluster" else LocalCluster(int(master), channel, cleanup)
-    from redis import RedisError
+    with loading_for_good():
+        from redis import RedisError
 
-    from engine.cluster.supervisor import BEAT, Refused, Supervisor, Terms
+        from engine.cluster.supervisor import BEAT, Refused, Supervisor, Terms
 
     offer: Callable[[str], None]
     if local:
@@ -100,7 +103,8 @@ def supervise(channel: Channel, master: str, cleanup: ExitStack) -> None:
         terms = Terms(local.scratch, "default", shares_cluster=False, warn=_warn)
         offer = _offer_nothing
     else:
-        from engine.executor import celery_app
+        with loading_for_good():
+            from engine.executor import celery_app
 
         url = settings.redis_url()
         terms = Terms(settings.scratch_directory(), "operator", warn=_warn)
