@@ -98,11 +98,13 @@ class Slot:
 
     def _serve(self, linger: float, send: Send) -> None:
         report = None
+        ticket = b""
         leave_at = time.monotonic() + linger
         while True:
             leaving = report is None and time.monotonic() >= leave_at
-            task, ticket, retry_after = self._board.claim(self.name, report, leaving, send)
+            task, new_ticket, retry_after = self._board.claim(self.name, report, leaving, send)
             if task:
+                ticket = new_ticket or ticket
                 report = self._run(task, ticket)
                 leave_at = time.monotonic() + linger
             elif leaving:

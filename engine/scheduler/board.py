@@ -105,7 +105,7 @@ class SlotReport(NamedTuple):
 
 class Claim(NamedTuple):
     task: HeldTask | None
-    ticket: bytes
+    ticket: bytes  # it may be empty if it is the same as that of the slot's last task
     retry_after: float | None  # when a task that prefers another slot stops waiting for it
 
 

@@ -28,21 +28,28 @@ end
 
 -- The task set of the slot's last task, if there is no other to choose and no count of running tasks need change.
 local function only_choice(slot)
-  if totals.sets > 1 or not slot.task or slot.draining or request.outcome == 'suspended' then return nil end
+  local has_ended = slot.task and request.outcome and request.outcome ~= 'suspended'
+  if totals.sets > 1 or not has_ended or slot.draining then return nil end
   local set = set_of(slot.task)
   return set and set.wanted > 1 and #slot.suspended == 0 and queue_for(set, slot) and set
 end
 
+-- A short cut for the commonest claim. The slot stays busy, and has the ticket already.
+local function go_on_with(slot, set)
+  local ended, task = slot.task, take_task(set, slot)
+  set.wanted, totals.waiting = set.wanted - 1, totals.waiting - 1
+  task.since, slot.task = now, task
+  local started = task_event('task_started', slot.name, task)
+  announce_end(slot.name, ended, request.outcome, payloads[2], request.details, started)
+  return {cjson.encode({task = task}), ''}
+end
+
 -- payloads[2] is the last task's result, for its driver.
--- The reply is a pair: JSON with `task` or `retry_after`, and the task's ticket.
+-- The reply is a pair: JSON with `task` or `retry_after`, and the task's ticket, unless that is the last task's.
 function actions.claim()
   local slot = calling_slot()
   local same_set = only_choice(slot)
-  if same_set then -- a short cut for the commonest claim
-    announce_end(slot.name, slot.task, request.outcome or 'lost', payloads[2], request.details)
-    same_set.wanted, totals.waiting = same_set.wanted - 1, totals.waiting - 1
-    return start_task(slot, same_set, take_task(same_set, slot), 'task_started')
-  end
+  if same_set then return go_on_with(slot, same_set) end
 
   -- A slot that lost its lease holds no task here, so its late result goes nowhere.
   if slot.task and request.outcome == 'suspended' then

@@ -10,10 +10,11 @@ local function record_json(events)
 end
 
 -- engine/core/events/cluster.py declares the events.
-local function record(app_id, event)
+local function record(app_id, ...)
   if app_id and apps.get(app_id).unrecorded then return end
-  event.time = now
-  record_json(cjson.encode({version = EVENT_VERSION, application = app_id or cjson.null, events = {event}}))
+  local events = {...}
+  for _, event in ipairs(events) do event.time = now end
+  record_json(cjson.encode({version = EVENT_VERSION, application = app_id or cjson.null, events = events}))
 end
 
 local function task_event(kind, slot_name, task)
@@ -24,12 +25,12 @@ local function task_event(kind, slot_name, task)
   }
 end
 
--- Tell history and the driver how an attempt ended.
-local function announce_end(slot_name, task, outcome, payload, details)
+-- Tell history and the driver how an attempt ended. Any `next_event` is recorded with that, which saves an entry.
+local function announce_end(slot_name, task, outcome, payload, details, next_event)
   if not apps.get(task.app) then return end
   local event = task_event('task_ended', slot_name, task)
   event.outcome, event.details = outcome, details
-  record(task.app, event)
+  record(task.app, event, next_event)
   local message = cjson.encode({'AttemptEnded', { -- engine/core/messages/inbox.py declares it
     outcome = outcome, task_set = task.number, partition = task.partition, attempt = task.attempt,
     seconds = now - task.started, slot = slot_name,

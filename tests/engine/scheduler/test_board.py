@@ -155,6 +155,13 @@ def test_tasks_are_claimed_in_the_order_in_which_they_were_submitted(redis, monk
     assert [(task["partition"], task["attempt"]) for task in iter(lambda: rig.claim("slot-0"), None)] == tasks
 
 
+def test_a_ticket_is_sent_again_only_to_a_slot_that_may_have_lost_it(redis):
+    rig = Rig(redis, 1, {})
+    rig.board.submit("app", NewTaskSet(0, 0, 0, "a", "FAIR", 0, 0), {"": [(n, 0) for n in range(9)]}, ticket=b"code")
+    reports = [None, SlotReport("succeeded"), None]
+    assert [rig.board.claim("slot-0", report).ticket for report in reports] == [b"code", b"", b"code"]
+
+
 def test_a_claim_runs_as_many_commands_on_a_large_cluster_as_on_a_small_one(redis):
     def commands_for_claims(slots, applications):
         rig = Rig(redis, slots, {})
