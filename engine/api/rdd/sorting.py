@@ -126,6 +126,13 @@ def _range_of_key(bounds: list[Any], keyfunc: KeyFunc, ascending: bool, key: Any
 def sorted_pairs(keyfunc: KeyFunc, reverse: bool, pairs: Iterable[Pair]) -> Iterable[Pair]:
     """An external sort of one partition. Whenever memory fills, a sorted run is spilt. Then the runs are merged."""
     order = itemgetter(0) if keyfunc is unchanged else lambda pair: keyfunc(pair[0])
+
+    def sorted_run(held: list[Pair]) -> Iterable[Pair]:
+        if keyfunc is unchanged and (by_numpy := _sorted_by_whole_numbers(held, reverse)):
+            return by_numpy
+        held.sort(key=order, reverse=reverse)
+        return held
+
     task = current_task()
     held: list[Pair] = []
     spilt_runs = []
@@ -133,16 +140,13 @@ def sorted_pairs(keyfunc: KeyFunc, reverse: bool, pairs: Iterable[Pair]) -> Iter
     for stride in gauge.strides(pairs):
         held += stride
         if gauge.full:
-            held.sort(key=order, reverse=reverse)
-            spilt_runs.append(task.spill_file().write(held))
+            spilt_runs.append(task.spill_file().write(sorted_run(held)))
             held.clear()
             gauge.emptied()
-    if not spilt_runs and keyfunc is unchanged and (by_numpy := _sorted_by_whole_numbers(held, reverse)):
-        return by_numpy
-    held.sort(key=order, reverse=reverse)
+    last_run = sorted_run(held)
     if not spilt_runs:
-        return held
-    return chain.from_iterable(merge_runs([*spilt_runs, held], order, reverse))
+        return last_run
+    return chain.from_iterable(merge_runs([*spilt_runs, last_run], order, reverse))
 
 
 def _sorted_by_whole_numbers(pairs: list[Pair], reverse: bool) -> Iterator[Pair] | None:

@@ -34,6 +34,18 @@ def test_a_sort(pairs):
     assert spilt(keys, lambda rows: list(rows) == list(range(COUNT))[::-1])
 
 
+@pytest.mark.parametrize("ascending", [True, False])
+def test_a_sort_whose_runs_are_long_enough_for_numpy_is_stable(new_context, ascending):
+    def pair(n):
+        return n * 7919 % 1000, n
+
+    def is_right(rows):
+        return list(rows) == sorted(map(pair, range(2 * COUNT)), key=itemgetter(0), reverse=not ascending)
+
+    sc = new_context({"spark.python.worker.memory": "24m"})
+    assert spilt(sc.range(2 * COUNT, numSlices=2).map(pair).sortByKey(ascending, 1), is_right)
+
+
 def test_a_reduction(pairs):
     totals = pairs(COUNT // 2).reduceByKey(add, 1).values()
     assert spilt(totals, lambda rows: (len(rows := list(rows)), sum(rows))) == (COUNT // 2, sum(range(COUNT)))
